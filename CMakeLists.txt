@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(helm-reconcile VERSION 0.1.0 LANGUAGES CXX)
+
+option(RECONCILE_TESTS "Build the unit tests" OFF)
+option(RECONCILE_WERROR "Treat warnings in the source as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+pkg_check_modules(c_libraries REQUIRED IMPORTED_TARGET
+  libcurl>=7.80 libcrypto libarchive libgit2 yaml-0.1 zlib)
+
+function(use_strict_warnings target)
+  # Leaving a member out of a designated initialiser is how this code says "the default".
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wconversion -Wshadow -Wswitch-enum -Wno-missing-field-initializers
+    $<$<BOOL:${RECONCILE_WERROR}>:-Werror>)
+endfunction()
+
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_options(-fstack-protector-strong)
+
+add_subdirectory(chartcache)
+add_subdirectory(reconcile)
+if(RECONCILE_TESTS)
+  add_subdirectory(tests)
+endif()

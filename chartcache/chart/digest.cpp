@@ -1,0 +1,52 @@
+#include "chartcache/chart/digest.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+
+#include "chartcache/io/error.hpp"
+#include "chartcache/io/owned.hpp"
+#include "chartcache/io/text.hpp"
+
+namespace chartcache {
+namespace {
+
+constexpr std::size_t digest_size = 32;
+
+// Hashes all that `feed` puts into the sink that it is given.
+std::string hash(const std::function<void(const io::Sink&)>& feed) {
+  const auto check = [](int result) {
+    if (result != 1) throw io::Error(io::Fault::system, "OpenSSL cannot compute SHA-256");
+  };
+  const io::Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+  check(context ? EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) : 0);
+  feed([&](std::string_view bytes) {
+    check(EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()));
+  });
+  std::array<unsigned char, digest_size> digest{};
+  check(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr));
+  std::string hex;
+  for (const unsigned char byte : digest) hex += fmt::format("{:02x}", byte);
+  return hex;
+}
+
+} // namespace
+
+Sha256 Sha256::of(std::string_view bytes) {
+  return Sha256(hash([&](const io::Sink& sink) { sink(bytes); }));
+}
+
+Sha256 Sha256::of_file(const io::Path& path) {
+  return Sha256(hash([&](const io::Sink& sink) { io::stream_file(path, sink); }));
+}
+
+std::optional<Sha256> Sha256::try_parse(std::string_view text) {
+  constexpr std::string_view prefix = "sha256:";
+  std::string hex = io::lowercase(text.substr(text.starts_with(prefix) ? prefix.size() : 0));
+  if (hex.size() != 2 * digest_size) return std::nullopt;
+  if (hex.find_first_not_of("0123456789abcdef") != std::string::npos) return std::nullopt;
+  return Sha256(std::move(hex));
+}
+
+} // namespace chartcache

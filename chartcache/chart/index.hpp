@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chartcache/chart/digest.hpp"
+#include "chartcache/io/file.hpp"
+#include "chartcache/io/text.hpp"
+
+namespace chartcache {
+
+constexpr std::size_t max_index_size = io::mebibytes(256);
+
+// One version of one chart, as a repository lists it.
+struct Listing {
+  std::string name;
+  std::string version;
+  std::optional<Sha256> digest;
+  io::Strings urls;
+  // The digest was taken from the archive itself, for want of an index.
+  bool self_attested = false;
+};
+
+// What an index.yaml lists for `charts`. The rest is read past, in constant memory.
+std::vector<Listing> read_index(std::string_view text, const io::Strings& charts);
+std::vector<Listing> read_index_file(const io::Path& path, const io::Strings& charts);
+
+} // namespace chartcache

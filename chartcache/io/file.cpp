@@ -1,0 +1,135 @@
+#include "chartcache/io/file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "chartcache/io/error.hpp"
+#include "chartcache/io/signals.hpp"
+#include "chartcache/io/text.hpp"
+#include "chartcache/io/unicode.hpp"
+
+namespace io {
+namespace {
+
+constexpr std::size_t max_text_size = mebibytes(8);
+
+Error unreadable(const std::string& name, int code) {
+  const bool denied = code == EACCES || code == EPERM;
+  return {denied ? Fault::access : Fault::input,
+          fmt::format("cannot read {}: {}", name, errno_text(code)),
+          denied ? "Run as a user who may read it, for example with sudo." : "Check the path."};
+}
+
+Descriptor open_to_read(const Path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.number() < 0) throw unreadable(path, errno);
+  return file;
+}
+
+void stream_descriptor(int descriptor, const std::string& name, const Sink& sink) {
+  std::array<char, 65536> buffer; // NOLINT(*-member-init): read() fills it.
+  for (;;) {
+    const ssize_t count = read(descriptor, buffer.data(), buffer.size());
+    if (count == 0) return;
+    if (count > 0) {
+      sink({buffer.data(), static_cast<std::size_t>(count)});
+    } else if (errno == EINTR) {
+      throw_if_stop_requested();
+    } else {
+      throw unreadable(name, errno);
+    }
+  }
+}
+
+} // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+bool is_file(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+bool is_folder(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+Path absolute_path(const Path& path) {
+  const Path whole = std::filesystem::absolute(path);
+  std::error_code error;
+  const Path resolved = std::filesystem::weakly_canonical(whole, error);
+  return error ? whole : resolved;
+}
+
+std::vector<Path> list_folder(const Path& folder) {
+  std::vector<Path> paths;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    paths.push_back(entry.path());
+  }
+  if (error && error.value() != ENOENT) throw unreadable(folder, error.value());
+  std::ranges::sort(paths);
+  return paths;
+}
+
+void stream_file(const Path& path, const Sink& sink) {
+  stream_descriptor(open_to_read(path).number(), path, sink);
+}
+
+std::string read_file(const Path& path, std::size_t limit) {
+  return read_descriptor(open_to_read(path).number(), path, limit);
+}
+
+std::string read_descriptor(int descriptor, const std::string& name, std::size_t limit) {
+  std::string content;
+  stream_descriptor(descriptor, name, [&](std::string_view bytes) {
+    if (content.size() + bytes.size() > limit) {
+      throw Error(Fault::input, fmt::format("{} is larger than {}", name, format_size(limit)),
+                  "Check that it is the right file.");
+    }
+    content += bytes;
+  });
+  return content;
+}
+
+std::string read_text(const std::string& name) {
+  return decode_text(name == "-" ? read_descriptor(STDIN_FILENO, "standard input", max_text_size)
+                                 : read_file(name, max_text_size));
+}
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      pollfd writable{.fd = descriptor, .events = POLLOUT, .revents = 0};
+      poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+Descriptor memory_file(std::string_view content) {
+  Descriptor file(memfd_create("helm-reconcile", MFD_CLOEXEC));
+  const int code = file.number() < 0 ? errno : write_all(file.number(), content);
+  if (code != 0) throw Error(Fault::system, "cannot make a file in memory: " + errno_text(code));
+  fchmod(file.number(), S_IRUSR | S_IWUSR);
+  lseek(file.number(), 0, SEEK_SET);
+  return file;
+}
+
+} // namespace io

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace io {
+
+struct TarEntry {
+  enum class Kind { file, folder, other };
+
+  std::string path; // As the archive spells it.
+  Kind kind;
+  std::size_t size;
+  // Reads the content. Valid only during the visit.
+  std::function<std::string()> content;
+};
+
+// Visits each entry of a tar archive, in memory. `next_piece` supplies the archive, each piece
+// valid until the next call, and an empty one at the end. It is always read to that end.
+void read_tar(const std::function<std::string_view()>& next_piece,
+              const std::function<void(const TarEntry&)>& visit);
+
+} // namespace io

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace io {
+
+// Removes the first UTF-8 character from non-empty `text` and returns it. If the text starts with
+// something else, removes one byte and returns nothing.
+std::optional<char32_t> take_code_point(std::string_view& text);
+
+void append_utf8(std::string& text, char32_t code_point);
+
+// A file as people save it (UTF-8 or UTF-16, with or without a BOM or CRLF), as UTF-8 with LF.
+std::string decode_text(std::string_view bytes);
+
+// Text that cannot move the cursor or recolour a terminal: control characters, direction
+// overrides and invalid UTF-8 are spelt out. Line feeds stay.
+std::string printable(std::string_view text);
+
+// The same on a single line.
+std::string printable_line(std::string_view text);
+
+} // namespace io

@@ -1,0 +1,277 @@
+#include "chartcache/io/yaml.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+
+#include <fmt/core.h>
+#include <yaml.h>
+
+#include "chartcache/io/error.hpp"
+#include "chartcache/io/text.hpp"
+
+namespace io {
+namespace {
+
+// Memory that anchors and aliases may take together, against the "billion laughs".
+constexpr std::size_t max_copied_bytes = std::size_t{32} << 20U;
+
+std::string_view text_of(const yaml_char_t* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+// A tree's memory and height.
+struct Extent {
+  std::size_t bytes = sizeof(Value);
+  std::size_t height = 0;
+
+  void include(const Extent& child) {
+    bytes += child.bytes;
+    height = std::max(height, child.height + 1);
+  }
+};
+
+Extent extent_of(const Value& value) {
+  Extent extent;
+  extent.bytes += value.text().size();
+  for (const auto& item : value.items()) extent.include(extent_of(item));
+  for (const auto& [key, member] : value.members()) {
+    extent.bytes += sizeof(std::string) + key.size();
+    extent.include(extent_of(member));
+  }
+  return extent;
+}
+
+} // namespace
+
+class YamlReader::Parser {
+ public:
+  explicit Parser(DuplicateKeys duplicates) : duplicates_(duplicates) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+  }
+  ~Parser() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+
+  yaml_parser_t* handle() { return &parser_; }
+  bool at(yaml_event_type_t type) const { return event_.type == type; }
+
+  void advance() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) throw syntax_error();
+  }
+
+  // Moves past the coming event if it is of that type.
+  bool accept(yaml_event_type_t type) {
+    if (!at(type)) return false;
+    advance();
+    return true;
+  }
+
+  Value read(std::size_t depth) {
+    check_depth(depth);
+    const std::string name(anchor());
+    Value value = read_node(depth);
+    if (!name.empty()) anchors_[name] = copy_of(value, depth);
+    return value;
+  }
+
+  void skip(std::size_t depth) {
+    check_depth(depth);
+    if (!anchor().empty()) {
+      read(depth); // A part that is wanted may refer to it.
+    } else if (accept(YAML_MAPPING_START_EVENT) || accept(YAML_SEQUENCE_START_EVENT)) {
+      while (!accept(YAML_MAPPING_END_EVENT) && !accept(YAML_SEQUENCE_END_EVENT)) skip(depth + 1);
+    } else {
+      advance();
+    }
+  }
+
+ private:
+  int line() const { return static_cast<int>(event_.start_mark.line) + 1; }
+
+  static Error error_at(int line, std::string_view problem) {
+    return {Fault::input, fmt::format("line {}: {}", line, problem)};
+  }
+
+  Error syntax_error() const {
+    const std::string_view problem = parser_.problem == nullptr ? "unreadable" : parser_.problem;
+    if (parser_.error == YAML_READER_ERROR) {
+      return {Fault::input,
+              fmt::format("not UTF-8 text: {} at byte {}", problem, parser_.problem_offset)};
+    }
+    std::string message = fmt::format("malformed YAML: {}", problem);
+    if (parser_.context != nullptr) {
+      message += fmt::format(" ({}, from line {})", parser_.context, parser_.context_mark.line + 1);
+    }
+    return error_at(static_cast<int>(parser_.problem_mark.line) + 1, message);
+  }
+
+  void check_depth(std::size_t depth) const {
+    if (depth <= Value::max_depth) return;
+    throw error_at(line(), fmt::format("YAML nested deeper than {} levels", Value::max_depth));
+  }
+
+  std::string_view anchor() const {
+    if (at(YAML_SCALAR_EVENT)) return text_of(event_.data.scalar.anchor);
+    if (at(YAML_MAPPING_START_EVENT)) return text_of(event_.data.mapping_start.anchor);
+    if (at(YAML_SEQUENCE_START_EVENT)) return text_of(event_.data.sequence_start.anchor);
+    return {};
+  }
+
+  Value copy_of(const Value& value, std::size_t depth) {
+    const Extent extent = extent_of(value);
+    check_depth(depth + extent.height);
+    copied_bytes_ += extent.bytes;
+    if (copied_bytes_ > max_copied_bytes) {
+      throw error_at(line(), "YAML aliases expand to more than " + format_size(max_copied_bytes));
+    }
+    return value;
+  }
+
+  Value read_node(std::size_t depth) {
+    if (at(YAML_MAPPING_START_EVENT)) return read_map(depth);
+    if (at(YAML_SEQUENCE_START_EVENT)) return read_list(depth);
+    Value value = at(YAML_ALIAS_EVENT) ? aliased(depth) : scalar();
+    advance();
+    return value;
+  }
+
+  Value aliased(std::size_t depth) {
+    const std::string name(text_of(event_.data.alias.anchor));
+    const auto found = anchors_.find(name);
+    if (found == anchors_.end()) throw error_at(line(), "an alias refers to no anchor");
+    return copy_of(found->second, depth);
+  }
+
+  Value scalar() const {
+    if (!at(YAML_SCALAR_EVENT)) throw error_at(line(), "a value is missing");
+    const auto& scalar = event_.data.scalar;
+    std::string text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    const bool plain = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr;
+    const auto kind = plain ? kind_of_plain_scalar(text) : Value::Kind::string;
+    if (kind == Value::Kind::null) text.clear();
+    return {kind, std::move(text), line()};
+  }
+
+  Value read_list(std::size_t depth) {
+    Value list(Value::Kind::list, {}, line());
+    advance();
+    while (!accept(YAML_SEQUENCE_END_EVENT)) list.append(read(depth + 1));
+    return list;
+  }
+
+  Value read_map(std::size_t depth) {
+    Value map(Value::Kind::map, {}, line());
+    std::map<std::string, int> lines;
+    std::vector<Value> merged;
+    advance();
+    while (!accept(YAML_MAPPING_END_EVENT)) {
+      const bool plain = at(YAML_SCALAR_EVENT) && event_.data.scalar.plain_implicit != 0;
+      const Value key = read(depth + 1);
+      Value value = read(depth + 1);
+      if (plain && key.text() == "<<") {
+        merged = value.is_list() ? value.items() : std::vector{value};
+      } else if (const auto [first, fresh] = lines.emplace(key.text(), key.line()); fresh) {
+        map.append(key.text(), std::move(value));
+      } else if (duplicates_ == DuplicateKeys::last_wins) {
+        map.edit(key.text()) = std::move(value);
+      } else {
+        throw error_at(key.line(), fmt::format("the key \"{}\" was already given on line {}",
+                                               key.text(), first->second));
+      }
+    }
+    for (const auto& base : merged) {
+      for (const auto& [key, value] : base.members()) {
+        if (lines.emplace(key, 0).second) map.append(key, value);
+      }
+    }
+    return map;
+  }
+
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+  DuplicateKeys duplicates_;
+  std::map<std::string, Value> anchors_;
+  std::size_t copied_bytes_ = 0;
+};
+
+YamlReader::YamlReader(std::string_view text, DuplicateKeys duplicates)
+    : parser_(std::make_unique<Parser>(duplicates)) {
+  const char* start = text.empty() ? "" : text.data(); // libyaml asserts on a null pointer.
+  yaml_parser_set_input_string(parser_->handle(), reinterpret_cast<const yaml_char_t*>(start),
+                               text.size());
+  parser_->advance();
+}
+
+YamlReader::YamlReader(std::FILE* file, DuplicateKeys duplicates)
+    : parser_(std::make_unique<Parser>(duplicates)) {
+  yaml_parser_set_input_file(parser_->handle(), file);
+  parser_->advance();
+}
+
+YamlReader::~YamlReader() = default;
+
+bool YamlReader::next_document() {
+  parser_->accept(YAML_STREAM_START_EVENT);
+  parser_->accept(YAML_DOCUMENT_END_EVENT);
+  return parser_->accept(YAML_DOCUMENT_START_EVENT);
+}
+
+bool YamlReader::enter_map() { return parser_->accept(YAML_MAPPING_START_EVENT); }
+
+std::optional<std::string> YamlReader::next_key() {
+  if (parser_->accept(YAML_MAPPING_END_EVENT)) return std::nullopt;
+  return read().text();
+}
+
+Value YamlReader::read() { return parser_->read(0); }
+
+void YamlReader::skip() { parser_->skip(0); }
+
+std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates) {
+  std::vector<Value> documents;
+  YamlReader reader(text, duplicates);
+  while (reader.next_document()) {
+    if (Value document = reader.read(); !document.is_null()) {
+      documents.push_back(std::move(document));
+    }
+  }
+  return documents;
+}
+
+Value parse_yaml(std::string_view text) {
+  auto documents = parse_yaml_documents(text, DuplicateKeys::refuse);
+  if (documents.size() > 1) {
+    throw Error(Fault::input, fmt::format("line {}: a second YAML document starts here, where one "
+                                          "is expected",
+                                          documents[1].line()));
+  }
+  return documents.empty() ? Value() : std::move(documents.front());
+}
+
+Value::Kind kind_of_plain_scalar(std::string_view text) {
+  constexpr std::array<std::string_view, 6> booleans{"true", "false", "yes", "no", "on", "off"};
+  if (text.size() <= 5) {
+    const std::string word = lowercase(text);
+    if (word.empty() || word == "~" || word == "null") return Value::Kind::null;
+    if (std::ranges::find(booleans, word) != booleans.end()) return Value::Kind::boolean;
+  }
+  // Only what JSON would also call a number, so that every Value can be written as JSON.
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (digits.empty() || !is_digit(digits.front()) || !is_digit(digits.back())) {
+    return Value::Kind::string;
+  }
+  const bool octal = digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
+  const bool bare_point = contains(digits, ".e") || contains(digits, ".E");
+  double number = 0;
+  const char* end = digits.data() + digits.size();
+  const bool whole_text = std::from_chars(digits.data(), end, number).ptr == end;
+  return whole_text && !octal && !bare_point ? Value::Kind::number : Value::Kind::string;
+}
+
+} // namespace io

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chartcache/io/value.hpp"
+
+namespace io {
+
+enum class DuplicateKeys {
+  refuse,    // For files that people write.
+  last_wins, // As Helm reads manifests.
+};
+
+// Walks a YAML stream, building only the parts that are asked for. Aliases and `<<` are expanded,
+// within limits. Errors name the line.
+class YamlReader {
+ public:
+  // The text or file must outlive the reader.
+  YamlReader(std::string_view text, DuplicateKeys duplicates);
+  YamlReader(std::FILE* file, DuplicateKeys duplicates);
+  ~YamlReader();
+  YamlReader(const YamlReader&) = delete;
+  YamlReader& operator=(const YamlReader&) = delete;
+
+  // Moves to the next document's root; false at the end of the stream.
+  bool next_document();
+  // Steps into the coming node if it is a map.
+  bool enter_map();
+  // The next key of the entered map, whose value then comes; nothing at the map's end.
+  std::optional<std::string> next_key();
+  Value read();
+  void skip();
+
+ private:
+  class Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+// Every document that is not empty.
+std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates);
+
+// The one document of `text`, or null if it has none.
+Value parse_yaml(std::string_view text);
+
+// What an unquoted scalar means.
+Value::Kind kind_of_plain_scalar(std::string_view text);
+
+} // namespace io

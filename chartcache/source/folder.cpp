@@ -1,0 +1,59 @@
+#include "chartcache/source/folder.hpp"
+
+#include "chartcache/chart/archive.hpp"
+#include "chartcache/io/error.hpp"
+#include "chartcache/source/local_paths.hpp"
+
+namespace chartcache {
+namespace {
+
+class FolderSource final : public Source {
+ public:
+  explicit FolderSource(const io::Path& folder) : folder_(io::absolute_path(folder)) {}
+
+  std::string name() const override { return folder_; }
+  bool is_remote() const override { return false; }
+
+  std::vector<Listing> list(const io::Strings& charts) override {
+    const io::Path index = folder_ / "index.yaml";
+    if (!io::is_file(index)) return list_loose_archives(charts);
+    return io::during(
+        "index.yaml", [&] { return read_index_file(index, charts); },
+        "Mend the index, or make it anew with `helm repo index`.");
+  }
+
+  Download download(const Listing& listing) const override {
+    for (const auto& relative : local_paths_of(listing)) {
+      const io::Path path = folder_ / relative;
+      if (io::is_file(path)) return {.bytes = io::read_file(path, max_archive_size)};
+    }
+    throw missing_archive(listing);
+  }
+
+ private:
+  std::vector<Listing> list_loose_archives(const io::Strings& charts) const {
+    std::vector<Listing> listings;
+    for (const auto& path : io::list_folder(folder_)) {
+      for (const auto& chart : charts) {
+        const auto version = version_in_file_name(path.filename(), chart);
+        if (!version || !io::is_file(path)) continue;
+        listings.push_back({.name = chart,
+                            .version = *version,
+                            .digest = Sha256::of_file(path),
+                            .urls = {path.filename()},
+                            .self_attested = true});
+      }
+    }
+    return listings;
+  }
+
+  io::Path folder_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> folder_source(const io::Path& folder) {
+  return std::make_unique<FolderSource>(folder);
+}
+
+} // namespace chartcache

@@ -1,0 +1,192 @@
+#include "chartcache/source/http_repository.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "chartcache/chart/archive.hpp"
+#include "chartcache/store/index_cache.hpp"
+
+namespace chartcache {
+namespace {
+
+// Shows a download's progress for as long as it lives.
+class Meter {
+ public:
+  Meter(io::Progress& progress, std::string task) : progress_(progress), task_(std::move(task)) {}
+  ~Meter() { progress_.show(task_, ""); }
+  Meter(const Meter&) = delete;
+  Meter& operator=(const Meter&) = delete;
+
+  void operator()(std::size_t received, std::size_t expected) const {
+    progress_.show(task_, expected == 0 ? io::format_size(received)
+                                        : fmt::format("{}%", 100 * received / expected));
+  }
+
+ private:
+  io::Progress& progress_;
+  std::string task_;
+};
+
+// Some mirrors read a + as a space, and some do not decode %2B.
+std::vector<io::Url> spellings_of(const io::Url& url) {
+  io::Url other = url;
+  other.path = io::contains(url.path, "+")
+                   ? io::replace_all(url.path, "+", "%2B")
+                   : io::replace_all(io::replace_all(url.path, "%2B", "+"), "%2b", "+");
+  if (other.path == url.path) return {url};
+  return {url, other};
+}
+
+io::Strings conditions_from(const std::optional<Validators>& validators) {
+  if (!validators) return {};
+  if (!validators->etag.empty()) return {"If-None-Match: " + validators->etag};
+  if (!validators->last_modified.empty())
+    return {"If-Modified-Since: " + validators->last_modified};
+  return {};
+}
+
+Validators validators_of(const io::HttpResponse& response) {
+  // A date counts whole seconds, so it cannot vouch for an index changed within its own second.
+  const bool settled = response.header("last-modified") != response.header("date");
+  return {response.header("etag"), settled ? response.header("last-modified") : ""};
+}
+
+class HttpRepository final : public Source {
+ public:
+  HttpRepository(io::HttpPeer peer, const CacheLayout& cache, bool offline, io::Progress& progress)
+      : peer_(std::move(peer)), cache_(cache), offline_(offline), progress_(progress) {
+    std::string& path = peer_.url.path;
+    if (path.ends_with("/index.yaml")) path.erase(path.rfind('/'));
+    while (path.ends_with('/')) path.pop_back();
+    name_ = peer_.url.display();
+    path += '/';
+  }
+
+  std::string name() const override { return name_; }
+  bool is_remote() const override { return true; }
+
+  std::vector<Listing> list(const io::Strings& charts) override {
+    const CachedIndex cached(cache_, name_);
+    if (!offline_) return writing_cache([&] { return refresh(cached, charts); });
+    if (cached.validators()) return read_index_file(cached.path(), charts);
+    throw io::Error(io::Fault::not_found, "its index is not in the cache",
+                    "Run this once without --offline.");
+  }
+
+  Download download(const Listing& listing) const override {
+    const Meter meter(progress_, listing.name);
+    io::HttpClient client(peer_, progress_);
+    std::optional<io::Error> first_error;
+    for (const auto& reference : listing.urls) {
+      for (const auto& url : spellings_of(locate(reference))) {
+        io::HttpResponse response = ask_repository(
+            client, {.url = url, .size_limit = max_archive_size, .on_progress = std::cref(meter)});
+        if (response.ok()) return {std::move(response.body), is_public(url) ? url.text() : ""};
+        if (!first_error) first_error = repository_error(url, response);
+        if (response.status >= 429) break; // The spelling is not the trouble.
+      }
+    }
+    throw first_error.value_or(io::Error(io::Fault::not_found, "the index gives it no URL"));
+  }
+
+ private:
+  // As in Helm, a relative URL keeps the repository's query.
+  io::Url locate(const std::string& reference) const {
+    io::Url url = peer_.url.resolve(reference);
+    if (url.query.empty() && !io::contains(reference, "//")) url.query = peer_.url.query;
+    return url;
+  }
+
+  bool is_public(const io::Url& url) const {
+    return url.query.empty() && peer_.authorization.empty() && peer_.client_certificate.empty();
+  }
+
+  std::vector<Listing> refresh(const CachedIndex& cached, const io::Strings& charts) const {
+    const Meter meter(progress_, "index");
+    const io::Url url = locate("index.yaml");
+    const io::Strings conditions = conditions_from(cached.validators());
+    // Both come with the first byte, so that an unchanged index needs no writable cache.
+    std::optional<io::FileLock> lock;
+    std::optional<io::StagedFile> staged;
+    const auto keep = [&](std::string_view bytes) {
+      if (!lock) lock.emplace(cache_.lock(), io::FileLock::Mode::shared);
+      if (!staged) staged.emplace(cache_.staging());
+      staged->write(bytes);
+    };
+    const auto start_afresh = [&] {
+      staged.reset();
+      return io::Sink(keep);
+    };
+    io::HttpClient client(peer_, progress_);
+    const io::HttpResponse response = ask_repository(client, {.url = url,
+                                                              .headers = conditions,
+                                                              .size_limit = max_index_size,
+                                                              .accept_compression = true,
+                                                              .open_sink = start_afresh,
+                                                              .on_progress = std::cref(meter)});
+    if (response.status == 304 && !conditions.empty())
+      return read_index_file(cached.path(), charts);
+    if (response.status == 404 || (response.ok() && !staged)) {
+      throw io::Error(io::Fault::input, fmt::format("there is no index at {}", url.display()),
+                      "Check that --repo is the address of a Helm repository.");
+    }
+    if (!response.ok() || !staged) throw repository_error(url, response);
+    auto listings = read_download(*staged, response, charts);
+    cached.replace(*staged, validators_of(response));
+    return listings;
+  }
+
+  static std::vector<Listing> read_download(const io::StagedFile& index,
+                                            const io::HttpResponse& response,
+                                            const io::Strings& charts) {
+    const bool page = io::contains(response.header("content-type"), "html");
+    return io::during(
+        page ? "index.yaml came as an HTML page" : "index.yaml",
+        [&] { return read_index_file(index.path(), charts); },
+        "Check that --repo is the address of a Helm repository, and that no proxy answers for it.");
+  }
+
+  io::HttpPeer peer_;
+  std::string name_;
+  CacheLayout cache_;
+  bool offline_;
+  io::Progress& progress_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> http_repository(io::HttpPeer peer, const CacheLayout& cache, bool offline,
+                                        io::Progress& progress) {
+  return std::make_unique<HttpRepository>(std::move(peer), cache, offline, progress);
+}
+
+io::Error repository_error(const io::Url& url, const io::HttpResponse& response) {
+  const std::string message = fmt::format("{} answered HTTP {}", url.display(), response.status);
+  if (response.status == 401 || response.status == 403) {
+    return {io::Fault::access, message,
+            "Give the repository's credentials with --username and --password-stdin."};
+  }
+  if (response.status == 404 || response.status == 410) {
+    return {io::Fault::not_found, message,
+            "The repository lacks a file that it lists. Have it mended, or give another --repo."};
+  }
+  return {io::Fault::connection, message, "Try again later, or give another --repo."};
+}
+
+io::HttpResponse ask_repository(io::HttpClient& client, const io::HttpRequest& request) {
+  try {
+    return client.send(request);
+  } catch (const io::Error& error) {
+    if (!error.remedy().empty()) throw;
+    if (error.fault() == io::Fault::access) {
+      throw io::Error(error.fault(), error.what(), "Give the repository's CA with --ca-file.");
+    }
+    if (error.fault() != io::Fault::connection) throw;
+    throw io::Error(
+        error.fault(), error.what(),
+        "Check the address and the proxy variables. In an air gap, give a local --repo.");
+  }
+}
+
+} // namespace chartcache

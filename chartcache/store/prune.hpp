@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "chartcache/store/cache.hpp"
+
+namespace chartcache {
+
+struct Pruned {
+  std::vector<CacheRecord> charts;
+  std::size_t files = 0;
+  std::uint64_t bytes = 0;
+};
+
+// Removes what can serve no run: damaged entries, archives that no record names, and the leavings
+// of killed processes. A sound chart or an index goes only if it was last used at or before
+// `unused_since`, because in an air gap it cannot be fetched again.
+Pruned prune(const ChartCache& cache, std::optional<io::Time> unused_since);
+
+} // namespace chartcache

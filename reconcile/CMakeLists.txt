@@ -1,0 +1,11 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+add_library(reconcile STATIC ${sources})
+target_link_libraries(reconcile PUBLIC chartcache PRIVATE CLI11::CLI11)
+use_strict_warnings(reconcile)
+
+add_executable(helm-reconcile cli/main.cpp)
+target_link_libraries(helm-reconcile PRIVATE reconcile)
+target_compile_definitions(helm-reconcile PRIVATE RECONCILE_VERSION="${PROJECT_VERSION}")
+set_target_properties(helm-reconcile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+use_strict_warnings(helm-reconcile)

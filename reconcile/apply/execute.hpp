@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "reconcile/apply/prepare.hpp"
+
+namespace reconcile {
+
+struct Outcome {
+  bool changed = false;
+  std::optional<io::Error> error; // Why it stopped. The releases after that one are untouched.
+  Findings findings;
+};
+
+// Carries out a plan that has no blocker, under the lock, one release after the other. Afterwards
+// the plan's releases hold the state that was left.
+Outcome execute(Prepared& prepared, const Tools& tools);
+
+} // namespace reconcile

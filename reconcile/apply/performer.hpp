@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "reconcile/apply/prepare.hpp"
+#include "reconcile/apply/wait.hpp"
+#include "reconcile/cluster/lock.hpp"
+
+namespace reconcile {
+
+// Carries out the steps of one release. Before each write it looks again, and goes on only if the
+// release is as it last left it.
+class Performer {
+ public:
+  // `mark` has the target set and the position; `chart` is null unless there is an upgrade.
+  Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
+            const Tools& tools, const ClusterLock& lock);
+
+  // Throws at the first step that fails.
+  void perform();
+
+  // Whether the release may differ from what it was.
+  bool has_changed_something() const { return changed_; }
+  // Once our upgrade has made a revision: the one that was deployed before it.
+  const std::optional<Revision>& deployed_before() const { return deployed_before_; }
+  Findings explain_failure();
+
+ private:
+  // Thrown where another writer has brought the release to its target.
+  struct Overtaken {};
+
+  void perform(const Step& step);
+  void look_before_writing(const Step& step);
+  void yield_to_other_writer(Release now);
+  void restate(int number, Status status, const std::string& description);
+  void remove(const Objects& objects);
+  void roll_back(const Step& step);
+  void upgrade();
+  io::Exit await(io::Process& helm, Waiter::OnSignal on_signal,
+                 const std::function<bool(const Revision&)>& is_ours);
+  void refuse_lost_values(const Release& now) const;
+  void restore_fleet_settings();
+  void verify();
+  io::Error failure_of(const io::Exit& exit, std::string_view deed) const;
+
+  const ReleasePlan& plan_;
+  const chartcache::VerifiedChart* chart_;
+  Mark mark_;
+  const Tools& tools_;
+  const ClusterLock& lock_;
+  Mask mask_;
+  Waiter waiter_;
+  Release seen_;
+  std::optional<io::Value> expected_values_;
+  std::optional<Revision> deployed_before_;
+  bool changed_ = false;
+  bool helm_is_running_ = false;
+};
+
+} // namespace reconcile

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reconcile/cluster/cluster.hpp"
+#include "reconcile/plan/evidence.hpp"
+
+namespace reconcile {
+
+// Asks the API server which of the rights that the work needs this account lacks.
+class PermissionCheck {
+ public:
+  explicit PermissionCheck(Cluster& cluster) : cluster_(cluster) {}
+
+  io::Strings denied_for(const ReleaseEvidence& evidence);
+  io::Strings denied_for_lock();
+
+ private:
+  bool may_do_anything();
+  io::Strings denied_among(const std::vector<Permission>& permissions);
+
+  Cluster& cluster_;
+  std::optional<bool> may_do_anything_;
+};
+
+} // namespace reconcile

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reconcile/apply/charts.hpp"
+#include "reconcile/apply/tools.hpp"
+#include "reconcile/plan/plan.hpp"
+
+// From targets to a plan. Nothing here changes the cluster.
+namespace reconcile {
+
+// A plan, and what it takes to carry it out.
+struct Prepared {
+  Plan plan;
+  Charts charts;
+  std::string fingerprint; // Of the targets.
+};
+
+Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy);
+Prepared prepare_upgrade(const TargetSet& targets, const Tools& tools);
+
+// The same from saved `helm list` output, without a cluster.
+Survey survey_listing(const TargetSet& targets, const std::vector<Release>& listing,
+                      const Policy& policy);
+Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Release>& listing,
+                              const ChartFetcher& fetch, const Policy& policy);
+
+// Takes back what the last `apply` changed.
+Prepared prepare_undo(const Tools& tools);
+
+// Takes one release back to `goal` in the middle of a run, which already holds the lock.
+Plan prepare_retreat(const ReleaseId& id, const Revision& goal, const Tools& tools);
+
+} // namespace reconcile

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "reconcile/apply/tools.hpp"
+#include "reconcile/diagnose/rollout.hpp"
+#include "reconcile/model/finding.hpp"
+#include "reconcile/model/mask.hpp"
+
+namespace reconcile {
+
+// The waits of one release. Each has a deadline, and names the object that it is waiting for.
+class Waiter {
+ public:
+  enum class OnSignal {
+    pass_it_on, // An upgrade that gets SIGTERM records its revision as failed.
+    sit_it_out, // A rollback would leave its revision pending.
+  };
+
+  Waiter(const Tools& tools, ReleaseId id, Mask mask);
+  ~Waiter();
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+
+  // Throws if Helm outlives its deadline. It is never killed: that would leave a pending revision.
+  io::Exit await_helm(io::Process& helm, OnSignal on_signal, const Objects& watched);
+
+  // Throws unless the workloads are ready within the timeout.
+  void await_workloads(const Objects& workloads);
+
+  // Why those of `objects` that are not ready are not: the pods' reasons and last events.
+  Findings explain(const Objects& objects);
+
+ private:
+  // Nothing if the server did not answer.
+  std::optional<std::vector<Unready>> look(const Objects& objects);
+  void report(const std::string& awaited);
+
+  const Tools& tools_;
+  ReleaseId id_;
+  Mask mask_;
+  std::unique_ptr<Api> api_; // With little patience, so that a silent server delays no signal.
+  LiveObjects objects_;
+  std::string last_report_;
+  io::Stopwatch since_report_;
+  io::Stopwatch since_start_;
+};
+
+} // namespace reconcile

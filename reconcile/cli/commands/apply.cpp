@@ -1,0 +1,34 @@
+#include "reconcile/cli/plan_flow.hpp"
+
+namespace reconcile {
+namespace {
+
+Result run_apply(Context& context) {
+  if (context.options().dry_run) return run_plan(context);
+  if (context.options().detailed_exitcode) {
+    throw io::Error(io::Fault::usage, "--detailed-exitcode needs --dry-run here",
+                    "With -o json, `changed` tells whether anything was done.");
+  }
+  const TargetSet targets = context.targets();
+  Prepared prepared = prepare_upgrade(targets, context.tools());
+  return carry_out(context, {context.cluster().api.connection().description(), targets.origin},
+                   std::move(prepared), "apply");
+}
+
+} // namespace
+
+Command apply_command() {
+  return {.name = "apply",
+          .summary = "Show the plan, ask once, carry it out and verify",
+          .description = "Upgrades each release to its target with the values that it has, after "
+                         "clearing an abandoned pending revision if there is one. Nothing changes "
+                         "unless every release passes every guard.",
+          .examples = "helm-reconcile apply -f harvester-release.yaml\n"
+                      "helm-reconcile apply --target fleet=106.0.0+up0.12.0 --offline --yes",
+          .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
+                    flags::consent(), flags::upgrading(), flags::guards(), flags::applying(),
+                    flags::exit_code(), flags::output()},
+          .run = run_apply};
+}
+
+} // namespace reconcile

@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+
+#include "chartcache/store/prune.hpp"
+#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/context.hpp"
+#include "reconcile/report/layout.hpp"
+
+namespace reconcile {
+namespace {
+
+using chartcache::CacheRecord;
+using chartcache::ChartCache;
+using io::Value;
+
+Value record_json(const ChartCache& cache, const CacheRecord& record) {
+  return Value::map({{"name", record.chart.name},
+                     {"version", record.chart.version},
+                     {"sha256", record.chart.digest.hex()},
+                     {"path", cache.layout().archive(record.chart.digest).string()},
+                     {"source", record.source},
+                     {"lastUsed", io::format_time(record.last_used)}});
+}
+
+Result list(const ChartCache& cache) {
+  std::vector<io::Strings> rows{{"CHART", "VERSION", "SHA-256", "SOURCE"}};
+  Value charts = Value::list();
+  for (const auto& record : cache.records()) {
+    rows.push_back({record.chart.name, record.chart.version,
+                    record.chart.digest.hex().substr(0, 12), record.source});
+    charts.append(record_json(cache, record));
+  }
+  return {.text = rows.size() == 1 ? "The cache is empty.\n" : table(rows),
+          .json = Value::map({{"charts", charts}})};
+}
+
+Result verify(const ChartCache& cache) {
+  Result result;
+  Value charts = Value::list();
+  std::size_t damaged = 0;
+  for (const auto& record : cache.records()) {
+    const std::string damage = cache.damage_of(record.chart);
+    if (!damage.empty()) ++damaged;
+    result.text += fmt::format("{} {}: {}\n", record.chart.name, record.chart.version,
+                               damage.empty() ? "ok" : damage);
+    Value chart = record_json(cache, record);
+    chart.append("damage", damage.empty() ? Value() : Value(damage));
+    charts.append(std::move(chart));
+  }
+  if (result.text.empty()) result.text = "The cache is empty.\n";
+  result.json = Value::map({{"charts", charts}});
+  if (damaged > 0) {
+    result.error = io::Error(
+        io::Fault::verification, "the cache holds " + io::counted(damaged, "damaged chart"),
+        "`helm-reconcile fetch` replaces them; `helm-reconcile cache prune` removes them.");
+  }
+  return result;
+}
+
+Result prune(const ChartCache& cache, const Options& options) {
+  std::optional<io::Time> unused_since;
+  if (options.all) {
+    unused_since = io::Time::max();
+  } else if (!options.older_than.empty()) {
+    unused_since = std::chrono::floor<std::chrono::seconds>(
+        io::local_clock() - duration_flag("--older-than", options.older_than, {}));
+  }
+  const chartcache::Pruned pruned = chartcache::prune(cache, unused_since);
+  Result result;
+  Value charts = Value::list();
+  for (const auto& record : pruned.charts) {
+    result.text += fmt::format("Removed {} {}\n", record.chart.name, record.chart.version);
+    charts.append(record_json(cache, record));
+  }
+  result.text += fmt::format("Freed {} in {}.\n", io::format_size(pruned.bytes),
+                             io::counted(pruned.files, "file"));
+  result.json = Value::map({{"removed", charts}, {"files", pruned.files}, {"bytes", pruned.bytes}});
+  return result;
+}
+
+Result run_cache(Context& context) {
+  const Options& options = context.options();
+  const std::string& action = options.operands.front();
+  if (action == "prune") return prune(context.cache(), options);
+  if (action != "list" && action != "verify") {
+    throw io::Error(io::Fault::usage, fmt::format("cache {}: no such action", action),
+                    "Choose list, verify or prune.");
+  }
+  if (options.all || !options.older_than.empty()) {
+    throw io::Error(io::Fault::usage, "--all and --older-than are for `cache prune`");
+  }
+  return action == "list" ? list(context.cache()) : verify(context.cache());
+}
+
+} // namespace
+
+Command cache_command() {
+  return {.name = "cache",
+          .operands = "list|verify|prune",
+          .least_operands = 1,
+          .most_operands = 1,
+          .summary = "List, verify or prune the chart cache",
+          .description = "By itself, prune removes only what is damaged or left over: in an air "
+                         "gap, a sound chart may be the only copy.",
+          .examples = "helm-reconcile cache verify\n"
+                      "helm-reconcile cache prune --older-than 2160h",
+          .flags = {flags::cache(), flags::pruning(), flags::output()},
+          .run = run_cache};
+}
+
+} // namespace reconcile

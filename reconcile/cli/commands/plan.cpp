@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/report/script.hpp"
+#include "reconcile/report/text.hpp"
+
+namespace reconcile {
+namespace {
+
+void refuse_what_a_script_cannot(Context& context, bool live) {
+  if (context.policy().rollback_on_failure) {
+    throw io::Error(io::Fault::usage,
+                    "a script cannot do --rollback-on-failure, which needs the guards",
+                    "Use `helm-reconcile apply`, or `helm-reconcile undo` after a failure.");
+  }
+  if (!live || context.cluster().api.connection().overrides.empty()) return;
+  throw io::Error(io::Fault::usage,
+                  fmt::format("a script cannot hand {} on to kubectl",
+                              io::join(context.cluster().api.connection().overrides, " and ")),
+                  "Say the same in a kubeconfig, or use `helm-reconcile apply`.");
+}
+
+ScriptSetting script_setting(Context& context, const Prepared& prepared, bool live) {
+  const Options& options = context.options();
+  ScriptSetting setting{.helm_program = io::contains(options.helm, "/")
+                                            ? std::filesystem::absolute(options.helm).string()
+                                            : options.helm,
+                        .ca_file =
+                            options.ca_file.empty() ? "" : io::absolute_path(options.ca_file),
+                        .fingerprint = prepared.fingerprint,
+                        .timeout = context.policy().timeout};
+  if (live && prepared.plan.has_steps()) {
+    setting.connection = context.cluster().api.connection();
+    setting.storage = context.cluster().history.storage();
+    setting.helm = context.helm().version();
+  }
+  return setting;
+}
+
+} // namespace
+
+Result run_plan(Context& context) {
+  const TargetSet targets = context.targets();
+  const bool live = context.options().from_list.empty();
+  if (context.format() == Format::script) refuse_what_a_script_cannot(context, live);
+  const Prepared prepared =
+      live ? prepare_upgrade(targets, context.tools())
+           : prepare_from_listing(targets, context.listing(), context.fetcher(), context.policy());
+  const Heading heading{live ? context.cluster().api.connection().description() : "",
+                        targets.origin};
+  Result result = show_plan(context, heading, prepared.plan, "apply");
+  if (context.format() == Format::script) {
+    // Standard output may be on its way to a shell: it gets a whole script or nothing.
+    result.complaints = blocks({diff_text(prepared.plan), findings_text(prepared.plan.findings)});
+    result.text =
+        result.error ? "" : write_script(prepared.plan, script_setting(context, prepared, live));
+  }
+  return result;
+}
+
+Command plan_command() {
+  return {.name = "plan",
+          .summary = "The dry run: verify the charts, run the guards, print the steps",
+          .description =
+              "Fetches and verifies the charts, renders them with each release's values, "
+              "and lists everything that would stop `apply`. It changes nothing in the "
+              "cluster. With -o script it prints the steps as a POSIX shell script.",
+          .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
+                      "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
+          .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
+                    flags::listing(), flags::upgrading(), flags::guards(), flags::applying(),
+                    flags::exit_code(), flags::output()},
+          .run = run_plan};
+}
+
+} // namespace reconcile

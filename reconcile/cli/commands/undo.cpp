@@ -1,0 +1,28 @@
+#include "reconcile/cli/plan_flow.hpp"
+
+namespace reconcile {
+namespace {
+
+Result run_undo(Context& context) {
+  Prepared prepared = prepare_undo(context.tools());
+  const Heading heading{context.cluster().api.connection().description(),
+                        "what was deployed before the last apply"};
+  if (context.options().dry_run) return show_plan(context, heading, prepared.plan, "undo");
+  return carry_out(context, heading, std::move(prepared), "undo");
+}
+
+} // namespace
+
+Command undo_command() {
+  return {.name = "undo",
+          .summary = "Roll back what the last apply changed",
+          .description = "Finds the last apply by the labels that it left in Helm's history, and "
+                         "rolls its releases back in reverse order, through the same guards. A "
+                         "release that someone has changed since is reported and left alone.",
+          .examples = "helm-reconcile undo --dry-run\n"
+                      "helm-reconcile undo",
+          .flags = {flags::cluster(), flags::consent(), flags::guards(), flags::output()},
+          .run = run_undo};
+}
+
+} // namespace reconcile

@@ -1,0 +1,167 @@
+#include "reconcile/cli/context.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/source/open.hpp"
+#include "reconcile/cli/flags.hpp"
+#include "reconcile/cluster/listing.hpp"
+#include "reconcile/targets/parse.hpp"
+#include "reconcile/targets/select.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+Format format_named(const std::string& name) {
+  if (name.empty() || name == "text" || name == "table") return Format::text;
+  if (name == "json") return Format::json;
+  if (name == "script") return Format::script;
+  throw Error(Fault::usage, fmt::format("--output {}: no such format", name),
+              "Choose text, json or, for plan, script.");
+}
+
+io::Duration timeout_flag(const std::string& name, const std::string& text,
+                          io::Duration otherwise) {
+  const io::Duration timeout = duration_flag(name, text, otherwise);
+  if (timeout > io::Duration::zero()) return timeout;
+  throw Error(Fault::usage, name + " must be more than zero", "Every wait has a deadline.");
+}
+
+Policy policy_of(const Options& options, Format format) {
+  Policy policy{.allow_downgrade = options.allow_downgrade,
+                .deletable_crds = options.allow_crd_deletion,
+                .ignore_rancher = options.ignore_rancher,
+                .reapply = options.reapply,
+                .rollback_on_failure = options.rollback_on_failure,
+                .with_diff = options.diff,
+                .for_script = format == Format::script};
+  policy.timeout = timeout_flag("--timeout", options.timeout, policy.timeout);
+  policy.request_timeout =
+      timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);
+  policy.stale_after =
+      duration_flag("--stale-after", options.stale_after, default_stale_after(policy.timeout));
+  return policy;
+}
+
+void refuse_rival_readers(const Options& options) {
+  io::Strings readers;
+  if (options.file == "-") readers.emplace_back("--file");
+  if (options.from_list == "-") readers.emplace_back("--from-list");
+  if (options.password_stdin) readers.emplace_back("--password-stdin");
+  if (readers.size() < 2) return;
+  throw Error(Fault::usage, io::join(readers, " and ") + " cannot share standard input",
+              "Give all but one of them in another way.");
+}
+
+std::string name_of_input(const std::string& file) { return file == "-" ? "standard input" : file; }
+
+} // namespace
+
+io::Duration duration_flag(const std::string& name, const std::string& text,
+                           io::Duration otherwise) {
+  return text.empty() ? otherwise : io::during(name, [&] { return io::parse_duration(text); });
+}
+
+Context::Context(Options options, io::Environment environment, Console& console)
+    : options_(std::move(options)), environment_(std::move(environment)), console_(console),
+      format_(format_named(options_.output)), policy_(policy_of(options_, format_)) {
+  refuse_rival_readers(options_);
+}
+
+Cluster& Context::cluster() {
+  if (!cluster_) {
+    const ConnectionOptions where{options_.kubeconfig, options_.kube_context, environment_};
+    cluster_ = std::make_unique<Cluster>(where, policy_.request_timeout, console_);
+  }
+  return *cluster_;
+}
+
+const Helm& Context::helm() {
+  if (!helm_) {
+    helm_ =
+        std::make_unique<Helm>(options_.helm, cluster().api.connection(), environment_, console_);
+  }
+  return *helm_;
+}
+
+chartcache::ChartCache Context::cache() const {
+  for (const auto& chosen : {options_.cache_dir, environment_.get("HELM_RECONCILE_CACHE_DIR")}) {
+    if (!chosen.empty()) return chartcache::ChartCache(chosen);
+  }
+  if (const io::Path base = environment_.get("XDG_CACHE_HOME"); base.is_absolute()) {
+    return chartcache::ChartCache(base / "helm-reconcile");
+  }
+  if (const io::Path home = environment_.get("HOME"); !home.empty()) {
+    return chartcache::ChartCache(home / ".cache/helm-reconcile");
+  }
+  throw Error(Fault::usage, "there is no place for the chart cache: HOME is not set",
+              "Give a folder with --cache-dir.");
+}
+
+const chartcache::Sources& Context::sources() {
+  if (!sources_.empty()) return sources_;
+  chartcache::RepositoryOptions repository{
+      .ca_file = options_.ca_file,
+      .cert_file = options_.cert_file,
+      .key_file = options_.key_file,
+      .username = options_.username.empty() ? environment_.get("HELM_RECONCILE_USERNAME")
+                                            : options_.username,
+      .password = options_.password_stdin ? io::split(io::read_text("-"), '\n').front()
+                                          : environment_.get("HELM_RECONCILE_PASSWORD"),
+      .offline = is_offline(),
+      .patience = policy_.request_timeout,
+      .environment = environment_};
+  io::Strings addresses = options_.repos;
+  if (const std::string usual = environment_.get("HELM_RECONCILE_REPO");
+      addresses.empty() && !usual.empty()) {
+    addresses = {usual};
+  }
+  sources_ = chartcache::open_sources(addresses, repository, cache().layout(), console_);
+  return sources_;
+}
+
+ChartFetcher Context::fetcher() {
+  return [this](const std::vector<chartcache::ChartRequest>& requests) {
+    return chartcache::fetch_charts(requests, sources(), cache(), is_offline());
+  };
+}
+
+Tools Context::tools() {
+  return {cluster(), [this]() -> const Helm& { return helm(); }, fetcher(), policy_, console_};
+}
+
+TargetSet Context::targets() const {
+  if (options_.file.empty() && options_.targets.empty()) {
+    throw Error(Fault::usage, "no targets were given",
+                "Give a targets file or a harvester-release.yaml with -f, or versions with "
+                "--target RELEASE=VERSION.");
+  }
+  TargetSet set;
+  if (!options_.file.empty())
+    set = parse_targets(io::read_text(options_.file), name_of_input(options_.file));
+  return select_targets(std::move(set), options_.targets, options_.only);
+}
+
+std::vector<Release> Context::listing() const {
+  const std::string text = io::read_text(options_.from_list);
+  return io::during(
+      name_of_input(options_.from_list), [&] { return parse_listing(text); },
+      "Save it anew with `helm list -A -o json`.");
+}
+
+std::string Context::next_command(const std::string& command) const {
+  std::vector groups{flags::cluster()};
+  if (command != "undo")
+    groups.insert(groups.begin(), {flags::targets(), flags::charts(), flags::cache()});
+  return "helm-reconcile " + command + flags_to_repeat(options_, groups);
+}
+
+bool Context::is_offline() const {
+  const std::string word = io::lowercase(environment_.get("HELM_RECONCILE_OFFLINE"));
+  // Whoever sets it to anything else means to stay off the network.
+  return options_.offline || !(word.empty() || word == "0" || word == "false" || word == "no");
+}
+
+} // namespace reconcile

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "reconcile/apply/tools.hpp"
+#include "reconcile/cli/options.hpp"
+#include "reconcile/model/target.hpp"
+#include "reconcile/report/console.hpp"
+
+namespace reconcile {
+
+enum class Format { text, json, script };
+
+// What a command works with. Each part is made when first asked for, so that `status` needs no
+// Helm, `fetch` no cluster, and so on.
+class Context {
+ public:
+  // Checks the options against each other.
+  Context(Options options, io::Environment environment, Console& console);
+
+  const Options& options() const { return options_; }
+  const io::Environment& environment() const { return environment_; }
+  Format format() const { return format_; }
+  const Policy& policy() const { return policy_; }
+  Console& console() const { return console_; }
+
+  Cluster& cluster();
+  const Helm& helm();
+  chartcache::ChartCache cache() const;
+  const chartcache::Sources& sources();
+  ChartFetcher fetcher();
+  Tools tools();
+
+  TargetSet targets() const;
+  std::vector<Release> listing() const;
+
+  // A command line that goes on with the same targets, charts and cluster.
+  std::string next_command(const std::string& command) const;
+
+ private:
+  bool is_offline() const;
+
+  Options options_;
+  io::Environment environment_;
+  Console& console_;
+  Format format_;
+  Policy policy_;
+  std::unique_ptr<Cluster> cluster_;
+  std::unique_ptr<Helm> helm_;
+  chartcache::Sources sources_;
+};
+
+// A flag's duration, or `otherwise` where the flag was not given.
+io::Duration duration_flag(const std::string& name, const std::string& text,
+                           io::Duration otherwise);
+
+} // namespace reconcile

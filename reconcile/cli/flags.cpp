@@ -1,0 +1,141 @@
+#include "reconcile/cli/flags.hpp"
+
+#include <fmt/core.h>
+
+namespace reconcile {
+namespace flags {
+
+// clang-format off
+FlagGroup targets() {
+  return {"Targets", {
+    {"--file", &Options::file, "FILE", "A targets file or a harvester-release.yaml; - is standard input", "-f"},
+    {"--target", &Options::targets, "RELEASE=VERSION", "A wanted version, as [NAMESPACE/]RELEASE=VERSION; repeatable. Overrides the file; fleet implies fleet-crd"},
+    {"--only", &Options::only, "RELEASE", "Leave the other targets out; repeatable"},
+  }};
+}
+
+FlagGroup listing() {
+  return {"Cluster", {
+    {"--from-list", &Options::from_list, "FILE", "Read saved `helm list` output instead of a cluster"},
+  }};
+}
+
+FlagGroup charts() {
+  return {"Charts", {
+    {"--repo", &Options::repos, "SOURCE", "A repository's URL or a folder; repeatable, tried in order (default https://charts.rancher.io)"},
+    {"--offline", &Options::offline, "", "Use only the cache and local sources"},
+    {"--ca-file", &Options::ca_file, "FILE", "Trust this CA for repositories"},
+    {"--cert-file", &Options::cert_file, "FILE", "The client certificate for the repository"},
+    {"--key-file", &Options::key_file, "FILE", "That certificate's key"},
+    {"--username", &Options::username, "NAME", "The user at the repository"},
+    {"--password-stdin", &Options::password_stdin, "", "Read that user's password from standard input"},
+  }};
+}
+
+FlagGroup cache() {
+  return {"Charts", {
+    {"--cache-dir", &Options::cache_dir, "DIR", "The chart cache (default ~/.cache/helm-reconcile)"},
+  }};
+}
+
+FlagGroup cluster() {
+  return {"Cluster", {
+    {"--kubeconfig", &Options::kubeconfig, "FILE", "The kubeconfig (default: as Helm finds it, then RKE2's)"},
+    {"--kube-context", &Options::kube_context, "NAME", "The context in it"},
+    {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm)"},
+    {"--timeout", &Options::timeout, "DURATION", "For each Helm step (default 5m)"},
+    {"--stale-after", &Options::stale_after, "DURATION", "When a pending revision counts as abandoned (default 15m, or twice --timeout and a minute)"},
+  }};
+}
+
+FlagGroup guards() {
+  return {"Safety", {
+    {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Let this CRD go, with its objects; repeatable"},
+    {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out"},
+    {"--diff", &Options::diff, "", "Show the manifests' changes, with secrets and values masked"},
+  }};
+}
+
+FlagGroup upgrading() {
+  return {"Safety", {
+    {"--allow-downgrade", &Options::allow_downgrade, "", "Allow a target that is, or may be, older"},
+    {"--reapply", &Options::reapply, "", "Also upgrade a release that is at its target"},
+  }};
+}
+
+FlagGroup applying() {
+  return {"Safety", {
+    {"--rollback-on-failure", &Options::rollback_on_failure, "", "After a failed upgrade, go back to the deployed revision"},
+  }};
+}
+
+FlagGroup consent() {
+  return {"Safety", {
+    {"--yes", &Options::yes, "", "Do not ask", "-y"},
+    {"--dry-run", &Options::dry_run, "", "Only show the plan"},
+  }};
+}
+
+FlagGroup pruning() {
+  return {"Pruning", {
+    {"--older-than", &Options::older_than, "DURATION", "Also remove sound charts that were not used for this long"},
+    {"--all", &Options::all, "", "Remove everything"},
+  }};
+}
+
+FlagGroup exit_code() {
+  return {"General", {
+    {"--detailed-exitcode", &Options::detailed_exitcode, "", "Exit 2 when there is something to do"},
+  }};
+}
+
+FlagGroup output() {
+  return {"General", {
+    {"--output", &Options::output, "FORMAT", "text or json; for plan also script", "-o"},
+    {"--request-timeout", &Options::request_timeout, "DURATION", "For a server that does not answer (default 30s)"},
+    {"--verbose", &Options::verbose, "", "Show each request and each Helm command", "-v"},
+    {"--quiet", &Options::quiet, "", "Show no progress", "-q"},
+    {"--help", &Options::help, "", "Show this help", "-h"},
+  }};
+}
+// clang-format on
+
+} // namespace flags
+
+namespace {
+
+// Takes user:password@ and a query, which may be a token, out of a URL.
+std::string without_credentials(const std::string& text) {
+  const auto scheme_end = text.find("://");
+  if (scheme_end == std::string::npos) return text;
+  std::string rest = text.substr(scheme_end + 3, text.find('?') - scheme_end - 3);
+  if (const auto at = rest.rfind('@'); at != std::string::npos) rest.erase(0, at + 1);
+  return text.substr(0, scheme_end + 3) + rest;
+}
+
+io::Strings values_of(const Flag& flag, const Options& options) {
+  if (const auto* list = std::get_if<io::Strings Options::*>(&flag.field)) return options.**list;
+  const std::string& value = options.*std::get<std::string Options::*>(flag.field);
+  return value.empty() ? io::Strings() : io::Strings{value};
+}
+
+} // namespace
+
+std::string flags_to_repeat(const Options& options, const std::vector<FlagGroup>& groups) {
+  std::string text;
+  for (const auto& group : groups) {
+    for (const auto& flag : group.flags) {
+      const std::string_view name = flag.short_name.empty() ? flag.name : flag.short_name;
+      if (const auto* on = std::get_if<bool Options::*>(&flag.field)) {
+        if (options.**on) text += fmt::format(" {}", name);
+        continue;
+      }
+      for (const auto& value : values_of(flag, options)) {
+        text += fmt::format(" {} {}", name, io::shell_quote(without_credentials(value)));
+      }
+    }
+  }
+  return text;
+}
+
+} // namespace reconcile

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "reconcile/cli/options.hpp"
+
+namespace reconcile {
+
+// The one definition of a flag, from which parsing and help are both made.
+struct Flag {
+  using Field = std::variant<bool Options::*, std::string Options::*, io::Strings Options::*>;
+
+  std::string_view name;
+  Field field;
+  std::string_view value; // What the help calls its value; empty for a switch.
+  std::string_view help;
+  std::string_view short_name;
+};
+
+struct FlagGroup {
+  std::string_view title;
+  std::vector<Flag> flags;
+};
+
+namespace flags {
+
+FlagGroup targets();
+FlagGroup listing();
+FlagGroup charts();
+FlagGroup cache();
+FlagGroup cluster();
+FlagGroup guards();
+FlagGroup upgrading();
+FlagGroup applying();
+FlagGroup consent();
+FlagGroup pruning();
+FlagGroup exit_code();
+FlagGroup output();
+
+} // namespace flags
+
+// The flags that make another command see the same targets, charts and cluster, quoted for a
+// shell, each after a space. Never one that gives consent, and never a password.
+std::string flags_to_repeat(const Options& options, const std::vector<FlagGroup>& groups);
+
+} // namespace reconcile

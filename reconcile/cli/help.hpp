@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reconcile/cli/command.hpp"
+
+namespace reconcile {
+
+constexpr std::string_view program_summary = "unstick Helm releases that Rancher failed to upgrade";
+
+std::string program_help(const std::vector<Command>& commands);
+std::string command_help(const Command& command);
+
+std::string usage_of(const Command& command);
+// "-f, --file FILE"
+std::string spelling_of(const Flag& flag);
+
+} // namespace reconcile

@@ -1,0 +1,113 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "chartcache/io/json.hpp"
+#include "chartcache/io/signals.hpp"
+#include "reconcile/cli/arguments.hpp"
+#include "reconcile/cli/context.hpp"
+#include "reconcile/cli/exit_code.hpp"
+#include "reconcile/cli/help.hpp"
+#include "reconcile/report/json.hpp"
+#include "reconcile/report/text.hpp"
+
+namespace reconcile {
+namespace {
+
+struct Ending {
+  Result result;
+  Format format = Format::text;
+  bool detailed_exit_code = false;
+};
+
+// If one were closed, the next file opened would take its number, and our output with it.
+void occupy_standard_descriptors() {
+  for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+void run_command(const Command& command, Options options, const io::Environment& environment,
+                 Console& console, Ending& ending) {
+  if (options.quiet) console.set_verbosity(Verbosity::quiet);
+  if (options.verbose) console.set_verbosity(Verbosity::verbose);
+  ending.detailed_exit_code = options.detailed_exitcode;
+  const bool plans = command.name == "plan" || (command.name == "apply" && options.dry_run);
+  Context context(std::move(options), environment, console);
+  if (context.format() == Format::script && !plans) {
+    throw io::Error(io::Fault::usage, "only plan can print a script",
+                    "Run `helm-reconcile plan -o script`.");
+  }
+  ending.format = context.format();
+  ending.result = command.run(context);
+}
+
+void dispatch(const io::Strings& arguments, const io::Environment& environment, Console& console,
+              Ending& ending) {
+  const std::vector<Command> commands = all_commands();
+  const std::string first = arguments.empty() ? "help" : arguments.front();
+  if (first == "--version") {
+    ending = {{.text = fmt::format("helm-reconcile {}\n", RECONCILE_VERSION)}};
+  } else if (first == "help" || first == "--help" || first == "-h") {
+    ending = {{.text = arguments.size() < 2 ? program_help(commands)
+                                            : command_help(find_command(commands, arguments[1]))}};
+  } else {
+    const Command& command = find_command(commands, first);
+    Options options = parse_arguments(command, {arguments.begin() + 1, arguments.end()});
+    if (options.help) {
+      ending = {{.text = command_help(command)}};
+    } else {
+      run_command(command, std::move(options), environment, console, ending);
+    }
+  }
+}
+
+void print(const Ending& ending, Console& console) {
+  const Result& result = ending.result;
+  if (ending.format == Format::json) {
+    io::Value json = io::Value::map({{"format", json_format}});
+    for (const auto& [key, value] : result.json.members()) json.append(key, value);
+    if (result.error) json.append("error", error_json(*result.error));
+    console.print_verbatim(io::to_indented_json(json));
+  } else if (ending.format == Format::script) {
+    console.print_verbatim(result.text);
+  } else {
+    console.print(result.text);
+  }
+  const std::string complaints =
+      blocks({result.complaints, result.error ? error_text(*result.error) : ""});
+  const bool follows_text = ending.format == Format::text && !result.text.empty();
+  if (!complaints.empty()) console.print_error((follows_text ? "\n" : "") + complaints);
+}
+
+ExitCode run(const io::Strings& arguments) {
+  const auto environment = io::Environment::of_this_process();
+  Console console(environment);
+  Ending ending{.format = asks_for_json(arguments) ? Format::json : Format::text};
+  try {
+    dispatch(arguments, environment, console, ending);
+  } catch (const io::Error& error) {
+    ending.result = {.error = error};
+  } catch (const std::exception& error) {
+    ending.result = {.error = io::Error(io::Fault::system, error.what())};
+  }
+  print(ending, console);
+  if (const int code = console.output_error(); code != 0) {
+    const io::Error error(io::Fault::system,
+                          "cannot write to standard output: " + io::errno_text(code),
+                          "What was written is incomplete. Make room, and run the command again.");
+    console.print_error(error_text(error));
+    // A change that succeeded stays a success.
+    if (!ending.result.changed) return ExitCode::error;
+  }
+  return exit_code_of(ending.result, ending.detailed_exit_code);
+}
+
+} // namespace
+} // namespace reconcile
+
+int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): only if memory runs out.
+  reconcile::occupy_standard_descriptors();
+  io::install_signal_handlers();
+  return static_cast<int>(reconcile::run({argv + 1, argv + argc}));
+}

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+
+#include "chartcache/io/text.hpp"
+
+namespace reconcile {
+
+// The command line as it was typed. Context turns it into what the work needs.
+struct Options {
+  io::Strings operands;
+
+  std::string file;
+  io::Strings targets;
+  io::Strings only;
+  std::string from_list;
+
+  io::Strings repos;
+  bool offline = false;
+  std::string cache_dir;
+  std::string ca_file;
+  std::string cert_file;
+  std::string key_file;
+  std::string username;
+  bool password_stdin = false;
+
+  std::string kubeconfig;
+  std::string kube_context;
+  std::string helm;
+
+  std::string timeout;
+  std::string request_timeout;
+  std::string stale_after;
+  bool allow_downgrade = false;
+  io::Strings allow_crd_deletion;
+  bool ignore_rancher = false;
+  bool reapply = false;
+  bool rollback_on_failure = false;
+  bool yes = false;
+  bool dry_run = false;
+
+  std::string older_than;
+  bool all = false;
+
+  std::string output;
+  bool diff = false;
+  bool detailed_exitcode = false;
+  bool verbose = false;
+  bool quiet = false;
+  bool help = false;
+};
+
+} // namespace reconcile

@@ -1,0 +1,120 @@
+#include "reconcile/cli/plan_flow.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "reconcile/apply/execute.hpp"
+#include "reconcile/report/text.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+Detail detail_for(const Context& context) {
+  return context.options().diff ? Detail::diffs : Detail::steps;
+}
+
+Result describe(const Context& context, const Heading& heading, const Plan& plan) {
+  Result result{.text = blocks({heading_text(heading.cluster, heading.targets), states_text(plan),
+                                steps_text(plan), diff_text(plan)}),
+                .json = plan_json(heading, plan, detail_for(context)),
+                .work_to_do = plan.has_steps()};
+  add_findings(result, plan.findings);
+  if (!result.error && !result.work_to_do) result.text = blocks({result.text, "Nothing to do.\n"});
+  return result;
+}
+
+std::optional<Error> ask_for_consent(const Context& context, const Heading& heading,
+                                     const Plan& plan) {
+  if (context.options().yes) return std::nullopt;
+  if (!Console::can_ask()) {
+    return Error(Fault::usage, "there is no terminal to ask on, so nothing was changed",
+                 "Read the plan, then add --yes.");
+  }
+  const auto count = std::ranges::count_if(
+      plan.releases, [](const ReleasePlan& each) { return !each.steps.empty(); });
+  const std::string question = fmt::format(
+      "Change {} on {}?", io::counted(static_cast<std::size_t>(count), "release"), heading.cluster);
+  if (context.console().confirm(question)) return std::nullopt;
+  return Error(Fault::interrupted, "not confirmed, so nothing was changed");
+}
+
+Error with_way_on(const Error& error, const Context& context, const Outcome& outcome,
+                  const std::string& command) {
+  io::Strings ways{error.remedy()};
+  std::erase(ways, "");
+  ways.push_back(fmt::format(
+      "{}\n  {}", outcome.changed ? "To go on from here:" : "Nothing was changed. To try again:",
+      context.next_command(command)));
+  if (outcome.changed && command != "undo")
+    ways.push_back("To go back instead:\n  " + context.next_command("undo"));
+  return {error.fault(), error.what(), io::join(ways, "\n")};
+}
+
+} // namespace
+
+io::Value plan_json(const Heading& heading, const Plan& plan, Detail detail) {
+  return io::Value::map({{"cluster", heading.cluster.empty() ? io::Value() : heading.cluster},
+                         {"targetsFrom", heading.targets},
+                         {"releases", releases_json(plan, detail)},
+                         {"findings", findings_json(plan.findings)}});
+}
+
+void add_findings(Result& result, const Findings& findings) {
+  Findings blockers;
+  Findings others;
+  for (const auto& finding : findings) {
+    (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
+  }
+  result.text = blocks({result.text, findings_text(others)});
+  result.complaints = findings_text(blockers);
+  if (const Finding* blocker = deciding_blocker(blockers)) {
+    result.error =
+        Error(blocker->fault, fmt::format("stopped by {}; nothing in the cluster was changed",
+                                          io::counted(blockers.size(), "blocker")));
+  }
+}
+
+Result show_plan(Context& context, const Heading& heading, const Plan& plan,
+                 const std::string& command) {
+  Result result = describe(context, heading, plan);
+  if (!result.error && result.work_to_do) {
+    result.text = blocks({result.text, fmt::format("Next: {}\n", context.next_command(command))});
+  }
+  return result;
+}
+
+Result carry_out(Context& context, const Heading& heading, Prepared prepared,
+                 const std::string& command) {
+  Result result = describe(context, heading, prepared.plan);
+  result.json.append("changed", false);
+  if (result.error || !result.work_to_do) return result;
+
+  const std::string shown = std::exchange(result.text, {}) + "\n";
+  if (context.format() == Format::text) {
+    context.console().print(shown);
+  } else if (!context.options().yes) {
+    context.console().print_error(shown);
+  }
+  result.error = ask_for_consent(context, heading, prepared.plan);
+  if (result.error) return result;
+
+  const Outcome outcome = execute(prepared, context.tools());
+  append(prepared.plan.findings, outcome.findings);
+  result = {.text = "\n" + states_text(prepared.plan),
+            .complaints = findings_text(outcome.findings),
+            .json = plan_json(heading, prepared.plan, detail_for(context)),
+            .changed = outcome.changed};
+  result.json.append("changed", outcome.changed);
+  if (outcome.error) {
+    result.error = with_way_on(*outcome.error, context, outcome, command);
+  } else {
+    result.text += "\nDone.\n";
+  }
+  return result;
+}
+
+} // namespace reconcile

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "reconcile/apply/prepare.hpp"
+#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/context.hpp"
+#include "reconcile/report/json.hpp"
+
+// What the commands that make a plan have in common: showing it, asking, and carrying it out.
+namespace reconcile {
+
+struct Heading {
+  std::string cluster; // Empty for a listing.
+  std::string targets;
+};
+
+io::Value plan_json(const Heading& heading, const Plan& plan, Detail detail);
+
+// Splits findings between the result and its complaints, and ends it as their blockers demand.
+void add_findings(Result& result, const Findings& findings);
+
+// The dry run of `command`.
+Result show_plan(Context& context, const Heading& heading, const Plan& plan,
+                 const std::string& command);
+
+Result carry_out(Context& context, const Heading& heading, Prepared prepared,
+                 const std::string& command);
+
+// All of `plan`, which `apply --dry-run` is too.
+Result run_plan(Context& context);
+
+} // namespace reconcile

@@ -1,0 +1,165 @@
+#include "reconcile/cluster/api.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/io/json.hpp"
+#include "reconcile/cluster/credentials.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+constexpr int page_size = 500;
+constexpr int max_pages = 2000;
+
+constexpr const char* accept_json = "Accept: application/json";
+constexpr const char* accept_metadata =
+    "Accept: application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+io::HttpPeer with_patience(io::HttpPeer peer, io::Duration patience) {
+  peer.patience = patience;
+  return peer;
+}
+
+std::string parameter(const std::string& name, const std::string& value) {
+  return value.empty() ? "" : "&" + name + "=" + io::url_escape(value);
+}
+
+Error stranger(const Connection& connection) {
+  return {Fault::connection,
+          fmt::format("{} does not answer as a Kubernetes API server", connection.description()),
+          "Check the kubeconfig's server address, and any proxy in between."};
+}
+
+} // namespace
+
+std::string Resource::path() const {
+  std::string path = io::contains(api_version, "/") ? "/apis" : "/api";
+  for (const auto& part : io::split(api_version, '/')) path += "/" + io::url_escape(part);
+  if (!ns.empty()) path += "/namespaces/" + io::url_escape(ns);
+  return plural.empty() ? path : path + "/" + io::url_escape(plural);
+}
+
+std::string Resource::path(const std::string& name) const {
+  // Without its name, or with dots for one, a request would reach the whole collection.
+  if (name.empty() || name == "." || name == "..") {
+    throw Error(Fault::input, fmt::format("\"{}\" cannot be the name of an object", name));
+  }
+  return path() + "/" + io::url_escape(name);
+}
+
+Api::Api(Connection connection, const io::Environment& environment, io::Duration patience,
+         io::Progress& progress)
+    : connection_(std::move(connection)),
+      peer_(with_patience(load_credentials(connection_, environment), patience)),
+      progress_(progress), client_(std::make_unique<io::HttpClient>(peer_, progress_)) {}
+
+Api::Api(Connection connection, io::HttpPeer peer, io::Progress& progress)
+    : connection_(std::move(connection)), peer_(std::move(peer)), progress_(progress),
+      client_(std::make_unique<io::HttpClient>(peer_, progress_)) {}
+
+std::unique_ptr<Api> Api::sibling(io::Duration patience) const {
+  return std::unique_ptr<Api>(new Api(connection_, with_patience(peer_, patience), progress_));
+}
+
+std::optional<io::Value> Api::find(const std::string& path) {
+  Reply reply = send("GET", path);
+  if (reply.is_absent()) return std::nullopt;
+  require(reply);
+  return std::move(reply.body);
+}
+
+bool Api::for_each(const Resource& resource, const Selection& selection,
+                   const std::function<void(const io::Value&)>& visit) {
+  const std::string first_page = fmt::format("{}?limit={}{}{}", resource.path(), page_size,
+                                             parameter("labelSelector", selection.labels),
+                                             parameter("fieldSelector", selection.fields));
+  std::string token;
+  for (int page = 0; page < max_pages; ++page) {
+    const Reply reply =
+        exchange({.headers = {selection.metadata_only ? accept_metadata : accept_json}},
+                 first_page + parameter("continue", token));
+    // Every cluster has the core group.
+    if (reply.is_absent() && resource.api_version != "v1") return false;
+    if (reply.is_absent()) throw stranger(connection_);
+    require(reply);
+    if (!reply.body["kind"].text().ends_with("List")) throw stranger(connection_);
+    for (const auto& item : reply.body["items"].items()) visit(item);
+    token = reply.body["metadata"]["continue"].text();
+    if (token.empty()) return true;
+  }
+  throw Error(Fault::connection,
+              fmt::format("the list of {} has more than {} pages", resource.plural, max_pages));
+}
+
+std::vector<io::Value> Api::list(const Resource& resource, const Selection& selection) {
+  std::vector<io::Value> items;
+  for_each(resource, selection, [&](const io::Value& item) { items.push_back(item); });
+  return items;
+}
+
+Reply Api::send(const std::string& method, const std::string& path, const io::Value& body) {
+  io::HttpRequest request{.method = method, .headers = {accept_json}};
+  if (method != "GET") {
+    request.headers.emplace_back(method == "PATCH" ? "Content-Type: application/merge-patch+json"
+                                                   : "Content-Type: application/json");
+    request.body = io::to_json(body);
+  }
+  return exchange(std::move(request), path);
+}
+
+void Api::require(const Reply& reply) const {
+  if (reply.ok()) return;
+  const std::string cluster = connection_.description();
+  if (reply.status == 401) {
+    throw Error(Fault::access, cluster + " does not accept our credentials (HTTP 401)",
+                "They may have expired: log in again, or use another kubeconfig.");
+  }
+  if (reply.status == 403) {
+    throw Error(Fault::access,
+                fmt::format("no permission on {} (HTTP 403): {}", cluster, reply.message()),
+                "Use an account that has this right, such as the node's own kubeconfig.");
+  }
+  if (reply.status == 429) {
+    throw Error(Fault::connection, cluster + " is overloaded and keeps saying so (HTTP 429)",
+                "Try again in a few minutes.");
+  }
+  throw Error(Fault::connection,
+              fmt::format("{} answered HTTP {}{}{}", cluster, reply.status,
+                          reply.message().empty() ? "" : ": ", reply.message()),
+              "Check the API server's health, and try again.");
+}
+
+Reply Api::exchange(io::HttpRequest request, const std::string& path) {
+  request.url = io::Url::parse(connection_.server.text() + path);
+  request.follow_redirects = false;
+  request.uninterruptible = uninterruptible_;
+  request.time_limit = 4 * peer_.patience;
+  for (auto& header : impersonation_headers(connection_)) {
+    request.headers.push_back(std::move(header));
+  }
+
+  io::HttpResponse response = transmit(request);
+  if (response.status == 401 && credentials_can_renew(connection_)) {
+    peer_ = with_patience(load_credentials(connection_, peer_.environment), peer_.patience);
+    client_ = std::make_unique<io::HttpClient>(peer_, progress_);
+    response = transmit(request);
+  }
+  clock_ = response.date().value_or(io::local_clock());
+  try {
+    return {response.status, io::parse_json(response.body)};
+  } catch (const Error&) {
+    if (response.ok()) throw stranger(connection_);
+    return {response.status};
+  }
+}
+
+io::HttpResponse Api::transmit(const io::HttpRequest& request) {
+  return io::during(
+      "cannot reach the cluster", [&] { return client_->send(request); },
+      "Check that the API server is up, and that the kubeconfig is this cluster's.");
+}
+
+} // namespace reconcile

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "chartcache/io/http.hpp"
+#include "chartcache/io/value.hpp"
+#include "reconcile/cluster/connection.hpp"
+
+namespace reconcile {
+
+// A collection in the Kubernetes API, such as {"apps/v1", "deployments", "cattle-system"}.
+struct Resource {
+  std::string api_version;
+  std::string plural;
+  std::string ns; // Empty for a cluster-wide kind, or for every namespace.
+
+  std::string path() const;
+  std::string path(const std::string& name) const;
+};
+
+struct Selection {
+  std::string labels;
+  std::string fields;
+  bool metadata_only = false;
+};
+
+struct Reply {
+  long status = 0;
+  io::Value body;
+
+  bool ok() const { return status >= 200 && status < 300; }
+  bool is_conflict() const { return status == 409; }
+  bool is_absent() const { return status == 404; }
+  const std::string& message() const { return body["message"].text(); }
+};
+
+// Talks to one API server, from one thread. "Not found" is a value; being refused never is.
+class Api {
+ public:
+  Api(Connection connection, const io::Environment& environment, io::Duration patience,
+      io::Progress& progress);
+
+  // Another client with the same credentials, for another thread.
+  std::unique_ptr<Api> sibling(io::Duration patience) const;
+
+  const Connection& connection() const { return connection_; }
+  // The server's clock at its last answer.
+  io::Time clock() const { return clock_; }
+  // From now on a signal cuts no request short: a change is under way, and must be seen through.
+  void outlast_signals() { uninterruptible_ = true; }
+
+  std::optional<io::Value> find(const std::string& path);
+  // Page by page. False if the server does not have the resource.
+  bool for_each(const Resource& resource, const Selection& selection,
+                const std::function<void(const io::Value&)>& visit);
+  // Empty also if the server does not have the resource.
+  std::vector<io::Value> list(const Resource& resource, const Selection& selection = {});
+
+  // Returns any answer. A PATCH is a JSON merge patch.
+  Reply send(const std::string& method, const std::string& path, const io::Value& body = {});
+  // Throws the reason, unless the reply is a success.
+  void require(const Reply& reply) const;
+
+ private:
+  Api(Connection connection, io::HttpPeer peer, io::Progress& progress);
+
+  Reply exchange(io::HttpRequest request, const std::string& path);
+  io::HttpResponse transmit(const io::HttpRequest& request);
+
+  Connection connection_;
+  io::HttpPeer peer_;
+  io::Progress& progress_;
+  std::unique_ptr<io::HttpClient> client_;
+  io::Time clock_;
+  bool uninterruptible_ = false;
+};
+
+} // namespace reconcile

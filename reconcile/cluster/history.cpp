@@ -1,0 +1,99 @@
+#include "reconcile/cluster/history.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace reconcile {
+
+Resource History::records_in(const std::string& ns) const {
+  return {"v1", storage_ == Storage::secret ? "secrets" : "configmaps", ns};
+}
+
+std::vector<Release> History::read(const std::vector<ReleaseId>& ids) {
+  std::map<std::string, io::Strings> names_by_namespace;
+  for (const auto& id : ids) names_by_namespace[id.ns].push_back(id.name);
+  Summaries summaries;
+  for (const auto& [ns, names] : names_by_namespace) {
+    summaries.merge(summarise(ns, fmt::format("name in ({})", io::join(names, ","))));
+  }
+  std::vector<Release> releases;
+  for (const auto& id : ids) releases.push_back(load(id, summaries[id]));
+  return releases;
+}
+
+Release History::read(const ReleaseId& id) { return std::move(read(std::vector{id}).front()); }
+
+std::optional<Revision> History::read_revision(const ReleaseId& id, int number) {
+  const auto object = api_.find(records_in(id.ns).path(record_name(id.name, number)));
+  return object ? std::optional(decode_record(*object, storage_)) : std::nullopt;
+}
+
+History::Summaries History::summarise(const std::string& ns, const std::string& selector) {
+  Summaries summaries;
+  const Selection selection{.labels = "owner=helm" + (selector.empty() ? "" : "," + selector),
+                            .metadata_only = true};
+  api_.for_each(records_in(ns), selection, [&](const io::Value& object) {
+    Revision revision = summarise_record(object);
+    const ReleaseId id{object["metadata"]["namespace"].text(), revision.labels["name"].text()};
+    // A copy that someone kept under another name is not part of the history.
+    if (object["metadata"]["name"].text() != record_name(id.name, revision.number)) return;
+    summaries[id].push_back(std::move(revision));
+  });
+  // The API sorts by name, which puts v10 before v2.
+  for (auto& [id, revisions] : summaries) std::ranges::sort(revisions, {}, &Revision::number);
+  return summaries;
+}
+
+Release History::load(const ReleaseId& id, const std::vector<Revision>& summaries) {
+  Release release{.id = id};
+  bool reached_deployed = false;
+  for (auto summary = summaries.rbegin(); summary != summaries.rend(); ++summary) {
+    if (reached_deployed) {
+      if (summary->status == Status::deployed) release.also_deployed.push_back(summary->number);
+    } else if (auto revision = read_revision(id, summary->number)) {
+      reached_deployed = revision->status == Status::deployed;
+      release.revisions.push_back(std::move(*revision));
+    }
+  }
+  std::ranges::reverse(release.revisions);
+  release.seen_at = api_.clock();
+  return release;
+}
+
+std::optional<Revision> History::restate(const ReleaseId& id, const Revision& revision,
+                                         Status status, const std::string& description) {
+  const std::string path = records_in(id.ns).path(record_name(id.name, revision.number));
+  const auto object = api_.find(path);
+  if (!object || summarise_record(*object).resource_version != revision.resource_version)
+    return std::nullopt;
+  const Reply reply =
+      api_.send("PUT", path, restate_record(*object, storage_, status, description));
+  if (reply.is_conflict() || reply.is_absent()) return std::nullopt;
+  api_.require(reply);
+  return decode_record(reply.body, storage_);
+}
+
+std::optional<Reply> History::rehearse_writing(const ReleaseId& id, int newest) {
+  const Resource records = records_in(id.ns);
+  const io::Value labels =
+      io::Value::map({{"owner", "helm"}, {"name", id.name}, {"status", "pending-upgrade"}});
+  io::Value record = io::Value::map(
+      {{"metadata",
+        io::Value::map({{"name", record_name(id.name, newest + 1)}, {"labels", labels}})}});
+  if (storage_ == Storage::secret) record.edit("type") = "helm.sh/release.v1";
+  const std::string dry_run = "?dryRun=All";
+
+  Reply reply = api_.send("POST", records.path() + dry_run, record);
+  if (reply.ok()) {
+    reply =
+        api_.send("PATCH", records.path(record_name(id.name, newest)) + dry_run, io::Value::map());
+    // Helm updates and never patches, so it may well lack that right.
+    if (reply.status == 403 && io::contains(reply.message(), "cannot patch")) return std::nullopt;
+  }
+  // A conflict means another writer, which is found out where it matters.
+  if (reply.ok() || reply.is_conflict() || reply.is_absent()) return std::nullopt;
+  return reply;
+}
+
+} // namespace reconcile

@@ -1,0 +1,124 @@
+#include "reconcile/cluster/listing.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "chartcache/chart/version.hpp"
+#include "chartcache/io/error.hpp"
+#include "chartcache/io/text.hpp"
+#include "chartcache/io/unicode.hpp"
+#include "chartcache/io/yaml.hpp"
+
+namespace reconcile {
+namespace {
+
+struct Row {
+  int line = 0;
+  std::string name;
+  std::string ns;
+  std::string revision;
+  std::string status;
+  std::string chart;
+  std::string app_version;
+};
+
+io::Error malformed(int line, const std::string& problem) {
+  return {io::Fault::input, fmt::format("line {}: {}", line, problem)};
+}
+
+bool is_status(const std::string& word) {
+  return word == "unknown" || status_named(word) != Status::unknown;
+}
+
+// A chart's name may hold dashes and digits too, so the version is the first tail that is one.
+std::size_t start_of_version(const Row& row) {
+  for (auto dash = row.chart.find('-'); dash != std::string::npos;
+       dash = row.chart.find('-', dash + 1)) {
+    const std::string tail = row.chart.substr(dash + 1);
+    const bool dotted = io::contains(tail.substr(0, tail.find_first_of("-+")), ".");
+    if (dotted && chartcache::Version::try_parse(tail)) return dash + 1;
+  }
+  throw malformed(row.line, fmt::format("the chart \"{}\" does not end in a version", row.chart));
+}
+
+Release release_of(const Row& row) {
+  const auto number = io::parse_integer(row.revision).value_or(0);
+  if (!is_release_name(row.name) || !is_namespace_name(row.ns) || !is_status(row.status) ||
+      number < 1 || number > INT_MAX / 2) {
+    throw malformed(row.line, "a release needs a name, a namespace, a revision and a status");
+  }
+  const std::size_t version = start_of_version(row);
+  return {.id = {row.ns, row.name},
+          .revisions = {{.number = static_cast<int>(number),
+                         .status = status_named(row.status),
+                         .chart = io::printable_line(row.chart.substr(0, version - 1)),
+                         .version = row.chart.substr(version),
+                         .app_version = io::printable_line(row.app_version)}}};
+}
+
+std::vector<Row> rows_of_document(std::string_view text) {
+  std::vector<Row> rows;
+  const io::Value document = io::parse_yaml(text);
+  if (!document.is_list()) throw malformed(document.line(), "a list of releases is expected");
+  for (const auto& item : document.items()) {
+    rows.push_back({item.line(), item["name"].text(), item["namespace"].text(),
+                    item["revision"].text(), item["status"].text(), item["chart"].text(),
+                    item["app_version"].text()});
+  }
+  return rows;
+}
+
+// Columns are told apart by content, since pasting turns tabs into spaces. A line that is nothing
+// like a row is a shell's prompt or a warning.
+std::vector<Row> rows_of_table(std::string_view text) {
+  std::vector<Row> rows;
+  bool has_header = false;
+  int number = 0;
+  for (const auto& line : io::split(io::replace_all(text, "\u00A0", " "), '\n')) {
+    ++number;
+    const io::Strings words = io::words_of(line);
+    if (words.size() < 3) continue;
+    has_header = has_header || (words[0] == "NAME" && words[1] == "NAMESPACE");
+    if (!io::parse_integer(words[2]) || !is_release_name(words[0])) continue;
+    const auto status = std::find_if(words.begin() + 3, words.end(), is_status);
+    if (words.end() - status < 2) throw malformed(number, "the row is cut short or wrapped");
+    rows.push_back({number, words[0], words[1], words[2], status[0], status[1],
+                    words.end() - status > 2 ? status[2] : ""});
+  }
+  if (rows.empty() && !has_header) {
+    throw io::Error(io::Fault::input, "this is not the output of `helm list`");
+  }
+  return rows;
+}
+
+bool is_document(std::string_view text) {
+  for (const auto& line : io::split(text, '\n')) {
+    const std::string_view start = io::trim(line);
+    if (start.empty() || start.starts_with('#') || start == "---") continue;
+    // A prompt such as "[root@node ~]#" starts with a bracket too.
+    return start == "[" || start == "-" || start.starts_with("[]") || start.starts_with("[{") ||
+           start.starts_with("[ ") || start.starts_with("- ") || start.starts_with('{');
+  }
+  return false;
+}
+
+} // namespace
+
+std::vector<Release> parse_listing(std::string_view text) {
+  std::vector<Release> releases;
+  std::map<ReleaseId, int> lines;
+  for (const auto& row : is_document(text) ? rows_of_document(text) : rows_of_table(text)) {
+    Release release = release_of(row);
+    if (const auto [first, fresh] = lines.emplace(release.id, row.line); !fresh) {
+      throw malformed(row.line, fmt::format("{} was already listed on line {}", release.id.text(),
+                                            first->second));
+    }
+    releases.push_back(std::move(release));
+  }
+  return releases;
+}
+
+} // namespace reconcile

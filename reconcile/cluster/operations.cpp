@@ -1,0 +1,34 @@
+#include "reconcile/cluster/operations.hpp"
+
+#include "reconcile/model/rancher.hpp"
+
+namespace reconcile {
+namespace {
+
+// An Operation that names no release yet may be about any.
+bool concerns(const io::Value& status, const ReleaseId& id) {
+  const std::string& release = status["releaseName"].text();
+  const std::string& ns = status["namespace"].text();
+  return release.empty() || (release == id.name && (ns.empty() || ns == id.ns));
+}
+
+} // namespace
+
+io::Strings rancher_operations_on(Api& api, const ReleaseId& id) {
+  io::Strings pods;
+  const Selection unfinished{.fields = "status.phase!=Succeeded,status.phase!=Failed",
+                             .metadata_only = true};
+  api.for_each({"v1", "pods", std::string(rancher::system_namespace)}, unfinished,
+               [&](const io::Value& pod) {
+                 const std::string& name = pod["metadata"]["name"].text();
+                 if (name.starts_with("helm-operation-")) pods.push_back(name);
+               });
+  if (pods.empty()) return pods;
+  api.for_each({"catalog.cattle.io/v1", "operations"}, {}, [&](const io::Value& operation) {
+    const io::Value& status = operation["status"];
+    if (!concerns(status, id)) std::erase(pods, status["podName"].text());
+  });
+  return pods;
+}
+
+} // namespace reconcile

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "chartcache/io/environment.hpp"
+#include "reconcile/model/release.hpp"
+
+// Helm's release records: one Secret or ConfigMap for each revision.
+namespace reconcile {
+
+enum class Storage { secret, config_map };
+
+// By HELM_DRIVER. Drivers that keep releases outside the cluster are refused.
+Storage storage_from(const io::Environment& environment);
+
+std::string record_name(const std::string& release, int revision);
+
+// What the labels and other metadata alone say.
+Revision summarise_record(const io::Value& object);
+
+// The whole revision. An unreadable payload is reported in Revision::damage.
+Revision decode_record(const io::Value& object, Storage storage);
+
+// The same object with a new status, in both places where Helm looks: payload and label.
+io::Value restate_record(io::Value object, Storage storage, Status status,
+                         const std::string& description);
+
+} // namespace reconcile

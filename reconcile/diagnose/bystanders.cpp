@@ -1,0 +1,27 @@
+#include "reconcile/diagnose/bystanders.hpp"
+
+#include <algorithm>
+
+#include "reconcile/plan/obstacles.hpp"
+
+namespace reconcile {
+
+Findings find_abandoned_bystanders(History& history, const std::vector<ReleaseId>& targets,
+                                   io::Duration stale_after) {
+  std::vector<ReleaseId> suspects;
+  for (const auto& [id, revisions] :
+       history.summarise("", "status in (pending-install,pending-upgrade,pending-rollback)")) {
+    if (is_release_name(id.name) && std::ranges::count(targets, id) == 0) suspects.push_back(id);
+  }
+  Findings findings;
+  for (const auto& release : history.read(suspects)) {
+    // An old pending row under a newer revision does no harm.
+    const Revision* newest = release.newest();
+    if (newest != nullptr && is_pending(newest->status) && release.age() >= stale_after) {
+      findings.push_back(abandoned_bystander(release));
+    }
+  }
+  return findings;
+}
+
+} // namespace reconcile

@@ -1,0 +1,109 @@
+#include "reconcile/helm/helm.hpp"
+
+#include <fmt/core.h>
+
+#include "reconcile/cluster/helm_variables.hpp"
+#include "reconcile/helm/values.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+constexpr const char* get_helm = "Install Helm 3.14 or later, or Helm 4, or name it with --helm.";
+
+io::Path locate(std::string program, const io::Environment& environment) {
+  if (program.empty()) program = environment.get("HELM_BIN");
+  if (program.empty()) program = "helm";
+  if (auto path = io::find_program(program, environment)) return *path;
+  throw Error(Fault::system,
+              io::contains(program, "/") ? fmt::format("no Helm: {} is not a program", program)
+                                         : fmt::format("no Helm: {} is not on the PATH", program),
+              get_helm);
+}
+
+io::Environment environment_for_helm(io::Environment environment) {
+  std::erase_if(environment.variables, [](const auto& variable) {
+    const std::string& name = variable.first;
+    // With HELM_DEBUG, Helm prints the user's values.
+    return name.starts_with(helm_variable_prefix) || name.starts_with("HELM_RECONCILE_") ||
+           name == "HELM_NAMESPACE" || name == "HELM_DEBUG";
+  });
+  environment.variables["HELM_NO_PLUGINS"] = "1";
+  return environment;
+}
+
+HelmVersion ask_version(io::Command command) {
+  command.arguments = {"version", "--short"};
+  const io::Exit exit = io::run(command, std::chrono::seconds(30));
+  const auto version = exit.succeeded() ? HelmVersion::parse(exit.output) : std::nullopt;
+  if (version && version->is_supported()) return *version;
+  const std::string program = command.program;
+  throw Error(Fault::system,
+              version ? fmt::format("{} is Helm {}.{}, which is not supported", program,
+                                    version->major, version->minor)
+                      : fmt::format("{} does not answer `version` as Helm does: {}", program,
+                                    exit.complaint()),
+              get_helm);
+}
+
+} // namespace
+
+Helm::Helm(const std::string& program, const Connection& connection,
+           const io::Environment& environment, io::Progress& progress)
+    : base_{.program = locate(program, environment),
+            .environment = environment_for_helm(environment),
+            .attachment = connection.as_kubeconfig()},
+      version_(ask_version(base_)), progress_(progress) {}
+
+io::Exit Helm::render(const ReleaseId& id, const chartcache::VerifiedChart& chart,
+                      const io::Value& values, io::Duration timeout) const {
+  return io::run(command(template_arguments(version_, id), chart, values), timeout);
+}
+
+io::Process Helm::start_upgrade(const Upgrade& upgrade, const chartcache::VerifiedChart& chart,
+                                const io::Value& values) const {
+  return io::Process(command(upgrade_arguments(version_, upgrade), chart, values));
+}
+
+io::Process Helm::start_rollback(const ReleaseId& id, const Revision& to,
+                                 io::Duration timeout) const {
+  return io::Process(command(rollback_arguments(version_, id, to, timeout)));
+}
+
+io::Command Helm::command(io::Strings arguments) const {
+  progress_.trace("helm " + io::shell_command(arguments));
+  io::Command made = base_;
+  made.arguments = std::move(arguments);
+  made.arguments.insert(made.arguments.end(), {"--kubeconfig", io::Command::attachment_path});
+  return made;
+}
+
+io::Command Helm::command(io::Strings arguments, const chartcache::VerifiedChart& chart,
+                          const io::Value& values) const {
+  chart.verify_again();
+  arguments.push_back(chart.path());
+  io::Command made = command(std::move(arguments));
+  made.input = values_for_helm(values);
+  return made;
+}
+
+std::string helm_complaint(const io::Exit& exit) {
+  constexpr std::string_view opening = "Error: ";
+  constexpr std::size_t longest = 2000;
+  std::string text = "\n" + exit.complaint();
+  const auto error = text.find("\n" + std::string(opening));
+  text.erase(0, error == std::string::npos ? 1 : error + 1 + opening.size());
+  // That advice would print the manifest with the values in it.
+  text = io::trim(text.substr(0, text.find("Use --debug flag")));
+  // Cut between words, so that no piece of a value is left for the mask to miss.
+  return text.size() > longest ? text.substr(0, text.rfind(' ', longest)) + " ..." : text;
+}
+
+bool lost_the_race(const io::Exit& exit) {
+  return io::contains(exit.errors, "is in progress") ||
+         io::contains(exit.errors, "release: already exists");
+}
+
+} // namespace reconcile

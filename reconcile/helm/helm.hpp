@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+
+#include "chartcache/io/process.hpp"
+#include "chartcache/io/progress.hpp"
+#include "chartcache/store/cache.hpp"
+#include "reconcile/cluster/connection.hpp"
+#include "reconcile/helm/arguments.hpp"
+
+namespace reconcile {
+
+// The real Helm, tied to the cluster that was read. Values reach it on standard input, and the
+// connection as a kubeconfig in memory, so nothing in the environment can point it elsewhere.
+class Helm {
+ public:
+  // `program` is --helm; if that is empty, HELM_BIN, then `helm` on the PATH.
+  Helm(const std::string& program, const Connection& connection, const io::Environment& environment,
+       io::Progress& progress);
+
+  const io::Path& program() const { return base_.program; }
+  HelmVersion version() const { return version_; }
+
+  // Changes nothing. The output is the manifest.
+  io::Exit render(const ReleaseId& id, const chartcache::VerifiedChart& chart,
+                  const io::Value& values, io::Duration timeout) const;
+
+  io::Process start_upgrade(const Upgrade& upgrade, const chartcache::VerifiedChart& chart,
+                            const io::Value& values) const;
+  io::Process start_rollback(const ReleaseId& id, const Revision& to, io::Duration timeout) const;
+
+ private:
+  io::Command command(io::Strings arguments) const;
+  io::Command command(io::Strings arguments, const chartcache::VerifiedChart& chart,
+                      const io::Value& values) const;
+
+  io::Command base_;
+  HelmVersion version_;
+  io::Progress& progress_;
+};
+
+// Helm's error, without the warnings and advice around it. It may hold the user's values.
+std::string helm_complaint(const io::Exit& exit);
+
+// Whether Helm gave up, before writing anything, because another Helm was at work.
+bool lost_the_race(const io::Exit& exit);
+
+} // namespace reconcile

@@ -1,0 +1,33 @@
+#include "reconcile/model/finding.hpp"
+
+namespace reconcile {
+namespace {
+
+int weight_of(io::Fault fault) {
+  if (fault == io::Fault::busy) return 0;
+  return io::is_refusal(fault) ? 1 : 2;
+}
+
+} // namespace
+
+std::string_view name_of(Severity severity) {
+  switch (severity) {
+    case Severity::blocker: return "blocker";
+    case Severity::warning: return "warning";
+    case Severity::note: break;
+  }
+  return "note";
+}
+
+const Finding* deciding_blocker(const Findings& findings) {
+  const Finding* deciding = nullptr;
+  for (const auto& finding : findings) {
+    if (finding.severity != Severity::blocker) continue;
+    if (deciding == nullptr || weight_of(finding.fault) > weight_of(deciding->fault)) {
+      deciding = &finding;
+    }
+  }
+  return deciding;
+}
+
+} // namespace reconcile

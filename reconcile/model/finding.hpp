@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chartcache/io/error.hpp"
+
+namespace reconcile {
+
+enum class Severity { blocker, warning, note };
+
+std::string_view name_of(Severity severity);
+
+// Something that the user should know. It is worded where it is decided, and only shown later.
+struct Finding {
+  std::string id; // Stable: scripts match on it.
+  Severity severity = Severity::blocker;
+  std::string subject;
+  std::string message;
+  std::string evidence;
+  std::string fix;
+  // How a plan with this blocker ends.
+  io::Fault fault = io::Fault::refused;
+};
+
+using Findings = std::vector<Finding>;
+
+inline void append(Findings& findings, const Findings& more) {
+  findings.insert(findings.end(), more.begin(), more.end());
+}
+
+// The blocker that decides how a plan ends; null if there is none. An error outranks a refusal,
+// and that outranks another writer, since only the last goes away by itself.
+const Finding* deciding_blocker(const Findings& findings);
+
+} // namespace reconcile

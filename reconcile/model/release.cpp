@@ -1,0 +1,71 @@
+#include "reconcile/model/release.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "chartcache/io/text.hpp"
+
+namespace reconcile {
+namespace {
+
+struct StatusName {
+  Status status;
+  std::string_view name;
+};
+
+constexpr std::array<StatusName, 8> status_names{{
+    {Status::deployed, "deployed"},
+    {Status::superseded, "superseded"},
+    {Status::failed, "failed"},
+    {Status::pending_install, "pending-install"},
+    {Status::pending_upgrade, "pending-upgrade"},
+    {Status::pending_rollback, "pending-rollback"},
+    {Status::uninstalling, "uninstalling"},
+    {Status::uninstalled, "uninstalled"},
+}};
+
+bool is_dns_label(std::string_view label) {
+  const auto allowed = [](char c) { return io::is_lower(c) || io::is_digit(c) || c == '-'; };
+  return !label.empty() && label.front() != '-' && label.back() != '-' &&
+         std::ranges::all_of(label, allowed);
+}
+
+} // namespace
+
+bool is_release_name(std::string_view name) {
+  return name.size() <= 53 && std::ranges::all_of(io::split(name, '.'), is_dns_label);
+}
+
+bool is_namespace_name(std::string_view name) { return name.size() <= 63 && is_dns_label(name); }
+
+std::string_view name_of(Status status) {
+  const auto* found = std::ranges::find(status_names, status, &StatusName::status);
+  return found == status_names.end() ? "unknown" : found->name;
+}
+
+Status status_named(std::string_view name) {
+  const auto* found = std::ranges::find(status_names, name, &StatusName::name);
+  return found == status_names.end() ? Status::unknown : found->status;
+}
+
+bool is_pending(Status status) {
+  return status == Status::pending_install || status == Status::pending_upgrade ||
+         status == Status::pending_rollback;
+}
+
+const Revision* Release::newest() const { return revisions.empty() ? nullptr : &revisions.back(); }
+
+const Revision* Release::deployed() const {
+  const bool has_one = !revisions.empty() && revisions.front().status == Status::deployed;
+  return has_one ? &revisions.front() : nullptr;
+}
+
+const Revision* Release::base() const { return deployed() != nullptr ? deployed() : newest(); }
+
+std::optional<io::Duration> Release::age() const {
+  const auto created = revisions.empty() ? std::nullopt : revisions.back().created;
+  if (!created) return std::nullopt;
+  return std::max(io::Duration(seen_at - *created), io::Duration::zero());
+}
+
+} // namespace reconcile

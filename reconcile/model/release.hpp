@@ -1,0 +1,83 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chartcache/io/time.hpp"
+#include "chartcache/io/value.hpp"
+
+namespace reconcile {
+
+struct ReleaseId {
+  std::string ns;
+  std::string name;
+
+  std::string text() const { return ns + "/" + name; }
+  friend auto operator<=>(const ReleaseId&, const ReleaseId&) = default;
+};
+
+// Helm's and Kubernetes' rules. A name that passes is inert in a URL, a selector and an argument.
+bool is_release_name(std::string_view name);
+bool is_namespace_name(std::string_view name);
+
+// Helm's own statuses.
+enum class Status {
+  deployed,
+  superseded,
+  failed,
+  pending_install,
+  pending_upgrade,
+  pending_rollback,
+  uninstalling,
+  uninstalled,
+  unknown,
+};
+
+std::string_view name_of(Status status);
+Status status_named(std::string_view name);
+bool is_pending(Status status);
+
+// One record of Helm's history.
+struct Revision {
+  int number = 0;
+  Status status = Status::unknown;
+  std::optional<io::Time> created; // By the API server's clock.
+  std::string resource_version;
+  io::Value labels;
+
+  // Why the record cannot be read. If so, all that follows is empty.
+  std::string damage;
+  std::string chart;
+  std::string version;
+  std::string app_version;
+  std::string description;
+  std::string manifest;
+  io::Value values; // The user's.
+  io::Value chart_defaults;
+  io::Value chart_annotations;
+  bool server_side_apply = false;
+};
+
+// The part of a release's history that still bears on the cluster.
+struct Release {
+  ReleaseId id;
+  // Oldest first, from the last deployed revision on; all of them if none is deployed.
+  std::vector<Revision> revisions;
+  // Earlier revisions that also claim to be deployed.
+  std::vector<int> also_deployed;
+  io::Time seen_at; // By the API server's clock.
+
+  // Each is null where there is no such revision.
+  const Revision* newest() const;
+  const Revision* deployed() const;
+  // What Helm upgrades from, and whose values are the user's: the deployed one, else the newest.
+  const Revision* base() const;
+
+  // The newest revision's age, if that is known.
+  std::optional<io::Duration> age() const;
+};
+
+} // namespace reconcile

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "chartcache/chart/digest.hpp"
+#include "chartcache/chart/version.hpp"
+#include "reconcile/model/release.hpp"
+
+namespace reconcile {
+
+// The version that one release should be at.
+struct Target {
+  enum class Match { exact, minimum };
+
+  ReleaseId id;
+  std::string chart;
+  chartcache::Version version;
+  std::string app_version; // Empty where any will do.
+  std::optional<chartcache::Sha256> pin;
+  Match match = Match::exact;
+};
+
+struct TargetSet {
+  std::vector<Target> targets; // In the order of upgrade.
+  std::string origin;          // Where they came from, for the user.
+  std::string rancher_version; // The Rancher that they belong to, if their file names one.
+  std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
+};
+
+} // namespace reconcile

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reconcile/model/step.hpp"
+#include "reconcile/plan/evidence.hpp"
+
+// What steps do to a release's objects, with Secrets' data and the user's string values masked.
+namespace reconcile {
+
+struct ImageChange {
+  std::string from; // Empty for a new container.
+  std::string to;   // Empty for one that goes.
+
+  friend bool operator==(const ImageChange&, const ImageChange&) = default;
+};
+
+struct Changes {
+  std::vector<ImageChange> images;
+  io::Strings added;
+  io::Strings changed;
+  io::Strings removed;
+  std::string diff; // Only if it was asked for.
+};
+
+Changes summarise_changes(const ReleaseEvidence& evidence, const std::vector<Step>& steps);
+
+// A unified diff from the deployed manifest to the wanted one.
+std::string diff_manifests(const ReleaseEvidence& evidence);
+
+} // namespace reconcile

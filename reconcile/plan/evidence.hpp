@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "chartcache/chart/archive.hpp"
+#include "reconcile/cluster/admission.hpp"
+#include "reconcile/model/finding.hpp"
+#include "reconcile/model/manifest.hpp"
+#include "reconcile/model/mask.hpp"
+#include "reconcile/plan/policy.hpp"
+#include "reconcile/plan/state.hpp"
+
+// All that the planner knows. Gathering it is I/O and happens elsewhere.
+namespace reconcile {
+
+// Where a release is to be taken.
+enum class Course { stay, upgrade, roll_back };
+
+struct ChartFacts {
+  chartcache::ChartMetadata metadata;
+  std::string sha256;
+  std::string path;
+  std::string source;
+  std::string url;
+};
+
+// An object that exists in the cluster.
+struct LiveObject {
+  std::string owner; // The release that Helm takes it to belong to, as NAMESPACE/NAME, if any.
+  bool kept = false; // By helm.sh/resource-policy, which stops Helm deleting it.
+  std::optional<std::size_t> instances; // Of a CRD, if they could be counted.
+};
+
+// Why the API server would not let Helm record a revision.
+struct RecordObjection {
+  std::string message;
+  std::optional<WebhookEntry> webhook;
+};
+
+struct ReleaseEvidence {
+  Target target;
+  Release release;
+  Assessment assessment;
+  Course course = Course::stay;
+  std::optional<Revision> goal; // Of Course::roll_back.
+  bool from_listing = false;    // Then there is no cluster, and only `chart` follows.
+
+  std::optional<ChartFacts> chart;
+  std::optional<Manifest> wanted;       // The chart rendered with the user's values, or the goal's.
+  std::map<int, Objects> manifests;     // Of each of the release's revisions.
+  std::map<ObjectKey, LiveObject> live; // Of the objects that are not in every one of those.
+  io::Strings unready_workloads;
+  io::Strings rancher_operations;
+  io::Strings denied_permissions;
+  std::optional<RecordObjection> record_objection;
+  bool has_fleet_settings = false;
+  bool has_saved_fleet_settings = false; // Left by a run that was killed.
+  Findings findings;                     // Met while gathering.
+
+  const Objects& objects_of(const Revision& revision) const;
+  // Hides the values of every revision here.
+  Mask mask() const;
+};
+
+struct ClusterEvidence {
+  std::string kubernetes_version;
+  std::string rancher_version;
+  std::string rancher_unready; // Why Rancher has not rolled out; empty if it has, or is absent.
+  std::optional<std::string> lock_holder;
+  io::Strings denied_permissions;
+  Findings findings;
+};
+
+// Classifies the release and chooses its course.
+ReleaseEvidence assess(Target target, Release release, const Policy& policy);
+
+// For going back to `goal`, an earlier revision.
+ReleaseEvidence assess_rollback(Release release, Revision goal);
+
+} // namespace reconcile

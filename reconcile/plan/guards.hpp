@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "reconcile/model/step.hpp"
+#include "reconcile/plan/evidence.hpp"
+
+// The checks that stand between steps and the cluster.
+namespace reconcile {
+
+Findings guard_release(const ReleaseEvidence& evidence, const std::vector<Step>& steps,
+                       const ClusterEvidence& cluster, const Policy& policy);
+
+// These two are asked again just before the step.
+Findings guard_crds(const ReleaseEvidence& evidence, const Step& step, const Policy& policy);
+Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings& pods);
+
+// For a plan that changes something.
+Findings guard_cluster(const ClusterEvidence& cluster, bool changes_ranchers_releases,
+                       const Policy& policy);
+
+// Whether a step goes around the pending status, by which Helms keep out of each other's way.
+bool is_repair(const Step& step);
+
+} // namespace reconcile

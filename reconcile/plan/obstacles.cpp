@@ -1,0 +1,223 @@
+#include "reconcile/plan/obstacles.hpp"
+
+#include <fmt/core.h>
+
+#include "reconcile/cluster/record.hpp"
+#include "reconcile/model/rancher.hpp"
+
+namespace reconcile {
+namespace {
+
+using chartcache::Order;
+using chartcache::Version;
+
+std::string helm_command(const std::string& verb, const ReleaseId& id,
+                         const std::string& rest = {}) {
+  return fmt::format("  helm {} {}{} -n {}", verb, id.name, rest.empty() ? "" : " " + rest, id.ns);
+}
+
+std::string rollback_command(const Release& release) {
+  const Revision* deployed = release.deployed();
+  return helm_command("rollback", release.id,
+                      (deployed != nullptr ? std::to_string(deployed->number) : "REVISION") +
+                          " --history-max 0");
+}
+
+bool is_managed_by_fleet(const Release& release) {
+  const std::string& name = release.id.name;
+  return release.newest()->chart_annotations.has("fleet.cattle.io/bundle-id") ||
+         name == "harvester" || name == "harvester-crd" || name == "fleet-agent-local" ||
+         name.starts_with("mcc-");
+}
+
+std::string describe_pending(const Release& release) {
+  const auto age = release.age();
+  return fmt::format("Revision {} has been {}{}.", release.newest()->number,
+                     name_of(release.newest()->status), age ? " for " + io::format_age(*age) : "");
+}
+
+Obstacle pending(const ReleaseEvidence& evidence, const Policy& policy) {
+  const auto age = evidence.release.age();
+  const bool stale = age && *age >= policy.stale_after;
+  Finding finding{.id = "helm-pending",
+                  .message = describe_pending(evidence.release),
+                  .evidence = evidence.assessment.reason,
+                  .fix = run_apply,
+                  .fault = io::Fault::busy};
+  finding.message += rancher::manages(evidence.target.id)
+                         ? " Rancher will not fix this: it skips pending releases."
+                         : " Helm refuses to upgrade a pending release.";
+  if (!age) {
+    finding.fix =
+        "Run this against the cluster: a listing cannot tell whether Helm is still at work.";
+  } else if (!stale) {
+    finding.message += " Its Helm may still be at work.";
+    finding.fix = fmt::format("Try again in {}, when it counts as abandoned. If you know that its "
+                              "Helm is dead, lower --stale-after.",
+                              io::format_age(policy.stale_after - *age));
+  }
+  return {finding, stale};
+}
+
+Obstacle failed(const ReleaseEvidence& evidence) {
+  const Revision* deployed = evidence.release.deployed();
+  return {{.id = "helm-failed",
+           .message = deployed == nullptr
+                          ? "No revision is deployed."
+                          : fmt::format("Revision {} is the deployed one, but the cluster may run "
+                                        "what a later attempt left.",
+                                        deployed->number),
+           .evidence = evidence.assessment.reason,
+           .fix = run_apply},
+          true};
+}
+
+Obstacle missing(const ReleaseEvidence& evidence) {
+  Finding finding{.id = "release-missing",
+                  .message = "The release is not installed, and helm-reconcile installs nothing.",
+                  .evidence = evidence.assessment.reason,
+                  .fix =
+                      "Check the cluster, the namespace and HELM_DRIVER, or leave the release out "
+                      "with --only."};
+  if (const Revision* newest = evidence.release.newest()) {
+    finding.fix = "If it was not meant to go, bring it back with its values:\n" +
+                  helm_command("rollback", evidence.target.id,
+                               fmt::format("{} --history-max 0", newest->number));
+  } else if (evidence.from_listing) {
+    finding.message = "The release is not in the listing.";
+    finding.fix = "List every namespace and every state:\n"
+                  "  helm list -A --deployed --failed --pending --uninstalling --superseded";
+  }
+  return {finding};
+}
+
+Obstacle uninstalling(const ReleaseEvidence& evidence) {
+  const ReleaseId& id = evidence.target.id;
+  const std::string revision = fmt::format("{} --history-max 0", evidence.release.newest()->number);
+  return {
+      {.id = "helm-uninstalling",
+       .message = "Someone began to uninstall this release.",
+       .evidence = evidence.assessment.reason,
+       .fix = "Find out why. If no Helm is running and the release should stay, bring it back:\n" +
+              helm_command("rollback", id, revision)}};
+}
+
+Obstacle corrupt(const ReleaseId& id, const Revision& revision, const std::string& reason) {
+  const std::string record = record_name(id.name, revision.number);
+  return {
+      {.id = "helm-corrupt",
+       .message = "Helm's record is corrupt, so the release's values and objects are unknown.",
+       .evidence = reason,
+       .fix = fmt::format("Restore the record from a backup. Failing that, save and delete it, "
+                          "and check what `helm history` then shows (with HELM_DRIVER=configmap "
+                          "it is a ConfigMap):\n"
+                          "  kubectl -n {0} get secret {1} -o yaml > {1}.yaml\n"
+                          "  kubectl -n {0} delete secret {1}",
+                          id.ns, record)}};
+}
+
+std::optional<Obstacle> hidden_prerelease(const Target& target, const Revision& deployed) {
+  const auto version = Version::try_parse(deployed.version);
+  if (!version || !rancher::manages(target.id)) return std::nullopt;
+  if (compare_semver(*version, target.version) != Order::same) return std::nullopt;
+  const std::string mistake =
+      fmt::format("takes {} for {}", version->upstream_text(), target.version.upstream_text());
+  return Obstacle{
+      {.id = "rancher-skip-prerelease",
+       .message = target.id.name == rancher::webhook
+                      ? "Rancher up to 2.10.4, and 2.11.0, will not fix this: it " + mistake + "."
+                      : "Rancher will not fix this: it " + mistake + ".",
+       .fix = run_apply},
+      true};
+}
+
+std::optional<Obstacle> by_version(const ReleaseEvidence& evidence, const Policy& policy) {
+  const Target& target = evidence.target;
+  const Revision& base = *evidence.release.base();
+  if (base.chart != target.chart) {
+    return Obstacle{
+        {.id = "chart-mismatch",
+         .message = fmt::format("The release was made from the chart {}, and the target "
+                                "names the chart {}. Helm would replace all its objects.",
+                                base.chart, target.chart),
+         .fix = fmt::format("If this is the right release, give `chart: {}` in a "
+                            "targets file.",
+                            base.chart)}};
+  }
+  const Order order = order_of(base, target);
+  if (order == Order::same) return std::nullopt;
+  if (order == Order::older) return hidden_prerelease(target, base);
+  const bool ahead = order == Order::newer;
+  std::string message = fmt::format("{} {} newer than the target, {}.", base.version,
+                                    ahead ? "is" : "may be", target.version.text());
+  if (rancher::manages(target.id) && target.match == Target::Match::exact) {
+    message += " Harvester waits for the exact version, so this blocks it too.";
+  }
+  return Obstacle{{.id = ahead ? "release-ahead" : "version-unordered",
+                   .message = message,
+                   .fix = "Check the target. If it is right, add --allow-downgrade."},
+                  policy.allow_downgrade};
+}
+
+std::optional<Obstacle> by_state(const ReleaseEvidence& evidence, const Policy& policy) {
+  const Release& release = evidence.release;
+  switch (evidence.assessment.state) {
+    case State::missing: return missing(evidence);
+    case State::uninstalling: return uninstalling(evidence);
+    case State::corrupt: return corrupt(release.id, *release.newest(), evidence.assessment.reason);
+    case State::pending:
+    case State::failed:
+      if (const Revision& base = *release.base(); !base.damage.empty()) {
+        return corrupt(release.id, base,
+                       fmt::format("revision {} cannot be read: {}", base.number, base.damage));
+      }
+      return evidence.assessment.state == State::pending ? pending(evidence, policy)
+                                                         : failed(evidence);
+    case State::current:
+    case State::behind:
+    case State::ahead:
+    case State::unordered: break;
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy& policy) {
+  std::vector<Obstacle> obstacles;
+  if (auto obstacle = by_state(evidence, policy)) obstacles.push_back(std::move(*obstacle));
+  if (evidence.course == Course::upgrade) {
+    if (auto obstacle = by_version(evidence, policy)) obstacles.push_back(std::move(*obstacle));
+  }
+  if (!evidence.release.also_deployed.empty()) {
+    obstacles.push_back({{.id = "helm-two-deployed",
+                          .severity = Severity::warning,
+                          .message = "More than one revision claims to be deployed: two Helms once "
+                                     "ran at the same time.",
+                          .fix = run_apply},
+                         true});
+  }
+  for (auto& obstacle : obstacles) obstacle.finding.subject = evidence.target.id.text();
+  return obstacles;
+}
+
+Finding abandoned_bystander(const Release& release) {
+  Finding finding{.id = "helm-pending",
+                  .severity = Severity::warning,
+                  .subject = release.id.text(),
+                  .message = describe_pending(release)};
+  const std::string name_it =
+      fmt::format("  helm-reconcile apply --target {}=VERSION --repo SOURCE", release.id.text());
+  if (is_managed_by_fleet(release)) {
+    finding.message += " Fleet manages this release and cannot get past that. It is not among the "
+                       "targets, so it is left alone.";
+    finding.fix = "Roll it back to its last deployed revision; Fleet then deploys it again:\n" +
+                  rollback_command(release);
+  } else {
+    finding.message += " It is not among the targets, so it is left alone.";
+    finding.fix = "Make it a target:\n" + name_it;
+  }
+  return finding;
+}
+
+} // namespace reconcile

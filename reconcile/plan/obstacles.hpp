@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "reconcile/plan/evidence.hpp"
+
+namespace reconcile {
+
+// The fix for every curable obstacle.
+constexpr const char* run_apply = "Run `helm-reconcile apply`.";
+
+// A reason why a release is not getting to its target.
+struct Obstacle {
+  Finding finding;
+  bool curable = false; // By `apply`, with the flags that were given.
+};
+
+// Judged by the release's history alone, for `status` and `plan` alike.
+std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy& policy);
+
+// For a release that is not among the targets and has been pending too long.
+Finding abandoned_bystander(const Release& release);
+
+} // namespace reconcile

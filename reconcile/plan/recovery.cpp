@@ -1,0 +1,114 @@
+#include "reconcile/plan/recovery.hpp"
+
+#include <algorithm>
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+const Value& item_named(const Value& list, const std::string& name) {
+  const auto found =
+      std::ranges::find(list.items(), name, [](const Value& item) { return item["name"].text(); });
+  return found == list.items().end() ? list[name] : *found; // A list has no members: null.
+}
+
+// Whether `abandoned` has a field that an upgrade from `base` to `wanted` would not touch.
+// `blind` is for the kinds that Helm patches without looking at the live object.
+bool leaves_field(const Value& abandoned, const Value& base, const Value& wanted, bool blind) {
+  if (abandoned == base || abandoned == wanted) return false;
+  if (base == wanted && (blind || base.is_null())) return true;
+  const auto member_stays = [&](const Value::Member& member) {
+    return leaves_field(member.value, base[member.key], wanted[member.key], blind);
+  };
+  // Containers, variables, volumes and the like are merged by name.
+  const auto item_stays = [&](const Value& item) {
+    const std::string& name = item["name"].text();
+    return !blind && !name.empty() &&
+           leaves_field(item, item_named(base, name), item_named(wanted, name), blind);
+  };
+  return std::ranges::any_of(abandoned.members(), member_stays) ||
+         std::ranges::any_of(abandoned.items(), item_stays);
+}
+
+bool is_patched_blindly(const ObjectKey& key) {
+  return key.is_crd() || (io::contains(key.group, ".") && !key.group.ends_with(".k8s.io"));
+}
+
+bool leaves_fields(const Objects& abandoned, const Objects& base, const Objects& wanted) {
+  return std::ranges::any_of(abandoned, [&](const auto& entry) {
+    const auto& [key, object] = entry;
+    return base.contains(key) && wanted.contains(key) &&
+           leaves_field(object, base.at(key), wanted.at(key), is_patched_blindly(key));
+  });
+}
+
+// The objects of any revision that exist, are this release's, and are in neither `from` nor `to`.
+Objects orphans_of(const ReleaseEvidence& evidence, const Objects& from, const Objects& to) {
+  Objects orphans;
+  for (const auto& [number, objects] : evidence.manifests) {
+    orphans.merge(deletable(without(without(objects, from), to), evidence));
+  }
+  std::erase_if(orphans, [&](const auto& entry) {
+    return evidence.live.at(entry.first).owner != evidence.target.id.text();
+  });
+  return orphans;
+}
+
+bool should_roll_back(const ReleaseEvidence& evidence, const Objects& wanted,
+                      const Objects& rollback_deletes, const Objects& orphans) {
+  const Revision* deployed = evidence.release.deployed();
+  const Revision& newest = *evidence.release.newest();
+  if (deployed == nullptr || deployed == &newest) return false;
+  // The detour must not cost an object that the target has too, or one that holds data.
+  const bool harmless = std::ranges::all_of(rollback_deletes, [&](const auto& entry) {
+    return orphans.contains(entry.first) && !holds_data(entry.first);
+  });
+  // Server-side apply drops by itself the fields that Helm no longer sets.
+  const bool stale_fields =
+      !newest.server_side_apply &&
+      leaves_fields(evidence.objects_of(newest), evidence.objects_of(*deployed), wanted);
+  return harmless && (!rollback_deletes.empty() || stale_fields);
+}
+
+} // namespace
+
+Recovery plan_recovery(const ReleaseEvidence& evidence, const Policy& policy) {
+  if (!evidence.wanted) return {};
+  const Release& release = evidence.release;
+  const Objects& wanted = evidence.wanted->objects;
+  const Objects& newest = evidence.objects_of(*release.newest());
+  const Objects& base = evidence.objects_of(*release.base());
+
+  Recovery recovery;
+  Objects orphans =
+      orphans_of(evidence, evidence.course == Course::upgrade ? base : newest, wanted);
+  if (evidence.course == Course::upgrade) {
+    Objects deletes = deletable(without(newest, base), evidence);
+    // A script cannot edit Helm's records, so a rollback is its only cure for a wrong status.
+    const bool only_cure = policy.for_script &&
+                           (is_pending(release.newest()->status) || !release.also_deployed.empty());
+    recovery.roll_back = only_cure || should_roll_back(evidence, wanted, deletes, orphans);
+    if (recovery.roll_back) recovery.rollback_deletes = std::move(deletes);
+  }
+  for (const auto& entry : without(orphans, recovery.rollback_deletes)) {
+    (holds_data(entry.first) ? recovery.spared : recovery.leftovers).insert(entry);
+  }
+  return recovery;
+}
+
+Objects deletable(const Objects& objects, const ReleaseEvidence& evidence) {
+  Objects found = objects;
+  std::erase_if(found, [&](const auto& entry) {
+    const auto live = evidence.live.find(entry.first);
+    return live == evidence.live.end() || live->second.kept;
+  });
+  return found;
+}
+
+bool holds_data(const ObjectKey& key) {
+  return key.group.empty() && (key.kind == "Namespace" || key.kind == "PersistentVolume" ||
+                               key.kind == "PersistentVolumeClaim");
+}
+
+} // namespace reconcile

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "reconcile/plan/evidence.hpp"
+
+namespace reconcile {
+
+// How to be rid of what failed and pending revisions left in the cluster. An upgrade alone would
+// not do it, since Helm compares the new manifest only with the deployed one.
+struct Recovery {
+  // Go back to the base revision before upgrading: a rollback compares with the newest manifest.
+  bool roll_back = false;
+  Objects rollback_deletes;
+  // Orphans that no rollback reaches, to be deleted one by one.
+  Objects leftovers;
+  // Orphans that hold data, and so stay.
+  Objects spared;
+};
+
+Recovery plan_recovery(const ReleaseEvidence& evidence, const Policy& policy);
+
+// Those of `objects` that exist and that Helm would really delete.
+Objects deletable(const Objects& objects, const ReleaseEvidence& evidence);
+
+// Deleting one of these destroys more than the object itself. CRDs have a guard of their own.
+bool holds_data(const ObjectKey& key);
+
+} // namespace reconcile

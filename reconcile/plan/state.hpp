@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "reconcile/model/release.hpp"
+#include "reconcile/model/target.hpp"
+
+namespace reconcile {
+
+// That of a release's newest revision, which is the one that Helm, Rancher and Harvester go by.
+enum class State {
+  current,
+  behind,
+  ahead,
+  unordered,
+  pending,
+  failed,
+  uninstalling,
+  corrupt,
+  missing
+};
+
+std::string_view name_of(State state);
+
+struct Assessment {
+  State state = State::missing;
+  std::string reason;
+};
+
+Assessment classify(const Target& target, const Release& release);
+
+// What a revision's version is to the target's. One that does not parse is unordered.
+chartcache::Order order_of(const Revision& revision, const Target& target);
+
+} // namespace reconcile

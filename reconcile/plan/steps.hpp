@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "reconcile/model/step.hpp"
+#include "reconcile/plan/evidence.hpp"
+
+namespace reconcile {
+
+// What it takes to get one release where it should be. Whether that may be done is for the guards.
+std::vector<Step> steps_for(const ReleaseEvidence& evidence, const Policy& policy);
+
+} // namespace reconcile

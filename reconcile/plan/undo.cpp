@@ -1,0 +1,79 @@
+#include "reconcile/plan/undo.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include <fmt/core.h>
+
+namespace reconcile {
+namespace {
+
+// Helm's own description of a rollback, which is all that tells one from an upgrade.
+bool is_rollback_to(const Revision& revision, const Revision& goal) {
+  return revision.description == fmt::format("Rollback to {}", goal.number);
+}
+
+// An undo that failed or was cut short made a copy of the goal, and is ours to finish.
+bool is_unfinished_undo(const Revision& revision, const Revision& goal) {
+  return revision.status != Status::deployed && revision.version == goal.version &&
+         revision.manifest == goal.manifest && revision.values == goal.values;
+}
+
+} // namespace
+
+std::vector<MarkedRelease> last_applied(const std::map<ReleaseId, std::vector<Revision>>& marked) {
+  std::vector<MarkedRelease> upgrades;
+  for (const auto& [id, revisions] : marked) {
+    for (const auto& revision : revisions) {
+      const auto mark = Mark::on(revision.number, revision.labels);
+      if (mark) upgrades.push_back({id, *mark, revision.created.value_or(io::Time())});
+    }
+  }
+  std::ranges::sort(upgrades, std::greater(), [](const MarkedRelease& upgrade) {
+    return std::tie(upgrade.when, upgrade.mark.position, upgrade.mark.revision);
+  });
+
+  std::vector<MarkedRelease> last;
+  std::set<ReleaseId> seen;
+  for (const auto& upgrade : upgrades) {
+    if (upgrade.mark.target_set != upgrades.front().mark.target_set) continue;
+    if (seen.insert(upgrade.id).second) last.push_back(upgrade);
+  }
+  return last;
+}
+
+std::optional<Finding> reason_to_skip(const Mark& mark, const Release& release,
+                                      const std::optional<Revision>& previous) {
+  const auto skip = [&](Severity severity, const std::string& message) {
+    const bool is_trouble = severity == Severity::warning;
+    return Finding{
+        .id = "undo-skipped",
+        .severity = severity,
+        .subject = release.id.text(),
+        .message = message,
+        .fix = is_trouble ? fmt::format("See what there is to go back to:\n  helm history {} -n {}",
+                                        release.id.name, release.id.ns)
+                          : ""};
+  };
+  if (mark.previous == 0) {
+    return skip(Severity::warning, "No revision was deployed before the upgrade.");
+  }
+  const Revision* newest = release.newest();
+  if (newest == nullptr || !previous || !previous->damage.empty()) {
+    return skip(
+        Severity::warning,
+        fmt::format("Revision {}, from before the upgrade, is gone or unreadable.", mark.previous));
+  }
+  if (newest->number == mark.revision || is_unfinished_undo(*newest, *previous))
+    return std::nullopt;
+  if (is_rollback_to(*newest, *previous)) {
+    return skip(Severity::note, fmt::format("It is back at revision {} already.", mark.previous));
+  }
+  return skip(Severity::warning,
+              fmt::format("Someone has changed it since: our upgrade was revision {}, and the "
+                          "newest is {}. It is left as it is.",
+                          mark.revision, newest->number));
+}
+
+} // namespace reconcile

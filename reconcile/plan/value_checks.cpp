@@ -1,0 +1,122 @@
+#include "reconcile/plan/value_checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "chartcache/io/json.hpp"
+#include "chartcache/io/unicode.hpp"
+#include "chartcache/io/yaml.hpp"
+
+namespace reconcile {
+namespace {
+
+using chartcache::Version;
+using io::Value;
+
+// Each may be a bare tag or a whole image reference.
+bool has_older_tag(const std::string& image, const std::string& other) {
+  const auto version_of = [](const std::string& text) {
+    const std::string tag = io::split(io::split(text, '@').front(), ':').back();
+    return io::contains(tag, ".") ? Version::try_parse(tag) : std::nullopt;
+  };
+  const auto version = version_of(image);
+  const auto other_version = version_of(other);
+  return version && other_version && compare(*version, *other_version) == chartcache::Order::older;
+}
+
+Value defaults_of(const ChartFacts& chart) {
+  try {
+    auto documents = io::parse_yaml_documents(io::decode_text(chart.metadata.default_values),
+                                              io::DuplicateKeys::last_wins);
+    return documents.empty() ? Value() : std::move(documents.front());
+  } catch (const io::Error&) {
+    return {}; // Rendering reports it.
+  }
+}
+
+io::Strings old_pins(const Value& values, const Value& defaults, const std::string& app_version) {
+  std::map<std::string, std::string> usual;
+  for (const auto& [path, value] : io::leaves_of(defaults)) usual[path] = value->text();
+  if (usual["image.tag"].empty()) usual["image.tag"] = app_version;
+  io::Strings paths;
+  for (const auto& [path, value] : io::leaves_of(values)) {
+    const std::string key = io::lowercase(path);
+    const bool names_image = key.ends_with("tag") || key.ends_with("image");
+    if (names_image && has_older_tag(value->text(), usual[path])) paths.push_back(path);
+  }
+  return paths;
+}
+
+Findings check_images(const ReleaseEvidence& evidence, const Revision& base) {
+  const auto& chart = evidence.chart;
+  if (!chart && evidence.assessment.state != State::current) return {};
+  const io::Strings pins =
+      chart ? old_pins(base.values, defaults_of(*chart), chart->metadata.app_version)
+            : old_pins(base.values, base.chart_defaults, base.app_version);
+  if (!pins.empty()) {
+    return {{.id = "stale-image",
+             .message = "The release's own values pin an image older than the chart's, so the old "
+                        "image runs under the new chart.",
+             .evidence = "set in the values: " + io::printable_line(io::join(pins, ", ")),
+             .fix = "If that is not intended, remove it from the release's values, and from the "
+                    "ConfigMap cattle-system/rancher-config if it comes from there."}};
+  }
+  // --reuse-values stores the old chart's defaults as if they were the new one's.
+  const bool inherited =
+      !base.values["image"].has("tag") &&
+      has_older_tag(base.chart_defaults["image"]["tag"].text(), base.app_version);
+  if (evidence.course != Course::stay || !inherited) return {};
+  return {{.id = "stale-image",
+           .message = fmt::format("The default image is older than the chart's app version, {}. An "
+                                  "upgrade with --reuse-values leaves it so.",
+                                  base.app_version),
+           .fix = "Run `helm-reconcile apply --reapply`."}};
+}
+
+bool mentions(const Objects& objects, const std::string& text) {
+  return std::ranges::any_of(
+      objects, [&](const auto& entry) { return io::contains(io::to_json(entry.second), text); });
+}
+
+// Helm reads every stored number as a double, and prints a million or more as 1e+06. Only a number
+// given with --set was ever anything else.
+Findings check_numbers(const Revision& base, const Objects& before, const Objects& after) {
+  constexpr double exact_up_to = 9007199254740992.0;
+  io::Strings paths;
+  for (const auto& [path, value] : io::leaves_of(base.values)) {
+    if (value->kind() != Value::Kind::number || !io::parse_integer(value->text())) continue;
+    const double number = std::strtod(value->text().c_str(), nullptr);
+    const bool rounded =
+        std::abs(number) >= exact_up_to && fmt::format("{:.0f}", number) != value->text();
+    const bool respelt = std::abs(number) >= 1e6 && mentions(before, value->text()) &&
+                         !mentions(after, value->text());
+    if (rounded || respelt) paths.push_back(path);
+  }
+  if (paths.empty()) return {};
+  return {{.id = "number-altered",
+           .message = "Helm turns a large number that was given with --set into a floating-point "
+                      "one at any upgrade, which rounds it or prints it as 1e+06.",
+           .evidence = "set in the values: " + io::printable_line(io::join(paths, ", ")),
+           .fix = "Look at `helm-reconcile plan --diff`. If it matters, store it as a string."}};
+}
+
+} // namespace
+
+Findings check_values(const ReleaseEvidence& evidence) {
+  const Revision* base = evidence.release.base();
+  if (base == nullptr || evidence.goal) return {};
+  Findings findings = check_images(evidence, *base);
+  if (evidence.wanted) {
+    append(findings, check_numbers(*base, evidence.objects_of(*base), evidence.wanted->objects));
+  }
+  for (auto& finding : findings) {
+    finding.severity = Severity::warning;
+    finding.subject = evidence.target.id.text();
+  }
+  return findings;
+}
+
+} // namespace reconcile

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "reconcile/plan/evidence.hpp"
+
+namespace reconcile {
+
+// Warns of values that will not do what the user expects: an old image under a new chart, and
+// numbers that Helm itself alters. Names their keys, never the values.
+Findings check_values(const ReleaseEvidence& evidence);
+
+} // namespace reconcile

@@ -1,0 +1,95 @@
+#include "reconcile/report/console.hpp"
+
+#include <cerrno>
+
+#include <unistd.h>
+
+#include "chartcache/io/file.hpp"
+#include "chartcache/io/signals.hpp"
+#include "chartcache/io/text.hpp"
+#include "chartcache/io/unicode.hpp"
+#include "reconcile/report/colour.hpp"
+
+namespace reconcile {
+namespace {
+
+constexpr std::string_view erase_line = "\r\033[K";
+constexpr std::size_t status_width = 79;
+
+bool is_terminal(int descriptor) { return isatty(descriptor) != 0; }
+
+} // namespace
+
+Console::Console(const io::Environment& environment)
+    : colour_allowed_(environment.get("NO_COLOR").empty() && environment.get("TERM") != "dumb"),
+      has_status_line_(is_terminal(STDERR_FILENO) && environment.get("TERM") != "dumb") {}
+
+Console::~Console() {
+  if (!tasks_.empty()) io::write_all(STDERR_FILENO, erase_line);
+}
+
+void Console::print(std::string_view text) {
+  const std::string safe = io::printable(text);
+  emit(STDOUT_FILENO, colour_allowed_ && is_terminal(STDOUT_FILENO) ? coloured(safe) : safe);
+}
+
+void Console::print_verbatim(std::string_view text) { emit(STDOUT_FILENO, text); }
+
+void Console::print_error(std::string_view text) {
+  const std::string safe = io::printable(text);
+  emit(STDERR_FILENO, colour_allowed_ && is_terminal(STDERR_FILENO) ? coloured(safe) : safe);
+}
+
+bool Console::can_ask() { return is_terminal(STDIN_FILENO); }
+
+bool Console::confirm(std::string_view question) {
+  print_error(std::string(question) + " [y/N] ");
+  std::string answer;
+  for (char c = 0; !io::stop_requested() && read(STDIN_FILENO, &c, 1) == 1; answer += c) {
+    if (c != '\n') continue;
+    const std::string word = io::lowercase(io::trim(answer));
+    return word == "y" || word == "yes";
+  }
+  print_error("\n");
+  return false;
+}
+
+void Console::say(std::string_view message) {
+  if (verbosity_ != Verbosity::quiet) emit(STDERR_FILENO, io::printable_line(message) + "\n");
+}
+
+void Console::trace(std::string_view message) {
+  if (verbosity_ == Verbosity::verbose) say(message);
+}
+
+void Console::show(std::string_view task, std::string_view state) {
+  if (!has_status_line_ || verbosity_ == Verbosity::quiet) return;
+  const std::scoped_lock guard(mutex_);
+  const auto shown = tasks_.find(task);
+  if ((shown == tasks_.end() ? "" : shown->second) == state) return;
+  if (state.empty()) {
+    tasks_.erase(shown);
+  } else {
+    tasks_[std::string(task)] = state;
+  }
+  draw_status();
+}
+
+void Console::emit(int descriptor, std::string_view text) {
+  const std::scoped_lock guard(mutex_);
+  if (!tasks_.empty()) io::write_all(STDERR_FILENO, erase_line);
+  // A lost terminal or a closed pipe must not stop the work; a full disk must be told of.
+  const int code = io::write_all(descriptor, text);
+  if (descriptor == STDOUT_FILENO && code != 0 && code != EPIPE && code != EIO)
+    output_error_ = code;
+  if (!tasks_.empty()) draw_status();
+}
+
+void Console::draw_status() {
+  io::Strings parts;
+  for (const auto& [task, state] : tasks_) parts.push_back(io::join({task, state}, " "));
+  const std::string line = io::printable_line(io::join(parts, ", ")).substr(0, status_width);
+  io::write_all(STDERR_FILENO, std::string(erase_line) + line);
+}
+
+} // namespace reconcile

@@ -1,0 +1,52 @@
+#include "reconcile/report/layout.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "chartcache/io/unicode.hpp"
+
+namespace reconcile {
+namespace {
+
+constexpr std::size_t width = 80;
+
+} // namespace
+
+std::string table(const std::vector<io::Strings>& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      text += io::printable_line(row[i]);
+      if (i + 1 < row.size()) text.append(widths[i] - row[i].size() + 2, ' ');
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string paragraph(std::string_view opening, std::string_view text, std::string_view indent) {
+  std::string wrapped;
+  for (const auto& source_line : io::split(text, '\n')) {
+    std::string line(std::exchange(opening, indent));
+    bool has_words = false;
+    for (const auto& word :
+         source_line.starts_with(' ') ? io::Strings{source_line} : io::words_of(source_line)) {
+      if (has_words && line.size() + 1 + word.size() > width) {
+        wrapped += std::exchange(line, std::string(indent)) + '\n';
+      } else if (has_words) {
+        line += ' ';
+      }
+      line += word;
+      has_words = true;
+    }
+    wrapped += (has_words ? line : "") + '\n';
+  }
+  return wrapped;
+}
+
+} // namespace reconcile

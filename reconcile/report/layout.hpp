@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chartcache/io/text.hpp"
+
+namespace reconcile {
+
+// Columns two spaces apart, a line for each row.
+std::string table(const std::vector<io::Strings>& rows);
+
+// Wraps to 80 columns. The first line starts with `opening` and the others with `indent`. A line
+// that starts with a space is a command to paste, and is never broken.
+std::string paragraph(std::string_view opening, std::string_view text, std::string_view indent);
+
+} // namespace reconcile

@@ -1,0 +1,218 @@
+#include "reconcile/report/script.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "chartcache/io/unicode.hpp"
+#include "reconcile/helm/values.hpp"
+#include "reconcile/report/script_library.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::shell_command;
+using io::shell_quote;
+
+std::string comment(const std::string& text) { return "# " + io::printable_line(text) + "\n"; }
+
+std::string line(const io::Strings& words) { return shell_command(words) + "\n"; }
+
+std::string expectation(const ReleaseId& id, int number, Status status,
+                        const std::string& version) {
+  return line(
+      {"expect", id.ns, id.name, fmt::format("{} {} {}", number, name_of(status), version)});
+}
+
+std::string expect_unchanged(const ReleasePlan& release) {
+  const Revision& newest = *release.evidence.release.newest();
+  return expectation(release.id(), newest.number, newest.status, newest.version);
+}
+
+std::string archive_name(const ReleaseId& id) { return id.ns + "_" + id.name + ".tgz"; }
+
+std::string get_chart(const ReleaseId& id, const ChartFacts& chart, const ScriptSetting& setting) {
+  if (chart.url.empty()) return line({"use_cached", archive_name(id), chart.sha256, chart.path});
+  io::Strings words{"pull", archive_name(id), chart.sha256, chart.url};
+  if (!setting.ca_file.empty()) words.insert(words.end(), {"--ca-file", setting.ca_file});
+  return line(words);
+}
+
+std::string resource_name(const ObjectKey& key) {
+  return io::lowercase(key.kind) + (key.group.empty() ? "" : "." + key.group) + "/" + key.name;
+}
+
+// Spells one release's steps, keeping count of the revisions that they make.
+class ReleaseWriter {
+ public:
+  ReleaseWriter(const ReleasePlan& release, Mark mark, const ScriptSetting& setting)
+      : release_(release), id_(release.id()), base_(*release.evidence.release.base()),
+        setting_(setting), mark_(std::move(mark)),
+        server_side_apply_(release.evidence.release.newest()->server_side_apply) {
+    mark_.revision = release.evidence.release.newest()->number;
+    mark_.previous = base_.status == Status::deployed ? base_.number : 0;
+  }
+
+  std::string write() {
+    std::string text = "\n" + comment("== " + id_.text()) + expect_unchanged(release_);
+    for (const auto& step : release_.steps) {
+      if (step.action != Action::pull) text += comment(step.description) + spell(step);
+    }
+    return text;
+  }
+
+ private:
+  std::string spell(const Step& step) {
+    switch (step.action) {
+      case Action::get_values: return get_values(step.revision);
+      case Action::save_fleet_settings: return line({"save_fleet_settings", id_.ns});
+      case Action::remove: return remove(step.deletes);
+      case Action::rollback: return roll_back();
+      case Action::upgrade: return upgrade();
+      case Action::restore_fleet_settings: return line({"restore_fleet_settings", id_.ns});
+      case Action::verify: return verify();
+      case Action::pull:
+      case Action::mark_failed:
+      case Action::mark_superseded: break;
+    }
+    throw io::Error(io::Fault::refused, "a script cannot do this step: " + step.description,
+                    "Use `helm-reconcile apply`.");
+  }
+
+  std::string get_values(int revision) {
+    if (revision == 0) return comment("The listing does not say which that is, so Helm finds it.");
+    has_values_ = true;
+    return fmt::format("values=$({})\n",
+                       shell_command({"helm", "get", "values", id_.name, "--namespace", id_.ns,
+                                      "--revision", std::to_string(revision), "--output", "json"}));
+  }
+
+  std::string remove(const Objects& objects) const {
+    std::string text = "expect_no_operation\n";
+    for (const auto& [key, object] : objects) {
+      text += line({"kubectl", "delete", "--ignore-not-found", "--wait=false", "--namespace",
+                    key.ns.empty() ? id_.ns : key.ns, "--", resource_name(key)});
+    }
+    return text;
+  }
+
+  std::string roll_back() {
+    mark_.previous = ++mark_.revision;
+    server_side_apply_ = base_.server_side_apply;
+    return "expect_no_operation\nhelm " +
+           line(rollback_arguments(setting_.helm, id_, base_, setting_.timeout));
+  }
+
+  std::string upgrade() {
+    ++mark_.revision;
+    // A listing shows no values, so there is no telling whether they would come through a pipe.
+    const bool piped =
+        has_values_ && !release_.evidence.from_listing && survives_get_values(base_.values);
+    const Upgrade upgrade{id_, mark_, setting_.timeout, server_side_apply_,
+                          piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself};
+    return fmt::format("{}helm {} \"$work/{}\"\n", piped ? "printf '%s\\n' \"$values\" |\n  " : "",
+                       shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));
+  }
+
+  std::string verify() const {
+    const ReleaseEvidence& evidence = release_.evidence;
+    std::string text =
+        expectation(id_, mark_.revision, Status::deployed,
+                    evidence.chart ? evidence.chart->metadata.version : base_.version);
+    if (has_values_) text += line({"expect_values", id_.ns, id_.name});
+    if (!evidence.wanted) return text;
+    const Mask mask = evidence.mask();
+    for (const auto& [key, object] : evidence.wanted->objects) {
+      const bool rolls =
+          key.is_workload() && object["spec"]["updateStrategy"]["type"].text() != "OnDelete";
+      if (!rolls || mask(key.text()) != key.text()) continue;
+      text += line({"kubectl", "rollout", "status", resource_name(key), "--namespace",
+                    key.ns.empty() ? id_.ns : key.ns, "--timeout",
+                    io::format_duration(setting_.timeout)});
+    }
+    return text;
+  }
+
+  const ReleasePlan& release_;
+  const ReleaseId& id_;
+  const Revision& base_;
+  const ScriptSetting& setting_;
+  Mark mark_;
+  bool server_side_apply_;
+  bool has_values_ = false;
+};
+
+std::string choose_cluster(const ScriptSetting& setting) {
+  const std::string helm =
+      setting.helm_program.empty() ? "\"${HELM_BIN:-helm}\"" : shell_quote(setting.helm_program);
+  std::string text = "unset HELM_DEBUG HELM_NAMESPACE\n";
+  if (!setting.connection) return text + fmt::format("helm() {{ command {} \"$@\"; }}\n", helm);
+
+  const Connection& connection = *setting.connection;
+  const auto context_flag = [&](const std::string& flag) {
+    return connection.context.empty() ? "" : " " + shell_quote(flag + "=" + connection.context);
+  };
+  text += "unset HELM_KUBEAPISERVER HELM_KUBEASGROUPS HELM_KUBEASUSER HELM_KUBECAFILE "
+          "HELM_KUBECONTEXT\n"
+          "unset HELM_KUBEINSECURE_SKIP_TLS_VERIFY HELM_KUBETLS_SERVER_NAME HELM_KUBETOKEN\n"
+          "PATH=$PATH:/var/lib/rancher/rke2/bin\n";
+  // With an empty kubeconfig, both use the pod's service account.
+  text += fmt::format(
+      "export KUBECONFIG={} HELM_DRIVER={}\n",
+      shell_quote(connection.context.empty() ? "/dev/null" : io::join(connection.files, ":")),
+      setting.storage == Storage::secret ? "secret" : "configmap");
+  text += fmt::format("helm() {{ command {}{} \"$@\"; }}\n", helm, context_flag("--kube-context"));
+  return text +
+         fmt::format("kubectl() {{ command kubectl{} \"$@\"; }}\n", context_flag("--context"));
+}
+
+std::string library_for(const Plan& plan) {
+  const auto has = [&](Action action) {
+    return std::ranges::any_of(plan.releases,
+                               [&](const ReleasePlan& each) { return each.has_step(action); });
+  };
+  std::string text(script_library::basics);
+  if (has(Action::get_values)) text += script_library::values;
+  if (has(Action::rollback) || has(Action::remove)) text += script_library::operations;
+  if (has(Action::restore_fleet_settings)) text += script_library::fleet_settings;
+  text += script_library::clean_up;
+  if (has(Action::pull)) text += script_library::charts;
+  return text;
+}
+
+std::string preconditions(const Plan& plan, const ScriptSetting& setting) {
+  std::string text = "\n" + comment("== Nothing changes unless all is as the plan found it");
+  if (setting.connection && !setting.connection->context.empty()) {
+    text += fmt::format("server=$(kubectl config view --minify --output 'jsonpath={{..server}}')\n"
+                        "[ \"$server\" = {} ] || stop \"the context now points to $server.\"\n",
+                        shell_quote(setting.connection->cluster["server"].text()));
+  }
+  for (const auto& release : plan.releases) {
+    if (!release.steps.empty()) text += expect_unchanged(release);
+  }
+  for (const auto& release : plan.releases) {
+    if (release.evidence.chart) text += get_chart(release.id(), *release.evidence.chart, setting);
+  }
+  return text;
+}
+
+} // namespace
+
+std::string write_script(const Plan& plan, const ScriptSetting& setting) {
+  std::string text = "#!/bin/sh\n";
+  if (!plan.has_steps()) return text + comment("helm-reconcile found nothing to do.");
+  text += comment(setting.connection
+                      ? "Planned by helm-reconcile for " + setting.connection->description() + "."
+                      : "Planned by helm-reconcile from a listing, without the guards that need a "
+                        "cluster. It acts on the cluster that helm points to.");
+  text += "set -eu\nwork='' unrestored=''\n" + choose_cluster(setting) + library_for(plan) +
+          preconditions(plan, setting);
+  Mark mark{.target_set = setting.fingerprint};
+  for (const auto& release : plan.releases) {
+    ++mark.position;
+    if (!release.steps.empty()) text += ReleaseWriter(release, mark, setting).write();
+  }
+  return text + "\necho 'Every release is at its target.'\n";
+}
+
+} // namespace reconcile

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "reconcile/cluster/connection.hpp"
+#include "reconcile/cluster/record.hpp"
+#include "reconcile/helm/arguments.hpp"
+#include "reconcile/plan/plan.hpp"
+
+namespace reconcile {
+
+struct ScriptSetting {
+  std::optional<Connection> connection; // None for a plan made from a listing.
+  Storage storage = Storage::secret;
+  std::string helm_program; // Empty for whichever the script finds.
+  HelmVersion helm;
+  std::string ca_file; // The repository's.
+  std::string fingerprint;
+  io::Duration timeout;
+};
+
+// The plan as POSIX sh, for helm, kubectl and coreutils alone. It holds none of the user's values,
+// and puts none in a file or an argument.
+std::string write_script(const Plan& plan, const ScriptSetting& setting);
+
+} // namespace reconcile

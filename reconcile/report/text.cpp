@@ -1,0 +1,143 @@
+#include "reconcile/report/text.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "chartcache/io/unicode.hpp"
+#include "reconcile/report/layout.hpp"
+
+namespace reconcile {
+namespace {
+
+constexpr std::size_t changed_objects_named = 4;
+
+std::string state_text(const ReleaseEvidence& evidence) {
+  const State state = evidence.assessment.state;
+  const Revision* newest = evidence.release.newest();
+  if (state == State::pending) {
+    const auto age = evidence.release.age();
+    return fmt::format("{}{} (revision {})", name_of(newest->status),
+                       age ? " for " + io::format_age(*age) : "", newest->number);
+  }
+  if (state == State::failed || state == State::corrupt) {
+    return fmt::format("{} (revision {})", name_of(state), newest->number);
+  }
+  return std::string(name_of(state));
+}
+
+std::string changes_text(const Changes& changes) {
+  std::string text;
+  const auto add = [&](std::string_view label, const std::string& what) {
+    text += paragraph(fmt::format("  {:<8} ", label), what, "           ");
+  };
+  for (const auto& [from, to] : changes.images) {
+    add("Image:",
+        fmt::format("{} -> {}", from.empty() ? "(none)" : from, to.empty() ? "(none)" : to));
+  }
+  for (const auto& object : changes.added) add("Adds:", object);
+  for (const auto& object : changes.removed) add("Deletes:", object);
+  if (changes.changed.size() > changed_objects_named) {
+    add("Changes:", io::counted(changes.changed.size(), "object") + " (see --diff)");
+  } else if (!changes.changed.empty()) {
+    add("Changes:", io::join(changes.changed, ", "));
+  }
+  return text;
+}
+
+std::string capitalised(std::string_view text) {
+  std::string result(text);
+  if (!result.empty() && io::is_lower(result[0]))
+    result[0] = static_cast<char>(result[0] - 'a' + 'A');
+  return result;
+}
+
+std::string finding_text(const Finding& finding, const io::Strings& subjects) {
+  const std::string about = io::printable_line(io::join(subjects, ", "));
+  std::string text = paragraph(capitalised(name_of(finding.severity)) + ": ",
+                               fmt::format("{} [{}]", about, finding.id), "  ");
+  text += paragraph("  ", capitalised(finding.message), "  ");
+  if (!finding.evidence.empty()) text += paragraph("  | ", finding.evidence, "  | ");
+  if (!finding.fix.empty()) text += paragraph("  Fix: ", finding.fix, "  ");
+  return text;
+}
+
+} // namespace
+
+std::string blocks(const io::Strings& parts) {
+  io::Strings filled = parts;
+  std::erase(filled, "");
+  return io::join(filled, "\n");
+}
+
+std::string heading_text(const std::string& cluster, const std::string& targets) {
+  std::string text;
+  if (!cluster.empty()) text += paragraph("Cluster: ", io::printable_line(cluster), "         ");
+  if (!targets.empty()) text += paragraph("Targets: ", io::printable_line(targets), "         ");
+  return text;
+}
+
+std::string states_text(const Plan& plan) {
+  if (plan.releases.empty()) return {};
+  std::vector<io::Strings> rows{{"RELEASE", "DEPLOYED", "TARGET", "STATE"}};
+  for (const auto& release : plan.releases) {
+    const ReleaseEvidence& evidence = release.evidence;
+    const Revision* deployed = evidence.release.deployed();
+    const bool ambiguous =
+        std::ranges::count(plan.releases, release.id().name,
+                           [](const ReleasePlan& each) { return each.id().name; }) > 1;
+    const bool minimum = evidence.target.match == Target::Match::minimum;
+    rows.push_back({ambiguous ? release.id().text() : release.id().name,
+                    deployed == nullptr || deployed->version.empty() ? "-" : deployed->version,
+                    (minimum ? ">=" : "") + evidence.target.version.text(), state_text(evidence)});
+  }
+  return table(rows);
+}
+
+std::string steps_text(const Plan& plan) {
+  io::Strings parts;
+  for (const auto& release : plan.releases) {
+    if (release.steps.empty()) continue;
+    std::string text = release.id().text() + "\n";
+    int number = 0;
+    for (const auto& step : release.steps) {
+      text += paragraph(fmt::format("  {}. ", ++number), step.description, "     ");
+    }
+    parts.push_back(text + changes_text(release.changes));
+  }
+  return blocks(parts);
+}
+
+std::string diff_text(const Plan& plan) {
+  std::string text;
+  for (const auto& release : plan.releases) text += release.changes.diff;
+  return text;
+}
+
+std::string findings_text(Findings findings) {
+  const auto content = [](const Finding& finding) {
+    return std::tie(finding.id, finding.severity, finding.message, finding.evidence, finding.fix);
+  };
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  io::Strings parts;
+  while (!findings.empty()) {
+    const Finding first = findings.front();
+    io::Strings subjects;
+    std::erase_if(findings, [&](const Finding& finding) {
+      if (content(finding) != content(first)) return false;
+      if (!finding.subject.empty()) subjects.push_back(finding.subject);
+      return true;
+    });
+    parts.push_back(finding_text(first, subjects));
+  }
+  return blocks(parts);
+}
+
+std::string error_text(const io::Error& error) {
+  std::string text = paragraph("Error: ", error.what(), "  ");
+  if (!error.remedy().empty()) text += paragraph("Next: ", error.remedy(), "  ");
+  return text;
+}
+
+} // namespace reconcile

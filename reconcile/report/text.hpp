@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "reconcile/plan/plan.hpp"
+
+// Reports for people. Each is a block of whole lines, or empty; `blocks` sets them apart.
+namespace reconcile {
+
+std::string blocks(const io::Strings& parts);
+
+std::string heading_text(const std::string& cluster, const std::string& targets);
+std::string states_text(const Plan& plan);
+std::string steps_text(const Plan& plan);
+std::string diff_text(const Plan& plan);
+// The gravest first. Findings that differ only in their subject are told once.
+std::string findings_text(Findings findings);
+std::string error_text(const io::Error& error);
+
+} // namespace reconcile

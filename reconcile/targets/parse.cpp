@@ -1,0 +1,175 @@
+#include "reconcile/targets/parse.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "chartcache/chart/archive.hpp"
+#include "chartcache/io/error.hpp"
+#include "chartcache/io/text.hpp"
+#include "chartcache/io/unicode.hpp"
+#include "chartcache/io/yaml.hpp"
+#include "reconcile/model/rancher.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+using io::Value;
+
+constexpr int targets_format = 1;
+
+std::string at_line(const Value& value) { return fmt::format("line {}", value.line()); }
+
+Error wrong(const Value& where, const std::string& problem, const std::string& remedy = {}) {
+  return {Fault::input, at_line(where) + ": " + problem, remedy};
+}
+
+// A misspelt `sha256` or `policy` would otherwise switch a check off in silence.
+void refuse_unknown_keys(const Value& map, const io::Strings& known) {
+  for (const auto& [key, value] : map.members()) {
+    if (std::ranges::find(known, key) != known.end()) continue;
+    const auto likely = io::closest_word(key, known);
+    throw wrong(value, fmt::format("unknown key \"{}\"", io::printable_line(key)),
+                likely ? fmt::format("Did you mean \"{}\"?", *likely)
+                       : fmt::format("The keys here are {}.", io::join(known, ", ")));
+  }
+}
+
+// Empty where the key is absent. A key without its value is a mistake, not a default.
+std::string scalar(const Value& map, const std::string& key) {
+  const std::string_view text = io::trim(map[key].text());
+  if (map.has(key) && text.empty())
+    throw wrong(map[key], fmt::format("\"{}\" needs one value", key));
+  return io::printable_line(text);
+}
+
+std::string required(const Value& map, const std::string& key) {
+  if (!map.has(key)) throw wrong(map, fmt::format("\"{}\" is missing", key));
+  return scalar(map, key);
+}
+
+Target target_in(const Value& entry) {
+  if (!entry.is_map()) throw wrong(entry, "a release needs the keys name and version");
+  refuse_unknown_keys(entry,
+                      {"name", "namespace", "version", "chart", "appVersion", "sha256", "policy"});
+  const std::string name = required(entry, "name");
+  const std::string version = required(entry, "version");
+  const std::string ns = entry.has("namespace") ? scalar(entry, "namespace")
+                                                : rancher::namespace_of(name).value_or("");
+  if (ns.empty()) throw wrong(entry, fmt::format("the release \"{}\" needs a namespace", name));
+
+  Target target = io::during(at_line(entry), [&] { return make_target(ns, name, version); });
+  target.app_version = scalar(entry, "appVersion");
+  if (entry.has("chart")) target.chart = scalar(entry, "chart");
+  if (!chartcache::is_chart_name(target.chart)) {
+    throw wrong(entry["chart"], fmt::format("\"{}\" is not a chart's name", target.chart),
+                "Give the bare name, and the repository with --repo.");
+  }
+  target.pin = chartcache::Sha256::try_parse(scalar(entry, "sha256"));
+  if (entry.has("sha256") && !target.pin) {
+    throw wrong(entry["sha256"], "sha256 must be 64 hexadecimal digits");
+  }
+  const std::string policy = scalar(entry, "policy");
+  if (policy == "minimum") {
+    target.match = Target::Match::minimum;
+  } else if (!policy.empty() && policy != "exact") {
+    throw wrong(entry["policy"], fmt::format("policy is exact or minimum, not \"{}\"", policy));
+  }
+  return target;
+}
+
+TargetSet from_targets_file(const Value& file, const std::string& name) {
+  if (file.has("format") && file["format"].integer() != targets_format) {
+    throw wrong(file["format"], fmt::format("this release reads format {} only", targets_format),
+                "Use the helm-reconcile that wrote the file, or a later one.");
+  }
+  refuse_unknown_keys(file, {"format", "releases"});
+  if (file["releases"].items().empty()) {
+    throw wrong(file["releases"], "\"releases\" must be a list of at least one release");
+  }
+  TargetSet set{.origin = name};
+  std::set<ReleaseId> seen;
+  for (const auto& entry : file["releases"].items()) {
+    const ReleaseId& id = set.targets.emplace_back(target_in(entry)).id;
+    if (!seen.insert(id).second) throw wrong(entry, id.text() + " is listed twice");
+  }
+  return set;
+}
+
+// The file is Harvester's and grows with each release, so unknown keys are no error here.
+TargetSet from_harvester_release(const Value& file, const std::string& name) {
+  const Value& dependencies = file["rancherDependencies"];
+  TargetSet set{.origin = fmt::format("Harvester {}'s release file, {}",
+                                      io::printable_line(file["harvester"].text()), name),
+                .rancher_version = io::printable_line(io::trim(file["rancher"].text()))};
+  for (const std::string_view release : rancher::releases) {
+    const Value& entry = dependencies[release];
+    if (!entry.is_map()) {
+      throw Error(Fault::input, fmt::format("rancherDependencies does not list {}", release),
+                  "Use the whole harvester-release.yaml of Harvester v1.0.1 or later.");
+    }
+    const std::string version = required(entry, "chart");
+    Target& target = set.targets.emplace_back(io::during(at_line(entry["chart"]), [&] {
+      return make_target(rancher::namespace_of(release).value_or(""), std::string(release),
+                         version);
+    }));
+    target.app_version = scalar(entry, "app");
+  }
+  return set;
+}
+
+[[noreturn]] void refuse_other_file(const Value& file) {
+  if (file.is_null()) throw Error(Fault::input, "it is empty");
+  for (const auto& [key, value] : file.members()) {
+    if (io::closest_word(key, {"releases"}))
+      refuse_unknown_keys(Value::map({{key, value}}), {"releases"});
+  }
+  if (!file.is_map()) throw Error(Fault::input, "it is neither a targets file nor a release file");
+  throw Error(Fault::input, "it has no \"releases\", and looks like a Helm values file",
+              "Here -f names the wanted versions. Each release keeps the values that it has.");
+}
+
+} // namespace
+
+TargetSet parse_targets(std::string_view text, const std::string& name) {
+  const auto parse = [&] {
+    const Value file = io::parse_yaml(text);
+    if (file.has("releases")) return from_targets_file(file, name);
+    if (file.has("rancherDependencies") || file.has("harvesterChart")) {
+      return from_harvester_release(file, name);
+    }
+    refuse_other_file(file);
+  };
+  return io::during(name, parse, "Mend the file; `helm-reconcile status --help` shows its form.");
+}
+
+Target parse_target_flag(const std::string& text) {
+  const auto parse = [&] {
+    const io::Strings sides = io::split(text, '=');
+    const io::Strings path = io::split(sides.front(), '/');
+    if (sides.size() != 2 || path.size() > 2 || path.front().empty()) {
+      throw Error(Fault::usage, "the form is [NAMESPACE/]RELEASE=VERSION");
+    }
+    return make_target(path.size() == 2 ? path.front() : "", path.back(), sides.back());
+  };
+  return io::during("--target " + io::printable_line(text), parse,
+                    "For example: --target fleet=106.0.0+up0.12.0");
+}
+
+Target make_target(const std::string& ns, const std::string& name, const std::string& version) {
+  if (!is_release_name(name)) {
+    throw Error(Fault::input, fmt::format("\"{}\" is not a release's name: up to 53 lower-case "
+                                          "letters, digits, '-' and '.'",
+                                          io::printable_line(name)));
+  }
+  if (!ns.empty() && !is_namespace_name(ns)) {
+    throw Error(Fault::input,
+                fmt::format("\"{}\" is not a namespace's name", io::printable_line(ns)));
+  }
+  return {.id = {ns, name}, .chart = name, .version = chartcache::Version::parse(version)};
+}
+
+} // namespace reconcile

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "reconcile/model/target.hpp"
+
+namespace reconcile {
+
+// A targets file or a harvester-release.yaml, told apart by content. `name` is the file's.
+TargetSet parse_targets(std::string_view text, const std::string& name);
+
+// The value of --target: [NAMESPACE/]RELEASE=VERSION. The namespace stays empty if none is given.
+Target parse_target_flag(const std::string& text);
+
+// A release at exactly this version of the chart of its own name. Checks each part.
+Target make_target(const std::string& ns, const std::string& name, const std::string& version);
+
+} // namespace reconcile

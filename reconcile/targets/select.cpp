@@ -1,0 +1,115 @@
+#include "reconcile/targets/select.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "chartcache/io/error.hpp"
+#include "chartcache/io/unicode.hpp"
+#include "reconcile/model/rancher.hpp"
+#include "reconcile/targets/parse.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+std::string namespace_for(const std::string& name, const std::vector<Target>& listed) {
+  io::Strings candidates;
+  for (const auto& target : listed) {
+    if (target.id.name == name) candidates.push_back(target.id.ns);
+  }
+  if (candidates.size() == 1) return candidates.front();
+  if (const auto ns = rancher::namespace_of(name); ns && candidates.empty()) return *ns;
+  throw Error(Fault::usage, fmt::format("--target {}: the release needs its namespace", name),
+              fmt::format("Write --target NAMESPACE/{}=VERSION.", name));
+}
+
+std::vector<Target> targets_in_flags(const io::Strings& flags, const std::vector<Target>& listed) {
+  std::vector<Target> targets;
+  std::set<ReleaseId> seen;
+  for (const auto& flag : flags) {
+    Target& target = targets.emplace_back(parse_target_flag(flag));
+    if (target.id.ns.empty()) target.id.ns = namespace_for(target.id.name, listed);
+    if (!seen.insert(target.id).second) {
+      throw Error(Fault::usage, fmt::format("--target names {} twice", target.id.text()),
+                  "Give each release one version.");
+    }
+  }
+  // The two are always released together.
+  for (const auto& target : std::vector(targets)) {
+    const ReleaseId crd{target.id.ns, std::string(rancher::fleet_crd)};
+    if (target.id.name != rancher::fleet || seen.contains(crd)) continue;
+    targets.push_back(make_target(crd.ns, crd.name, target.version.text()));
+  }
+  return targets;
+}
+
+void lay_over(std::vector<Target>& targets, Target flag) {
+  const auto listed = std::ranges::find(targets, flag.id, &Target::id);
+  if (listed == targets.end()) {
+    targets.push_back(std::move(flag));
+  } else if (compare(listed->version, flag.version) == chartcache::Order::same) {
+    listed->match = flag.match;
+  } else {
+    // The file's pin and app version were those of another build.
+    flag.chart = listed->chart;
+    *listed = std::move(flag);
+  }
+}
+
+std::string fingerprint_of(const std::vector<Target>& targets) {
+  io::Strings lines;
+  for (const auto& target : targets) {
+    lines.push_back(fmt::format("{} {} {}", target.id.text(), target.chart, target.version.text()));
+  }
+  std::ranges::sort(lines);
+  return chartcache::Sha256::of(io::join(lines, "\n")).hex().substr(0, 16);
+}
+
+void keep_only(std::vector<Target>& targets, const io::Strings& only) {
+  const auto names = [](const std::string& word, const Target& target) {
+    return word == target.id.name || word == target.id.text();
+  };
+  for (const auto& word : only) {
+    if (std::ranges::any_of(targets, [&](const Target& each) { return names(word, each); }))
+      continue;
+    io::Strings known;
+    for (const auto& target : targets) known.push_back(target.id.name);
+    throw Error(Fault::usage,
+                fmt::format("--only {}: not among the targets", io::printable_line(word)),
+                fmt::format("The targets are {}.", io::join(known, ", ")));
+  }
+  std::erase_if(targets, [&](const Target& target) {
+    return !only.empty() &&
+           std::ranges::none_of(only, [&](const std::string& word) { return names(word, target); });
+  });
+}
+
+} // namespace
+
+TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const io::Strings& only) {
+  for (auto& flag : targets_in_flags(target_flags, set.targets))
+    lay_over(set.targets, std::move(flag));
+  if (!target_flags.empty()) set.origin += set.origin.empty() ? "--target" : ", and --target";
+  set.targets = in_upgrade_order(set.targets);
+  set.fingerprint = fingerprint_of(set.targets);
+  keep_only(set.targets, only);
+  return set;
+}
+
+std::vector<Target> in_upgrade_order(const std::vector<Target>& targets) {
+  std::vector<Target> ordered;
+  for (const auto& target : targets) {
+    const auto needs_it = std::ranges::find_if(
+        ordered, [&](const Target& earlier) { return earlier.id.name + "-crd" == target.id.name; });
+    ordered.insert(needs_it, target);
+  }
+  std::ranges::stable_partition(
+      ordered, [](const Target& target) { return target.id.name != rancher::webhook; });
+  return ordered;
+}
+
+} // namespace reconcile

@@ -1,0 +1,50 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts share. Source it; do not run it.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# The distribution's own Python, which is the one that sees apt's modules.
+python=/usr/bin/python3
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'Error: %s\n' "$*" >&2
+  exit 1
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "No apt here: assuming the equivalents of these are installed: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "Installing ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# download URL FILE SHA256. A file with another digest is not kept.
+download() {
+  curl --fail --silent --show-error --location --retry 3 --output "$2.part" "$1" ||
+    die "cannot download $1"
+  local actual
+  actual=$(sha256sum <"$2.part")
+  if [ "${actual%% *}" != "$3" ]; then
+    rm -f "$2.part"
+    die "$1 has SHA-256 ${actual%% *}, and ${3:-a published one} was expected"
+  fi
+  mv "$2.part" "$2"
+}
