@@ -1,0 +1,111 @@
+"""Real etcd, kube-apiserver and kube-controller-manager, on loopback."""
+
+import http.client
+import json
+import secrets
+import subprocess
+from pathlib import Path
+
+from .api import Api, Json
+from .basics import free_port, tool, wait_until
+from .certificates import Authority, openssl
+from .kubelet import Kubelet
+
+
+class ControlPlane:
+    """Has two accounts: admin, and guest, who starts with no rights."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "guest")}
+        self.authority = Authority(folder / "pki")
+        self.port, self.etcd_port = free_port(), free_port()
+        self.server = f"https://127.0.0.1:{self.port}"
+        self.api = Api(self.port, self.authority.certificate, self.tokens["admin"])
+        self.kubeconfig = folder / "kubeconfig"
+        self.kubelet = Kubelet(self.api)
+
+    def __enter__(self) -> "ControlPlane":
+        try:
+            self.write_files()
+            self.start_etcd()
+            self.start_api_server()
+            self.start_controllers()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kubelet.stopped.set()
+        for name in reversed(list(self.processes)):
+            self.kill(name)
+
+    def config(self, cluster: Json = None, user: Json = None, name: str = "test") -> Json:
+        """A kubeconfig; by default the administrator's."""
+        cluster = cluster or {"certificate-authority": str(self.authority.certificate)}
+        return {
+            "apiVersion": "v1", "kind": "Config", "current-context": name,
+            "clusters": [{"name": name, "cluster": {"server": self.server} | cluster}],
+            "users": [{"name": name, "user": user or {"token": self.tokens["admin"]}}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}]}
+
+    def write_files(self) -> None:
+        self.authority.issue("server", hosts="IP:127.0.0.1,DNS:api.test")
+        openssl("genrsa", "-out", self.folder / "accounts.key", "2048")
+        (self.folder / "tokens.csv").write_text(
+            f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['guest']},guest,2\n")
+        self.kubeconfig.write_text(json.dumps(self.config()))
+        self.kubeconfig.chmod(0o600)
+
+    def start(self, name: str, *arguments: str) -> None:
+        with open(self.folder / f"{name}.log", "ab") as log:
+            # A session of its own keeps Ctrl-C for us, so that all are ended in order.
+            self.processes[name] = subprocess.Popen(
+                [tool(name), *arguments], stdout=log, stderr=log, start_new_session=True,
+                env={"ETCD_UNSUPPORTED_ARCH": "arm64"})
+
+    def kill(self, name: str) -> None:
+        process = self.processes.pop(name)
+        process.kill()
+        process.wait()
+
+    def start_etcd(self) -> None:
+        client, peer = f"http://127.0.0.1:{self.etcd_port}", f"http://127.0.0.1:{free_port()}"
+        self.start("etcd", f"--data-dir={self.folder}/etcd", "--unsafe-no-fsync",
+                   f"--listen-client-urls={client}", f"--advertise-client-urls={client}",
+                   f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}",
+                   f"--initial-cluster=default={peer}")
+
+    def start_api_server(self) -> None:
+        pki = self.authority.folder
+        self.start(
+            "kube-apiserver", f"--etcd-servers=http://127.0.0.1:{self.etcd_port}",
+            "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+            f"--secure-port={self.port}", "--endpoint-reconciler-type=none",
+            f"--tls-cert-file={pki}/server.crt", f"--tls-private-key-file={pki}/server.key",
+            f"--client-ca-file={pki}/ca.crt", f"--token-auth-file={self.folder}/tokens.csv",
+            "--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount",
+            f"--service-account-key-file={self.folder}/accounts.key",
+            f"--service-account-signing-key-file={self.folder}/accounts.key",
+            "--service-account-issuer=https://api.test",
+            # With these, and no pod having an address, no webhook is dialled beyond loopback.
+            "--service-cluster-ip-range=127.96.0.0/16", "--enable-aggregator-routing")
+        wait_until(self.is_ready, "the API server", seconds=120)
+
+    def start_controllers(self) -> None:
+        self.start("kube-controller-manager", f"--kubeconfig={self.kubeconfig}",
+                   "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200",
+                   "--controllers=deployment,replicaset,job,daemonset,statefulset,namespace,"
+                   "garbagecollector")
+
+    def is_ready(self) -> bool:
+        for name, process in self.processes.items():
+            if process.poll() is not None and name != "kube-controller-manager":
+                raise RuntimeError((self.folder / f"{name}.log").read_text()[-2000:])
+        try:
+            with self.api.open("GET", "/readyz") as response:
+                return response.status == 200
+        except (OSError, http.client.HTTPException):
+            return False

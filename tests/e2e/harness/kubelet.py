@@ -1,0 +1,62 @@
+"""Stands in for the kubelet: no container runs, and pods are simply reported ready."""
+
+import contextlib
+import http.client
+import json
+import threading
+import time
+
+from .api import Api, ApiError, Json
+
+TROUBLES = (OSError, ValueError, http.client.HTTPException, ApiError)
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+class Kubelet:
+    def __init__(self, api: Api) -> None:
+        self.api = api
+        self.unpullable: set[str] = set()
+        self.stopped = threading.Event()
+        threading.Thread(target=self.watch, daemon=True).start()
+
+    def hold(self, image_suffix: str) -> None:
+        """Pods with such an image stay in ImagePullBackOff."""
+        self.unpullable = self.unpullable | {image_suffix}
+
+    def release(self) -> None:
+        self.unpullable = set()
+        for pod in self.api.items("/api/v1/pods"):
+            self.tend(pod)
+
+    def watch(self) -> None:
+        while not self.stopped.wait(0.1):
+            with contextlib.suppress(*TROUBLES), self.api.open("GET", "/api/v1/pods?watch=1") as events:
+                for event in map(json.loads, events):
+                    if event.get("type") == "ADDED":
+                        self.tend(event["object"])
+
+    def tend(self, pod: Json) -> None:
+        metadata, container = pod["metadata"], pod["spec"]["containers"][0]
+        if pod["status"]["phase"] != "Pending" or "unattended" in metadata.get("labels", {}):
+            return
+        base = f"/api/v1/namespaces/{metadata['namespace']}"
+        status: Json = {"containerStatuses": None}
+        with contextlib.suppress(ApiError):  # The pod may be gone already.
+            if container["image"].endswith(tuple(self.unpullable)):
+                self.api.send("POST", f"{base}/events", {
+                    "metadata": {"generateName": "pull-"}, "type": "Warning", "reason": "Failed",
+                    "message": "manifest unknown", "lastTimestamp": now(),
+                    "involvedObject": {"kind": "Pod", "name": metadata["name"],
+                                       "namespace": metadata["namespace"]}})
+                status["containerStatuses"] = [{
+                    "name": container["name"], "image": container["image"], "ready": False,
+                    "state": {"waiting": {"reason": "ImagePullBackOff"}}}]
+            elif pod["spec"]["restartPolicy"] == "Always":
+                status |= {"phase": "Running", "conditions": [
+                    {"type": "Ready", "status": "True", "lastTransitionTime": now()}]}
+            else:
+                status["phase"] = "Succeeded"
+            self.api.send("PATCH", f"{base}/pods/{metadata['name']}/status", {"status": status})
