@@ -48,3 +48,11 @@ download() {
   fi
   mv "$2.part" "$2"
 }
+
+# Builds, and hands over to one of tests/e2e/programs, which start their own control plane.
+run_on_stage() {
+  need_packages python3-yaml openssl
+  "$root/scripts/install-tools"
+  [ -n "${HELM_RECONCILE_UNDER_TEST:-}" ] || "$root/scripts/build"
+  PYTHONPATH=$root/tests/e2e exec "$python" -m "programs.$1" "${@:2}"
+}

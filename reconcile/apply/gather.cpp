@@ -102,10 +102,11 @@ void rehearse_record(ReleaseEvidence& evidence, Cluster& cluster) {
   evidence.record_objection = std::move(objection);
 }
 
-void look_before_changing(ReleaseEvidence& evidence, Cluster& cluster,
+void look_before_changing(ReleaseEvidence& evidence, const Tools& tools,
                           PermissionCheck& permissions) {
+  Cluster& cluster = tools.cluster;
   read_manifests(evidence);
-  evidence.denied_permissions = permissions.denied_for(evidence);
+  evidence.denied_permissions = permissions.denied_for(evidence, tools.helm().version());
   if (!evidence.denied_permissions.empty()) return; // The looks below could only fail likewise.
   if (evidence.wanted)
     look_up(evidence, objects_in_motion(evidence, evidence.wanted->objects), cluster);
@@ -122,7 +123,7 @@ void gather_release_evidence(std::vector<ReleaseEvidence>& releases, const Chart
   for (auto& evidence : releases) {
     const bool current = evidence.assessment.state == State::current;
     if (evidence.course == Course::stay && !current) continue;
-    if (evidence.course != Course::stay) look_before_changing(evidence, cluster, permissions);
+    if (evidence.course != Course::stay) look_before_changing(evidence, tools, permissions);
     if (!evidence.denied_permissions.empty()) continue;
     if_permitted("whether the workloads are ready", evidence.findings,
                  [&] { look_at_workloads(evidence, cluster); });

@@ -16,7 +16,8 @@ void add(std::vector<Permission>& needed, const io::Strings& verbs, const Resour
   }
 }
 
-std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& cluster) {
+std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& cluster,
+                                  HelmVersion helm) {
   const std::string& ns = evidence.target.id.ns;
   std::vector<Permission> needed;
   const auto need = [&](const Objects& objects, const io::Strings& verbs) {
@@ -26,6 +27,7 @@ std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& clus
       add(needed, verbs, *resource, key.name);
       // Helm's wait.
       if (key.is_workload() || key.kind == "Job") add(needed, {"list", "watch"}, *resource);
+      if (key.is_workload() && helm.major >= 4) add(needed, {"list"}, {"v1", "pods", resource->ns});
       if (key.kind == "Deployment") add(needed, {"list"}, {"apps/v1", "replicasets", resource->ns});
     }
   };
@@ -34,6 +36,8 @@ std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& clus
 
   const Objects& wanted = evidence.wanted->objects;
   need(wanted, {"get", "patch"});
+  // Helm 4 watches every object while it waits.
+  if (helm.major >= 4) need(wanted, {"list", "watch"});
   need(without(wanted, evidence.objects_of(*evidence.release.base())), {"create"});
   for (const auto& [number, objects] : evidence.manifests)
     need(without(objects, wanted), {"get", "delete"});
@@ -42,13 +46,14 @@ std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& clus
     return !runs_at(hook.second, evidence.goal ? "rollback" : "upgrade");
   });
   need(hooks, {"get", "create", "delete"});
+  if (helm.major >= 4) need(hooks, {"patch", "list", "watch"});
   return needed;
 }
 
 } // namespace
 
-io::Strings PermissionCheck::denied_for(const ReleaseEvidence& evidence) {
-  return may_do_anything() ? io::Strings() : denied_among(needed_by(evidence, cluster_));
+io::Strings PermissionCheck::denied_for(const ReleaseEvidence& evidence, HelmVersion helm) {
+  return may_do_anything() ? io::Strings() : denied_among(needed_by(evidence, cluster_, helm));
 }
 
 io::Strings PermissionCheck::denied_for_lock() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "reconcile/cluster/cluster.hpp"
+#include "reconcile/helm/arguments.hpp"
 #include "reconcile/plan/evidence.hpp"
 
 namespace reconcile {
@@ -13,7 +14,7 @@ class PermissionCheck {
  public:
   explicit PermissionCheck(Cluster& cluster) : cluster_(cluster) {}
 
-  io::Strings denied_for(const ReleaseEvidence& evidence);
+  io::Strings denied_for(const ReleaseEvidence& evidence, HelmVersion helm);
   io::Strings denied_for_lock();
 
  private:

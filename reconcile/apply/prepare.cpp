@@ -110,7 +110,6 @@ Prepared prepare_undo(const Tools& tools) {
       releases.push_back(assess_rollback(std::move(release), *previous));
     }
   }
-  if (!releases.empty()) tools.helm();
   Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, tools)};
   append(prepared.plan.findings, skipped);
   return prepared;

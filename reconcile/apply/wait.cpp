@@ -37,7 +37,10 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
   io::Stopwatch since_look;
   std::optional<io::Stopwatch> stopping;
   for (;;) {
-    if (auto exit = helm.wait_for(50ms)) return std::move(*exit);
+    if (auto exit = helm.wait_for(50ms)) {
+      if (stopping) exit->errors = "it did not finish within " + io::format_duration(deadline);
+      return std::move(*exit);
+    }
     const bool passes_on = on_signal == OnSignal::pass_it_on;
     if (!stopping && (running.elapsed() > deadline || (passes_on && io::stop_requested()))) {
       tools_.progress.say(fmt::format("{}: asking Helm to stop", id_.name));

@@ -24,7 +24,8 @@ class Waiter {
   Waiter(const Waiter&) = delete;
   Waiter& operator=(const Waiter&) = delete;
 
-  // Throws if Helm outlives its deadline. It is never killed: that would leave a pending revision.
+  // Past its deadline Helm is asked to stop. It is never killed, which would leave a pending
+  // revision: if it will not stop, this throws.
   io::Exit await_helm(io::Process& helm, OnSignal on_signal, const Objects& watched);
 
   // Throws unless the workloads are ready within the timeout.

@@ -56,7 +56,7 @@ std::string capitalised(std::string_view text) {
 std::string finding_text(const Finding& finding, const io::Strings& subjects) {
   const std::string about = io::printable_line(io::join(subjects, ", "));
   std::string text = paragraph(capitalised(name_of(finding.severity)) + ": ",
-                               fmt::format("{} [{}]", about, finding.id), "  ");
+                               io::trim(fmt::format("{} [{}]", about, finding.id)), "  ");
   text += paragraph("  ", capitalised(finding.message), "  ");
   if (!finding.evidence.empty()) text += paragraph("  | ", finding.evidence, "  | ");
   if (!finding.fix.empty()) text += paragraph("  Fix: ", finding.fix, "  ");

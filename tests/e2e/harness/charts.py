@@ -109,3 +109,9 @@ def rancher_charts(fleet_version: str, webhook_version: str) -> list[Chart]:
     return [pack("fleet-crd", fleet_version, [crd("GitRepo")]),
             fleet(fleet_version),
             pack("rancher-webhook", webhook_version, [deployment("rancher-webhook")])]
+
+
+def unattended_pod(name: str) -> Json:
+    """A pod that the kubelet leaves Pending."""
+    return thing("v1", "Pod", name) | pod_template(name, "example.test/shell") | {
+        "metadata": {"name": name, "labels": {"unattended": "yes"}}}

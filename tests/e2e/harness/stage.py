@@ -153,9 +153,12 @@ class Stage:
 
     def wipe(self) -> None:
         """Deleting the namespaces would take seconds."""
+        self.user.stop_all()
         self.kubelet.unpullable = set()
         rbac = "/apis/rbac.authorization.k8s.io/v1"
-        for path in (WEBHOOKS, WEBHOOKS.replace("validating", "mutating"), CRDS,
+        for path in (WEBHOOKS, WEBHOOKS.replace("validating", "mutating"),
+                     # One by one: deleting the collection would leave their objects in etcd.
+                     *(f"{CRDS}/{name}" for name in self.api.names(CRDS)),
                      f"{LEASES}?fieldSelector=metadata.name=helm-reconcile",
                      f"{rbac}/clusterroles?labelSelector=!kubernetes.io/bootstrapping",
                      f"{rbac}/clusterrolebindings?labelSelector=!kubernetes.io/bootstrapping"):

@@ -41,6 +41,7 @@ class Run:
 class User:
     def __init__(self, home: Path) -> None:
         self.home = home
+        self.started: list[subprocess.Popen[str]] = []
         self.cache = home / ".cache/helm-reconcile/v1"
         (home / "bin").mkdir(parents=True)
         (home / "tmp").mkdir()
@@ -60,8 +61,16 @@ class User:
         streams: Json = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE,
                          "stderr": subprocess.PIPE}
         variables = {name: str(value) for name, value in (self.env | (env or {})).items()}
-        return subprocess.Popen(list(map(str, command)), env=variables, cwd=self.home, text=True,
-                                start_new_session=True, **(streams | options))
+        self.started.append(subprocess.Popen(
+            list(map(str, command)), env=variables, cwd=self.home, text=True,
+            start_new_session=True, **(streams | options)))
+        return self.started[-1]
+
+    def stop_all(self) -> None:
+        """What a failed test leaves running would write into the next one's cluster."""
+        for process in self.started:
+            process.terminate()
+            process.wait(timeout=60)
 
     def start(self, *arguments: object, **options: Any) -> subprocess.Popen[str]:
         return self.spawn([PROGRAM, *arguments], **options)

@@ -1,0 +1,9 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(unit-tests ${sources})
+target_link_libraries(unit-tests PRIVATE reconcile GTest::gmock GTest::gtest_main rapidcheck)
+# The tests themselves gain nothing from optimisation, and compile in half the time without it.
+target_compile_options(unit-tests PRIVATE -O0)
+set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

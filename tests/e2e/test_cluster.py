@@ -1,0 +1,160 @@
+"""Finding the cluster, being let in, and reading Helm's records."""
+
+import base64
+import json
+import select
+import socket
+import time
+
+import pytest
+
+from harness.basics import free_port
+from harness.charts import app, pack
+from harness.server import Server
+from ways import APP_2
+
+PLUGIN = """#!/bin/sh
+printf '%s' "$KUBERNETES_EXEC_INFO" >"$HOME/exec-info"
+printf '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential",'
+printf '"status":{"token":"%s%s"}}' "$1" "$REST"
+"""
+
+
+def inline(path):
+    return base64.b64encode(path.read_bytes()).decode()
+
+
+def prepare(stage):
+    stage.install(pack("app", "1.0.0", []))
+    stage.repository.publish(pack("app", "2.0.0", []))
+
+
+def upgrade(stage, *flags, **env):
+    """Both the tool and the Helm that it starts have to get in."""
+    stage.run("apply", "--yes", *APP_2, *flags, env=env)
+    assert stage.deployed()[0] == "2.0.0"
+
+
+def test_merged_files_with_relative_paths(both):
+    prepare(both)
+    plane, user = both.plane, both.user
+    certificate, key = plane.authority.issue("operator", "system:masters")
+    user.write("a/ca.crt", plane.authority.certificate.read_text())
+    user.write("b/me.crt", certificate.read_text())
+    whole = plane.config({"certificate-authority": "ca.crt"},
+                         {"client-certificate": "me.crt", "client-key-data": inline(key)})
+    decoy = plane.config({"server": "https://127.0.0.1:1"}) | {"current-context": "decoy"}
+    user.write("a/config", {key: whole[key] for key in ("clusters", "current-context")})
+    user.write("b/config", decoy | {"users": whole["users"]})
+    upgrade(both, KUBECONFIG="a/config:absent::b/config")
+
+
+def test_an_exec_plugin(both):
+    prepare(both)
+    token = both.plane.tokens["admin"]
+    both.user.write(".kube/login", PLUGIN, mode=0o755)
+    both.user.write(".kube/config", both.plane.config(
+        {"certificate-authority-data": inline(both.plane.authority.certificate)},
+        {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "./login",
+                  "args": [token[:9]], "env": [{"name": "REST", "value": token[9:]}],
+                  "interactiveMode": "Never", "provideClusterInfo": True}}))
+    both.run("status", *APP_2, env={"KUBECONFIG": ""})
+    info = json.loads((both.user.home / "exec-info").read_text())
+    assert info["spec"]["cluster"]["server"] == both.plane.server
+    upgrade(both, KUBECONFIG="")
+
+
+def tunnel(request):
+    with socket.create_connection(("127.0.0.1", int(request.path.rpartition(":")[2]))) as upstream:
+        request.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        request.close_connection = True
+        other = {request.connection: upstream, upstream: request.connection}
+        while data := (source := select.select(list(other), [], [])[0][0]).recv(65536):
+            other[source].sendall(data)
+    return True
+
+
+def test_proxy_url_and_tls_server_name(stage):
+    prepare(stage)
+    with Server() as proxy:
+        proxy.intercept = tunnel
+        # Only the proxy can reach this name, and the certificate is for another.
+        cluster = {"server": f"https://cluster.invalid:{stage.plane.port}", "proxy-url": proxy.url,
+                   "certificate-authority": str(stage.plane.authority.certificate)}
+        config = stage.user.write("config", stage.plane.config(cluster))
+        assert "certificate" in stage.run("status", *APP_2, "--kubeconfig", config, code=1).words
+        stage.user.write("config", stage.plane.config(cluster | {"tls-server-name": "api.test"}))
+        upgrade(stage, "--kubeconfig", config)
+    assert set(proxy.paths()) == {f"cluster.invalid:{stage.plane.port}"}
+
+
+def test_helm_variables_are_honoured_or_refused(both):
+    prepare(both)
+    plane = both.plane
+    wrong = both.user.write("wrong", plane.config({"server": "https://127.0.0.1:1"}, {"token": "no"}))
+    env = {"KUBECONFIG": wrong, "HELM_KUBEAPISERVER": plane.server, "HELM_NAMESPACE": "default",
+           "HELM_KUBETOKEN": plane.tokens["admin"], "HELM_KUBECAFILE": plane.authority.certificate}
+
+    assert 'User "guest"' in both.run("status", *APP_2, code=1,
+                                      env=env | {"HELM_KUBEASUSER": "guest"}).words
+    assert "HELM_KUBENEW" in both.run("status", *APP_2, code=1, env={"HELM_KUBENEW": "1"}).words
+    assert "cannot hand" in both.run("plan", *APP_2, "-o", "script", code=1, env=env).words
+    upgrade(both, **env)
+
+
+def test_helm_stays_on_the_cluster_that_was_read(both):
+    prepare(both)
+    config = both.user.write("config", both.plane.config())
+    # Someone switches the context while the tool runs.
+    helm = both.user.write("switching-helm", '#!/bin/sh\necho "{}" >config\nexec helm "$@"\n', 0o755)
+    upgrade(both, "--helm", helm, "--kube-context", "test", KUBECONFIG=config, HELM_KUBECONTEXT="no")
+
+
+def test_releases_in_config_maps(both):
+    both.user.env["HELM_DRIVER"] = "configmap"
+    both.install(app(1))
+    both.repository.publish(app(2))
+    assert both.ask("apply", "--yes", *APP_2).states() == {"app": "current"}
+    assert "sh.helm.release.v1.app.v2" in both.config_maps()
+    assert both.ask("status", *APP_2, env={"HELM_DRIVER": ""}).states() == {"app": "missing"}
+    both.run("status", *APP_2, env={"HELM_DRIVER": "sql"}, code=1)
+
+
+def test_a_long_history_is_read_page_by_page(stage):
+    prepare(stage)
+    record = stage.api.get(stage.record_path("app", 1))
+    stage.forge_status("app", 1, "superseded")
+    # By name, the newest of these comes last, on the second page.
+    for number in [*range(2, 520), 999]:
+        labels = record["metadata"]["labels"] | {
+            "version": str(number), "status": "deployed" if number == 999 else "superseded"}
+        stage.api.send("POST", "/api/v1/namespaces/apps/secrets", record | {"metadata": {
+            "name": f"sh.helm.release.v1.app.v{number}", "labels": labels}})
+    [release] = stage.ask("status", *APP_2).json["releases"]
+    assert (release["revision"], release["state"]) == (999, "behind")
+
+
+@pytest.mark.parametrize("token, complaint", [
+    ("wrong", "does not accept our credentials (HTTP 401)"),
+    ("guest", 'User "guest" cannot list resource "secrets"')])
+def test_being_refused_is_not_a_missing_release(stage, token, complaint):
+    config = stage.plane.config(user={"token": stage.plane.tokens.get(token, token)})
+    run = stage.ask("status", *APP_2, "--kubeconfig", stage.user.write("config", config), code=1)
+    assert complaint in run.json["error"]["message"]
+    assert run.json["error"]["kind"] == "access" and "releases" not in run.json
+
+
+@pytest.mark.parametrize("answer, complaint", [
+    (lambda r: r.answer(429, b"{}", {"Retry-After": "0"}), "overloaded"),
+    (lambda r: r.answer(404), "does not answer as a Kubernetes API server"),
+    (lambda r: r.answer(200, b"<html>"), "does not answer as a Kubernetes API server"),
+    (lambda r: time.sleep(4), "did not answer for 1s"),
+    (None, "cannot reach the cluster")])
+def test_a_server_in_trouble_is_not_a_missing_release(user, answer, complaint):
+    with Server() as server:
+        server.intercept = answer
+        url = server.url if answer else f"http://127.0.0.1:{free_port()}"
+        run = user.run("status", *APP_2, "--request-timeout", "1s", code=1,
+                       env={"HELM_KUBEAPISERVER": url, "HELM_KUBETOKEN": "secret"})
+    assert complaint in run.words and "Next:" in run.err
+    assert all(request.headers["Authorization"] is None for request in server.requests)

@@ -1,0 +1,146 @@
+"""Rancher, another Helm, and another copy of the tool."""
+
+import time
+
+import pytest
+
+from harness.basics import wait_until
+from harness.charts import app, crd, deployment, pack, thing, unattended_pod
+from harness.stage import LEASES
+from harness.user import finish
+from ways import APP_2, APP_3, INCIDENT, NOW, Asking, run_script
+
+OPERATION_POD = "/api/v1/namespaces/cattle-system/pods/helm-operation-x"
+
+
+@pytest.fixture
+def stuck(stage):
+    stage.install(app(1))
+    stage.abandon(app(2))
+    stage.repository.publish(app(2))
+    return stage
+
+
+def test_a_young_pending_revision_is_left_to_its_helm(both):
+    both.install(app(1))
+    both.repository.publish(app(2))
+    helm = both.begin("upgrade", "app", "v2.0.0", both.file_of(app(2)))
+    before = both.snapshot()
+
+    assert "pending-upgrade for " in both.run("status", *APP_2).out
+    both.run("plan", *APP_2, code=4)
+    assert both.ask("apply", "--yes", *APP_2, code=4).findings("blocker") == ["helm-pending"]
+    assert both.snapshot() == before
+
+    both.kubelet.release()
+    finish(helm)
+    assert both.ask("apply", "--yes", *APP_2).json["changed"] is False
+
+
+def test_an_operation_pod_blocks_recovery_unless_it_is_for_another_release(stuck):
+    script = stuck.run("plan", *APP_2, *NOW, "-o", "script").out
+    stuck.create(unattended_pod("helm-operation-x"), namespace="cattle-system")
+    assert stuck.ask("apply", "--yes", *APP_2, *NOW, code=4).findings("blocker") == [
+        "rancher-operation"]
+    assert "Rancher is running Helm" in run_script(stuck, script, code=1).err
+
+    stuck.define(crd("Operation", "catalog.cattle.io"))
+    path = "/apis/catalog.cattle.io/v1/namespaces/cattle-system/operations"
+    stuck.api.send("POST", path, thing("catalog.cattle.io/v1", "Operation", "x", status={
+        "podName": "helm-operation-x", "releaseName": "app", "namespace": "apps"}))
+    stuck.run("plan", *APP_2, *NOW, code=4)
+    stuck.api.send("PATCH", f"{path}/x", {"status": {"releaseName": "other"}})
+    stuck.run("plan", *APP_2, *NOW)
+    stuck.api.send("DELETE", f"{path}/x")
+    stuck.api.send("PATCH", f"{OPERATION_POD}/status", {"status": {"phase": "Failed"}})
+    stuck.run("apply", "--yes", *APP_2, *NOW)
+
+
+@pytest.mark.parametrize("meanwhile", [
+    lambda stage: stage.create(unattended_pod("helm-operation-x"), namespace="cattle-system"),
+    lambda stage: stage.forge("app", 2, lambda it: it["metadata"]["labels"].update(alive="yes")),
+], ids=["an-operation-starts", "the-revision-changes"])
+def test_the_tests_are_repeated_before_the_write(stuck, meanwhile):
+    asking = Asking(stuck.user, *APP_2, *NOW)
+    meanwhile(stuck)
+    asking.answer(code=4)
+    assert stuck.history() == "1:deployed 2:pending-upgrade"
+
+
+@pytest.mark.parametrize("other, code", [(3, 0), (2, 4)], ids=["at-the-target", "elsewhere"])
+def test_rancher_finishes_first(stage, other, code):
+    stage.install(app(1))
+    stage.repository.publish(app(3))
+    asking = Asking(stage.user, *APP_3)
+    stage.install(app(other), "--set", "whose=ranchers")
+    asking.answer(code=code)
+    assert stage.deployed() == (f"{other}.0.0", {"whose": "ranchers"})
+    assert stage.history() == "1:superseded 2:deployed"
+
+
+@pytest.mark.parametrize("values, code", [("mine", 0), ("theirs", 5)])
+def test_a_writer_that_slips_in_just_before_helm_is_noticed(stage, values, code):
+    stage.install(app(1), "--set", "whose=mine")
+    stage.repository.publish(app(2))
+    helm = stage.user.write("late-helm", f"""#!/bin/sh
+        [ "$1" != upgrade ] || helm upgrade app {app(1).file} -n apps --set whose={values} </dev/null
+        exec helm "$@"\n""", mode=0o755)
+    run = stage.run("apply", "--yes", *APP_2, "--helm", helm, code=code)
+    assert ("helm get values app -n apps --revision 2" in run.err) == (code == 5)
+
+
+def test_two_copies_exclude_each_other_until_one_dies(stage):
+    stage.install(app(1))
+    stage.install(pack("other", "1.0.0", []))
+    stage.repository.publish(app(2), pack("other", "2.0.0", []))
+    other = ("--target", "apps/other=2.0.0")
+    asking = Asking(stage.user, *other)
+    stage.kubelet.hold("v2.0.0")
+    first = stage.user.start("apply", "--yes", *APP_2)
+    stage.await_stuck_pod("v2.0.0")
+
+    assert "another helm-reconcile" in asking.answer(code=4).words
+    assert stage.ask("plan", *other, code=4).findings("blocker") == ["lock-held"]
+    renewed = stage.api.get(f"{LEASES}/helm-reconcile")["spec"]["renewTime"]
+    wait_until(lambda: stage.api.get(f"{LEASES}/helm-reconcile")["spec"]["renewTime"] > renewed,
+               "a renewal", seconds=10)
+
+    first.kill(), first.communicate()
+    died = time.monotonic()
+    stage.kubelet.release()
+    stage.run("apply", "--yes", *other, code=4)
+    time.sleep(max(0, died + 15 - time.monotonic()))
+    stage.run("apply", "--yes", *other)
+    assert stage.api.find(f"{LEASES}/helm-reconcile") is None
+
+
+def test_a_lost_lock_lets_helm_finish_and_starts_no_other(stage):
+    stage.install_candidates()
+    stage.kubelet.hold("fleet:v0.12.0")
+    process = stage.user.start("apply", "--yes", *INCIDENT)
+    stage.await_stuck_pod("fleet:v0.12.0")
+    stage.api.send("PATCH", f"{LEASES}/helm-reconcile", {"spec": {"holderIdentity": "another"}})
+    time.sleep(4)  # Two renewals.
+    stage.kubelet.release()
+
+    assert "was lost" in finish(process, 5).words
+    assert stage.history("fleet") == "1:superseded 2:deployed"
+    assert stage.history("rancher-webhook") == "1:deployed"
+    assert stage.api.get(f"{LEASES}/helm-reconcile")["spec"]["holderIdentity"] == "another"
+
+
+def test_rancher_goes_first(stage):
+    stage.install_candidates()
+    stage.kubelet.hold("rancher:v2.10.1")
+    stage.create(deployment("rancher", "example.test:5000/rancher:v2.10.1"), namespace="cattle-system")
+    stage.await_stuck_pod("rancher:v2.10.1")
+    finding = stage.ask("apply", "--yes", *INCIDENT, code=4).finding("rancher-not-ready")
+    assert "cannot be pulled" in finding["evidence"] and "--ignore-rancher" in finding["fix"]
+    stage.run("plan", *INCIDENT, "--ignore-rancher")
+
+    stage.kubelet.release()
+    wait_until(lambda: stage.run("plan", *INCIDENT, code=None).code == 0, "Rancher")
+    release_file = stage.user.write("release.yaml", {"rancher": "v2.11.0", "rancherDependencies": {
+        name: {"chart": version} for name, version in stage.repository.entries}})
+    assert "is at v2.10.1, and the release file is for v2.11.0" in stage.run(
+        "plan", "-f", release_file, code=4).words
