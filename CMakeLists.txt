@@ -3,6 +3,7 @@ project(helm-reconcile VERSION 0.1.0 LANGUAGES CXX)
 
 option(RECONCILE_TESTS "Build the unit tests" OFF)
 option(RECONCILE_WERROR "Treat warnings in the source as errors" OFF)
+option(RECONCILE_STATIC "Link all into one file, from the libraries that scripts/package gathers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,12 +16,19 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
-pkg_check_modules(c_libraries REQUIRED IMPORTED_TARGET
-  libcurl>=7.80 libcrypto libarchive libgit2 yaml-0.1 zlib)
+if(RECONCILE_STATIC)
+  set(fmt_library fmt::fmt-header-only)
+  set(c_libraries curl archive yaml git2 ssh2 mbedtls mbedx509 mbedcrypto http_parser pcre2-8 ssl crypto z)
+else()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(system REQUIRED IMPORTED_TARGET
+    libcurl>=7.80 libcrypto libarchive libgit2 yaml-0.1 zlib)
+  set(fmt_library fmt::fmt)
+  set(c_libraries PkgConfig::system)
+endif()
 
 function(use_strict_warnings target)
   # Leaving a member out of a designated initialiser is how this code says "the default".

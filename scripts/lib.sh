@@ -56,3 +56,10 @@ run_on_stage() {
   [ -n "${HELM_RECONCILE_UNDER_TEST:-}" ] || "$root/scripts/build"
   PYTHONPATH=$root/tests/e2e exec "$python" -m "programs.$1" "${@:2}"
 }
+
+prepare_tests() {
+  need_packages python3-pytest python3-pytest-xdist python3-yaml openssl curl git shellcheck \
+    dash zsh fish groff-base
+  "$root/scripts/install-tools"
+  export HELM_RECONCILE_TEST_DATA=${HELM_RECONCILE_TEST_DATA:-$root/../shared/data}
+}

@@ -44,9 +44,7 @@ Error unknown_flag(const Command& command, const std::string& word) {
             "Targets carry their namespaces: --target NAMESPACE/RELEASE=VERSION."};
   }
   io::Strings known;
-  for (const auto& group : command.flags) {
-    for (const auto& flag : group.flags) known.emplace_back(flag.name);
-  }
+  for (const auto& flag : command.all_flags()) known.emplace_back(flag.name);
   auto likely = io::closest_word(name, known);
   for (const auto& each : known) {
     if (!likely && name.size() > 4 && each.starts_with(name)) likely = each;
@@ -77,9 +75,7 @@ Options parse_arguments(const Command& command, const io::Strings& arguments) {
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();
-  for (const auto& group : command.flags) {
-    for (const auto& flag : group.flags) define(parser, flag, options);
-  }
+  for (const auto& flag : command.all_flags()) define(parser, flag, options);
   try {
     parser.parse(io::Strings(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Error& error) {

@@ -33,6 +33,12 @@ struct Command {
   std::string_view examples;
   std::vector<FlagGroup> flags;
   Result (*run)(Context&) = nullptr;
+
+  std::vector<Flag> all_flags() const {
+    std::vector<Flag> all;
+    for (const auto& group : flags) all.insert(all.end(), group.flags.begin(), group.flags.end());
+    return all;
+  }
 };
 
 // Each is defined in the file of its name.
@@ -44,10 +50,12 @@ Command fetch_command();
 Command cache_command();
 Command versions_command();
 Command compare_command();
+Command completion_command();
 
 inline std::vector<Command> all_commands() {
-  return {status_command(), plan_command(),  apply_command(),    undo_command(),
-          fetch_command(),  cache_command(), versions_command(), compare_command()};
+  return {status_command(),   plan_command(),    apply_command(),
+          undo_command(),     fetch_command(),   cache_command(),
+          versions_command(), compare_command(), completion_command()};
 }
 
 } // namespace reconcile

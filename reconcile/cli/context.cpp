@@ -55,6 +55,24 @@ void refuse_rival_readers(const Options& options) {
               "Give all but one of them in another way.");
 }
 
+// Helm turns its own flags into variables before a plugin sees them. Without them, the next command
+// would go to another cluster.
+std::string flags_that_helm_took(const io::Environment& environment) {
+  std::string text;
+  for (const auto& [variable, flag] : {std::pair{"KUBECONFIG", "--kubeconfig"},
+                                       {"HELM_KUBECONTEXT", "--kube-context"},
+                                       {"HELM_KUBEAPISERVER", "--kube-apiserver"},
+                                       {"HELM_KUBECAFILE", "--kube-ca-file"},
+                                       {"HELM_KUBETLS_SERVER_NAME", "--kube-tls-server-name"},
+                                       {"HELM_KUBEASUSER", "--kube-as-user"}}) {
+    const std::string value = environment.get(variable);
+    // A list of kubeconfigs cannot have come from the flag.
+    const bool is_list = variable == std::string_view("KUBECONFIG") && io::contains(value, ":");
+    if (!value.empty() && !is_list) text += " " + io::shell_command({flag, value});
+  }
+  return text;
+}
+
 std::string name_of_input(const std::string& file) { return file == "-" ? "standard input" : file; }
 
 } // namespace
@@ -155,7 +173,10 @@ std::string Context::next_command(const std::string& command) const {
   std::vector groups{flags::cluster()};
   if (command != "undo")
     groups.insert(groups.begin(), {flags::targets(), flags::charts(), flags::cache()});
-  return "helm-reconcile " + command + flags_to_repeat(options_, groups);
+  const std::string rest = " " + command + flags_to_repeat(options_, groups);
+  if (environment_.get("HELM_PLUGIN_NAME") != "reconcile")
+    return io::shell_quote(options_.program) + rest;
+  return "helm reconcile" + rest + flags_that_helm_took(environment_);
 }
 
 bool Context::is_offline() const {

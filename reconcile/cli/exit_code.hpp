@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "reconcile/cli/command.hpp"
 
 namespace reconcile {
@@ -13,6 +15,15 @@ enum class ExitCode {
   busy = 4,
   unfinished = 5,
 };
+
+inline constexpr std::array<std::pair<ExitCode, std::string_view>, 6> exit_code_meanings{{
+    {ExitCode::done, "Done, or nothing to do"},
+    {ExitCode::error, "An error before any change"},
+    {ExitCode::work_to_do, "With --detailed-exitcode only: something to do"},
+    {ExitCode::refused, "Refused; nothing was changed"},
+    {ExitCode::busy, "Another writer is at work; nothing was changed"},
+    {ExitCode::unfinished, "Changed something, and did not finish"},
+}};
 
 inline ExitCode exit_code_of(const Result& result, bool detailed) {
   if (!result.error) return detailed && result.work_to_do ? ExitCode::work_to_do : ExitCode::done;

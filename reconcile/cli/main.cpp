@@ -8,6 +8,7 @@
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/exit_code.hpp"
 #include "reconcile/cli/help.hpp"
+#include "reconcile/cli/man_page.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
@@ -42,18 +43,22 @@ void run_command(const Command& command, Options options, const io::Environment&
   ending.result = command.run(context);
 }
 
-void dispatch(const io::Strings& arguments, const io::Environment& environment, Console& console,
-              Ending& ending) {
+void dispatch(const std::string& program, const io::Strings& arguments,
+              const io::Environment& environment, Console& console, Ending& ending) {
   const std::vector<Command> commands = all_commands();
   const std::string first = arguments.empty() ? "help" : arguments.front();
   if (first == "--version") {
-    ending = {{.text = fmt::format("helm-reconcile {}\n", RECONCILE_VERSION)}};
+    ending = {{.text = fmt::format("helm-reconcile {} (commit {})\n", RECONCILE_VERSION,
+                                   RECONCILE_COMMIT)}};
+  } else if (arguments == io::Strings{"help", "--man"}) {
+    ending = {{.text = man_page(commands, RECONCILE_VERSION)}};
   } else if (first == "help" || first == "--help" || first == "-h") {
     ending = {{.text = arguments.size() < 2 ? program_help(commands)
                                             : command_help(find_command(commands, arguments[1]))}};
   } else {
     const Command& command = find_command(commands, first);
     Options options = parse_arguments(command, {arguments.begin() + 1, arguments.end()});
+    options.program = program;
     if (options.help) {
       ending = {{.text = command_help(command)}};
     } else {
@@ -80,12 +85,12 @@ void print(const Ending& ending, Console& console) {
   if (!complaints.empty()) console.print_error((follows_text ? "\n" : "") + complaints);
 }
 
-ExitCode run(const io::Strings& arguments) {
+ExitCode run(const std::string& program, const io::Strings& arguments) {
   const auto environment = io::Environment::of_this_process();
   Console console(environment);
   Ending ending{.format = asks_for_json(arguments) ? Format::json : Format::text};
   try {
-    dispatch(arguments, environment, console, ending);
+    dispatch(program, arguments, environment, console, ending);
   } catch (const io::Error& error) {
     ending.result = {.error = error};
   } catch (const std::exception& error) {
@@ -109,5 +114,5 @@ ExitCode run(const io::Strings& arguments) {
 int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): only if memory runs out.
   reconcile::occupy_standard_descriptors();
   io::install_signal_handlers();
-  return static_cast<int>(reconcile::run({argv + 1, argv + argc}));
+  return static_cast<int>(reconcile::run(argv[0], {argv + 1, argv + argc}));
 }

@@ -8,6 +8,7 @@ namespace reconcile {
 
 // The command line as it was typed. Context turns it into what the work needs.
 struct Options {
+  std::string program;
   io::Strings operands;
 
   std::string file;

@@ -82,14 +82,16 @@ class User:
         """The same, for JSON."""
         return self.run(*arguments, "-o", "json", **options)
 
-    def call(self, *command: object, code: int | None = 0, stdin: str = "", **options: Any) -> Run:
+    def call(self, *command: object, code: int | None = 0, stdin: str = "", timeout: int = 150,
+             **options: Any) -> Run:
         """Runs another program."""
-        return finish(self.spawn(list(command), **options), code, stdin)
+        return finish(self.spawn(list(command), **options), code, stdin, timeout)
 
 
-def finish(process: subprocess.Popen[str], code: int | None = 0, stdin: str = "") -> Run:
+def finish(process: subprocess.Popen[str], code: int | None = 0, stdin: str = "",
+           timeout: int = 150) -> Run:
     try:
-        out, err = process.communicate(stdin if process.stdin else None, timeout=150)
+        out, err = process.communicate(stdin if process.stdin else None, timeout=timeout)
     except subprocess.TimeoutExpired:
         process.kill()
         raise

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness.basics import ROOT
+from harness.basics import PROGRAM, ROOT
 from harness.control_plane import ControlPlane
 from harness.server import Server
 from harness.stage import Stage
@@ -15,7 +15,7 @@ from harness.user import User, finish
 
 def show(user: User, *arguments: str) -> None:
     print(f"\n$ helm-reconcile {' '.join(arguments)}", flush=True)
-    process = user.start(*arguments, stdout=None, stderr=None)
+    process = user.spawn(["helm-reconcile", *arguments], stdout=None, stderr=None)
     try:
         finish(process)
     finally:
@@ -34,6 +34,7 @@ def main() -> None:
         Stage(plane, repository, user, "helm3").install_candidates(
             "--set", "apiServerURL=https://rancher.example.test")
         shutil.copy(ROOT / "manifests/targets/harvester-v1.5.0.yaml", user.home)
+        (user.home / "bin/helm-reconcile").symlink_to(PROGRAM)
         targets = ("-f", "harvester-v1.5.0.yaml")
         show(user, "status", *targets)
         show(user, "plan", *targets, "--repo", repository.url)

@@ -16,9 +16,10 @@ import time
 from pathlib import Path
 
 from harness import charts
+from harness.basics import wait_until
 from harness.control_plane import ControlPlane
 from harness.server import Server
-from harness.stage import CRDS, Stage
+from harness.stage import CRDS, LEASES, Stage
 from harness.user import User, finish
 
 VALUES = {"whose": "mine", "awkward": {"<<": "0755", "gone": None}}
@@ -138,7 +139,14 @@ class Trial:
             reruns += 1
             time.sleep(2)
         self.check()
+        # Or a dead holder's Lease would turn the next round away before its fault.
+        wait_until(self.is_unlocked, "the Lease to expire")
         return first.code, reruns
+
+    def is_unlocked(self) -> bool:
+        lease = self.stage.api.find(f"{LEASES}/helm-reconcile")
+        expired = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() - 16))
+        return not lease or bool(lease["spec"]["renewTime"] < expired)
 
     def check(self) -> None:
         stage = self.stage

@@ -1,0 +1,9 @@
+name: reconcile
+version: 0.1.0
+usage: unstick Helm releases that Rancher failed to upgrade
+description: Compares deployed charts with their targets, and upgrades them with their values kept.
+command: $HELM_PLUGIN_DIR/helm-reconcile
+# From a git URL there is only the source, which has to be built.
+hooks:
+  install: cd "$HELM_PLUGIN_DIR" && scripts/build && ln -sf build/helm-reconcile .
+  update: cd "$HELM_PLUGIN_DIR" && scripts/build && ln -sf build/helm-reconcile .

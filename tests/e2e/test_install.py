@@ -1,0 +1,80 @@
+"""The ways in, each tried outside the checkout on the main job."""
+
+import os
+
+import pytest
+
+from harness.basics import PROGRAM, ROOT, tool
+from harness.charts import FLEET, app
+from ways import APP_2, INCIDENT
+
+# A build in a clone finds this build's objects in ccache.
+BUILDING = {name: value for name, value in os.environ.items() if name.startswith("CCACHE_")} | {
+    "CCACHE_DIR": os.popen("ccache --get-config cache_dir").read().strip(),
+    "CI": os.environ.get("CI", "")}
+CHECKOUT = f"file://{ROOT}"
+LONG = 1200
+
+
+def install_plugin(stage, source):
+    unsigned = ["--verify=false"] if stage.helm_name == "helm4" else []
+    stage.user.call(tool(stage.helm_name), "plugin", "install", source, *unsigned, env=BUILDING,
+                    timeout=LONG)
+
+
+def do_the_main_job(stage, *program):
+    stage.install_candidates()
+    stage.user.call(*program, "status", *INCIDENT, "--detailed-exitcode", code=2)
+    stage.user.call(*program, "apply", *INCIDENT, "--yes")
+    assert stage.deployed("fleet") == (FLEET, {})
+
+
+@pytest.fixture
+def package(user):
+    user.call(ROOT / "scripts/packaging/assemble", "package", PROGRAM)
+    return user.home / "package"
+
+
+def test_cmake_install_from_a_clone(stage):
+    user = stage.user
+    user.call("git", "clone", "--quiet", CHECKOUT, "clone")
+    user.call("clone/scripts/build", env=BUILDING, timeout=LONG)
+    user.call("cmake", "--install", "clone/build", "--prefix", "prefix")
+    commit = user.call("git", "-C", "clone", "rev-parse", "--short=12", "HEAD").out.strip()
+    user.call("rm", "-r", "clone")
+
+    prefix = user.home / "prefix"
+    assert f"(commit {commit})" in user.call(prefix / "bin/helm-reconcile", "--version").out
+    assert {path.name for path in prefix.rglob("*")} >= {
+        "helm-reconcile.1", "_helm-reconcile", "helm-reconcile.fish", "harvester-v1.5.0.yaml"}
+    assert list(prefix.rglob("*.hpp")) == []
+    do_the_main_job(stage, prefix / "bin/helm-reconcile")
+
+
+def test_the_plugin_from_a_git_url(both):
+    install_plugin(both, CHECKOUT)
+    do_the_main_job(both, tool(both.helm_name), "reconcile")
+
+
+def test_the_plugin_from_the_package(both, package):
+    install_plugin(both, package)
+    version = both.run("--version").out.split()[1]
+    assert version in both.user.call(tool(both.helm_name), "plugin", "list").out
+    do_the_main_job(both, tool(both.helm_name), "reconcile")
+
+
+def test_the_plugin_honours_the_flags_that_helm_takes_away(both, package):
+    install_plugin(both, package)
+    both.install(app(1))
+    both.repository.publish(app(2))
+    config = both.user.write("other", both.plane.config(name="right") | {"current-context": ""})
+    both.user.env["KUBECONFIG"] = "/nowhere"
+    status = (tool(both.helm_name), "reconcile", "status", *APP_2, "-n", "default",
+              "--kubeconfig", config, "--kube-context", "right")
+
+    assert "HTTP 403" in both.user.call(*status, "--kube-as-user", "guest", code=1).words
+    next_command = both.user.call(*status).out.rpartition("Next: ")[2].strip()
+
+    assert next_command.startswith("helm reconcile apply")
+    both.user.call("sh", "-c", f"{next_command} --yes")
+    assert both.deployed()[0] == "2.0.0"
