@@ -1,5 +1,7 @@
 #include "reconcile/apply/execute.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "reconcile/apply/performer.hpp"
@@ -8,29 +10,29 @@ namespace reconcile {
 namespace {
 
 // --rollback-on-failure: a plan of its own, which passes the guards like any other.
-Findings retreat(const ReleaseId& id, const Revision& goal, const Tools& tools,
+Findings retreat(const ReleaseId& id, const Mark& mark, const Tools& tools,
                  const ClusterLock& lock) {
-  Finding finding{.id = "rolled-back",
-                  .severity = Severity::note,
-                  .subject = id.text(),
-                  .message = fmt::format("It was rolled back to revision {}.", goal.number)};
-  Findings blockers;
+  Findings findings;
   try {
-    const Plan plan = prepare_retreat(id, goal, tools);
-    for (const auto& each : plan.findings) {
-      if (each.severity == Severity::blocker) blockers.push_back(each);
-    }
-    if (!blockers.empty()) throw io::Error(io::Fault::refused, "a guard refuses it");
+    const Plan plan = prepare_retreat(id, mark, tools);
+    if (!plan.has_steps()) return plan.findings;
+    std::ranges::copy_if(plan.findings, std::back_inserter(findings),
+                         [](const Finding& each) { return each.severity == Severity::blocker; });
+    if (!findings.empty()) throw io::Error(io::Fault::refused, "a guard refuses it");
     Performer(plan.releases.front(), nullptr, {}, tools, lock).perform();
+    findings.push_back(
+        {.id = "rolled-back",
+         .severity = Severity::note,
+         .subject = id.text(),
+         .message = fmt::format("It was rolled back to revision {}.", mark.previous)});
   } catch (const io::Error& error) {
-    finding.id = "rollback-failed";
-    finding.severity = Severity::blocker;
-    finding.message =
-        fmt::format("The rollback to revision {} did not finish: {}.", goal.number, error.what());
-    finding.fix = "When the cause is gone, run `helm-reconcile undo`.";
+    findings.push_back({.id = "rollback-failed",
+                        .subject = id.text(),
+                        .message = fmt::format("The rollback to revision {} did not finish: {}.",
+                                               mark.previous, error.what()),
+                        .fix = "When the cause is gone, run `helm-reconcile undo`."});
   }
-  blockers.push_back(std::move(finding));
-  return blockers;
+  return findings;
 }
 
 void perform_all(const Prepared& prepared, const Tools& tools, Outcome& outcome) {
@@ -42,16 +44,19 @@ void perform_all(const Prepared& prepared, const Tools& tools, Outcome& outcome)
     const auto chart = prepared.charts.find(release.id());
     Performer performer(release, chart == prepared.charts.end() ? nullptr : &chart->second, mark,
                         tools, lock);
+    const auto take_stock = [&] {
+      outcome.changed = outcome.changed || performer.has_changed_something();
+      outcome.can_be_undone = outcome.can_be_undone || performer.mark_left();
+    };
     try {
       io::during(release.id().text(), [&] { performer.perform(); });
-      outcome.changed = outcome.changed || performer.has_changed_something();
+      take_stock();
     } catch (const io::Error& error) {
-      outcome.changed = outcome.changed || performer.has_changed_something();
+      take_stock();
       if (error.fault() != io::Fault::failed) throw;
       outcome.findings = performer.explain_failure();
-      const auto& goal = performer.deployed_before();
-      if (tools.policy.rollback_on_failure && goal) {
-        append(outcome.findings, retreat(release.id(), *goal, tools, lock));
+      if (const auto& left = performer.mark_left(); left && tools.policy.rollback_on_failure) {
+        append(outcome.findings, retreat(release.id(), *left, tools, lock));
       }
       throw;
     }

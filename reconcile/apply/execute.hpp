@@ -8,6 +8,7 @@ namespace reconcile {
 
 struct Outcome {
   bool changed = false;
+  bool can_be_undone = false;     // Otherwise `undo` would find an earlier run.
   std::optional<io::Error> error; // Why it stopped. The releases after that one are untouched.
   Findings findings;
 };

@@ -28,7 +28,7 @@ LiveObject describe(const ObjectKey& key, const io::Value& live, Cluster& cluste
 void render(ReleaseEvidence& evidence, const chartcache::VerifiedChart& chart, const Helm& helm,
             io::Duration timeout) {
   const ReleaseId& id = evidence.target.id;
-  const io::Exit exit = helm.render(id, chart, evidence.release.base()->values, timeout);
+  const io::Exit exit = helm.render(id, chart, evidence.release.last_good()->values, timeout);
   if (exit.succeeded()) {
     evidence.wanted = io::during("the manifest of " + id.text(),
                                  [&] { return parse_manifest(exit.output, id.ns); });
@@ -64,7 +64,10 @@ void read_manifests(ReleaseEvidence& evidence) {
   for (const auto& revision : evidence.release.revisions) {
     evidence.manifests[revision.number] = parse(revision).objects;
   }
+  for (const auto& revision : evidence.release.also_deployed)
+    evidence.manifests[revision.number] = parse(revision).objects;
   if (evidence.goal) evidence.wanted = parse(*evidence.goal);
+  if (evidence.course == Course::stay) evidence.wanted = parse(*evidence.release.newest());
 }
 
 // Those that come or go somewhere between the revisions and the target.
@@ -123,7 +126,8 @@ void gather_release_evidence(std::vector<ReleaseEvidence>& releases, const Chart
   for (auto& evidence : releases) {
     const bool current = evidence.assessment.state == State::current;
     if (evidence.course == Course::stay && !current) continue;
-    if (evidence.course != Course::stay) look_before_changing(evidence, tools, permissions);
+    if (evidence.course != Course::stay || !evidence.release.also_deployed.empty())
+      look_before_changing(evidence, tools, permissions);
     if (!evidence.denied_permissions.empty()) continue;
     if_permitted("whether the workloads are ready", evidence.findings,
                  [&] { look_at_workloads(evidence, cluster); });

@@ -91,20 +91,20 @@ void Performer::perform(const Step& step) {
 // The plan may be minutes old by now: the user was reading it, or an earlier release was slow.
 void Performer::look_before_writing(const Step& step) {
   Cluster& cluster = tools_.cluster;
-  io::throw_if_stop_requested();
-  lock_.require_held();
-  if (Release now = cluster.history.read(plan_.id()); !is_unchanged(seen_, now)) {
-    yield_to_other_writer(std::move(now));
-  }
-  if (is_repair(step)) {
-    refuse_if_blocked(guard_against_rancher_operations(
-        plan_.id(), rancher_operations_on(cluster.api, plan_.id())));
-  }
   Objects crds = step.deletes;
   std::erase_if(crds, [](const auto& entry) { return !entry.first.is_crd(); });
   ReleaseEvidence fresh{.target = plan_.evidence.target};
   look_up(fresh, crds, cluster);
+  const io::Strings operations =
+      is_repair(step) ? rancher_operations_on(cluster.api, plan_.id()) : io::Strings();
+  // Last of the looks, so that the least time passes between it and the write.
+  if (Release now = cluster.history.read(plan_.id()); !is_unchanged(seen_, now)) {
+    yield_to_other_writer(std::move(now));
+  }
+  refuse_if_blocked(guard_against_rancher_operations(plan_.id(), operations));
   refuse_if_blocked(guard_crds(fresh, step, tools_.policy));
+  io::throw_if_stop_requested();
+  lock_.require_held();
 }
 
 void Performer::yield_to_other_writer(Release now) {
@@ -154,18 +154,17 @@ void Performer::roll_back(const Step& step) {
     if (is_retry || !io::contains(exit.errors, " with the name "))
       throw failure_of(exit, "rollback");
     // The next try compares with this one's manifest, and so would no longer delete these.
+    look_before_writing(step);
     remove(step.deletes);
-    lock_.require_held();
   }
   expected_values_ = goal.values;
 }
 
 void Performer::upgrade() {
   const Revision* deployed = seen_.deployed();
-  const auto before = deployed != nullptr ? std::optional(*deployed) : std::nullopt;
   mark_.revision = seen_.newest()->number + 1;
-  mark_.previous = before ? before->number : 0;
-  expected_values_ = plan_.evidence.release.base()->values;
+  mark_.previous = deployed != nullptr ? deployed->number : 0;
+  expected_values_ = plan_.evidence.release.last_good()->values;
   const Upgrade upgrade{plan_.id(), mark_, tools_.policy.timeout,
                         seen_.newest()->server_side_apply};
   const auto is_ours = [&](const Revision& made) {
@@ -175,7 +174,7 @@ void Performer::upgrade() {
 
   io::Process helm = tools_.helm().start_upgrade(upgrade, *chart_, *expected_values_);
   const io::Exit exit = await(helm, Waiter::OnSignal::pass_it_on, is_ours);
-  if (seen_.newest()->number == mark_.revision) deployed_before_ = before;
+  if (seen_.newest()->number == mark_.revision) mark_left_ = mark_;
   if (!exit.succeeded()) throw failure_of(exit, "upgrade");
 }
 
@@ -197,9 +196,9 @@ io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
     throw Error(Fault::failed, "Helm reported success, but recorded no new revision",
                 "Check that --helm names the real Helm.");
   }
-  if (now.newest() == nullptr || !is_ours(*now.newest())) {
+  if (now.newest() == nullptr || lost_the_race(exit) || !is_ours(*now.newest())) {
     if (exit.succeeded()) refuse_lost_values(now);
-    changed_ = changed_earlier || exit.succeeded() || !lost_the_race(exit);
+    changed_ = changed_earlier || !lost_the_race(exit);
     yield_to_other_writer(std::move(now));
   }
   seen_ = std::move(now);

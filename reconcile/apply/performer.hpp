@@ -21,8 +21,8 @@ class Performer {
 
   // Whether the release may differ from what it was.
   bool has_changed_something() const { return changed_; }
-  // Once our upgrade has made a revision: the one that was deployed before it.
-  const std::optional<Revision>& deployed_before() const { return deployed_before_; }
+  // Once our upgrade has made a revision: the mark on it.
+  const std::optional<Mark>& mark_left() const { return mark_left_; }
   Findings explain_failure();
 
  private:
@@ -52,7 +52,7 @@ class Performer {
   Waiter waiter_;
   Release seen_;
   std::optional<io::Value> expected_values_;
-  std::optional<Revision> deployed_before_;
+  std::optional<Mark> mark_left_;
   bool changed_ = false;
   bool helm_is_running_ = false;
 };

@@ -50,8 +50,19 @@ Findings limits_of_a_listing() {
   return {{.id = "check-not-run",
            .severity = Severity::note,
            .message = "A listing is all that was read. Not checked: the values, rendering, CRD "
-                      "deletion, ownership, permissions, webhooks, other writers and Fleet's "
-                      "settings. Helm 3's plain `helm list` also hides pending releases."}};
+                      "deletion, ownership, permissions, webhooks and other writers. "
+                      "Helm 3's plain `helm list` also hides pending releases."}};
+}
+
+void assess_undoing(const ReleaseId& id, const Mark& mark, History& history,
+                    std::vector<ReleaseEvidence>& releases, Findings& skipped) {
+  Release release = history.read(id);
+  const auto previous = history.read_revision(id, mark.previous);
+  if (auto reason = reason_to_skip(mark, release, previous)) {
+    skipped.push_back(std::move(*reason));
+  } else if (previous) {
+    releases.push_back(assess_rollback(std::move(release), *previous));
+  }
 }
 
 Plan plan_with(std::vector<ReleaseEvidence> releases, const Charts& charts,
@@ -78,7 +89,8 @@ Prepared prepare_upgrade(const TargetSet& targets, const Tools& tools) {
     tools.helm();
   }
   Prepared prepared{.charts = gather_charts(releases, tools.fetch),
-                    .fingerprint = targets.fingerprint};
+                    .fingerprint = targets.fingerprint,
+                    .origin = targets.origin};
   prepared.plan = plan_with(std::move(releases), prepared.charts, targets.rancher_version, tools);
   append(prepared.plan.findings, bystanders_of(targets, tools.cluster, tools.policy));
   return prepared;
@@ -92,34 +104,35 @@ Survey survey_listing(const TargetSet& targets, const std::vector<Release>& list
 Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Release>& listing,
                               const ChartFetcher& fetch, const Policy& policy) {
   auto releases = assess_listing(targets, listing, policy);
-  Prepared prepared{.charts = gather_charts(releases, fetch), .fingerprint = targets.fingerprint};
+  Prepared prepared{.charts = gather_charts(releases, fetch),
+                    .fingerprint = targets.fingerprint,
+                    .origin = targets.origin};
   prepared.plan = make_plan(std::move(releases), {.findings = limits_of_a_listing()}, policy);
   return prepared;
 }
 
 Prepared prepare_undo(const Tools& tools) {
   History& history = tools.cluster.history;
+  const auto upgrades = last_applied(history.summarise("", std::string(Mark::format_label)));
   std::vector<ReleaseEvidence> releases;
   Findings skipped;
-  for (const auto& upgrade : last_applied(history.summarise("", std::string(Mark::format_label)))) {
-    Release release = history.read(upgrade.id);
-    const auto previous = history.read_revision(upgrade.id, upgrade.mark.previous);
-    if (auto reason = reason_to_skip(upgrade.mark, release, previous)) {
-      skipped.push_back(std::move(*reason));
-    } else if (previous) {
-      releases.push_back(assess_rollback(std::move(release), *previous));
-    }
-  }
-  Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, tools)};
+  for (const auto& upgrade : upgrades)
+    assess_undoing(upgrade.id, upgrade.mark, history, releases, skipped);
+  Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, tools),
+                    .origin = upgrades.empty() ? "none: Helm's history shows no apply"
+                                               : "what was deployed before the apply of " +
+                                                     io::format_time(upgrades.front().when)};
   append(prepared.plan.findings, skipped);
   return prepared;
 }
 
-Plan prepare_retreat(const ReleaseId& id, const Revision& goal, const Tools& tools) {
-  std::vector releases{assess_rollback(tools.cluster.history.read(id), goal)};
+Plan prepare_retreat(const ReleaseId& id, const Mark& mark, const Tools& tools) {
+  std::vector<ReleaseEvidence> releases;
+  Findings skipped;
+  assess_undoing(id, mark, tools.cluster.history, releases, skipped);
   gather_release_evidence(releases, {}, tools);
   // Rancher's state is no reason to stay with a failed upgrade, which may be what upset it.
-  return make_plan(std::move(releases), {}, tools.policy);
+  return make_plan(std::move(releases), {.findings = skipped}, tools.policy);
 }
 
 } // namespace reconcile

@@ -15,6 +15,7 @@ struct Prepared {
   Plan plan;
   Charts charts;
   std::string fingerprint; // Of the targets.
+  std::string origin;      // Where they came from.
 };
 
 Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy);
@@ -29,7 +30,7 @@ Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Releas
 // Takes back what the last `apply` changed.
 Prepared prepare_undo(const Tools& tools);
 
-// Takes one release back to `goal` in the middle of a run, which already holds the lock.
-Plan prepare_retreat(const ReleaseId& id, const Revision& goal, const Tools& tools);
+// Takes back one upgrade in the middle of a run, which already holds the lock.
+Plan prepare_retreat(const ReleaseId& id, const Mark& mark, const Tools& tools);
 
 } // namespace reconcile

@@ -49,7 +49,7 @@ Error with_way_on(const Error& error, const Context& context, const Outcome& out
   ways.push_back(fmt::format(
       "{}\n  {}", outcome.changed ? "To go on from here:" : "Nothing was changed. To try again:",
       context.next_command(command)));
-  if (outcome.changed && command != "undo")
+  if (outcome.can_be_undone)
     ways.push_back("To go back instead:\n  " + context.next_command("undo"));
   return {error.fault(), error.what(), io::join(ways, "\n")};
 }

@@ -49,11 +49,14 @@ Release History::load(const ReleaseId& id, const std::vector<Revision>& summarie
   Release release{.id = id};
   bool reached_deployed = false;
   for (auto summary = summaries.rbegin(); summary != summaries.rend(); ++summary) {
-    if (reached_deployed) {
-      if (summary->status == Status::deployed) release.also_deployed.push_back(summary->number);
-    } else if (auto revision = read_revision(id, summary->number)) {
+    if (reached_deployed && summary->status != Status::deployed) continue;
+    auto revision = read_revision(id, summary->number);
+    if (!revision) continue;
+    if (!reached_deployed) {
       reached_deployed = revision->status == Status::deployed;
       release.revisions.push_back(std::move(*revision));
+    } else if (revision->status == Status::deployed && revision->damage.empty()) {
+      release.also_deployed.push_back(std::move(*revision));
     }
   }
   std::ranges::reverse(release.revisions);

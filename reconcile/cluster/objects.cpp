@@ -12,10 +12,6 @@ std::string owner_of(const io::Value& live) {
   return io::printable_line(annotations["meta.helm.sh/release-namespace"].text() + "/" + release);
 }
 
-bool is_kept(const io::Value& live) {
-  return live["metadata"]["annotations"]["helm.sh/resource-policy"].text() == "keep";
-}
-
 std::optional<Resource> LiveObjects::resource_of(const ObjectKey& key, const io::Value& object,
                                                  const std::string& release_namespace) {
   const std::string& api_version = object["apiVersion"].text();

@@ -11,8 +11,6 @@ namespace reconcile {
 
 // The release that Helm takes a live object to belong to, as NAMESPACE/NAME; empty for none.
 std::string owner_of(const io::Value& live);
-// Whether helm.sh/resource-policy stops Helm from deleting it.
-bool is_kept(const io::Value& live);
 
 // The live side of the objects in a manifest.
 class LiveObjects {

@@ -102,8 +102,8 @@ std::string helm_complaint(const io::Exit& exit) {
 }
 
 bool lost_the_race(const io::Exit& exit) {
-  return io::contains(exit.errors, "is in progress") ||
-         io::contains(exit.errors, "release: already exists");
+  return !exit.succeeded() && (io::contains(exit.errors, "rollback) is in progress") ||
+                               io::contains(exit.errors, "release: already exists"));
 }
 
 } // namespace reconcile

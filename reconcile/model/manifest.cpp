@@ -89,6 +89,10 @@ Objects without(const Objects& these, const Objects& those) {
   return rest;
 }
 
+bool is_kept(const io::Value& object) {
+  return object["metadata"]["annotations"]["helm.sh/resource-policy"].text() == "keep";
+}
+
 bool runs_at(const io::Value& hook, std::string_view phase) {
   return io::contains(hook_events(hook), phase);
 }

@@ -39,6 +39,9 @@ Objects parse_workloads(std::string_view text, const std::string& release_namesp
 // The objects of `these` that `those` lacks.
 Objects without(const Objects& these, const Objects& those);
 
+// Whether helm.sh/resource-policy stops Helm from deleting it.
+bool is_kept(const io::Value& object);
+
 // Whether a hook runs at `phase`: "upgrade" or "rollback".
 bool runs_at(const io::Value& hook, std::string_view phase);
 

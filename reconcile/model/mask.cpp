@@ -31,6 +31,7 @@ bool stands_alone(std::string_view text, std::size_t start, std::size_t end) {
 
 Mask::Mask(const Release& release) : public_{release.id.name, release.id.ns} {
   for (const auto& revision : release.revisions) add(revision.values);
+  for (const auto& revision : release.also_deployed) add(revision.values);
 }
 
 void Mask::add(const io::Value& values) {

@@ -30,6 +30,15 @@ bool is_dns_label(std::string_view label) {
          std::ranges::all_of(label, allowed);
 }
 
+// A failed rollback supersedes any revision, so only its description tells whether one worked.
+bool was_deployed(const Revision& revision) {
+  const std::string& text = revision.description;
+  const bool unfinished = text == "Preparing upgrade" || text == "Initial install underway" ||
+                          io::contains(text, " failed");
+  return revision.status == Status::deployed ||
+         (revision.status == Status::superseded && !unfinished);
+}
+
 } // namespace
 
 bool is_release_name(std::string_view name) {
@@ -53,6 +62,11 @@ bool is_pending(Status status) {
          status == Status::pending_rollback;
 }
 
+bool is_back_at(const Revision& revision, const Revision& goal) {
+  return revision.status == Status::deployed &&
+         revision.description == "Rollback to " + std::to_string(goal.number);
+}
+
 const Revision* Release::newest() const { return revisions.empty() ? nullptr : &revisions.back(); }
 
 const Revision* Release::deployed() const {
@@ -61,6 +75,12 @@ const Revision* Release::deployed() const {
 }
 
 const Revision* Release::base() const { return deployed() != nullptr ? deployed() : newest(); }
+
+const Revision* Release::last_good() const {
+  if (deployed() != nullptr) return deployed();
+  const auto found = std::find_if(revisions.rbegin(), revisions.rend(), was_deployed);
+  return found == revisions.rend() ? newest() : &*found;
+}
 
 std::optional<io::Duration> Release::age() const {
   const auto created = revisions.empty() ? std::nullopt : revisions.back().created;

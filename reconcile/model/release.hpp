@@ -61,20 +61,26 @@ struct Revision {
   bool server_side_apply = false;
 };
 
+// Whether `revision` is a finished rollback to `goal`. Only Helm's description tells.
+bool is_back_at(const Revision& revision, const Revision& goal);
+
 // The part of a release's history that still bears on the cluster.
 struct Release {
   ReleaseId id;
   // Oldest first, from the last deployed revision on; all of them if none is deployed.
   std::vector<Revision> revisions;
   // Earlier revisions that also claim to be deployed.
-  std::vector<int> also_deployed;
+  std::vector<Revision> also_deployed;
   io::Time seen_at; // By the API server's clock.
 
   // Each is null where there is no such revision.
   const Revision* newest() const;
   const Revision* deployed() const;
-  // What Helm upgrades from, and whose values are the user's: the deployed one, else the newest.
+  // What Helm upgrades from: the deployed one, else the newest.
   const Revision* base() const;
+  // Whose values are the user's: the last one that ever was deployed, else the newest. It differs
+  // from base() after a failed rollback, which supersedes the deployed revision.
+  const Revision* last_good() const;
 
   // The newest revision's age, if that is known.
   std::optional<io::Duration> age() const;

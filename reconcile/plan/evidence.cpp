@@ -52,8 +52,11 @@ ReleaseEvidence assess(Target target, Release release, const Policy& policy) {
 ReleaseEvidence assess_rollback(Release release, Revision goal) {
   Target target{
       .id = release.id, .chart = goal.chart, .version = chartcache::Version::parse(goal.version)};
-  ReleaseEvidence evidence = assess(std::move(target), std::move(release), {.reapply = true});
-  if (evidence.course != Course::stay) evidence.course = Course::roll_back;
+  // One that is back already may still have Fleet's settings to be restored.
+  const bool is_back = release.newest() != nullptr && is_back_at(*release.newest(), goal);
+  ReleaseEvidence evidence = assess(std::move(target), std::move(release), {.reapply = !is_back});
+  if (evidence.course == Course::stay) return evidence;
+  evidence.course = Course::roll_back;
   evidence.goal = std::move(goal);
   return evidence;
 }

@@ -133,7 +133,7 @@ std::optional<Obstacle> hidden_prerelease(const Target& target, const Revision& 
 
 std::optional<Obstacle> by_version(const ReleaseEvidence& evidence, const Policy& policy) {
   const Target& target = evidence.target;
-  const Revision& base = *evidence.release.base();
+  const Revision& base = *evidence.release.last_good();
   if (base.chart != target.chart) {
     return Obstacle{
         {.id = "chart-mismatch",
@@ -167,7 +167,7 @@ std::optional<Obstacle> by_state(const ReleaseEvidence& evidence, const Policy& 
     case State::corrupt: return corrupt(release.id, *release.newest(), evidence.assessment.reason);
     case State::pending:
     case State::failed:
-      if (const Revision& base = *release.base(); !base.damage.empty()) {
+      if (const Revision& base = *release.last_good(); !base.damage.empty()) {
         return corrupt(release.id, base,
                        fmt::format("revision {} cannot be read: {}", base.number, base.damage));
       }

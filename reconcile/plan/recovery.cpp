@@ -55,6 +55,17 @@ Objects orphans_of(const ReleaseEvidence& evidence, const Objects& from, const O
   return orphans;
 }
 
+Objects exposed_by_rollback(const ReleaseEvidence& evidence, const Objects& newest,
+                            const Objects& base, const Objects& wanted) {
+  Objects exposed = without(base, wanted);
+  std::erase_if(exposed, [&](const auto& entry) {
+    const auto& [key, object] = entry;
+    return !evidence.live.contains(key) || !newest.contains(key) || !is_kept(newest.at(key)) ||
+           is_kept(object);
+  });
+  return exposed;
+}
+
 bool should_roll_back(const ReleaseEvidence& evidence, const Objects& wanted,
                       const Objects& rollback_deletes, const Objects& orphans) {
   const Revision* deployed = evidence.release.deployed();
@@ -88,8 +99,11 @@ Recovery plan_recovery(const ReleaseEvidence& evidence, const Policy& policy) {
     // A script cannot edit Helm's records, so a rollback is its only cure for a wrong status.
     const bool only_cure = policy.for_script &&
                            (is_pending(release.newest()->status) || !release.also_deployed.empty());
-    recovery.roll_back = only_cure || should_roll_back(evidence, wanted, deletes, orphans);
-    if (recovery.roll_back) recovery.rollback_deletes = std::move(deletes);
+    Objects exposed = exposed_by_rollback(evidence, newest, base, wanted);
+    if (only_cure || (exposed.empty() && should_roll_back(evidence, wanted, deletes, orphans))) {
+      recovery = {
+          .roll_back = true, .rollback_deletes = std::move(deletes), .exposed = std::move(exposed)};
+    }
   }
   for (const auto& entry : without(orphans, recovery.rollback_deletes)) {
     (holds_data(entry.first) ? recovery.spared : recovery.leftovers).insert(entry);

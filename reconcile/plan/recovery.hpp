@@ -10,6 +10,8 @@ struct Recovery {
   // Go back to the base revision before upgrading: a rollback compares with the newest manifest.
   bool roll_back = false;
   Objects rollback_deletes;
+  // What the upgrade will delete after all, because the rollback takes its resource policy away.
+  Objects exposed;
   // Orphans that no rollback reaches, to be deleted one by one.
   Objects leftovers;
   // Orphans that hold data, and so stay.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "reconcile/model/mark.hpp"
+#include "reconcile/model/rancher.hpp"
 #include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
@@ -27,7 +29,7 @@ Step roll_back_to(const Revision& revision, Objects deletes, std::string_view pu
 void add_preparation(Steps& steps, const ReleaseEvidence& evidence, const ChartFacts& chart) {
   steps.push_back({Action::pull, fmt::format("Use the chart from {} (SHA-256 {}, verified)",
                                              chart.source, chart.sha256.substr(0, 12))});
-  const Revision& base = *evidence.release.base();
+  const Revision& base = *evidence.release.last_good();
   if (evidence.from_listing && base.status != Status::deployed) {
     steps.push_back({Action::get_values, "Keep the values of the last deployed revision"});
   } else {
@@ -36,32 +38,46 @@ void add_preparation(Steps& steps, const ReleaseEvidence& evidence, const ChartF
   }
 }
 
-void add_record_repairs(Steps& steps, const Release& release) {
-  if (const Revision& newest = *release.newest(); is_pending(newest.status)) {
-    steps.push_back({Action::mark_failed,
-                     fmt::format("Mark the abandoned revision {} as failed", newest.number),
-                     newest.number});
+void add_clearing(Steps& steps, const Revision& newest) {
+  if (!is_pending(newest.status)) return;
+  steps.push_back({Action::mark_failed,
+                   fmt::format("Mark the abandoned revision {} as failed", newest.number),
+                   newest.number});
+}
+
+// Removal comes before the other repairs, after which the history no longer tells of these objects.
+void add_tidying(Steps& steps, const Release& release, const Recovery& recovery,
+                 const Policy& policy) {
+  if (!recovery.leftovers.empty()) {
+    steps.push_back({Action::remove,
+                     fmt::format("Delete {} that an unfinished attempt left behind",
+                                 io::counted(recovery.leftovers.size(), "object")),
+                     0, recovery.leftovers});
   }
-  for (const int number : release.also_deployed) {
+  if (policy.for_script) return;
+  for (const auto& revision : release.also_deployed) {
     steps.push_back(
         {Action::mark_superseded,
-         fmt::format("Mark revision {}, which also claims to be deployed, as superseded", number),
-         number});
+         fmt::format("Mark revision {}, which also claims to be deployed, as superseded",
+                     revision.number),
+         revision.number});
   }
 }
 
 Steps steps_to_stay(const ReleaseEvidence& evidence, const Policy& policy) {
   Steps steps;
   if (evidence.assessment.state != State::current) return steps;
+  const Revision& newest = *evidence.release.newest();
+  add_tidying(steps, evidence.release, plan_recovery(evidence, policy), policy);
   const bool rolls_back = policy.for_script && !evidence.release.also_deployed.empty();
   const bool saves = rolls_back && evidence.has_fleet_settings;
   if (saves) steps.push_back(save_fleet_settings());
-  if (rolls_back) {
-    steps.push_back(roll_back_to(*evidence.release.newest(), {}, ", to supersede the others"));
-  } else {
-    add_record_repairs(steps, evidence.release);
-  }
+  if (rolls_back) steps.push_back(roll_back_to(newest, {}, ", to supersede the others"));
   if (saves || evidence.has_saved_fleet_settings) steps.push_back(restore_fleet_settings());
+  // An upgrade of ours is not done until it is ready, whatever Helm has recorded.
+  if (!evidence.unready_workloads.empty() && Mark::on(newest.number, newest.labels)) {
+    steps.push_back({Action::verify, "Wait for the workloads to be ready"});
+  }
   return steps;
 }
 
@@ -80,8 +96,10 @@ void add_move(Steps& steps, const ReleaseEvidence& evidence, const Recovery& rec
     steps.push_back(roll_back_to(*release.base(), recovery.rollback_deletes,
                                  ", to undo the unfinished attempt"));
   }
-  steps.push_back({Action::upgrade, "Upgrade to " + evidence.target.version.text(), 0,
-                   dropped_from(*release.base())});
+  Objects deletes = dropped_from(*release.base());
+  deletes.insert(recovery.exposed.begin(), recovery.exposed.end());
+  steps.push_back(
+      {Action::upgrade, "Upgrade to " + evidence.target.version.text(), 0, std::move(deletes)});
 }
 
 } // namespace
@@ -92,17 +110,13 @@ Steps steps_for(const ReleaseEvidence& evidence, const Policy& policy) {
 
   Steps steps;
   if (evidence.chart) add_preparation(steps, evidence, *evidence.chart);
-  const bool guards_settings = evidence.has_fleet_settings || evidence.has_saved_fleet_settings;
+  // A listing does not show whether there are any, but the script can look.
+  const bool guards_settings = evidence.has_fleet_settings || evidence.has_saved_fleet_settings ||
+                               (evidence.from_listing && evidence.target.id.name == rancher::fleet);
   if (guards_settings) steps.push_back(save_fleet_settings());
-  if (!policy.for_script) add_record_repairs(steps, evidence.release);
+  if (!policy.for_script) add_clearing(steps, *evidence.release.newest());
   const Recovery recovery = plan_recovery(evidence, policy);
-  if (!recovery.leftovers.empty()) {
-    // Before any rollback, after which the history would no longer tell of them.
-    steps.push_back({Action::remove,
-                     fmt::format("Delete {} that an unfinished attempt left behind",
-                                 io::counted(recovery.leftovers.size(), "object")),
-                     0, recovery.leftovers});
-  }
+  add_tidying(steps, evidence.release, recovery, policy);
   add_move(steps, evidence, recovery);
   if (guards_settings) steps.push_back(restore_fleet_settings());
   steps.push_back({Action::verify, "Check the version, the values and the workloads' readiness"});

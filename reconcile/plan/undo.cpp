@@ -9,11 +9,6 @@
 namespace reconcile {
 namespace {
 
-// Helm's own description of a rollback, which is all that tells one from an upgrade.
-bool is_rollback_to(const Revision& revision, const Revision& goal) {
-  return revision.description == fmt::format("Rollback to {}", goal.number);
-}
-
 // An undo that failed or was cut short made a copy of the goal, and is ours to finish.
 bool is_unfinished_undo(const Revision& revision, const Revision& goal) {
   return revision.status != Status::deployed && revision.version == goal.version &&
@@ -45,33 +40,24 @@ std::vector<MarkedRelease> last_applied(const std::map<ReleaseId, std::vector<Re
 
 std::optional<Finding> reason_to_skip(const Mark& mark, const Release& release,
                                       const std::optional<Revision>& previous) {
-  const auto skip = [&](Severity severity, const std::string& message) {
-    const bool is_trouble = severity == Severity::warning;
-    return Finding{
-        .id = "undo-skipped",
-        .severity = severity,
-        .subject = release.id.text(),
-        .message = message,
-        .fix = is_trouble ? fmt::format("See what there is to go back to:\n  helm history {} -n {}",
-                                        release.id.name, release.id.ns)
-                          : ""};
+  const auto skip = [&](const std::string& message) {
+    return Finding{.id = "undo-skipped",
+                   .severity = Severity::warning,
+                   .subject = release.id.text(),
+                   .message = message,
+                   .fix = fmt::format("See what there is to go back to:\n  helm history {} -n {}",
+                                      release.id.name, release.id.ns)};
   };
-  if (mark.previous == 0) {
-    return skip(Severity::warning, "No revision was deployed before the upgrade.");
-  }
+  if (mark.previous == 0) return skip("No revision was deployed before the upgrade.");
   const Revision* newest = release.newest();
   if (newest == nullptr || !previous || !previous->damage.empty()) {
     return skip(
-        Severity::warning,
         fmt::format("Revision {}, from before the upgrade, is gone or unreadable.", mark.previous));
   }
-  if (newest->number == mark.revision || is_unfinished_undo(*newest, *previous))
+  if (newest->number == mark.revision || is_unfinished_undo(*newest, *previous) ||
+      is_back_at(*newest, *previous))
     return std::nullopt;
-  if (is_rollback_to(*newest, *previous)) {
-    return skip(Severity::note, fmt::format("It is back at revision {} already.", mark.previous));
-  }
-  return skip(Severity::warning,
-              fmt::format("Someone has changed it since: our upgrade was revision {}, and the "
+  return skip(fmt::format("Someone has changed it since: our upgrade was revision {}, and the "
                           "newest is {}. It is left as it is.",
                           mark.revision, newest->number));
 }

@@ -106,7 +106,7 @@ Findings check_numbers(const Revision& base, const Objects& before, const Object
 } // namespace
 
 Findings check_values(const ReleaseEvidence& evidence) {
-  const Revision* base = evidence.release.base();
+  const Revision* base = evidence.release.last_good();
   if (base == nullptr || evidence.goal) return {};
   Findings findings = check_images(evidence, *base);
   if (evidence.wanted) {

@@ -99,18 +99,24 @@ class ReleaseWriter {
   std::string roll_back() {
     mark_.previous = ++mark_.revision;
     server_side_apply_ = base_.server_side_apply;
-    return "expect_no_operation\nhelm " +
+    return "expect_no_operation\nundisturbed sheltered helm " +
            line(rollback_arguments(setting_.helm, id_, base_, setting_.timeout));
   }
 
   std::string upgrade() {
     ++mark_.revision;
     // A listing shows no values, so there is no telling whether they would come through a pipe.
+    const Revision& source = *release_.evidence.release.last_good();
     const bool piped =
-        has_values_ && !release_.evidence.from_listing && survives_get_values(base_.values);
+        has_values_ && !release_.evidence.from_listing && survives_get_values(source.values);
+    if (!piped && &source != &base_) {
+      throw io::Error(io::Fault::refused,
+                      fmt::format("a script cannot carry the values of {} exactly", id_.text()),
+                      "Use `helm-reconcile apply`.");
+    }
     const Upgrade upgrade{id_, mark_, setting_.timeout, server_side_apply_,
                           piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself};
-    return fmt::format("{}helm {} \"$work/{}\"\n", piped ? "printf '%s\\n' \"$values\" |\n  " : "",
+    return fmt::format("undisturbed {}helm {} \"$work/{}\"\n", piped ? "with_values " : "",
                        shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));
   }
 
@@ -146,7 +152,12 @@ std::string choose_cluster(const ScriptSetting& setting) {
   const std::string helm =
       setting.helm_program.empty() ? "\"${HELM_BIN:-helm}\"" : shell_quote(setting.helm_program);
   std::string text = "unset HELM_DEBUG HELM_NAMESPACE\n";
-  if (!setting.connection) return text + fmt::format("helm() {{ command {} \"$@\"; }}\n", helm);
+  if (!setting.connection) {
+    return text + fmt::format("helm() {{ command {} \"$@\"; }}\n", helm) +
+           "kubectl() { command kubectl --context \"${HELM_KUBECONTEXT:-}\" \"$@\"; }\n"
+           "[ -z \"${HELM_KUBEAPISERVER:-}\" ] || { echo 'Unset HELM_KUBEAPISERVER: kubectl "
+           "ignores it.' >&2; exit 1; }\n";
+  }
 
   const Connection& connection = *setting.connection;
   const auto context_flag = [&](const std::string& flag) {

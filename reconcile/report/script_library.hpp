@@ -17,6 +17,11 @@ expect() {
     '{{.Release.Version}} {{.Release.Info.Status}} {{.Release.Chart.Metadata.Version}}')
   [ "$found" = "$3" ] || stop "$1/$2 is at revision $found, not $3. Make a new plan."
 }
+
+# undisturbed COMMAND... If Helm wrote to a pipe that closed, it would die with its revision pending.
+undisturbed() {
+  said=$("$@" 2>&1) || stop "$said"
+}
 )sh";
 
 constexpr std::string_view charts = R"sh(
@@ -46,7 +51,12 @@ use_cached() {
 )sh";
 
 constexpr std::string_view values = R"sh(
-# expect_values NAMESPACE RELEASE. They are held in a variable, never in a file.
+# The values are held in a variable, never in a file.
+with_values() {
+  printf '%s\n' "$values" | "$@"
+}
+
+# expect_values NAMESPACE RELEASE
 expect_values() {
   found=$(helm get values "$2" --namespace "$1" --output json)
   [ "$found" = "$values" ] || [ "$found$values" = 'null{}' ] || [ "$found$values" = '{}null' ] ||
@@ -60,6 +70,12 @@ expect_no_operation() {
   found=$(kubectl get pods --namespace cattle-system --output name \
     --field-selector 'status.phase!=Succeeded,status.phase!=Failed')
   case $found in *pod/helm-operation-*) stop "Rancher is running Helm. Try again later." ;; esac
+}
+
+# Unlike an upgrade, a rollback that gets Ctrl-C stays pending.
+sheltered() {
+  trap '' INT
+  "$@"
 }
 )sh";
 
@@ -114,12 +130,14 @@ restore_fleet_settings() {
 
 constexpr std::string_view clean_up = R"sh(
 clean_up() {
+  status=$?
   [ -z "$work" ] || rm -rf "$work"
-  [ -z "$unrestored" ] || restore_fleet_settings "$unrestored"
+  [ -z "$unrestored" ] || restore_fleet_settings "$unrestored" >/dev/null
+  [ $status = 0 ] || echo 'The script did not finish. A new plan goes on from here.' >&2
 }
 trap clean_up EXIT
 trap 'exit 1' INT TERM
-trap '' HUP # A lost terminal would otherwise kill Helm, and leave a pending revision.
+trap '' HUP PIPE # A lost terminal would otherwise kill Helm, and leave a pending revision.
 )sh";
 
 } // namespace reconcile::script_library

@@ -11,12 +11,13 @@ from harness.basics import PROGRAM, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK_RC, app, crd, deployment, fleet, hook_job, pack, thing
 from harness.stage import LEASES
 from harness.user import finish
-from ways import APP_2, APP_3, INCIDENT, NOW, by_apply, each_way
+from ways import APP_2, APP_3, INCIDENT, NOW, by_apply, by_script, each_way
 
 FLEET_CONFIG = "/api/v1/namespaces/cattle-fleet-system/configmaps/fleet-controller"
 HARVESTERS = {"apiServerURL": "https://10.0.0.1/?a=$b&c", "apiServerCA": "LS0tLS1C+/=="}
 NEW_FLEET = "fleet:v0.12.0"
 ONLY_FLEET = (*INCIDENT, "--only", "fleet")
+LAX = deployment("app", strategy={"rollingUpdate": {"maxUnavailable": 1}})
 
 
 def install_fleet_as_harvester_does(stage):
@@ -105,13 +106,13 @@ def test_a_hook_job_that_never_ends_is_named(stage):
 
 
 def test_a_pod_that_helm_3_takes_for_ready(both):
-    lax = deployment("app", strategy={"rollingUpdate": {"maxUnavailable": 1}})
-    both.install(pack("app", "1.0.0", [lax]))
-    both.repository.publish(pack("app", "2.0.0", [lax]))
+    both.install(pack("app", "1.0.0", [LAX]))
+    both.repository.publish(pack("app", "2.0.0", [LAX]))
     both.kubelet.hold("v2.0.0")
     assert "image-pull" in both.ask("apply", "--yes", *APP_2, "--timeout", "4s", code=5).findings()
-    if both.helm_name == "helm3":
-        assert both.ask("apply", "--yes", *APP_2).findings("warning") == ["workload-not-ready"]
+    assert "image-pull" in both.ask("apply", "--yes", *APP_2, "--timeout", "1s", code=None).findings()
+    both.kubelet.release()
+    by_apply(both, *APP_2)
 
 
 def test_rollback_on_failure(both):
@@ -121,6 +122,48 @@ def test_rollback_on_failure(both):
     assert (run.states(), run.findings()[-1]) == ({"fleet": "behind"}, "rolled-back")
     assert both.history("fleet") == "1:superseded 2:failed 3:deployed"
     assert_fleet_settings(both, "v0.12.0-rc.3")
+
+
+@pytest.mark.parametrize("both", ["helm3"], indirect=True)  # It records this pod as deployed.
+def test_rollback_on_failure_leaves_another_writers_revision(both):
+    both.install(pack("app", "1.0.0", [LAX]))
+    both.repository.publish(chart := pack("app", "2.0.0", [LAX]))
+    process = start_stuck(both, *APP_2, "--timeout", "8s", "--rollback-on-failure")
+    wait_until(lambda: both.history() == "1:superseded 2:deployed", "Helm")
+    both.install(chart, "--set", "whose=a-colleagues")
+    assert "Someone has changed it since" in finish(process, 5).words
+    assert both.deployed() == ("2.0.0", {"whose": "a-colleagues"})
+
+
+def test_a_killed_undo_is_finished_by_the_next(stage):
+    install_fleet_as_harvester_does(stage)
+    by_apply(stage, *ONLY_FLEET)
+    helm = stage.user.write("fatal-helm", '#!/bin/sh\n[ "$1" != rollback ] || kill -9 $PPID\n'
+                                          'exec helm "$@"\n', mode=0o755)
+    stage.run("undo", "--yes", "--helm", helm, code=-9)
+    wait_until(lambda: stage.history("fleet").endswith("3:deployed"), "the orphaned Helm")
+    stage.api.send("DELETE", f"{LEASES}/helm-reconcile")
+    assert stage.ask("undo", "--yes").actions() == ["restore-fleet-settings"]
+    assert_fleet_settings(stage, "v0.12.0-rc.3")
+
+
+def test_a_script_from_a_listing_keeps_fleets_settings(stage):
+    install_fleet_as_harvester_does(stage)
+    listing = stage.user.write("list", stage.user.call("sh", "-c", "helm list -A").out)
+    by_script(stage, *ONLY_FLEET, "--from-list", listing)
+    assert_fleet_settings(stage, "v0.12.0")
+
+
+def test_ctrl_c_on_a_piped_script_leaves_no_pending_revision(both):
+    install_fleet_as_harvester_does(both)
+    both.user.write("fix.sh", both.run("plan", *ONLY_FLEET, "-o", "script").out)
+    both.kubelet.hold(NEW_FLEET)
+    shell = both.user.spawn(["sh", "-c", "dash fix.sh 2>&1 | cat"])
+    both.await_stuck_pod(NEW_FLEET)
+    os.killpg(shell.pid, signal.SIGINT)
+    wait_until(lambda: both.history("fleet") == "1:deployed 2:failed", "Helm to stop", seconds=20)
+    wait_until(lambda: HARVESTERS["apiServerCA"] in both.api.get(FLEET_CONFIG)["data"]["config"],
+               "Fleet's settings", seconds=20)
 
 
 def test_going_back_passes_the_crd_guard(stage):

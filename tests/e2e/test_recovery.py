@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from harness.basics import tool, wait_until
-from harness.charts import app, pack
+from harness.charts import app, config_map, pack
 from ways import APP_2, APP_3, NOW, by_apply, by_script, each_way
 
 MINE = ("--set", "whose=mine")
@@ -104,7 +104,10 @@ def test_a_helm_that_died_before_deleting_anything(both):
 @pytest.mark.parametrize("target", [2, 3])
 def test_two_deployed(both, reconcile, target):
     both.install(app(1))
+    only1 = both.api.get("/api/v1/namespaces/apps/configmaps/only1")
     both.install(app(2), *MINE)
+    del only1["metadata"]["resourceVersion"]
+    both.create(only1)  # As if the two had run side by side.
     both.forge_status("app", 1, "deployed")
     both.repository.publish(app(3))
     reconcile(both, "--target", f"apps/app={target}.0.0")
@@ -117,6 +120,18 @@ def test_none_deployed_and_the_newest_superseded(both):
     both.repository.publish(app(2))
     by_apply(both, *APP_2)
     assert_clean_at(both, 2)
+
+
+@each_way
+def test_none_deployed_after_a_failed_rollback(both, reconcile):
+    both.install(app(1, config_map("fixed", a="1")), "--set", "whose=outdated")
+    both.install(app(2, config_map("fixed", a="2") | {"immutable": True}), *MINE)
+    both.helm("rollback", "app", "1", code=1)
+    both.api.send("DELETE", "/api/v1/namespaces/apps/configmaps/fixed")
+    both.repository.publish(app(3))
+    assert both.history() == "1:superseded 2:superseded 3:failed"
+    reconcile(both, *APP_3)
+    assert_clean_at(both, 3)
 
 
 def uninstall(stage):

@@ -27,8 +27,7 @@ ReleaseEvidence situation(const std::string& history, const Policy& policy = {},
   for (const auto& row : io::words_of(history)) {
     const io::Strings parts = io::split(row, ':');
     if (parts[1] == "deployed") {
-      if (const Revision* earlier = release.deployed())
-        release.also_deployed.push_back(earlier->number);
+      if (const Revision* earlier = release.deployed()) release.also_deployed.push_back(*earlier);
       release.revisions.clear();
     }
     release.revisions.push_back({.number = std::stoi(parts[0]),
@@ -90,6 +89,8 @@ TEST(Plan, EveryStateHasAnAnswer) {
     {"1:deployed:3 2:failed:2", State::failed, "get-values:1 rollback:1 upgrade"},
     {"1:failed:1 2:failed:2", State::failed, "get-values:2 remove upgrade"},
     {"1:superseded:1", State::failed, "get-values:1 upgrade"},
+    {"1:superseded:1 2:superseded:2 3:failed:1", State::failed, "get-values:2 remove upgrade"},
+    {"1:superseded:1 2:superseded:4 3:failed:1", State::failed, "refused:release-ahead"},
     {"1:deployed:1 2:deployed:2", State::behind, "get-values:2 mark-superseded:1 upgrade"},
     {"1:deployed:1 2:deployed:3", State::current, "mark-superseded:1"},
     {"3:deployed:1 9:failed:1", State::failed, "get-values:3 upgrade"},
@@ -164,6 +165,21 @@ TEST(Plan, AFieldThatAnUpgradeWouldLeaveCallsForARollback) {
   EXPECT_FALSE(with(built_in, {"{a: 1}", "{a: 2}", "{a: 1}"}));
   EXPECT_TRUE(with(custom, {"{a: 1}", "{a: 2}", "{a: 1}"}));
   EXPECT_FALSE(with(custom, {"{a: 1}", "{a: 2}", "{a: 3}"}));
+}
+
+TEST(Plan, ARollbackMustNotStripTheProtectionOfACrd) {
+  const auto crd = [](const std::string& annotations) {
+    return parse_manifest("{kind: CustomResourceDefinition, metadata: {name: x, annotations: {" +
+                              annotations + "}}}",
+                          "ns")
+        .objects;
+  };
+  ReleaseEvidence evidence = situation("1:deployed:1 2:pending-upgrade:2");
+  evidence.manifests[1].merge(crd(""));
+  evidence.manifests[2].merge(crd("helm.sh/resource-policy: keep"));
+  evidence.live[crd("").begin()->first] = {.kept = true, .instances = 1};
+  EXPECT_EQ(answer(evidence), "get-values:1 mark-failed:2 remove upgrade");
+  EXPECT_EQ(answer(evidence, {.for_script = true}), "refused:crd-deletion");
 }
 
 TEST(Plan, DeletingDataIsRefused) {

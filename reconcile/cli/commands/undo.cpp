@@ -5,8 +5,7 @@ namespace {
 
 Result run_undo(Context& context) {
   Prepared prepared = prepare_undo(context.tools());
-  const Heading heading{context.cluster().api.connection().description(),
-                        "what was deployed before the last apply"};
+  const Heading heading{context.cluster().api.connection().description(), prepared.origin};
   if (context.options().dry_run) return show_plan(context, heading, prepared.plan, "undo");
   return carry_out(context, heading, std::move(prepared), "undo");
 }
