@@ -21,7 +21,8 @@ bool is_unchanged(const Release& before, const Release& now) {
 
 // Its workloads, and the hook Jobs that Helm waits for.
 Objects watched_in(const ReleaseEvidence& evidence) {
-  if (!evidence.wanted) return {};
+  if (!evidence.wanted)
+    return parse_workloads(evidence.release.newest()->manifest, evidence.target.id.ns);
   Objects watched = evidence.wanted->hooks;
   std::erase_if(watched, [](const auto& hook) { return hook.first.kind != "Job"; });
   for (const auto& entry : evidence.wanted->objects) {

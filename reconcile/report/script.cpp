@@ -116,8 +116,17 @@ class ReleaseWriter {
     }
     const Upgrade upgrade{id_, mark_, setting_.timeout, server_side_apply_,
                           piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself};
-    return fmt::format("undisturbed {}helm {} \"$work/{}\"\n", piped ? "with_values " : "",
-                       shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));
+    const std::string command =
+        fmt::format("undisturbed {}helm {} \"$work/{}\"", piped ? "with_values " : "",
+                    shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));
+    if (!release_.evidence.from_listing) return command + "\n";
+    // Nor does it show the apply method, which only Helm 4 reports.
+    return fmt::format("about=$({})\n"
+                       "case $about in *'\"applyMethod\":\"ssa\"'*) force=1 ;; *) force= ;; esac\n"
+                       "{} ${{force:+--force-conflicts}}\n",
+                       shell_command({"helm", "get", "metadata", id_.name, "--namespace", id_.ns,
+                                      "--output", "json"}),
+                       command);
   }
 
   std::string verify() const {

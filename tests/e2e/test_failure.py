@@ -85,7 +85,7 @@ def test_a_timeout_names_the_cause_and_leaves_the_rest_untouched(both):
     assert "fleet: waiting for Deployment fleet-controller: " in run.err
     assert run.states() == {"fleet-crd": "current", "fleet": "failed", "rancher-webhook": "behind"}
     assert run.finding("image-pull")["evidence"] == "ImagePullBackOff\nevent Failed: manifest unknown"
-    assert "helm-reconcile apply -f " in run.json["error"]["fix"]
+    assert f"{PROGRAM} apply -f " in run.json["error"]["fix"]
     assert both.history("rancher-webhook") == "1:deployed"
 
     both.kubelet.release()
