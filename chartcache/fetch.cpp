@@ -11,11 +11,11 @@ constexpr std::size_t downloads_at_once = 4;
 // One index serves all the searches that are still open.
 void ask(Source& source, std::vector<Search>& searches, bool offline) {
   std::vector<Search*> open;
-  io::Strings charts;
+  std::vector<Wanted> wanted;
   for (auto& search : searches) {
     if (search.is_over()) continue;
     open.push_back(&search);
-    charts.push_back(search.request().name);
+    wanted.push_back({search.request().name, search.request().version.text()});
   }
   if (open.empty()) return;
   if (offline && source.is_remote()) {
@@ -24,7 +24,7 @@ void ask(Source& source, std::vector<Search>& searches, bool offline) {
   }
   std::vector<Listing> listings;
   try {
-    listings = source.list(charts);
+    listings = source.find(wanted);
   } catch (const io::Error& error) {
     for (Search* search : open) search->note_failure(source.name(), error);
     return;

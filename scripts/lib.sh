@@ -59,7 +59,20 @@ run_on_stage() {
 
 prepare_tests() {
   need_packages python3-pytest python3-pytest-xdist python3-yaml openssl curl git shellcheck \
-    dash zsh fish groff-base
+    dash zsh fish groff-base ca-certificates skopeo
+  need_registry
   "$root/scripts/install-tools"
   export HELM_RECONCILE_TEST_DATA=${HELM_RECONCILE_TEST_DATA:-$root/../shared/data}
+}
+
+# Unpacked and not installed, since the package would start a registry that is open to the network.
+need_registry() {
+  [ ! -x "$root/.tools/bin/docker-registry" ] || return 0
+  mkdir -p "$root/.tools/bin"
+  (
+    cd "$root/.tools"
+    apt-get download -qq docker-registry || { as_root apt-get update -qq && apt-get download -qq docker-registry; }
+    dpkg-deb --fsys-tarfile docker-registry_*.deb | tar -x --strip-components 2 ./usr/bin/docker-registry
+    rm docker-registry_*.deb
+  )
 }

@@ -21,6 +21,7 @@ struct Listing {
   io::Strings urls;
   // The digest was taken from the archive itself, for want of an index.
   bool self_attested = false;
+  std::string commit; // In a git repository, the one whose index this is from.
 };
 
 // What an index.yaml lists for `charts`. The rest is read past, in constant memory.

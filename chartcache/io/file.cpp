@@ -125,8 +125,11 @@ int write_all(int descriptor, std::string_view bytes) {
 
 Descriptor memory_file(std::string_view content) {
   Descriptor file(memfd_create("helm-reconcile", MFD_CLOEXEC));
-  const int code = file.number() < 0 ? errno : write_all(file.number(), content);
-  if (code != 0) throw Error(Fault::system, "cannot make a file in memory: " + errno_text(code));
+  const auto failure = [](int code) {
+    return Error(Fault::system, "cannot make a file in memory: " + errno_text(code));
+  };
+  if (file.number() < 0) throw failure(errno);
+  if (const int code = write_all(file.number(), content); code != 0) throw failure(code);
   fchmod(file.number(), S_IRUSR | S_IWUSR);
   lseek(file.number(), 0, SEEK_SET);
   return file;

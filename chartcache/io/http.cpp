@@ -78,7 +78,7 @@ HttpResponse HttpClient::send(HttpRequest request) {
               fmt::format("{}: more than {} redirects", request.url.display(), max_redirects));
 }
 
-HttpResponse HttpClient::send_with_retries(const HttpRequest& request) {
+HttpResponse HttpClient::send_with_retries(HttpRequest& request) {
   for (int failures = 1;; ++failures) {
     const Stopwatch watch;
     auto [response, failure, transient] = connection_->exchange(peer_, request);
@@ -91,7 +91,9 @@ HttpResponse HttpClient::send_with_retries(const HttpRequest& request) {
     const auto delay = request.retry && worth_retrying
                            ? retry_delay(failures, response.retry_after(), random_fraction())
                            : std::nullopt;
-    if (!delay && failure) throw Error(*failure);
+    if (!failure) request.reach.reset();
+    if (request.reach) *request.reach -= watch.elapsed() + delay.value_or(0ms);
+    if (failure && (!delay || request.reach.value_or(1ms) <= 0ms)) throw Error(*failure);
     if (!delay) return response;
 
     if (*delay >= 2s) {

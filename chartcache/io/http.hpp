@@ -30,6 +30,7 @@ struct HttpPeer {
   std::string proxy;                 // Replaces the environment's.
   Environment environment;
   Duration patience = std::chrono::seconds(30); // With a server that is silent or barely moving.
+  std::optional<Duration> reach;                // For its user to put on the first request.
 };
 
 struct HttpRequest {
@@ -39,6 +40,8 @@ struct HttpRequest {
   std::string body;
   std::size_t size_limit = mebibytes(64);
   Duration time_limit = std::chrono::minutes(10);
+  // How long the server may take to begin its answer, all tries together.
+  std::optional<Duration> reach;
   bool accept_compression = false;
   bool follow_redirects = true;
   bool retry = true;
@@ -75,7 +78,7 @@ class HttpClient {
   HttpResponse send(HttpRequest request);
 
  private:
-  HttpResponse send_with_retries(const HttpRequest& request);
+  HttpResponse send_with_retries(HttpRequest& request);
 
   HttpPeer peer_;
   Progress& progress_;

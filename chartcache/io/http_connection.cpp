@@ -118,6 +118,10 @@ class Transfer {
     }
     set(CURLOPT_URL, url.text().c_str());
     set(CURLOPT_NOSIGNAL, 1L);
+#if LIBCURL_VERSION_NUM >= 0x075700
+    // Else giving up would wait for a name server that never answers, as in many air gaps.
+    set(CURLOPT_QUICK_EXIT, 1L);
+#endif
     set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(peer_.patience.count()));
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.time_limit.count()));
   }
@@ -197,6 +201,9 @@ class Transfer {
 
   void check_progress(std::size_t moved) {
     if (!request_.uninterruptible) throw_if_stop_requested();
+    if (request_.reach && header_bytes_ == 0 && since_start_.elapsed() > *request_.reach) {
+      throw Error(Fault::connection, request_.url.origin() + " did not answer in time");
+    }
     if (moved >= moved_ + least_progress) {
       moved_ = moved;
       since_progress_ = {};
@@ -245,6 +252,7 @@ class Transfer {
   std::size_t header_bytes_ = 0;
   std::size_t body_bytes_ = 0;
   std::size_t moved_ = 0;
+  Stopwatch since_start_;
   Stopwatch since_progress_;
   std::exception_ptr thrown_;
 };

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -21,5 +22,8 @@ struct TarEntry {
 // valid until the next call, and an empty one at the end. It is always read to that end.
 void read_tar(const std::function<std::string_view()>& next_piece,
               const std::function<void(const TarEntry&)>& visit);
+
+// The same files always give the same bytes: no time, owner or order comes from outside.
+std::string write_tar(const std::map<std::string, std::string>& files);
 
 } // namespace io

@@ -39,6 +39,8 @@ Value Value::list(std::vector<Value> items) {
   return made;
 }
 
+Value Value::list() { return {Kind::list, {}}; }
+
 Value Value::list_of(const std::vector<std::string>& texts) {
   return list({texts.begin(), texts.end()});
 }

@@ -19,21 +19,22 @@ class Value {
   // Deeper documents are refused when read, which makes recursion over a Value safe.
   static constexpr std::size_t max_depth = 200;
 
-  Value() = default;
+  Value();
   Value(Kind kind, std::string text, int line = 0);
 
   // Implicit, so that a document written in code reads like the document.
-  Value(std::string text) : Value(Kind::string, std::move(text)) {}
-  Value(std::string_view text) : Value(std::string(text)) {}
-  Value(const char* text) : Value(std::string(text)) {}
+  Value(std::string text);
+  Value(std::string_view text);
+  Value(const char* text);
   Value(std::same_as<bool> auto truth) : Value(Kind::boolean, truth ? "true" : "false") {}
   template <std::integral Integer>
     requires(!std::same_as<Integer, bool>)
   Value(Integer number) : Value(Kind::number, std::to_string(number)) {}
   template <class Scalar>
-  Value(const std::optional<Scalar>& scalar) : Value(scalar ? Value(*scalar) : Value()) {}
+  Value(const std::optional<Scalar>& scalar);
 
-  static Value list(std::vector<Value> items = {});
+  static Value list(std::vector<Value> items);
+  static Value list();
   static Value list_of(const std::vector<std::string>& texts);
   static Value map(std::vector<Member> members);
   static Value map();
@@ -78,6 +79,14 @@ struct Value::Member {
   std::string key;
   Value value;
 };
+
+// These need Member to be complete.
+inline Value::Value() = default;
+inline Value::Value(std::string text) : Value(Kind::string, std::move(text)) {}
+inline Value::Value(std::string_view text) : Value(std::string(text)) {}
+inline Value::Value(const char* text) : Value(std::string(text)) {}
+template <class Scalar>
+Value::Value(const std::optional<Scalar>& scalar) : Value(scalar ? Value(*scalar) : Value()) {}
 
 // A value that holds no others, and the way to it, as in `image.tag` or `args[0]`.
 struct Leaf {

@@ -5,28 +5,11 @@
 #include <fmt/core.h>
 
 #include "chartcache/chart/archive.hpp"
+#include "chartcache/source/remote.hpp"
 #include "chartcache/store/index_cache.hpp"
 
 namespace chartcache {
 namespace {
-
-// Shows a download's progress for as long as it lives.
-class Meter {
- public:
-  Meter(io::Progress& progress, std::string task) : progress_(progress), task_(std::move(task)) {}
-  ~Meter() { progress_.show(task_, ""); }
-  Meter(const Meter&) = delete;
-  Meter& operator=(const Meter&) = delete;
-
-  void operator()(std::size_t received, std::size_t expected) const {
-    progress_.show(task_, expected == 0 ? io::format_size(received)
-                                        : fmt::format("{}%", 100 * received / expected));
-  }
-
- private:
-  io::Progress& progress_;
-  std::string task_;
-};
 
 // Some mirrors read a + as a space, and some do not decode %2B.
 std::vector<io::Url> spellings_of(const io::Url& url) {
@@ -122,6 +105,7 @@ class HttpRepository final : public Source {
     const io::HttpResponse response = ask_repository(client, {.url = url,
                                                               .headers = conditions,
                                                               .size_limit = max_index_size,
+                                                              .reach = peer_.reach,
                                                               .accept_compression = true,
                                                               .open_sink = start_afresh,
                                                               .on_progress = std::cref(meter)});
@@ -159,34 +143,6 @@ class HttpRepository final : public Source {
 std::unique_ptr<Source> http_repository(io::HttpPeer peer, const CacheLayout& cache, bool offline,
                                         io::Progress& progress) {
   return std::make_unique<HttpRepository>(std::move(peer), cache, offline, progress);
-}
-
-io::Error repository_error(const io::Url& url, const io::HttpResponse& response) {
-  const std::string message = fmt::format("{} answered HTTP {}", url.display(), response.status);
-  if (response.status == 401 || response.status == 403) {
-    return {io::Fault::access, message,
-            "Give the repository's credentials with --username and --password-stdin."};
-  }
-  if (response.status == 404 || response.status == 410) {
-    return {io::Fault::not_found, message,
-            "The repository lacks a file that it lists. Have it mended, or give another --repo."};
-  }
-  return {io::Fault::connection, message, "Try again later, or give another --repo."};
-}
-
-io::HttpResponse ask_repository(io::HttpClient& client, const io::HttpRequest& request) {
-  try {
-    return client.send(request);
-  } catch (const io::Error& error) {
-    if (!error.remedy().empty()) throw;
-    if (error.fault() == io::Fault::access) {
-      throw io::Error(error.fault(), error.what(), "Give the repository's CA with --ca-file.");
-    }
-    if (error.fault() != io::Fault::connection) throw;
-    throw io::Error(
-        error.fault(), error.what(),
-        "Check the address and the proxy variables. In an air gap, give a local --repo.");
-  }
 }
 
 } // namespace chartcache

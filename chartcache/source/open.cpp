@@ -4,8 +4,11 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/source/bundle.hpp"
 #include "chartcache/source/folder.hpp"
+#include "chartcache/source/git.hpp"
 #include "chartcache/source/http_repository.hpp"
+#include "chartcache/source/oci.hpp"
 
 namespace chartcache {
 namespace {
@@ -13,8 +16,18 @@ namespace {
 using io::Error;
 using io::Fault;
 
+// With curl's one-second ticks, an unreachable source then costs under five seconds.
+constexpr io::Duration reach_among_several{3800};
+
+bool drop_prefix(std::string& text, std::string_view prefix) {
+  const bool has_it = text.starts_with(prefix);
+  if (has_it) text.erase(0, prefix.size());
+  return has_it;
+}
+
 bool is_remote(const std::string& address) {
-  return io::contains(address, "://") && !address.starts_with("file://");
+  return io::contains(address, "://") && !address.starts_with("file://") &&
+         !address.starts_with("git+file://");
 }
 
 std::string read_pem(const std::string& flag, const std::string& path) {
@@ -36,10 +49,59 @@ void check_credentials(const io::Strings& addresses, const RepositoryOptions& op
   }
 }
 
+struct Opener {
+  const RepositoryOptions& options;
+  const CacheLayout& cache;
+  io::Progress& progress;
+  bool one_of_several;
+
+  std::unique_ptr<Source> open(std::string address) const {
+    if (address == cluster_source_name && options.open_cluster) return options.open_cluster();
+    if (drop_prefix(address, "git+")) return open_git(address);
+    if (drop_prefix(address, "oci://")) {
+      return oci_registry(peer((options.plain_http ? "http://" : "https://") + address), progress);
+    }
+    if (is_remote(address)) return http_repository(peer(address), cache, options.offline, progress);
+    const io::Path path = local_path_of(address);
+    if (io::is_file(path)) return bundle_source(path);
+    require_folder(path);
+    return is_git_chart_repository(path) ? local_git_source(path, "") : folder_source(path);
+  }
+
+  std::unique_ptr<Source> open_git(const std::string& address) const {
+    const std::string place = address.substr(0, address.rfind('#'));
+    const std::string ref = address.substr(std::min(address.size(), place.size() + 1));
+    if (is_remote(place))
+      return remote_git_source(peer(place), ref, cache, options.offline, progress);
+    require_folder(local_path_of(place));
+    return local_git_source(local_path_of(place), ref);
+  }
+
+  io::HttpPeer peer(const std::string& address) const {
+    io::HttpPeer made = io::during(
+        "--repo", [&] { return peer_at(address, options); },
+        "`helm-reconcile fetch --help` lists the kinds of source.");
+    if (one_of_several) made.reach = reach_among_several;
+    return made;
+  }
+
+  static void require_folder(const io::Path& path) {
+    if (io::is_folder(path)) return;
+    throw Error(
+        Fault::input, fmt::format("--repo {}: there is no such folder or file", path.string()),
+        "Give a folder, a bundle, or an address that starts with https://, oci:// or git+.");
+  }
+};
+
+} // namespace
+
+io::Path local_path_of(std::string address) {
+  drop_prefix(address, "file://");
+  return address;
+}
+
 io::HttpPeer peer_at(const std::string& address, const RepositoryOptions& options) {
-  io::HttpPeer peer{.url = io::during(
-                        "--repo", [&] { return io::Url::parse(address); },
-                        "Give an http or https address, or a folder."),
+  io::HttpPeer peer{.url = io::Url::parse(address),
                     .client_certificate = read_pem("--cert-file", options.cert_file),
                     .client_key = read_pem("--key-file", options.key_file),
                     .certificate_authority = read_pem("--ca-file", options.ca_file),
@@ -53,26 +115,16 @@ io::HttpPeer peer_at(const std::string& address, const RepositoryOptions& option
   return peer;
 }
 
-std::unique_ptr<Source> open_local(std::string_view address) {
-  constexpr std::string_view file_scheme = "file://";
-  const io::Path path = address.substr(address.starts_with(file_scheme) ? file_scheme.size() : 0);
-  if (io::is_folder(path)) return folder_source(path);
-  throw Error(Fault::input, fmt::format("--repo {}: there is no such folder", path.string()),
-              "Give a folder of charts, or an address that starts with https://.");
-}
-
-} // namespace
-
-Sources open_sources(const io::Strings& addresses, const RepositoryOptions& options,
+Sources open_sources(io::Strings addresses, const RepositoryOptions& options,
                      const CacheLayout& cache, io::Progress& progress) {
   check_credentials(addresses, options);
-  Sources sources;
-  for (const auto& address :
-       addresses.empty() ? io::Strings{std::string(default_repository)} : addresses) {
-    sources.push_back(is_remote(address) ? http_repository(peer_at(address, options), cache,
-                                                           options.offline, progress)
-                                         : open_local(address));
+  if (addresses.empty()) {
+    addresses.emplace_back(default_repository);
+    if (options.open_cluster) addresses.emplace_back(cluster_source_name);
   }
+  const Opener opener{options, cache, progress, addresses.size() > 1};
+  Sources sources;
+  for (const auto& address : addresses) sources.push_back(opener.open(address));
   return sources;
 }
 

@@ -5,8 +5,18 @@
 #include <vector>
 
 #include "chartcache/chart/index.hpp"
+#include "chartcache/chart/version.hpp"
 
 namespace chartcache {
+
+struct Wanted {
+  std::string name;
+  std::string version;
+
+  bool matches(const Listing& listing) const {
+    return listing.name == name && same_version(listing.version, version);
+  }
+};
 
 struct Download {
   std::string bytes;
@@ -25,6 +35,12 @@ class Source {
   virtual bool is_remote() const = 0;
 
   virtual std::vector<Listing> list(const io::Strings& charts) = 0;
+  // Like list(), but sure to hold the wanted versions if the source has them at all.
+  virtual std::vector<Listing> find(const std::vector<Wanted>& wanted) {
+    io::Strings charts;
+    for (const auto& chart : wanted) charts.push_back(chart.name);
+    return list(charts);
+  }
   // May be called from several threads at once.
   virtual Download download(const Listing& listing) const = 0;
 };

@@ -18,6 +18,7 @@ class CacheLayout {
   io::Path archives() const { return root_ / "archives"; }
   io::Path records() const { return root_ / "records"; }
   io::Path indexes() const { return root_ / "indexes"; }
+  io::Path clones() const { return root_ / "clones"; }
   io::Path staging() const { return root_ / "staging"; }
   // Writers share it; only pruning needs it alone.
   io::Path lock() const { return root_ / "lock"; }

@@ -22,6 +22,20 @@ void remove_files(const io::Path& folder, const std::set<io::Path>& kept,
   }
 }
 
+void remove_clones(const io::Path& folder, io::Time updated_by, Pruned& pruned) {
+  for (const auto& clone : io::list_folder(folder)) {
+    struct stat status{};
+    if (lstat(clone.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) continue;
+    if (io::Time(std::chrono::seconds(status.st_mtime)) > updated_by) continue;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(clone)) {
+      if (!entry.is_regular_file()) continue;
+      pruned.files += 1;
+      pruned.bytes += entry.file_size();
+    }
+    std::filesystem::remove_all(clone);
+  }
+}
+
 } // namespace
 
 Pruned prune(const ChartCache& cache, std::optional<io::Time> unused_since) {
@@ -44,7 +58,9 @@ Pruned prune(const ChartCache& cache, std::optional<io::Time> unused_since) {
     for (const auto& folder : {layout.records(), layout.archives(), layout.staging()}) {
       remove_files(folder, kept, std::nullopt, pruned);
     }
-    if (unused_since) remove_files(layout.indexes(), {}, unused_since, pruned);
+    if (!unused_since) return;
+    remove_files(layout.indexes(), {}, unused_since, pruned);
+    remove_clones(layout.clones(), *unused_since, pruned);
   });
   return pruned;
 }

@@ -15,8 +15,8 @@ struct Pruned {
 };
 
 // Removes what can serve no run: damaged entries, archives that no record names, and the leavings
-// of killed processes. A sound chart or an index goes only if it was last used at or before
-// `unused_since`, because in an air gap it cannot be fetched again.
+// of killed processes. A sound chart, an index or a clone goes only if it was last used at or
+// before `unused_since`, because in an air gap it cannot be fetched again.
 Pruned prune(const ChartCache& cache, std::optional<io::Time> unused_since);
 
 } // namespace chartcache

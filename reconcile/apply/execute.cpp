@@ -47,6 +47,7 @@ void perform_all(const Prepared& prepared, const Tools& tools, Outcome& outcome)
     const auto take_stock = [&] {
       outcome.changed = outcome.changed || performer.has_changed_something();
       outcome.can_be_undone = outcome.can_be_undone || performer.mark_left();
+      if (performer.helm_has_succeeded()) outcome.upgraded.insert(release.id());
     };
     try {
       io::during(release.id().text(), [&] { performer.perform(); });

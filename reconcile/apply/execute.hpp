@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "reconcile/apply/prepare.hpp"
 
@@ -9,6 +10,7 @@ namespace reconcile {
 struct Outcome {
   bool changed = false;
   bool can_be_undone = false;     // Otherwise `undo` would find an earlier run.
+  std::set<ReleaseId> upgraded;   // Those for which Helm reported success, whatever followed.
   std::optional<io::Error> error; // Why it stopped. The releases after that one are untouched.
   Findings findings;
 };

@@ -145,8 +145,6 @@ ClusterEvidence gather_cluster_evidence(const std::string& rancher_version, cons
   evidence.kubernetes_version = api.find("/version").value_or(io::Value())["gitVersion"].text();
   evidence.denied_permissions = PermissionCheck(tools.cluster).denied_for_lock();
   if (evidence.denied_permissions.empty()) evidence.lock_holder = ClusterLock::holder(api);
-  if_permitted("Rancher's version", evidence.findings,
-               [&] { evidence.rancher_version = rancher_setting(api, "server-version"); });
   try {
     evidence.rancher_unready = why_rancher_is_unready(api, rancher_version);
   } catch (const io::Error& error) {

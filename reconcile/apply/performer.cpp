@@ -147,6 +147,7 @@ void Performer::roll_back(const Step& step) {
   const auto is_ours = [&](const Revision& made) {
     return made.number == seen_.newest()->number + 1 && made.manifest == goal.manifest;
   };
+  if (plan_.evidence.goal) expected_values_ = goal.values;
   // Helm 3 fails once where the abandoned upgrade had yet to delete an object, and then succeeds.
   for (bool is_retry = false;; is_retry = true) {
     io::Process helm = tools_.helm().start_rollback(plan_.id(), goal, tools_.policy.timeout);
@@ -158,7 +159,6 @@ void Performer::roll_back(const Step& step) {
     look_before_writing(step);
     remove(step.deletes);
   }
-  expected_values_ = goal.values;
 }
 
 void Performer::upgrade() {
@@ -186,6 +186,8 @@ io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
   helm_is_running_ = true;
   io::Exit exit = waiter_.await_helm(helm, on_signal, watched_in(plan_.evidence));
   helm_is_running_ = false;
+  const bool is_last_move = expected_values_.has_value();
+  helm_has_succeeded_ = is_last_move && exit.succeeded();
 
   Release now =
       io::during(exit.succeeded() ? "after Helm succeeded"

@@ -23,6 +23,8 @@ class Performer {
   bool has_changed_something() const { return changed_; }
   // Once our upgrade has made a revision: the mark on it.
   const std::optional<Mark>& mark_left() const { return mark_left_; }
+  // At the step that takes the release to its target.
+  bool helm_has_succeeded() const { return helm_has_succeeded_; }
   Findings explain_failure();
 
  private:
@@ -31,7 +33,7 @@ class Performer {
 
   void perform(const Step& step);
   void look_before_writing(const Step& step);
-  void yield_to_other_writer(Release now);
+  [[noreturn]] void yield_to_other_writer(Release now);
   void restate(int number, Status status, const std::string& description);
   void remove(const Objects& objects);
   void roll_back(const Step& step);
@@ -55,6 +57,7 @@ class Performer {
   std::optional<Mark> mark_left_;
   bool changed_ = false;
   bool helm_is_running_ = false;
+  bool helm_has_succeeded_ = false;
 };
 
 } // namespace reconcile

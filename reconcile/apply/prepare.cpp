@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reconcile/apply/gather.hpp"
+#include "reconcile/cluster/rancher_settings.hpp"
 #include "reconcile/diagnose/bystanders.hpp"
 #include "reconcile/plan/undo.hpp"
 
@@ -15,12 +16,26 @@ std::vector<ReleaseId> ids_of(const TargetSet& targets) {
   return ids;
 }
 
-std::vector<ReleaseEvidence> assess_cluster(const TargetSet& targets, Cluster& cluster,
-                                            const Policy& policy) {
+struct Assessed {
+  std::vector<ReleaseEvidence> releases;
+  Findings findings; // About no one target.
+};
+
+Assessed assess_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy) {
   std::vector<Release> releases = cluster.history.read(ids_of(targets));
-  std::vector<ReleaseEvidence> assessed;
+  Assessed assessed{.findings = targets.findings};
+  rancher::Settings settings;
+  if_permitted("Rancher's settings", assessed.findings,
+               [&] { settings = read_rancher_settings(cluster.api); });
+  if_permitted("pending releases in other namespaces", assessed.findings, [&] {
+    append(assessed.findings,
+           find_abandoned_bystanders(cluster.history, ids_of(targets), policy.stale_after));
+  });
   for (std::size_t i = 0; i < releases.size(); ++i) {
-    assessed.push_back(assess(targets.targets[i], std::move(releases[i]), policy));
+    auto& evidence =
+        assessed.releases.emplace_back(assess(targets.targets[i], std::move(releases[i]), policy));
+    evidence.rancher = settings;
+    evidence.targets_rancher = targets.rancher_version;
   }
   return assessed;
 }
@@ -36,14 +51,6 @@ std::vector<ReleaseEvidence> assess_listing(const TargetSet& targets,
     assessed.back().from_listing = true;
   }
   return assessed;
-}
-
-Findings bystanders_of(const TargetSet& targets, Cluster& cluster, const Policy& policy) {
-  Findings findings;
-  if_permitted("pending releases in other namespaces", findings, [&] {
-    findings = find_abandoned_bystanders(cluster.history, ids_of(targets), policy.stale_after);
-  });
-  return findings;
 }
 
 Findings limits_of_a_listing() {
@@ -78,12 +85,12 @@ Plan plan_with(std::vector<ReleaseEvidence> releases, const Charts& charts,
 } // namespace
 
 Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy) {
-  auto releases = assess_cluster(targets, cluster, policy);
-  return make_survey(std::move(releases), bystanders_of(targets, cluster, policy), policy);
+  auto [releases, findings] = assess_cluster(targets, cluster, policy);
+  return make_survey(std::move(releases), findings, policy);
 }
 
 Prepared prepare_upgrade(const TargetSet& targets, const Tools& tools) {
-  auto releases = assess_cluster(targets, tools.cluster, tools.policy);
+  auto [releases, findings] = assess_cluster(targets, tools.cluster, tools.policy);
   // Without Helm, the downloads would be in vain.
   if (std::ranges::any_of(releases, [](const auto& each) { return each.course != Course::stay; })) {
     tools.helm();
@@ -92,7 +99,7 @@ Prepared prepare_upgrade(const TargetSet& targets, const Tools& tools) {
                     .fingerprint = targets.fingerprint,
                     .origin = targets.origin};
   prepared.plan = plan_with(std::move(releases), prepared.charts, targets.rancher_version, tools);
-  append(prepared.plan.findings, bystanders_of(targets, tools.cluster, tools.policy));
+  append(prepared.plan.findings, findings);
   return prepared;
 }
 

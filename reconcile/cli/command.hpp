@@ -46,15 +46,17 @@ Command status_command();
 Command plan_command();
 Command apply_command();
 Command undo_command();
+Command hook_command();
 Command fetch_command();
+Command bundle_command();
 Command cache_command();
 Command versions_command();
 Command compare_command();
 Command completion_command();
 
 inline std::vector<Command> all_commands() {
-  return {status_command(),   plan_command(),    apply_command(),
-          undo_command(),     fetch_command(),   cache_command(),
+  return {status_command(),   plan_command(),    apply_command(),     undo_command(),
+          hook_command(),     fetch_command(),   bundle_command(),    cache_command(),
           versions_command(), compare_command(), completion_command()};
 }
 

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/source/open.hpp"
+#include "chartcache/store/bundle.hpp"
 #include "reconcile/cli/flags.hpp"
+#include "reconcile/cluster/catalog.hpp"
 #include "reconcile/cluster/listing.hpp"
 #include "reconcile/targets/parse.hpp"
 #include "reconcile/targets/select.hpp"
@@ -118,25 +119,33 @@ chartcache::ChartCache Context::cache() const {
               "Give a folder with --cache-dir.");
 }
 
+io::Strings Context::repositories() const {
+  const std::string usual = environment_.get("HELM_RECONCILE_REPO");
+  return options_.repos.empty() && !usual.empty() ? io::Strings{usual} : options_.repos;
+}
+
+chartcache::RepositoryOptions Context::anonymous_access() const {
+  return {.ca_file = options_.ca_file,
+          .plain_http = options_.plain_http,
+          .offline = is_offline(),
+          .patience = policy_.request_timeout,
+          .environment = environment_};
+}
+
 const chartcache::Sources& Context::sources() {
   if (!sources_.empty()) return sources_;
-  chartcache::RepositoryOptions repository{
-      .ca_file = options_.ca_file,
-      .cert_file = options_.cert_file,
-      .key_file = options_.key_file,
-      .username = options_.username.empty() ? environment_.get("HELM_RECONCILE_USERNAME")
-                                            : options_.username,
-      .password = options_.password_stdin ? io::split(io::read_text("-"), '\n').front()
-                                          : environment_.get("HELM_RECONCILE_PASSWORD"),
-      .offline = is_offline(),
-      .patience = policy_.request_timeout,
-      .environment = environment_};
-  io::Strings addresses = options_.repos;
-  if (const std::string usual = environment_.get("HELM_RECONCILE_REPO");
-      addresses.empty() && !usual.empty()) {
-    addresses = {usual};
-  }
-  sources_ = chartcache::open_sources(addresses, repository, cache().layout(), console_);
+  chartcache::RepositoryOptions access = anonymous_access();
+  access.cert_file = options_.cert_file;
+  access.key_file = options_.key_file;
+  access.username =
+      options_.username.empty() ? environment_.get("HELM_RECONCILE_USERNAME") : options_.username;
+  access.password = options_.password_stdin ? io::split(io::read_text("-"), '\n').front()
+                                            : environment_.get("HELM_RECONCILE_PASSWORD");
+  access.open_cluster = [this] {
+    return rancher_catalog([this]() -> Api& { return cluster().api; }, environment_,
+                           policy_.request_timeout);
+  };
+  sources_ = chartcache::open_sources(repositories(), access, cache().layout(), console_);
   return sources_;
 }
 
@@ -150,16 +159,32 @@ Tools Context::tools() {
   return {cluster(), [this]() -> const Helm& { return helm(); }, fetcher(), policy_, console_};
 }
 
-TargetSet Context::targets() const {
-  if (options_.file.empty() && options_.targets.empty()) {
-    throw Error(Fault::usage, "no targets were given",
-                "Give a targets file or a harvester-release.yaml with -f, or versions with "
-                "--target RELEASE=VERSION.");
+TargetSet Context::targets(IfOutOfReach if_out_of_reach) {
+  return select_targets(listed_targets(if_out_of_reach), options_.targets, options_.only);
+}
+
+TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
+  const std::string& file = options_.file;
+  if (file.starts_with("http://") || file.starts_with("https://")) {
+    if (is_offline())
+      throw Error(Fault::usage, "--offline does not download a targets file", "Give a local one.");
+    return download_targets(chartcache::peer_at(file, anonymous_access()), console_);
   }
-  TargetSet set;
-  if (!options_.file.empty())
-    set = parse_targets(io::read_text(options_.file), name_of_input(options_.file));
-  return select_targets(std::move(set), options_.targets, options_.only);
+  if (!file.empty()) return parse_targets(io::read_text(file), name_of_input(file));
+  if (!options_.targets.empty()) return {};
+  for (const auto& address : repositories()) {
+    const io::Path path = chartcache::local_path_of(address);
+    if (address == chartcache::cluster_source_name || !io::is_file(path)) continue;
+    return parse_targets(chartcache::Bundle::read(path).files.at(chartcache::Bundle::targets_file),
+                         "the bundle " + address);
+  }
+  if (!options_.from_list.empty()) {
+    throw Error(Fault::usage, "a listing does not say which versions are wanted",
+                "Give them with -f or --target.");
+  }
+  return discover_targets(cluster().api,
+                          {.environment = environment_, .patience = policy_.request_timeout},
+                          if_out_of_reach, console_);
 }
 
 std::vector<Release> Context::listing() const {
@@ -170,9 +195,11 @@ std::vector<Release> Context::listing() const {
 }
 
 std::string Context::next_command(const std::string& command) const {
-  std::vector groups{flags::cluster()};
-  if (command != "undo")
-    groups.insert(groups.begin(), {flags::targets(), flags::charts(), flags::cache()});
+  const auto groups = command == "undo"
+                          ? std::vector{flags::cluster(), flags::guards()}
+                          : std::vector{flags::targets(), flags::charts(),      flags::cache(),
+                                        flags::cluster(), flags::downgrading(), flags::upgrading(),
+                                        flags::guards(),  flags::applying()};
   const std::string rest = " " + command + flags_to_repeat(options_, groups);
   if (environment_.get("HELM_PLUGIN_NAME") != "reconcile")
     return io::shell_quote(options_.program) + rest;

@@ -4,10 +4,12 @@
 #include <optional>
 #include <string>
 
+#include "chartcache/source/open.hpp"
 #include "reconcile/apply/tools.hpp"
 #include "reconcile/cli/options.hpp"
 #include "reconcile/model/target.hpp"
 #include "reconcile/report/console.hpp"
+#include "reconcile/targets/discover.hpp"
 
 namespace reconcile {
 
@@ -33,14 +35,17 @@ class Context {
   ChartFetcher fetcher();
   Tools tools();
 
-  TargetSet targets() const;
+  TargetSet targets(IfOutOfReach if_out_of_reach = IfOutOfReach::use_ranchers_settings);
   std::vector<Release> listing() const;
 
-  // A command line that goes on with the same targets, charts and cluster.
+  // A command line that goes on with the same targets, charts, cluster and allowances. Never --yes.
   std::string next_command(const std::string& command) const;
 
  private:
   bool is_offline() const;
+  io::Strings repositories() const;
+  chartcache::RepositoryOptions anonymous_access() const;
+  TargetSet listed_targets(IfOutOfReach if_out_of_reach);
 
   Options options_;
   io::Environment environment_;

@@ -8,7 +8,7 @@ namespace flags {
 // clang-format off
 FlagGroup targets() {
   return {"Targets", {
-    {"--file", &Options::file, "FILE", "A targets file or a harvester-release.yaml; - is standard input", "-f"},
+    {"--file", &Options::file, "FILE", "A targets file, a harvester-release.yaml or Rancher's build.yaml; also a URL, or - for standard input (default: a bundle's targets, the running upgrade's, or Rancher's settings)", "-f"},
     {"--target", &Options::targets, "RELEASE=VERSION", "A wanted version, as [NAMESPACE/]RELEASE=VERSION; repeatable. Overrides the file; fleet implies fleet-crd"},
     {"--only", &Options::only, "RELEASE", "Leave the other targets out; repeatable"},
   }};
@@ -22,13 +22,14 @@ FlagGroup listing() {
 
 FlagGroup charts() {
   return {"Charts", {
-    {"--repo", &Options::repos, "SOURCE", "A repository's URL or a folder; repeatable, tried in order (default https://charts.rancher.io)"},
-    {"--offline", &Options::offline, "", "Use only the cache and local sources"},
+    {"--repo", &Options::repos, "SOURCE", "Where charts come from; repeatable, tried in order: https://..., a folder, a bundle, a git repository (local, or git+URL#REF), oci://..., or cluster for the Rancher pod's catalog (default https://charts.rancher.io, then cluster)"},
+    {"--offline", &Options::offline, "", "Use only the cache, local sources and cluster"},
     {"--ca-file", &Options::ca_file, "FILE", "Trust this CA for repositories"},
     {"--cert-file", &Options::cert_file, "FILE", "The client certificate for the repository"},
     {"--key-file", &Options::key_file, "FILE", "That certificate's key"},
     {"--username", &Options::username, "NAME", "The user at the repository"},
     {"--password-stdin", &Options::password_stdin, "", "Read that user's password from standard input"},
+    {"--plain-http", &Options::plain_http, "", "Speak HTTP, not HTTPS, to an OCI registry"},
   }};
 }
 
@@ -51,15 +52,32 @@ FlagGroup cluster() {
 FlagGroup guards() {
   return {"Safety", {
     {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Let this CRD go, with its objects; repeatable"},
-    {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out"},
+    {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out, or pins the webhook otherwise"},
+  }};
+}
+
+FlagGroup showing() {
+  return {"Safety", {
     {"--diff", &Options::diff, "", "Show the manifests' changes, with secrets and values masked"},
+  }};
+}
+
+FlagGroup downgrading() {
+  return {"Safety", {
+    {"--allow-downgrade", &Options::allow_downgrade, "", "Allow a target that is, or may be, older"},
   }};
 }
 
 FlagGroup upgrading() {
   return {"Safety", {
-    {"--allow-downgrade", &Options::allow_downgrade, "", "Allow a target that is, or may be, older"},
     {"--reapply", &Options::reapply, "", "Also upgrade a release that is at its target"},
+  }};
+}
+
+FlagGroup hook() {
+  return {"Timing", {
+    {"--grace", &Options::grace, "DURATION", "Rancher's turn, after it has rolled out (default 3m)"},
+    {"--deadline", &Options::deadline, "DURATION", "When to give up waiting (default 1h)"},
   }};
 }
 

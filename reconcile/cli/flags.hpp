@@ -32,7 +32,10 @@ FlagGroup charts();
 FlagGroup cache();
 FlagGroup cluster();
 FlagGroup guards();
+FlagGroup downgrading();
+FlagGroup showing();
 FlagGroup upgrading();
+FlagGroup hook();
 FlagGroup applying();
 FlagGroup consent();
 FlagGroup pruning();
@@ -41,8 +44,8 @@ FlagGroup output();
 
 } // namespace flags
 
-// The flags that make another command see the same targets, charts and cluster, quoted for a
-// shell, each after a space. Never one that gives consent, and never a password.
+// Those of the flags in `groups` that were given, quoted for a shell, each after a space. A URL
+// loses its credentials.
 std::string flags_to_repeat(const Options& options, const std::vector<FlagGroup>& groups);
 
 } // namespace reconcile

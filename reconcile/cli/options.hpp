@@ -24,6 +24,7 @@ struct Options {
   std::string key_file;
   std::string username;
   bool password_stdin = false;
+  bool plain_http = false;
 
   std::string kubeconfig;
   std::string kube_context;
@@ -39,6 +40,9 @@ struct Options {
   bool rollback_on_failure = false;
   bool yes = false;
   bool dry_run = false;
+
+  std::string grace;
+  std::string deadline;
 
   std::string older_than;
   bool all = false;

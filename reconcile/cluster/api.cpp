@@ -132,7 +132,13 @@ void Api::require(const Reply& reply) const {
               "Check the API server's health, and try again.");
 }
 
-Reply Api::exchange(io::HttpRequest request, const std::string& path) {
+std::string Api::read_raw(const std::string& path) {
+  io::HttpResponse response = ask({.retry = false}, path);
+  require({response.status});
+  return std::move(response.body);
+}
+
+io::HttpResponse Api::ask(io::HttpRequest request, const std::string& path) {
   request.url = io::Url::parse(connection_.server.text() + path);
   request.follow_redirects = false;
   request.uninterruptible = uninterruptible_;
@@ -148,6 +154,11 @@ Reply Api::exchange(io::HttpRequest request, const std::string& path) {
     response = transmit(request);
   }
   clock_ = response.date().value_or(io::local_clock());
+  return response;
+}
+
+Reply Api::exchange(io::HttpRequest request, const std::string& path) {
+  const io::HttpResponse response = ask(std::move(request), path);
   try {
     return {response.status, io::parse_json(response.body)};
   } catch (const Error&) {

@@ -60,6 +60,9 @@ class Api {
   // Empty also if the server does not have the resource.
   std::vector<io::Value> list(const Resource& resource, const Selection& selection = {});
 
+  // For an answer that is not JSON. It is tried once.
+  std::string read_raw(const std::string& path);
+
   // Returns any answer. A PATCH is a JSON merge patch.
   Reply send(const std::string& method, const std::string& path, const io::Value& body = {});
   // Throws the reason, unless the reply is a success.
@@ -69,6 +72,7 @@ class Api {
   Api(Connection connection, io::HttpPeer peer, io::Progress& progress);
 
   Reply exchange(io::HttpRequest request, const std::string& path);
+  io::HttpResponse ask(io::HttpRequest request, const std::string& path);
   io::HttpResponse transmit(const io::HttpRequest& request);
 
   Connection connection_;

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "chartcache/chart/constraint.hpp"
+#include "chartcache/chart/version.hpp"
 #include "reconcile/model/release.hpp"
 
 // The three releases that Rancher installs for itself and Harvester waits for.
@@ -25,5 +27,29 @@ inline std::optional<std::string> namespace_of(std::string_view release) {
 }
 
 inline bool manages(const ReleaseId& id) { return namespace_of(id.name) == id.ns; }
+
+// The version that a running Rancher wants for one of them.
+struct Pin {
+  std::string setting;
+  chartcache::Version version;
+  bool is_minimum = false;
+  bool is_set_by_hand = false;
+};
+
+struct Settings {
+  std::string version; // Rancher's own; empty where there is no Rancher.
+  std::optional<Pin> fleet;
+  std::optional<Pin> webhook;
+
+  std::optional<Pin> pin_for(const ReleaseId& id) const {
+    if (!manages(id)) return std::nullopt;
+    return id.name == rancher::webhook ? webhook : fleet;
+  }
+
+  // For an exact pin. For a minimum, no Rancher does.
+  bool sees_build_metadata() const {
+    return chartcache::satisfies(version, "~2.10.5 || >=2.11.1").value_or(true);
+  }
+};
 
 } // namespace reconcile::rancher

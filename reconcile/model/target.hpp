@@ -6,6 +6,7 @@
 
 #include "chartcache/chart/digest.hpp"
 #include "chartcache/chart/version.hpp"
+#include "reconcile/model/finding.hpp"
 #include "reconcile/model/release.hpp"
 
 namespace reconcile {
@@ -27,6 +28,7 @@ struct TargetSet {
   std::string origin;          // Where they came from, for the user.
   std::string rancher_version; // The Rancher that they belong to, if their file names one.
   std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
+  Findings findings;           // Met while finding them.
 };
 
 } // namespace reconcile

@@ -9,6 +9,7 @@
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/mask.hpp"
+#include "reconcile/model/rancher.hpp"
 #include "reconcile/plan/policy.hpp"
 #include "reconcile/plan/state.hpp"
 
@@ -47,6 +48,9 @@ struct ReleaseEvidence {
   std::optional<Revision> goal; // Of Course::roll_back.
   bool from_listing = false;    // Then there is no cluster, and only `chart` follows.
 
+  rancher::Settings rancher;
+  std::string targets_rancher; // The Rancher that the target belongs to, if that is known.
+
   std::optional<ChartFacts> chart;
   std::optional<Manifest> wanted;       // The chart rendered with the user's values, or the goal's.
   std::map<int, Objects> manifests;     // Of each of the release's revisions.
@@ -66,7 +70,6 @@ struct ReleaseEvidence {
 
 struct ClusterEvidence {
   std::string kubernetes_version;
-  std::string rancher_version;
   std::string rancher_unready; // Why Rancher has not rolled out; empty if it has, or is absent.
   std::optional<std::string> lock_holder;
   io::Strings denied_permissions;

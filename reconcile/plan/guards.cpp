@@ -11,7 +11,8 @@
 namespace reconcile {
 namespace {
 
-Findings guard_compatibility(const ChartFacts& chart, const ClusterEvidence& cluster) {
+Findings guard_compatibility(const ChartFacts& chart, const ClusterEvidence& cluster,
+                             const std::string& rancher_version) {
   Findings findings;
   const auto check = [&](const std::string& id, Severity severity, const std::string& product,
                          const std::string& version, const std::string& constraint) {
@@ -29,7 +30,7 @@ Findings guard_compatibility(const ChartFacts& chart, const ClusterEvidence& clu
         chart.metadata.kube_version);
   check("kube-version", Severity::warning, "Kubernetes", cluster.kubernetes_version,
         annotations["catalog.cattle.io/kube-version"].text());
-  check("rancher-version", Severity::warning, "Rancher", cluster.rancher_version,
+  check("rancher-version", Severity::warning, "Rancher", rancher_version,
         annotations["catalog.cattle.io/rancher-version"].text());
   return findings;
 }
@@ -121,7 +122,8 @@ Findings guard_data(const ReleaseEvidence& evidence, const std::vector<Step>& st
 Findings guard_release(const ReleaseEvidence& evidence, const std::vector<Step>& steps,
                        const ClusterEvidence& cluster, const Policy& policy) {
   Findings findings;
-  if (evidence.chart) append(findings, guard_compatibility(*evidence.chart, cluster));
+  if (evidence.chart)
+    append(findings, guard_compatibility(*evidence.chart, cluster, evidence.rancher.version));
   if (evidence.wanted) append(findings, guard_ownership(evidence, evidence.wanted->objects));
   if (evidence.record_objection)
     findings.push_back(refuse_unwritable_record(*evidence.record_objection));

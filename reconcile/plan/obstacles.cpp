@@ -4,6 +4,7 @@
 
 #include "reconcile/cluster/record.hpp"
 #include "reconcile/model/rancher.hpp"
+#include "reconcile/plan/prospect.hpp"
 
 namespace reconcile {
 namespace {
@@ -116,19 +117,21 @@ Obstacle corrupt(const ReleaseId& id, const Revision& revision, const std::strin
                           id.ns, record)}};
 }
 
-std::optional<Obstacle> hidden_prerelease(const Target& target, const Revision& deployed) {
+std::optional<Obstacle> hidden_prerelease(const ReleaseEvidence& evidence,
+                                          const Revision& deployed) {
+  const Target& target = evidence.target;
   const auto version = Version::try_parse(deployed.version);
-  if (!version || !rancher::manages(target.id)) return std::nullopt;
+  const Prospect prospect = prospect_of(evidence);
+  if (!version || !rancher::manages(target.id) || prospect == Prospect::will_fix)
+    return std::nullopt;
   if (compare_semver(*version, target.version) != Order::same) return std::nullopt;
-  const std::string mistake =
-      fmt::format("takes {} for {}", version->upstream_text(), target.version.upstream_text());
-  return Obstacle{
-      {.id = "rancher-skip-prerelease",
-       .message = target.id.name == rancher::webhook
-                      ? "Rancher up to 2.10.4, and 2.11.0, will not fix this: it " + mistake + "."
-                      : "Rancher will not fix this: it " + mistake + ".",
-       .fix = run_apply},
-      true};
+  const bool certain = prospect == Prospect::never || target.id.name != rancher::webhook;
+  return Obstacle{{.id = "rancher-skip-prerelease",
+                   .message = fmt::format("Rancher{} will not fix this: it takes {} for {}.",
+                                          certain ? "" : " up to 2.10.4, and 2.11.0,",
+                                          version->upstream_text(), target.version.upstream_text()),
+                   .fix = run_apply},
+                  true};
 }
 
 std::optional<Obstacle> by_version(const ReleaseEvidence& evidence, const Policy& policy) {
@@ -146,7 +149,7 @@ std::optional<Obstacle> by_version(const ReleaseEvidence& evidence, const Policy
   }
   const Order order = order_of(base, target);
   if (order == Order::same) return std::nullopt;
-  if (order == Order::older) return hidden_prerelease(target, base);
+  if (order == Order::older) return hidden_prerelease(evidence, base);
   const bool ahead = order == Order::newer;
   std::string message = fmt::format("{} {} newer than the target, {}.", base.version,
                                     ahead ? "is" : "may be", target.version.text());

@@ -5,6 +5,7 @@
 #include "reconcile/model/rancher.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/obstacles.hpp"
+#include "reconcile/plan/prospect.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/value_checks.hpp"
 
@@ -64,6 +65,7 @@ Plan make_plan(std::vector<ReleaseEvidence> releases, const ClusterEvidence& clu
     append(plan.findings, obstacles_in_plan(evidence, policy));
     append(plan.findings, evidence.findings);
     append(plan.findings, guard_release(evidence, steps, cluster, policy));
+    append(plan.findings, compare_with_ranchers_pin(evidence, policy));
     append(plan.findings, check_values(evidence));
     append(plan.findings, check_idle_workloads(evidence));
     if (evidence.course != Course::stay && rancher::manages(evidence.target.id)) {
@@ -87,6 +89,10 @@ Survey make_survey(std::vector<ReleaseEvidence> releases, const Findings& more,
       survey.plan.findings.push_back(finding);
       if (!curable) survey.apply_can_do_it = false;
     }
+    const Findings mismatch = compare_with_ranchers_pin(evidence, policy);
+    if (deciding_blocker(mismatch) != nullptr) survey.apply_can_do_it = false;
+    append(survey.plan.findings, mismatch);
+    append(survey.plan.findings, foretell(evidence));
     append(survey.plan.findings, check_values(evidence));
     if (evidence.assessment.state != State::current || !obstacles.empty()) survey.work_to_do = true;
     survey.plan.releases.push_back({std::move(evidence)});

@@ -28,16 +28,22 @@ Console::~Console() {
   if (!tasks_.empty()) io::write_all(STDERR_FILENO, erase_line);
 }
 
-void Console::print(std::string_view text) {
-  const std::string safe = io::printable(text);
-  emit(STDOUT_FILENO, colour_allowed_ && is_terminal(STDOUT_FILENO) ? coloured(safe) : safe);
-}
+void Console::print(std::string_view text) { emit(STDOUT_FILENO, dress(text, STDOUT_FILENO)); }
 
 void Console::print_verbatim(std::string_view text) { emit(STDOUT_FILENO, text); }
 
 void Console::print_error(std::string_view text) {
+  emit(STDERR_FILENO, dress(text, STDERR_FILENO));
+}
+
+std::string Console::dress(std::string_view text, int descriptor) const {
   const std::string safe = io::printable(text);
-  emit(STDERR_FILENO, colour_allowed_ && is_terminal(STDERR_FILENO) ? coloured(safe) : safe);
+  if (!stamps_) return colour_allowed_ && is_terminal(descriptor) ? coloured(safe) : safe;
+  std::string stamped;
+  for (const auto& line : io::split(safe, '\n')) {
+    if (!line.empty()) stamped += io::format_time(io::local_clock()) + " " + line + "\n";
+  }
+  return stamped;
 }
 
 bool Console::can_ask() { return is_terminal(STDIN_FILENO); }
@@ -55,7 +61,7 @@ bool Console::confirm(std::string_view question) {
 }
 
 void Console::say(std::string_view message) {
-  if (verbosity_ != Verbosity::quiet) emit(STDERR_FILENO, io::printable_line(message) + "\n");
+  if (verbosity_ != Verbosity::quiet) print_error(io::printable_line(message) + "\n");
 }
 
 void Console::trace(std::string_view message) {

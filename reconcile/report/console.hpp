@@ -23,6 +23,9 @@ class Console final : public io::Progress {
 
   void set_verbosity(Verbosity verbosity) { verbosity_ = verbosity; }
 
+  // From now on each line of text starts with the time, for a Job's log.
+  void stamp_lines() { stamps_ = true; }
+
   void print(std::string_view text);
   // For JSON and scripts, which quote by their own rules.
   void print_verbatim(std::string_view text);
@@ -40,10 +43,12 @@ class Console final : public io::Progress {
 
  private:
   void emit(int descriptor, std::string_view text);
+  std::string dress(std::string_view text, int descriptor) const;
   void draw_status();
 
   std::mutex mutex_;
   Verbosity verbosity_ = Verbosity::normal;
+  bool stamps_ = false;
   bool colour_allowed_;
   bool has_status_line_;
   std::map<std::string, std::string, std::less<>> tasks_;

@@ -19,8 +19,6 @@ using io::Error;
 using io::Fault;
 using io::Value;
 
-constexpr int targets_format = 1;
-
 std::string at_line(const Value& value) { return fmt::format("line {}", value.line()); }
 
 Error wrong(const Value& where, const std::string& problem, const std::string& remedy = {}) {
@@ -86,11 +84,11 @@ TargetSet from_targets_file(const Value& file, const std::string& name) {
     throw wrong(file["format"], fmt::format("this release reads format {} only", targets_format),
                 "Use the helm-reconcile that wrote the file, or a later one.");
   }
-  refuse_unknown_keys(file, {"format", "releases"});
+  refuse_unknown_keys(file, {"format", "rancher", "releases"});
   if (file["releases"].items().empty()) {
     throw wrong(file["releases"], "\"releases\" must be a list of at least one release");
   }
-  TargetSet set{.origin = name};
+  TargetSet set{.origin = name, .rancher_version = scalar(file, "rancher")};
   std::set<ReleaseId> seen;
   for (const auto& entry : file["releases"].items()) {
     const ReleaseId& id = set.targets.emplace_back(target_in(entry)).id;
@@ -121,6 +119,20 @@ TargetSet from_harvester_release(const Value& file, const std::string& name) {
   return set;
 }
 
+TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
+  TargetSet set{.origin = "Rancher's build file, " + name};
+  for (const std::string_view release : rancher::releases) {
+    const char* key = release == rancher::webhook ? "webhookVersion" : "fleetVersion";
+    const std::string version = required(file, key);
+    Target& target = set.targets.emplace_back(io::during(at_line(file[key]), [&] {
+      return make_target(rancher::namespace_of(release).value_or(""), std::string(release),
+                         version);
+    }));
+    if (release != rancher::webhook) target.match = Target::Match::minimum;
+  }
+  return set;
+}
+
 [[noreturn]] void refuse_other_file(const Value& file) {
   if (file.is_null()) throw Error(Fault::input, "it is empty");
   for (const auto& [key, value] : file.members()) {
@@ -141,6 +153,8 @@ TargetSet parse_targets(std::string_view text, const std::string& name) {
     if (file.has("rancherDependencies") || file.has("harvesterChart")) {
       return from_harvester_release(file, name);
     }
+    if (file.has("fleetVersion") || file.has("webhookVersion"))
+      return from_ranchers_build_file(file, name);
     refuse_other_file(file);
   };
   return io::during(name, parse, "Mend the file; `helm-reconcile status --help` shows its form.");

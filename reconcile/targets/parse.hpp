@@ -7,7 +7,10 @@
 
 namespace reconcile {
 
-// A targets file or a harvester-release.yaml, told apart by content. `name` is the file's.
+constexpr int targets_format = 1;
+
+// A targets file, a harvester-release.yaml or Rancher's build.yaml, told apart by content. `name`
+// is the file's.
 TargetSet parse_targets(std::string_view text, const std::string& name);
 
 // The value of --target: [NAMESPACE/]RELEASE=VERSION. The namespace stays empty if none is given.

@@ -49,6 +49,13 @@ def both(request, plane, repository, user):
 
 
 @pytest.fixture
+def upgrade_server():
+    """At an address in the control plane's range of ClusterIPs."""
+    with Server(address="127.96.0.80") as server:
+        yield server
+
+
+@pytest.fixture
 def real_data():
     if not (REAL_DATA / "rancher-charts").is_dir():
         pytest.skip("no real Rancher data: HELM_RECONCILE_TEST_DATA names no such folder")

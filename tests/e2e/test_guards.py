@@ -4,6 +4,7 @@ import pytest
 
 from harness.basics import wait_until
 from harness.charts import app, config_map, crd, pack, thing
+from harness.harvester import set_setting
 from harness.stage import CRDS, WEBHOOKS
 from ways import APP_2, APP_3, INCIDENT, NOW, Asking, by_apply, each_way
 
@@ -92,9 +93,7 @@ def test_a_chart_of_another_name(stage):
 
 def test_version_constraints(stage):
     stage.install(app(1))
-    stage.define(crd("Setting", "management.cattle.io", "Cluster", "v3"))
-    stage.api.send("POST", "/apis/management.cattle.io/v3/settings",
-                   thing("management.cattle.io/v3", "Setting", "server-version", value="v2.11.0"))
+    set_setting(stage, "server-version", value="v2.11.0")
     stage.repository.publish(app(2, kubeVersion="< 1.20.0-0"), app(3, annotations={
         "catalog.cattle.io/kube-version": ">= 1.18.0-0 < 1.31.0-0",
         "catalog.cattle.io/rancher-version": ">= 2.9.0-0 < 2.10.0-0"}))

@@ -113,7 +113,8 @@ def test_no_downgrade_unless_allowed(stage, deployed, target, state):
 
     assert stage.ask("apply", *arguments, code=3).states() == {"app": state}
     assert stage.history() == "1:deployed"
-    stage.run("apply", *arguments, "--allow-downgrade")
+    next_command = stage.run("plan", *arguments[1:], "--allow-downgrade").out.rpartition("Next: ")[2]
+    stage.user.call("sh", "-c", next_command.strip() + " --yes")
     assert stage.deployed() == (target, {})
 
 

@@ -36,6 +36,14 @@ TEST(Targets, HarvestersReleaseFile) {
   EXPECT_EQ(set.targets[1].app_version + " " + set.rancher_version, "0.12.0 v2.11.0");
 }
 
+TEST(Targets, RanchersBuildFile) {
+  const TargetSet set = parse_targets(
+      "webhookVersion: 2.0.0\nturtlesVersion: 9\nfleetVersion: 1.0.0\n", "build.yaml");
+  EXPECT_EQ(summary(set), "fleet-crd=1.0.0 fleet=1.0.0 rancher-webhook=2.0.0");
+  EXPECT_EQ(set.targets[1].match, Target::Match::minimum);
+  EXPECT_EQ(set.targets[2].match, Target::Match::exact);
+}
+
 TEST(Targets, BadFilesNameTheLineAndTheCause) {
   for (const auto& [text, complaint] : std::vector<std::pair<std::string, std::string>>{
            {"", "it is empty"},

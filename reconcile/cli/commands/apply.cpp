@@ -23,11 +23,12 @@ Command apply_command() {
           .description = "Upgrades each release to its target with the values that it has, after "
                          "clearing an abandoned pending revision if there is one. Nothing changes "
                          "unless every release passes every guard.",
-          .examples = "helm-reconcile apply -f harvester-release.yaml\n"
+          .examples = "helm-reconcile apply\n"
+                      "helm-reconcile apply -f harvester-release.yaml --repo cluster\n"
                       "helm-reconcile apply --target fleet=106.0.0+up0.12.0 --offline --yes",
           .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
-                    flags::consent(), flags::upgrading(), flags::guards(), flags::applying(),
-                    flags::exit_code(), flags::output()},
+                    flags::consent(), flags::showing(), flags::downgrading(), flags::upgrading(),
+                    flags::guards(), flags::applying(), flags::exit_code(), flags::output()},
           .run = run_apply};
 }
 

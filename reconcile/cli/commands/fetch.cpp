@@ -1,25 +1,27 @@
 #include <fmt/core.h>
 
-#include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/apply/charts.hpp"
+#include "reconcile/cli/fetch_flow.hpp"
+#include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
-namespace {
 
-Result run_fetch(Context& context) {
-  const std::vector<Target> targets = context.targets().targets;
+Fetched fetch_targets(Context& context, const TargetSet& set) {
+  const std::vector<Target>& targets = set.targets;
+  std::vector<chartcache::VerifiedChart> verified;
   std::vector<chartcache::ChartRequest> requests;
   for (const auto& target : targets) requests.push_back(request_for(target));
   const auto results = context.fetcher()(requests);
 
   Result result;
-  Findings findings;
+  Findings findings = set.findings;
   io::Value charts = io::Value::list();
   for (std::size_t i = 0; i < results.size(); ++i) {
     append(findings, findings_of(results[i], targets[i].id.text()));
     const auto* fetched = std::get_if<chartcache::FetchedChart>(&results[i]);
     if (fetched == nullptr) continue;
-    const chartcache::VerifiedChart& chart = fetched->chart;
+    const chartcache::VerifiedChart& chart = verified.emplace_back(fetched->chart);
     result.text +=
         fmt::format("{} {} sha256:{} {}\n", chart.metadata().name, chart.metadata().version,
                     chart.digest().hex(), chart.path().string());
@@ -36,10 +38,8 @@ Result run_fetch(Context& context) {
                                                          targets.size() - charts.items().size(),
                                                          io::counted(targets.size(), "chart")));
   }
-  return result;
+  return {std::move(result), std::move(verified)};
 }
-
-} // namespace
 
 Command fetch_command() {
   return {.name = "fetch",
@@ -47,8 +47,9 @@ Command fetch_command() {
           .description = "Prints each chart's name, version, digest and path. After this, the "
                          "cache alone is enough for --offline.",
           .examples = "helm-reconcile fetch -f harvester-release.yaml --cache-dir ./cache",
-          .flags = {flags::targets(), flags::charts(), flags::cache(), flags::output()},
-          .run = run_fetch};
+          .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
+                    flags::output()},
+          .run = [](Context& context) { return fetch_targets(context, context.targets()).result; }};
 }
 
 } // namespace reconcile

@@ -68,8 +68,8 @@ Command plan_command() {
           .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
                       "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
           .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
-                    flags::listing(), flags::upgrading(), flags::guards(), flags::applying(),
-                    flags::exit_code(), flags::output()},
+                    flags::listing(), flags::showing(), flags::downgrading(), flags::upgrading(),
+                    flags::guards(), flags::applying(), flags::exit_code(), flags::output()},
           .run = run_plan};
 }
 

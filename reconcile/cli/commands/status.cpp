@@ -38,7 +38,8 @@ Command status_command() {
                          "  releases:\n"
                          "    - name: fleet\n"
                          "      version: 106.0.0+up0.12.0",
-          .examples = "helm-reconcile status -f harvester-release.yaml\n"
+          .examples = "helm-reconcile status\n"
+                      "helm-reconcile status -f harvester-release.yaml\n"
                       "helm-reconcile status --target fleet=106.0.0+up0.12.0 -o json\n"
                       "helm list -A | helm-reconcile status -f targets.yaml --from-list -",
           .flags = {flags::targets(), flags::cluster(), flags::listing(), flags::charts(),

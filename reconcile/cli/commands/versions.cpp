@@ -54,7 +54,7 @@ Command versions_command() {
           .summary = "List a repository's versions of a chart, newest first",
           .description = "With several --repo, lists the versions of them all.",
           .examples = "helm-reconcile versions fleet --repo ./charts",
-          .flags = {flags::charts(), flags::cache(), flags::output()},
+          .flags = {flags::charts(), flags::cache(), flags::cluster(), flags::output()},
           .run = run_versions};
 }
 

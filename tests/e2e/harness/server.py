@@ -59,11 +59,12 @@ class Request(http.server.BaseHTTPRequestHandler):
 
 
 class Server(http.server.ThreadingHTTPServer):
-    def __init__(self, folder: Path | None = None, tls: ssl.SSLContext | None = None) -> None:
-        super().__init__(("127.0.0.1", 0), Request)
+    def __init__(self, folder: Path | None = None, tls: ssl.SSLContext | None = None,
+                 address: str = "127.0.0.1") -> None:
+        super().__init__((address, 0), Request)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://{address}:{self.server_port}"
         self.folder = folder
         self.files: dict[str, bytes] = {}
         self.entries: dict[tuple[str, str], Json] = {}
@@ -71,6 +72,12 @@ class Server(http.server.ThreadingHTTPServer):
         # Returns true if it has answered the request itself.
         self.intercept: Callable[[Request], object] = lambda request: False
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def server_bind(self) -> None:
+        # HTTPServer's own would ask the name server about the address.
+        self.socket.bind(self.server_address)
+        self.server_address = self.socket.getsockname()
+        self.server_port = self.server_address[1]
 
     def __exit__(self, *_: object) -> None:
         self.shutdown()

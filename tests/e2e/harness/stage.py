@@ -17,7 +17,7 @@ from .user import User
 
 NAMESPACES = {"fleet": "cattle-fleet-system", "fleet-crd": "cattle-fleet-system",
               "rancher-webhook": "cattle-system"}
-ALL_NAMESPACES = ("apps", "cattle-fleet-system", "cattle-system")
+ALL_NAMESPACES = ("apps", "cattle-fleet-system", "cattle-system", "harvester-system")
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"

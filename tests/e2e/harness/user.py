@@ -1,6 +1,7 @@
 """Runs the program as a user with a home of their own would."""
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,8 +23,9 @@ class Run:
 
     @property
     def words(self) -> str:
-        """All that it said, with the line wrapping undone."""
-        return " ".join((self.out + self.err).replace("\n  | ", " ").split())
+        """All that it said, without line wrapping and timestamps."""
+        unstamped = re.sub(r"(?m)^\d{4}-\S+Z ", "", self.out + self.err)
+        return " ".join(unstamped.replace("\n  | ", " ").split())
 
     def findings(self, severity: str | None = None) -> list[str]:
         return [each["id"] for each in self.json["findings"] if severity in (None, each["severity"])]

@@ -1,0 +1,207 @@
+#include "chartcache/source/git.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "chartcache/chart/archive.hpp"
+#include "chartcache/io/durable.hpp"
+#include "chartcache/source/git_fetch.hpp"
+#include "chartcache/source/git_objects.hpp"
+#include "chartcache/source/local_paths.hpp"
+
+namespace chartcache {
+namespace {
+
+// An archive that this many indexes beside it do not list was never published.
+constexpr std::size_t most_indexes_tried = 30;
+
+class GitSource : public Source {
+ public:
+  GitSource(std::string address, std::string ref)
+      : address_(std::move(address)), ref_(std::move(ref)) {}
+
+  std::string name() const override { return ref_.empty() ? address_ : address_ + "#" + ref_; }
+  // Even a remote has its clone in the cache.
+  bool is_remote() const override { return false; }
+
+  std::vector<Listing> list(const io::Strings& charts) override {
+    if (!objects_) open();
+    return listings_at(tip_, charts);
+  }
+
+  std::vector<Listing> find(const std::vector<Wanted>& wanted) override {
+    std::vector<Listing> listings = Source::find(wanted);
+    for (const auto& chart : wanted) {
+      const auto is_at_tip = [&](const Listing& each) {
+        return chart.matches(each) && archive_of(each);
+      };
+      if (std::ranges::any_of(listings, is_at_tip)) continue;
+      if (auto listing = search_history(chart, paths_for(chart, listings))) {
+        std::erase_if(listings, [&](const Listing& each) { return chart.matches(each); });
+        listings.push_back(std::move(*listing));
+      }
+    }
+    return listings;
+  }
+
+  Download download(const Listing& listing) const override {
+    const std::scoped_lock guard(mutex_);
+    const auto file = archive_of(listing);
+    if (!file) throw missing_archive(listing);
+    return {.bytes = objects_->read(*file, max_archive_size)};
+  }
+
+ protected:
+  virtual GitObjects open_objects() = 0;
+  virtual std::string default_ref() const { return "HEAD"; }
+
+ private:
+  void open() {
+    objects_ = std::make_unique<GitObjects>(open_objects());
+    const std::string ref = ref_.empty() ? default_ref() : ref_;
+    auto tip = objects_->resolve(ref);
+    if (!tip) tip = objects_->resolve("origin/" + ref);
+    if (!tip)
+      throw io::Error(io::Fault::input, fmt::format("it has no ref \"{}\"", ref),
+                      "Name a branch, tag or commit after #.");
+    tip_ = *tip;
+    if (!objects_->find(tip_, "index.yaml")) {
+      throw io::Error(io::Fault::input, "there is no index.yaml at its top",
+                      "Name the branch with the charts after #.");
+    }
+  }
+
+  std::vector<Listing> listings_at(const std::string& commit, const io::Strings& charts) const {
+    const auto index = objects_->find(commit, "index.yaml");
+    if (!index) return {};
+    auto listings = io::during(
+        "index.yaml", [&] { return read_index(objects_->read(*index, max_index_size), charts); });
+    for (auto& listing : listings) listing.commit = commit;
+    return listings;
+  }
+
+  std::optional<std::string> archive_of(const Listing& listing) const {
+    for (const auto& path : local_paths_of(listing)) {
+      if (auto file = objects_->find(listing.commit, path)) return file;
+    }
+    return std::nullopt;
+  }
+
+  // It would have lain where Rancher puts a chart, or beside the versions that are listed now.
+  static std::set<std::string> paths_for(const Wanted& chart,
+                                         const std::vector<Listing>& listings) {
+    const std::string file = fmt::format("{}-{}.tgz", chart.name, chart.version);
+    std::set<std::string> paths{file, fmt::format("assets/{}/{}", chart.name, file)};
+    for (const auto& listing : listings) {
+      if (listing.name != chart.name) continue;
+      for (const auto& path : local_paths_of(listing))
+        paths.insert(io::Path(path).replace_filename(file));
+    }
+    return paths;
+  }
+
+  // The digest has to come from the index of the same commit.
+  std::optional<Listing> search_history(const Wanted& chart,
+                                        const std::set<std::string>& paths) const {
+    std::optional<Listing> found;
+    std::set<std::optional<std::string>> indexes_tried;
+    objects_->walk(tip_, [&](const std::string& commit) {
+      const auto is_there = [&](const std::string& path) {
+        return objects_->find(commit, path).has_value();
+      };
+      if (std::ranges::none_of(paths, is_there)) return true;
+      if (!indexes_tried.insert(objects_->find(commit, "index.yaml")).second) return true;
+      try {
+        for (auto& listing : listings_at(commit, {chart.name})) {
+          if (chart.matches(listing) && archive_of(listing)) found = std::move(listing);
+        }
+      } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): an older index may be sound.
+      }
+      return !found && indexes_tried.size() < most_indexes_tried;
+    });
+    return found;
+  }
+
+  std::string address_;
+  std::string ref_;
+  std::unique_ptr<GitObjects> objects_;
+  std::string tip_;
+  mutable std::mutex mutex_;
+};
+
+class LocalGit final : public GitSource {
+ public:
+  LocalGit(const io::Path& folder, const std::string& ref)
+      : GitSource(folder, ref), folder_(folder) {}
+
+ private:
+  GitObjects open_objects() override { return GitObjects::open(folder_); }
+
+  io::Path folder_;
+};
+
+class RemoteGit final : public GitSource {
+ public:
+  RemoteGit(io::HttpPeer peer, const std::string& ref, CacheLayout cache, bool offline,
+            io::Progress& progress)
+      : GitSource("git+" + peer.url.display(), ref), peer_(std::move(peer)),
+        cache_(std::move(cache)), offline_(offline), progress_(progress) {}
+
+ private:
+  std::string default_ref() const override { return remote_head; }
+
+  GitObjects open_objects() override {
+    const io::Path clone = cache_.clones() / Sha256::of(peer_.url.display()).hex();
+    if (!offline_) return writing_cache([&] { return update(clone); });
+    if (io::is_folder(clone)) {
+      GitObjects objects = GitObjects::open(clone);
+      if (objects.resolve(remote_head)) return objects;
+    }
+    throw io::Error(io::Fault::not_found, "it has not been cloned into the cache",
+                    "Run this once without --offline.");
+  }
+
+  GitObjects update(const io::Path& clone) const {
+    const io::FileLock against_pruning(cache_.lock(), io::FileLock::Mode::shared);
+    const io::FileLock against_fetches(clone / "fetching", io::FileLock::Mode::exclusive);
+    GitObjects objects = GitObjects::create_bare(clone);
+    io::during(
+        "git fetch", [&] { fetch_remote(objects.handle(), peer_, cache_.staging(), progress_); },
+        fmt::format("If the clone in the cache is damaged, delete {}.", clone.string()));
+    std::filesystem::last_write_time(clone, std::filesystem::file_time_type::clock::now());
+    return objects;
+  }
+
+  io::HttpPeer peer_;
+  CacheLayout cache_;
+  bool offline_;
+  io::Progress& progress_;
+};
+
+} // namespace
+
+bool is_git_chart_repository(const io::Path& folder) {
+  const bool bare = io::is_file(folder / "HEAD") && io::is_folder(folder / "objects");
+  if (bare) return true;
+  if (!io::is_folder(folder / ".git") && !io::is_file(folder / ".git")) return false;
+  const GitObjects objects =
+      io::during("--repo " + folder.string(), [&] { return GitObjects::open(folder); });
+  const auto head = objects.resolve("HEAD");
+  return head && objects.find(*head, "index.yaml");
+}
+
+std::unique_ptr<Source> local_git_source(const io::Path& folder, const std::string& ref) {
+  return std::make_unique<LocalGit>(io::absolute_path(folder), ref);
+}
+
+std::unique_ptr<Source> remote_git_source(io::HttpPeer peer, const std::string& ref,
+                                          const CacheLayout& cache, bool offline,
+                                          io::Progress& progress) {
+  while (peer.url.path.ends_with('/')) peer.url.path.pop_back();
+  return std::make_unique<RemoteGit>(std::move(peer), ref, cache, offline, progress);
+}
+
+} // namespace chartcache

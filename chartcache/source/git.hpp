@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "chartcache/io/http.hpp"
+#include "chartcache/source/source.hpp"
+#include "chartcache/store/layout.hpp"
+
+// A git repository with an index.yaml at its top. Rancher deletes prereleases from its branches, so
+// a version that the tip lacks is looked for in history. An empty `ref` means HEAD.
+namespace chartcache {
+
+// Whether the folder is a git repository whose HEAD has an index.
+bool is_git_chart_repository(const io::Path& folder);
+
+std::unique_ptr<Source> local_git_source(const io::Path& folder, const std::string& ref);
+
+// Keeps a clone in the cache, and updates it unless `offline`.
+std::unique_ptr<Source> remote_git_source(io::HttpPeer peer, const std::string& ref,
+                                          const CacheLayout& cache, bool offline,
+                                          io::Progress& progress);
+
+} // namespace chartcache

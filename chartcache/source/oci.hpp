@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "chartcache/io/http.hpp"
+#include "chartcache/source/source.hpp"
+
+namespace chartcache {
+
+// An OCI registry. `peer.url` has the path that the charts lie under, as for `helm push`.
+std::unique_ptr<Source> oci_registry(io::HttpPeer peer, io::Progress& progress);
+
+} // namespace chartcache

@@ -1,0 +1,19 @@
+# Enough to look, and to change nothing. Helm keeps its records in Secrets, and RBAC cannot select
+# those alone, so bind this only to someone who may read every Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: helm-reconcile-read-only
+rules:
+  - apiGroups: [""]
+    resources: [secrets, configmaps, services, pods, events]
+    verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets]
+    verbs: [get, list]
+  - apiGroups: [management.cattle.io]
+    resources: [settings]
+    verbs: [get, list]
+  - apiGroups: [harvesterhci.io]
+    resources: [upgrades]
+    verbs: [get, list]

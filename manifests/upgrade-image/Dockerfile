@@ -1,0 +1,11 @@
+# Harvester's upgrade image with the drop-in, for the Upgrade's spec.upgradeImage (Harvester 1.7 or
+# later). Build it in the unpacked package:
+#
+#   docker build -f manifests/upgrade-image/Dockerfile \
+#     --build-arg FROM_VERSION=v1.7.0 --build-arg TO_VERSION=v1.7.1 -t IMAGE .
+ARG TO_VERSION
+FROM rancher/harvester-upgrade:${TO_VERSION}
+ARG FROM_VERSION
+COPY helm-reconcile /usr/local/bin/
+COPY harvester /usr/local/share/helm-reconcile
+RUN /usr/local/share/helm-reconcile/install-pre-hook "${FROM_VERSION}"

@@ -1,0 +1,152 @@
+#include "reconcile/apply/hook.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/io/signals.hpp"
+#include "reconcile/diagnose/rancher.hpp"
+#include "reconcile/plan/turn.hpp"
+
+namespace reconcile {
+namespace {
+
+using namespace std::chrono_literals;
+using io::Error;
+using io::Fault;
+
+// The pause between looks grows with the wait, so a long one costs the API server little.
+constexpr io::Duration shortest_pause = 500ms;
+constexpr io::Duration longest_pause = 10s;
+constexpr io::Duration reminder_interval = 1min;
+
+bool may_pass(Fault fault) { return fault == Fault::busy || fault == Fault::connection; }
+
+class Hook {
+ public:
+  Hook(const std::function<TargetSet()>& find_targets, const HookTimes& times, const Tools& tools)
+      : find_targets_(find_targets), times_(times), tools_(tools) {}
+
+  HookResult run() {
+    try {
+      while (const auto awaited = try_turn()) wait(*awaited);
+    } catch (const Error& error) {
+      result_.outcome.error = error;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // What there is to wait for; nothing once the work is done.
+  std::optional<std::string> try_turn() {
+    try {
+      return take_turn();
+    } catch (const Error& error) {
+      if (error.fault() != Fault::connection) throw;
+      return fmt::format("this to pass: {}", error.what());
+    }
+  }
+
+  std::optional<std::string> take_turn() {
+    if (targets_.rancher_version.empty()) targets_ = find_targets_();
+    if (std::exchange(result_.origin, targets_.origin) != targets_.origin)
+      tools_.progress.say("Targets: " + targets_.origin);
+    result_.states = survey_cluster(targets_, tools_.cluster, tools_.policy).plan;
+    result_.outcome.findings.clear();
+
+    const std::string unready =
+        tools_.policy.ignore_rancher
+            ? ""
+            : why_rancher_is_unready(tools_.cluster.api, targets_.rancher_version);
+    if (!unready.empty()) since_rollout_ = {};
+    const Turn turn =
+        next_turn(result_.states, since_rollout_.elapsed() >= times_.grace, acted_on_);
+    if (turn.passes) {
+      if (unready.empty()) restore_after_killed_run();
+      return std::nullopt;
+    }
+    if (!unready.empty()) return "Rancher to roll out: " + unready;
+    // A failed upgrade is not tried again, but the release may have got there all the same.
+    if (failure_) throw Error(*failure_);
+    return turn.due.empty() ? turn.waiting_for : act(turn);
+  }
+
+  std::string act(const Turn& turn) {
+    TargetSet due = targets_;
+    std::erase_if(due.targets, [&](const Target& target) { return !turn.due.contains(target.id); });
+    Prepared prepared = prepare_upgrade(due, tools_);
+    if (const Finding* blocker = deciding_blocker(prepared.plan.findings)) {
+      result_.outcome.findings = prepared.plan.findings;
+      const bool rancher_may_manage = io::is_refusal(blocker->fault) && !turn.rancher_never;
+      if (!may_pass(blocker->fault) && !rancher_may_manage)
+        throw Error(blocker->fault, blocker->subject + ": " + blocker->message, blocker->fix);
+      return fmt::format("the end of {} on {}", blocker->id, blocker->subject);
+    }
+    for (const auto& finding : prepared.plan.findings) {
+      tools_.progress.say(
+          fmt::format("{}: {}: {}", name_of(finding.severity), finding.subject, finding.message));
+    }
+    const Outcome outcome = execute(prepared, tools_);
+    result_.outcome.changed = result_.outcome.changed || outcome.changed;
+    acted_on_.insert(outcome.upgraded.begin(), outcome.upgraded.end());
+    for (const auto& finding : outcome.findings) {
+      tools_.progress.say(
+          fmt::format("{}: {} {}", finding.subject, finding.message, finding.evidence));
+    }
+    if (outcome.error && !may_pass(outcome.error->fault())) failure_ = outcome.error;
+    return outcome.error ? fmt::format("another look, after: {}", outcome.error->what()) : "";
+  }
+
+  // The waits pass whatever comes of this.
+  void restore_after_killed_run() {
+    try {
+      Prepared prepared = prepare_upgrade(targets_, tools_);
+      std::erase_if(prepared.plan.releases, [](const ReleasePlan& release) {
+        return release.evidence.course != Course::stay ||
+               !release.has_step(Action::restore_fleet_settings);
+      });
+      if (prepared.plan.releases.empty() || deciding_blocker(prepared.plan.findings) != nullptr)
+        return;
+      if (const auto error = execute(prepared, tools_).error) throw Error(*error);
+    } catch (const Error& error) {
+      tools_.progress.say(fmt::format("Could not see to Fleet's saved settings: {}", error.what()));
+    }
+  }
+
+  void wait(const std::string& awaited) {
+    if (awaited.empty()) return;
+    const io::Duration left = times_.deadline - since_start_.elapsed();
+    if (left <= 0ms) {
+      throw Error(Fault::busy,
+                  fmt::format("gave up after {}, waiting for {}",
+                              io::format_duration(times_.deadline), awaited),
+                  "See `helm-reconcile status`, or raise --deadline.");
+    }
+    if (std::exchange(awaited_, awaited) != awaited ||
+        since_report_.elapsed() >= reminder_interval) {
+      tools_.progress.say("Waiting for " + awaited);
+      since_report_ = {};
+    }
+    io::pause_for(
+        std::min(left, std::clamp(since_start_.elapsed() / 20, shortest_pause, longest_pause)));
+  }
+
+  const std::function<TargetSet()>& find_targets_;
+  const HookTimes& times_;
+  const Tools& tools_;
+  TargetSet targets_;
+  HookResult result_;
+  std::set<ReleaseId> acted_on_;
+  std::optional<Error> failure_;
+  std::string awaited_;
+  io::Stopwatch since_start_;
+  io::Stopwatch since_rollout_;
+  io::Stopwatch since_report_;
+};
+
+} // namespace
+
+HookResult run_as_hook(const std::function<TargetSet()>& find_targets, const HookTimes& times,
+                       const Tools& tools) {
+  return Hook(find_targets, times, tools).run();
+}
+
+} // namespace reconcile

@@ -1,0 +1,49 @@
+#include "reconcile/apply/hook.hpp"
+
+#include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/report/text.hpp"
+
+namespace reconcile {
+namespace {
+
+Result run_hook(Context& context) {
+  context.console().stamp_lines();
+  HookTimes times;
+  times.grace = duration_flag("--grace", context.options().grace, times.grace);
+  times.deadline = duration_flag("--deadline", context.options().deadline, times.deadline);
+
+  // Standard input can be read only once.
+  std::optional<TargetSet> given;
+  if (context.options().file == "-") given = context.targets();
+  const auto find_targets = [&] { return given ? *given : context.targets(IfOutOfReach::fail); };
+  auto [outcome, states, origin] = run_as_hook(find_targets, times, context.tools());
+
+  if (!outcome.findings.empty()) states.findings = outcome.findings;
+  Result result{.text = states_text(states) +
+                        (outcome.error ? "" : "Every release is at its target.\n"),
+                .complaints = findings_text(states.findings),
+                .json = plan_json({context.cluster().api.connection().description(), origin},
+                                  states, Detail::states),
+                .error = outcome.error,
+                .changed = outcome.changed};
+  result.json.append("changed", outcome.changed);
+  return result;
+}
+
+} // namespace
+
+Command hook_command() {
+  return {.name = "hook",
+          .summary = "Apply, unattended, beside a running Harvester upgrade",
+          .description =
+              "Waits until Rancher has rolled out. Then it steps in at once where Rancher never "
+              "will, and otherwise after "
+              "--grace. It never asks, and exits 0 exactly when Harvester's waits would pass.",
+          .examples = "helm-reconcile hook --repo cluster",
+          .flags = {flags::hook(), flags::targets(), flags::charts(), flags::cache(),
+                    flags::cluster(), flags::downgrading(), flags::guards(), flags::applying(),
+                    flags::output()},
+          .run = run_hook};
+}
+
+} // namespace reconcile

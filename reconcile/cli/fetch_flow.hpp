@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/context.hpp"
+
+namespace reconcile {
+
+struct Fetched {
+  Result result;
+  std::vector<chartcache::VerifiedChart> charts; // One for each target, unless there is an error.
+};
+
+// All of `fetch`, which `bundle` starts with.
+Fetched fetch_targets(Context& context, const TargetSet& set);
+
+} // namespace reconcile

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "reconcile/plan/evidence.hpp"
+
+// What the running Rancher will do about a release by itself.
+namespace reconcile {
+
+enum class Prospect {
+  unknown, // It is not Rancher's release, or Rancher's settings are not known.
+  will_fix,
+  never,
+};
+
+// For a release that is not at its target.
+Prospect prospect_of(const ReleaseEvidence& evidence);
+
+// Says in plain words whether Rancher will, where no obstacle says so already.
+Findings foretell(const ReleaseEvidence& evidence);
+
+// `target-mismatch`, where Rancher's pin and the target disagree. It is a blocker if Rancher would
+// undo an upgrade of the webhook.
+Findings compare_with_ranchers_pin(const ReleaseEvidence& evidence, const Policy& policy);
+
+} // namespace reconcile

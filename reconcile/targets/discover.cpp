@@ -1,0 +1,129 @@
+#include "reconcile/targets/discover.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/io/unicode.hpp"
+#include "reconcile/cluster/rancher_settings.hpp"
+#include "reconcile/targets/parse.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+constexpr const char* harvester_namespace = "harvester-system";
+constexpr const char* release_file_path = "/harvester-iso/harvester-release.yaml";
+constexpr std::chrono::seconds route_patience{4};
+
+std::optional<std::string> unfinished_upgrade(Api& api) {
+  const auto upgrades = api.list({"harvesterhci.io/v1beta1", "upgrades", harvester_namespace},
+                                 {.labels = "harvesterhci.io/latestUpgrade=true,harvesterhci.io/"
+                                            "upgradeState notin (Succeeded,Failed)",
+                                  .metadata_only = true});
+  if (upgrades.empty()) return std::nullopt;
+  return upgrades.front()["metadata"]["name"].text();
+}
+
+std::string download(const io::HttpPeer& peer, io::Progress& progress) {
+  const io::HttpResponse response =
+      io::HttpClient(peer, progress)
+          .send({.url = peer.url, .size_limit = io::mebibytes(8), .reach = peer.reach});
+  if (response.ok()) return io::decode_text(response.body);
+  throw Error(Fault::connection,
+              fmt::format("{} answered HTTP {}", peer.url.display(), response.status));
+}
+
+// A node has no cluster DNS. The API server's proxy works from anywhere, and the ClusterIP from a
+// node or a pod.
+std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer direct,
+                              io::Progress& progress) {
+  const Resource services{"v1", "services", harvester_namespace};
+  const std::string name = "upgrade-repo-" + upgrade;
+  const auto service = api.find(services.path(name));
+  const auto& ports = service ? (*service)["spec"]["ports"].items() : std::vector<io::Value>();
+  if (!service || ports.empty())
+    throw Error(Fault::connection, fmt::format("there is no Service {} yet", name));
+  const std::string& port = ports.front()["port"].text();
+  try {
+    return io::decode_text(
+        api.sibling(route_patience)
+            ->read_raw(fmt::format("{}:{}/proxy{}", services.path(name), port, release_file_path)));
+  } catch (const Error& error) {
+    if (error.fault() == Fault::interrupted) throw;
+    progress.trace(error.what());
+  }
+  const std::string& address = (*service)["spec"]["clusterIP"].text();
+  direct.url = io::Url::parse(
+      fmt::format("http://{}:{}{}", io::contains(address, ":") ? "[" + address + "]" : address,
+                  port, release_file_path));
+  direct.reach = route_patience;
+  direct.environment.variables["NO_PROXY"] = "*";
+  return download(direct, progress);
+}
+
+TargetSet from_settings(Api& api) {
+  const rancher::Settings settings = read_rancher_settings(api);
+  TargetSet set{.origin = settings.version.empty()
+                              ? "Rancher's settings"
+                              : fmt::format("Rancher {}'s settings", settings.version)};
+  for (const std::string_view name : rancher::releases) {
+    const ReleaseId id{rancher::namespace_of(name).value_or(""), std::string(name)};
+    if (const auto pin = settings.pin_for(id)) {
+      set.targets.push_back(
+          {.id = id,
+           .chart = id.name,
+           .version = pin->version,
+           .match = pin->is_minimum ? Target::Match::minimum : Target::Match::exact});
+    }
+  }
+  if (!set.targets.empty()) return set;
+  throw Error(
+      Fault::usage,
+      "no targets: neither a Harvester upgrade nor Rancher's settings name any on this cluster",
+      "Give a targets file or a harvester-release.yaml with -f, or versions with --target "
+      "RELEASE=VERSION.");
+}
+
+} // namespace
+
+TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of_reach,
+                           io::Progress& progress) {
+  const auto upgrade = unfinished_upgrade(api);
+  if (!upgrade) return from_settings(api);
+  std::string trouble;
+  try {
+    return parse_targets(read_release_file(api, *upgrade, std::move(direct), progress),
+                         "upgrade " + *upgrade);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::interrupted) throw;
+    trouble = error.what();
+  }
+  const std::string message =
+      fmt::format("the release file of upgrade {} is out of reach", *upgrade);
+  if (if_out_of_reach == IfOutOfReach::fail)
+    throw Error(Fault::connection, message + ": " + trouble);
+
+  TargetSet set = io::during(message, [&] { return from_settings(api); });
+  for (auto& target : set.targets)
+    target.match = Target::Match::exact; // As Harvester will want them.
+  set.findings.push_back(
+      {.id = "release-file-unreachable",
+       .severity = Severity::warning,
+       .subject = fmt::format("{}/{}", harvester_namespace, *upgrade),
+       .message =
+           "The upgrade's release file is out of reach, so Rancher's settings are taken as the "
+           "exact targets. Harvester may be waiting for others.",
+       .evidence = trouble,
+       .fix = "Give the new ISO's harvester-release.yaml with -f."});
+  return set;
+}
+
+TargetSet download_targets(const io::HttpPeer& peer, io::Progress& progress) {
+  const std::string text = io::during(
+      "--file", [&] { return download(peer, progress); },
+      "Check the address, or give a local file.");
+  return parse_targets(text, peer.url.display());
+}
+
+} // namespace reconcile

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "reconcile/cluster/api.hpp"
+#include "reconcile/model/target.hpp"
+
+namespace reconcile {
+
+enum class IfOutOfReach { use_ranchers_settings, fail };
+
+// The targets that the cluster itself names: the release file of the unfinished Harvester upgrade,
+// else Rancher's settings. `direct` is for reaching that file at its Service's own address.
+TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of_reach,
+                           io::Progress& progress);
+
+// A targets file of any kind at `peer.url`.
+TargetSet download_targets(const io::HttpPeer& peer, io::Progress& progress);
+
+} // namespace reconcile

@@ -1,0 +1,70 @@
+"""Stand-ins for Rancher and for a running Harvester upgrade."""
+
+import yaml
+
+from . import charts
+from .api import Json
+from .basics import tool, wait_until
+from .charts import FLEET, WEBHOOK, crd, thing
+from .server import Server
+from .stage import Stage
+
+SETTINGS = "/apis/management.cattle.io/v3/settings"
+UPGRADES = "/apis/harvesterhci.io/v1beta1/namespaces/harvester-system/upgrades"
+RANCHER = "/apis/apps/v1/namespaces/cattle-system/deployments/rancher"
+CATALOG = "/var/lib/rancher-data/local-catalogs/v2/rancher-charts/" + charts.Chart(
+    "", "", b"https://git.rancher.io/charts").digest
+
+
+def release_file(fleet: str = FLEET, webhook: str = WEBHOOK) -> str:
+    versions = {"fleet": fleet, "fleet-crd": fleet, "rancher-webhook": webhook}
+    return str(yaml.dump({"harvester": "v1.5.0", "rancher": "v2.11.0", "rancherDependencies": {
+        name: {"chart": chart, "app": chart.partition("+up")[2]} for name, chart in versions.items()}}))
+
+
+def set_setting(stage: Stage, name: str, **fields: str) -> None:
+    if stage.api.find(SETTINGS) is None:
+        stage.define(crd("Setting", "management.cattle.io", "Cluster", "v3"))
+    if stage.api.find(f"{SETTINGS}/{name}"):
+        stage.api.send("DELETE", f"{SETTINGS}/{name}")
+    stage.api.send("POST", SETTINGS, thing("management.cattle.io/v3", "Setting", name, **fields))
+
+
+def run_rancher(stage: Stage, version: str = "v2.11.0", fleet: str = FLEET, webhook: str = WEBHOOK) -> None:
+    """Rolls a Rancher out, which then writes its settings and does nothing more."""
+    deployment = charts.deployment("rancher", f"example.test/rancher:{version}")
+    if stage.api.find(RANCHER):
+        stage.api.send("PATCH", RANCHER, deployment)
+    else:
+        stage.create(deployment, namespace="cattle-system")
+    stage.user.call(tool("kubectl"), "-n", "cattle-system", "rollout", "status", "deployment/rancher")
+    for name, value in {"fleet-version": fleet, "rancher-webhook-version": webhook,
+                        "server-version": version}.items():
+        set_setting(stage, name, value=value, source="env")
+
+
+def start_upgrade(stage: Stage, server: Server, text: str | None = None) -> None:
+    """`server` stands at the ClusterIP of the upgrade's repository, and serves `text`."""
+    stage.define(crd("Upgrade", "harvesterhci.io", version="v1beta1"))
+    upgrade: Json = thing("harvesterhci.io/v1beta1", "Upgrade", "hvst-1")
+    upgrade["metadata"]["labels"] = {"harvesterhci.io/latestUpgrade": "true",
+                                     "harvesterhci.io/upgradeState": "UpgradingSystemServices"}
+    stage.api.send("POST", UPGRADES, upgrade)
+    service = thing("v1", "Service", "upgrade-repo-hvst-1", spec={
+        "clusterIP": server.server_address[0], "ports": [{"port": server.server_port}]})
+    wait_until(lambda: not stage.api.find(
+        f"/apis/networking.k8s.io/v1/ipaddresses/{service['spec']['clusterIP']}"), "the address")
+    stage.api.send("POST", "/api/v1/namespaces/harvester-system/services", service)
+    if text:
+        server.files["/harvester-iso/harvester-release.yaml"] = text.encode()
+
+
+def fake_exec(stage: Stage, catalog: object) -> None:
+    """No kubelet runs, so this kubectl answers `exec POD -- cat PATH` from the folder `catalog`."""
+    (stage.user.home / "bin/kubectl").unlink()
+    stage.user.write("bin/kubectl", f"""#!/bin/bash
+        [ "$5" = exec ] || exec {tool('kubectl')} "$@"
+        {tool('kubectl')} "${{@:1:4}}" get pod "$6" \\
+            -o 'jsonpath={{.spec.containers[0].image}} ' >>~/execs || exit
+        path=${{!#}}
+        exec cat "{catalog}${{path#{CATALOG}}}"\n""", mode=0o755)

@@ -1,0 +1,197 @@
+"""The hook, and the two ways to install it."""
+
+import json
+import os
+import re
+import tarfile
+
+import pytest
+import yaml
+
+from harness.basics import PROGRAM, ROOT, tool, wait_until
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, fleet, rancher_charts
+from harness.harvester import fake_exec, release_file, run_rancher, start_upgrade
+from harness.user import finish
+from ways import INCIDENT
+
+OLD = ("v2.10.1", "105.0.2+up0.11.2", "105.0.1+up0.6.2")
+AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
+
+
+def await_line(process, text):
+    said = ""
+    while text not in said:
+        said += (more := os.read(process.stderr.fileno(), 4096).decode())
+        assert more, said
+
+
+def test_started_before_rancher_has_rolled_out(both, upgrade_server):
+    both.install_candidates()
+    run_rancher(both, *OLD)
+    start_upgrade(both, upgrade_server)
+    before = both.snapshot()
+
+    hook = both.user.start("hook")
+    await_line(hook, "is out of reach")
+    upgrade_server.files["/harvester-iso/harvester-release.yaml"] = release_file().encode()
+    await_line(hook, "Deployment rancher is at v2.10.1")
+    assert both.snapshot() == before
+    run_rancher(both)
+
+    run = finish(hook)
+    assert (both.deployed("fleet")[0], both.deployed("rancher-webhook")[0]) == (FLEET, WEBHOOK)
+    assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z ", line) for line in (run.out + run.err).splitlines())
+
+
+def test_rancher_has_its_turn(stage):
+    for chart in rancher_charts(*OLD[1:]):
+        stage.install(chart)
+    stage.repository.publish(*(new := rancher_charts(FLEET, WEBHOOK)))
+    run_rancher(stage)
+    assert "gave up after 1s" in stage.run("hook", "--deadline", "1s", code=4).words
+    assert stage.history("fleet") == "1:deployed"
+
+    stage.install(new[0])  # Rancher gets as far as this.
+    assert stage.ask("hook", "--grace", "1s").json["changed"] is True
+    assert stage.history("fleet-crd") == stage.history("fleet") == "1:superseded 2:deployed"
+
+
+def test_a_young_pending_revision_is_waited_out(stage):
+    stage.install_candidates()
+    stage.abandon(fleet(FLEET))
+    run = stage.run("hook", *INCIDENT, "--stale-after", "5s", "--grace", "0s")
+    assert "Waiting for the end of helm-pending" in run.err
+    assert stage.deployed("fleet") == (FLEET, {})
+
+
+def test_it_never_loops_against_another_writer(stage):
+    stage.install_candidates()
+    hook = stage.user.start("hook", *INCIDENT)
+    await_line(hook, "Waiting for Rancher to upgrade rancher-webhook")
+    stage.install(fleet(FLEET_RC))
+    assert "has left it again" in finish(hook, 5).words
+    assert stage.history("fleet") == "1:superseded 2:superseded 3:deployed"
+
+
+def test_it_does_not_loop_against_a_writer_that_is_quicker_still(stage):
+    stage.install_candidates()
+    helm = stage.user.write("undone-at-once", f"""#!/bin/sh
+        helm "$@" || exit
+        [ "$1 $2" != "upgrade fleet" ] || helm upgrade fleet {fleet(FLEET_RC).file} -n cattle-fleet-system\n""", 0o755)
+    assert "has left it again" in stage.run("hook", *INCIDENT, "--helm", helm, code=5).words
+    assert stage.history("fleet") == "1:superseded 2:superseded 3:deployed"
+
+
+def test_it_fails_where_harvesters_wait_would(stage):
+    for chart in rancher_charts(FLEET, WEBHOOK):
+        stage.install(chart)
+    stage.run("hook", "-f", "-", stdin=release_file())
+    wrong_app = release_file().replace("app: 0.7.0", "app: v0.7.0")
+    assert "its app version is 0.7.0" in stage.run("hook", "-f", "-", stdin=wrong_app, code=3).words
+    run_rancher(stage, webhook=WEBHOOK)
+    stage.run("hook", "-f", "-", stdin=release_file(FLEET_RC), code=3)
+
+
+def kubectl(stage, *arguments):
+    return stage.user.call(tool("kubectl"), *arguments)
+
+
+def test_the_job_in_its_image_with_its_service_account(stage, upgrade_server):
+    user = stage.user
+    stage.install_candidates()
+    run_rancher(stage)
+    start_upgrade(stage, upgrade_server, release_file())
+    kubectl(stage, "label", "namespace", "cattle-system", "pod-security.kubernetes.io/warn=restricted")
+    applied = kubectl(stage, "apply", "-k", ROOT / "manifests/job")
+    kubectl(stage, "label", "namespace", "cattle-system", "pod-security.kubernetes.io/warn-")
+    assert applied.err == ""
+    pod = stage.api.get("/apis/batch/v1/namespaces/cattle-system/jobs/helm-reconcile")["spec"]["template"]["spec"]
+    [container] = pod["containers"]
+    assert container["image"].endswith(user.run("--version").out.split()[1])
+
+    user.call(ROOT / "scripts/image", "image.tar", PROGRAM, tool("helm3"), tool("kubectl"))
+    user.call("skopeo", "copy", "--insecure-policy", "oci-archive:image.tar", "dir:image")
+    manifest = json.loads((user.home / "image/manifest.json").read_text())
+    config = json.loads((user.home / "image" / manifest["config"]["digest"][7:]).read_text())["config"]
+    with tarfile.open(user.home / "image" / manifest["layers"][0]["digest"][7:]) as layer:
+        layer.extractall(root := user.home / "root")
+    account = "root/var/run/secrets/kubernetes.io/serviceaccount"
+    token = kubectl(stage, "-n", "cattle-system", "create", "token", pod["serviceAccountName"]).out
+    user.write(f"{account}/token", token, 0o644)
+    user.write(f"{account}/ca.crt", stage.plane.authority.certificate.read_text(), 0o644)
+
+    def in_pod(*command):
+        variables = [*config["Env"], *(f"{each['name']}={each['value']}" for each in container["env"]),
+                     "KUBERNETES_SERVICE_HOST=127.0.0.1", f"KUBERNETES_SERVICE_PORT={stage.plane.port}"]
+        mounts = ('mount --bind -o ro "$0" "$0" && mount -t proc proc "$0/proc" && '
+                  'mount -t tmpfs tmpfs "$0/tmp" && mount --rbind /dev "$0/dev" && exec "$@"')
+        identity = "{runAsUser}:{runAsGroup}".format(**pod["securityContext"])
+        return user.call(*AS_ROOT, "unshare", "--mount", "sh", "-c", mounts, root, "env", "-i", *variables,
+                         "/usr/sbin/chroot", f"--userspec={identity}", root, *command)
+
+    assert "Client Version" in in_pod("kubectl", "version", "--client").out
+    # With no kubelet, `cluster` cannot serve the charts.
+    in_pod(*config["Entrypoint"], *container["args"], "--repo", stage.repository.url)
+    assert (stage.deployed("fleet")[0], stage.deployed("rancher-webhook")[0]) == (FLEET, WEBHOOK)
+
+
+def test_the_read_only_role_is_enough_for_status(stage, upgrade_server):
+    stage.install_candidates()
+    run_rancher(stage)
+    start_upgrade(stage, upgrade_server, release_file())
+    kubectl(stage, "apply", "-f", role := ROOT / "manifests/read-only/role.yaml")
+    kubectl(stage, "create", "clusterrolebinding", "guest", "--user=guest",
+            "--clusterrole", yaml.safe_load(role.read_text())["metadata"]["name"])
+    guest = {"HELM_KUBETOKEN": stage.plane.tokens["guest"]}
+    wait_until(lambda: stage.run("status", env=guest, code=None).code == 0, "the role to bind")
+    assert stage.ask("status", env=guest).json == stage.ask("status").json
+
+
+# Waits as Harvester's script does: for the last row's chart, app version and status.
+UPGRADE_SCRIPT = f"""
+wait_helm_release() {{
+  until helm history "$2" -n "$1" --max 1 -o json | tee "$HOME/last-row" |
+    grep -F "\\"chart\\":\\"$3\\"" | grep -F "\\"app_version\\":\\"$4\\"" | grep -qF "\\"status\\":\\"$5\\""; do
+    echo "still waiting for $2" >&2
+    sleep 1
+  done
+}}
+before_rancher() {{ source "$MIGRATIONS/upgrade_manifests/v1.7.0/pre-hook.sh"; }}
+before_rancher
+echo "earlier hook: $earlier_hook"
+[ "$(helm history fleet -n cattle-fleet-system | wc -l)" = "$ROWS" ]
+REPO_RANCHER_VERSION=v2.11.0 REPO_RANCHER_WEBHOOK_CHART_VERSION={WEBHOOK} REPO_RANCHER_WEBHOOK_APP_VERSION=0.7.0
+REPO_FLEET_CHART_VERSION={FLEET} REPO_FLEET_APP_VERSION=0.12.0
+REPO_FLEET_CRD_CHART_VERSION={FLEET} REPO_FLEET_CRD_APP_VERSION=0.12.0
+cd work
+wait_helm_release cattle-fleet-system fleet fleet-{FLEET} 0.12.0 deployed
+wait_helm_release cattle-fleet-system fleet-crd fleet-crd-{FLEET} 0.12.0 deployed
+wait_helm_release cattle-system rancher-webhook rancher-webhook-{WEBHOOK} 0.7.0 deployed
+"""
+
+
+@pytest.mark.parametrize("case", ["hidden-candidate", "pending-at-the-target", "the-tool-fails"])
+def test_the_drop_in(stage, case):
+    user = stage.user
+    stage.install_candidates()
+    if case == "pending-at-the-target":
+        stage.abandon(fleet(FLEET))
+    run_rancher(stage)
+    fake_exec(stage, stage.repository.copy_to(user.home / "catalog"))
+    # The wrapper only spares the test a quarter of an hour.
+    wrapper = "exit 1" if case == "the-tool-fails" else f'exec {PROGRAM} "$@" --stale-after 1s'
+    user.write("bin/helm-reconcile", f"#!/bin/sh\n{wrapper}\n", mode=0o755)
+    user.write("migrations/upgrade_manifests/v1.7.0/pre-hook.sh", "earlier_hook=ran\n")
+    (user.home / "work").mkdir()
+    env = {"MIGRATIONS": user.home / "migrations", "ROWS": len(stage.records("fleet")) + 1}
+    for _ in range(2):
+        user.call(ROOT / "scripts/harvester/install-pre-hook", "v1.7.0", env=env)
+
+    script = user.spawn(["bash", "-ec", UPGRADE_SCRIPT], env)
+    if case == "the-tool-fails":
+        await_line(script, "still waiting for fleet")
+        stage.run("apply", "--yes")
+
+    assert "earlier hook: ran" in finish(script).out
+    assert stage.deployed("fleet") == (FLEET, {})
+    assert list((user.home / "work").iterdir()) == list((user.home / "tmp").iterdir()) == []

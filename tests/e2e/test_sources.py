@@ -1,0 +1,249 @@
+"""Git, OCI registries, bundles and Rancher's own catalog."""
+
+import base64
+import contextlib
+import json
+import shutil
+import socket
+import time
+import urllib.parse
+import urllib.request
+
+import pytest
+
+from harness.basics import free_port, tool, wait_until
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, deployment, fleet
+from harness.harvester import fake_exec, run_rancher
+from harness.server import Server, tls_context
+from ways import APP_2, INCIDENT
+
+APP_1 = ("--target", "apps/app=1.0.0")
+LOGIN = base64.b64encode(b"me:s3cret").decode()
+
+
+def git(user, folder, *arguments):
+    return user.call("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.test",
+                     "-c", "init.defaultBranch=main", *arguments).out.strip()
+
+
+def commit(user, *charts, **entry):
+    """Makes these charts the whole content of the repository `origin`."""
+    (origin := user.home / "origin").mkdir(exist_ok=True)
+    git(user, origin, "init", "--quiet")
+    shutil.rmtree(origin / "charts", ignore_errors=True)
+    with Server() as repository:
+        repository.publish(*charts, **entry)
+        repository.copy_to(origin)
+    git(user, origin, "add", "--all")
+    git(user, origin, "commit", "--quiet", "--message", "Publish")
+    return origin
+
+
+def serve_git(user, origin):
+    def answer(request):
+        service = ["git", "upload-pack", "--stateless-rpc", origin]
+        if request.path == "/charts.git/info/refs?service=git-upload-pack":
+            kind, prefix, service = "advertisement", b"001e# service=git-upload-pack\n0000", [
+                *service, "--advertise-refs"]
+        elif request.path == "/charts.git/git-upload-pack":
+            kind, prefix = "result", b""
+        else:
+            return False
+        process = user.spawn(service)
+        process.stdin.buffer.write(request.body), process.stdin.close()
+        return request.answer(200, prefix + process.stdout.buffer.read(),
+                              {"Content-Type": f"application/x-git-upload-pack-{kind}"})
+    return answer
+
+
+@pytest.mark.parametrize("flags, has_history", [
+    ([], True), (["--bare"], True), (["--depth=1", "--no-checkout"], False)],
+    ids=["checkout", "bare", "shallow"])
+def test_a_local_git_repository(user, flags, has_history):
+    commit(user, app(1))
+    git(user, ".", "clone", "--quiet", *flags, f"file://{commit(user, app(2))}", "clone")
+    user.write("clone/index.yaml", "Only objects are read.")
+    assert app(2).digest in user.run("fetch", *APP_2, "--repo", "clone", "--offline").out
+    deleted = user.run("fetch", *APP_1, "--repo", "clone", code=0 if has_history else 3)
+    assert (app(1).digest if has_history else "the nearest are 2.0.0") in deleted.words
+
+
+def test_history_is_verified_like_the_tip(user):
+    commit(user, app(1), digest=app(3).digest)
+    assert "wrong digest" in user.run("fetch", *APP_1, "--repo", commit(user, app(2)), code=3).words
+
+
+def test_a_git_remote_is_kept_and_updated(user, authority):
+    origin = commit(user, app(1))
+    git(user, origin, "tag", "first")
+    with Server(tls=tls_context(*authority.issue("git"))) as server:
+        server.intercept = serve_git(user, origin)
+        url, trust = f"git+{server.url}/charts.git", ("--ca-file", authority.certificate)
+        assert "--ca-file" in user.run("versions", "app", "--repo", url, code=1).words
+        assert user.run("versions", "app", "--repo", url, *trust).out == "1.0.0\n"
+        commit(user, app(2))
+        assert app(2).digest in user.run("fetch", *APP_2, "--repo", url, *trust).out
+        assert user.run("versions", "app", "--repo", f"{url}#first", *trust).out == "1.0.0\n"
+        assert "no ref" in user.run("versions", "app", "--repo", f"{url}#typo", *trust, code=1).words
+        assert "no git repository" in user.run("versions", "app", "--repo", url + "x", *trust, code=1).words
+    assert app(1).digest in user.run("fetch", *APP_1, "--repo", url, "--offline").out
+    user.run("cache", "prune", "--all")
+    assert list(user.cache.glob("clones/*")) == []
+
+
+@contextlib.contextmanager
+def registry(user, *archives):
+    address = f"127.0.0.1:{free_port()}"
+    config = user.write("registry.yaml", {
+        "version": "0.1", "log": {"level": "error", "accesslog": {"disabled": True}},
+        "http": {"addr": address}, "storage": {"filesystem": {"rootdirectory": str(user.home / "blobs")}}})
+    process = user.spawn([tool("docker-registry"), "serve", config])
+    try:
+        wait_until(lambda: user.call("curl", "-s", address, code=None).code == 0, "the registry")
+        for archive in archives:
+            user.call(tool("helm4"), "push", archive, f"oci://{address}/charts", "--plain-http")
+        yield address
+    finally:
+        process.kill(), process.wait()
+
+
+def gate(address, scheme):
+    """Stands before the registry, and asks for a login as a real one's front end does."""
+    def answer(request):
+        given = request.headers["Authorization"]
+        if request.path.startswith("/token?"):
+            scope = urllib.parse.parse_qs(request.path)["scope"]
+            good = given == f"Basic {LOGIN}" and scope == ["repository:charts/fleet:pull,push"]
+            return request.answer(200, b'{"token": "t0ken"}') if good else request.answer(401)
+        if given != {"Basic": f"Basic {LOGIN}", "Bearer": "Bearer t0ken"}[scheme]:
+            return request.answer(401, headers={"WWW-Authenticate": (
+                f'{scheme} realm="{request.server.realm}",service="s",scope="repository:charts/fleet:pull,push"')})
+        onward = urllib.request.Request(f"http://{address}{request.path}",
+                                        headers={"Accept": request.headers["Accept"]})
+        return request.answer(200, urllib.request.build_opener(urllib.request.ProxyHandler({})).open(onward).read())
+    return answer
+
+
+@pytest.fixture
+def pushed(user):
+    for chart in (fleet(FLEET), fleet(FLEET_RC)):
+        (user.home / chart.file).write_bytes(chart.archive)
+    with registry(user, fleet(FLEET).file, fleet(FLEET_RC).file) as address:
+        yield address
+
+
+def test_an_oci_registry(user, pushed):
+    source = ("--repo", f"oci://{pushed}/charts", "--plain-http")
+    assert user.run("versions", "fleet", *source).out == f"{FLEET}\n{FLEET_RC}\n"
+    assert fleet(FLEET).digest in user.run("fetch", *INCIDENT, "--only", "fleet", *source).out
+    assert f"nearest are {FLEET}" in user.run("fetch", "--target", "fleet=107.0.0", *source, code=3).words
+
+
+@pytest.mark.parametrize("scheme", ["Basic", "Bearer"])
+def test_logins_at_a_registry(user, pushed, scheme):
+    with Server() as front, Server(address="127.0.0.2") as stranger:
+        front.intercept, front.realm = gate(pushed, scheme), f"{front.url}/token"
+        host = front.url.removeprefix("http://")
+
+        def fetch(*flags, **options):
+            return user.run("fetch", *INCIDENT, "--only", "fleet", "--repo", f"oci://{host}/charts",
+                            "--plain-http", *flags, **options)
+
+        assert "HTTP 401" in fetch(code=1).words
+        fetch("--username", "me", "--password-stdin", stdin="s3cret")
+        for file in (".config/helm/registry/config.json", ".docker/config.json"):
+            path = user.write(file, {"auths": {host: {"auth": LOGIN}}})
+            fetch()
+            path.unlink()
+        user.write(".docker/config.json", {"credsStore": "test"})
+        user.write("bin/docker-credential-test", """#!/bin/sh\necho '{"Username":"me","Secret":"s3cret"}'""", 0o755)
+        fetch()
+
+        front.realm = f"{stranger.url}/token"
+        fetch(code=1 if scheme == "Bearer" else 0)
+        assert {each.headers["Authorization"] for each in stranger.requests} <= {None}
+
+
+def test_a_bundle_needs_no_cache_and_no_server(both):
+    both.install_candidates()
+    user = both.user
+    first = both.ask("bundle", "first.tar", *INCIDENT).json["sha256"]
+    time.sleep(1)
+    assert first in both.run("bundle", "second.tar", *INCIDENT, "--cache-dir", "other").out
+    shutil.rmtree(user.cache)
+    both.repository.requests.clear()
+
+    run = both.ask("apply", "--yes", "--repo", "first.tar")
+
+    assert (run.json["targetsFrom"], both.repository.requests) == ("the bundle first.tar", [])
+    assert (both.deployed("fleet")[0], both.deployed("rancher-webhook")[0]) == (FLEET, WEBHOOK)
+    user.call("sh", "-c", "mkdir unpacked && tar -xf first.tar -C unpacked")
+    with Server(user.home / "unpacked") as server:
+        assert f"version: {FLEET}" in both.helm("show chart", "fleet", "--repo", server.url, "--version", FLEET)
+
+
+def test_a_bundle_of_format_1_opens_and_is_verified(user):
+    """Written here by hand, so that a change of the format cannot pass unnoticed."""
+    user.write("b/index.yaml", {"annotations": {"helm-reconcile/bundle-format": "1"}, "entries": {
+        "app": [{"version": "2.0.0", "digest": app(2).digest, "urls": [app(2).file]}]}})
+    user.write("b/targets.yaml", {"format": 1, "releases": [
+        {"name": "app", "namespace": "apps", "version": "2.0.0", "sha256": app(2).digest}]})
+    for content, code in ((app(3), 3), (app(2), 0)):
+        (user.home / "b" / app(2).file).write_bytes(content.archive)
+        user.call("tar", "-cf", "b.tar", "-C", "b", ".")
+        user.run("fetch", "--repo", "b.tar", code=code)
+    assert "is not a bundle" in user.run("bundle", "b/targets.yaml", "--repo", "b.tar", code=1).words
+    assert json.loads((user.home / "b/targets.yaml").read_text())["format"] == 1
+
+
+def test_the_catalog_of_the_pod_with_the_newest_image(stage):
+    stage.repository.publish(app(2))
+    fake_exec(stage, stage.repository.copy_to(stage.user.home / "catalog"))
+    assert "no Rancher pod" in stage.run("fetch", *APP_2, "--repo", "cluster", code=3).words
+    run_rancher(stage, "v2.11.0")
+    older = deployment("rancher", "example.test/rancher:v2.9.3")["spec"]["template"]
+    older["metadata"]["name"] = "started-later"
+    stage.api.send("POST", "/api/v1/namespaces/cattle-system/pods", older)
+
+    assert app(2).digest in stage.run("fetch", *APP_2, "--repo", "cluster", "--offline").out
+    assert set((stage.user.home / "execs").read_text().split()) == {"example.test/rancher:v2.11.0"}
+
+
+@pytest.mark.parametrize("form", ["http://{}", "git+http://{}/charts.git", "oci://{}/charts"])
+def test_a_silent_source_among_several_costs_five_seconds_at_most(user, repository, form):
+    repository.publish(app(2))
+    asked = []
+    repository.intercept = lambda request: asked.append(time.monotonic())
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(30)
+        address = form.format(f"127.0.0.1:{silent.getsockname()[1]}")
+        process = user.start("fetch", *APP_2, "--repo", address, "--repo", repository.url)
+        with silent.accept()[0]:
+            connected = time.monotonic()
+            assert process.wait(timeout=30) == 0
+    assert asked[0] - connected < 5
+
+
+@pytest.mark.parametrize("kind", ["git", "git-remote", "oci", "bundle", "cluster"])
+def test_each_source_serves_the_real_stuck_pair(stage, real_data, kind):
+    user, charts = stage.user, real_data / "rancher-charts"
+    targets = ("-f", real_data / "targets/harvester-release-104.yaml")
+    expected = stage.ask("fetch", *targets, "--repo", charts, "--cache-dir", "reference").json["charts"]
+    with contextlib.ExitStack() as stack:
+        if kind.startswith("git"):
+            user.call("cp", "-r", "--no-preserve=mode", charts, source := user.home / "origin")
+            for command in (["init"], ["add", "."], ["commit", "-m", "Publish"]):
+                git(user, source, *command)
+            if kind == "git-remote":
+                stage.repository.intercept = serve_git(user, source)
+                source = f"git+{stage.repository.url}/charts.git"
+        elif kind == "oci":
+            source = f"oci://{stack.enter_context(registry(user, *(each['path'] for each in expected)))}/charts"
+        elif kind == "bundle":
+            stage.run("bundle", source := "real.tar", *targets, "--repo", charts, "--cache-dir", "reference")
+        else:
+            source = "cluster"
+            run_rancher(stage)
+            fake_exec(stage, charts)
+        served = stage.ask("fetch", *targets, "--repo", source, "--plain-http").json["charts"]
+    assert [each["sha256"] for each in served] == [each["sha256"] for each in expected]
