@@ -40,6 +40,10 @@ class GitSource : public Source {
       };
       if (std::ranges::any_of(listings, is_at_tip)) continue;
       if (auto listing = search_history(chart, paths_for(chart, listings))) {
+        // If the tip lists it without having it, its digest is still the one that counts.
+        for (const auto& each : listings) {
+          if (chart.matches(each) && each.digest) listing->digest = each.digest;
+        }
         std::erase_if(listings, [&](const Listing& each) { return chart.matches(each); });
         listings.push_back(std::move(*listing));
       }
@@ -108,20 +112,22 @@ class GitSource : public Source {
                                         const std::set<std::string>& paths) const {
     std::optional<Listing> found;
     std::set<std::optional<std::string>> indexes_tried;
-    objects_->walk(tip_, [&](const std::string& commit) {
-      const auto is_there = [&](const std::string& path) {
-        return objects_->find(commit, path).has_value();
-      };
-      if (std::ranges::none_of(paths, is_there)) return true;
-      if (!indexes_tried.insert(objects_->find(commit, "index.yaml")).second) return true;
-      try {
-        for (auto& listing : listings_at(commit, {chart.name})) {
-          if (chart.matches(listing) && archive_of(listing)) found = std::move(listing);
-        }
-      } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): an older index may be sound.
-      }
-      return !found && indexes_tried.size() < most_indexes_tried;
-    });
+    objects_->walk(
+        tip_, ref_.empty() ? GitObjects::Reach::every_branch : GitObjects::Reach::ancestors,
+        [&](const std::string& commit) {
+          const auto is_there = [&](const std::string& path) {
+            return objects_->find(commit, path).has_value();
+          };
+          if (std::ranges::none_of(paths, is_there)) return true;
+          if (!indexes_tried.insert(objects_->find(commit, "index.yaml")).second) return true;
+          try {
+            for (auto& listing : listings_at(commit, {chart.name})) {
+              if (chart.matches(listing) && archive_of(listing)) found = std::move(listing);
+            }
+          } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): an older index may be sound.
+          }
+          return !found && indexes_tried.size() < most_indexes_tried;
+        });
     return found;
   }
 

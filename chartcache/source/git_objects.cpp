@@ -95,7 +95,7 @@ std::string GitObjects::read(const std::string& file_id, std::size_t limit) cons
 }
 
 // By hand, since libgit2's own walk fails at the edge of a shallow clone.
-void GitObjects::walk(const std::string& tip,
+void GitObjects::walk(const std::string& tip, Reach extent,
                       const std::function<bool(const std::string&)>& visit) const {
   std::priority_queue<std::pair<git_time_t, std::string>> waiting;
   std::unordered_set<std::string> seen;
@@ -118,7 +118,7 @@ void GitObjects::walk(const std::string& tip,
     return true;
   };
   reach(tip);
-  if (!drain()) return;
+  if (!drain() || extent == Reach::ancestors) return;
   for (const auto& name : branches_and_tags(handle())) {
     if (const auto commit = resolve(name)) reach(*commit);
   }

@@ -55,8 +55,10 @@ struct Opener {
   io::Progress& progress;
   bool one_of_several;
 
-  std::unique_ptr<Source> open(std::string address) const {
-    if (address == cluster_source_name && options.open_cluster) return options.open_cluster();
+  std::unique_ptr<Source> open(std::string address, bool is_last) const {
+    if (address == cluster_source_name && options.open_cluster) {
+      return options.open_cluster(is_last ? std::nullopt : std::optional(reach_among_several));
+    }
     if (drop_prefix(address, "git+")) return open_git(address);
     if (drop_prefix(address, "oci://")) {
       return oci_registry(peer((options.plain_http ? "http://" : "https://") + address), progress);
@@ -124,7 +126,8 @@ Sources open_sources(io::Strings addresses, const RepositoryOptions& options,
   }
   const Opener opener{options, cache, progress, addresses.size() > 1};
   Sources sources;
-  for (const auto& address : addresses) sources.push_back(opener.open(address));
+  for (const auto& address : addresses)
+    sources.push_back(opener.open(address, &address == &addresses.back()));
   return sources;
 }
 

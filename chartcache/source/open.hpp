@@ -24,7 +24,8 @@ struct RepositoryOptions {
   io::Duration patience = std::chrono::seconds(30);
   io::Environment environment;
   // Makes the source named "cluster", which is the caller's: this library knows no clusters.
-  std::function<std::unique_ptr<Source>()> open_cluster;
+  // It is told how soon it must begin to answer, if another source is waiting behind it.
+  std::function<std::unique_ptr<Source>(std::optional<io::Duration> reach)> open_cluster;
 };
 
 io::HttpPeer peer_at(const std::string& address, const RepositoryOptions& options);

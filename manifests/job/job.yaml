@@ -4,7 +4,7 @@ metadata:
   name: helm-reconcile
   namespace: cattle-system
 spec:
-  backoffLimit: 2 # Few, so that restarts cannot become a loop against Rancher.
+  backoffLimit: 0 # The hook waits out what can pass. A restart could only loop against Rancher.
   template:
     spec:
       serviceAccountName: helm-reconcile

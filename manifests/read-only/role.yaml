@@ -17,3 +17,14 @@ rules:
   - apiGroups: [harvesterhci.io]
     resources: [upgrades]
     verbs: [get, list]
+---
+# Away from a node or a pod, bind this too: it reaches the running upgrade's release file.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: helm-reconcile-read-only
+  namespace: harvester-system
+rules:
+  - apiGroups: [""]
+    resources: [services/proxy]
+    verbs: [get]

@@ -1,5 +1,6 @@
-# What an upgrade to Harvester v1.5.0 waits for. These are the charts of its Rancher, v2.11.0.
+# What an upgrade to Harvester v1.5.0 waits for.
 format: 1
+rancher: v2.11.0
 releases:
   - name: fleet-crd
     version: 106.0.0+up0.12.0

@@ -45,8 +45,23 @@ class Hook {
     }
   }
 
+  std::optional<std::string> refresh_targets() {
+    if (!targets_.rancher_version.empty()) return std::nullopt;
+    try {
+      targets_ = find_targets_();
+    } catch (const Error& error) {
+      if (error.fault() != Fault::busy) throw;
+      has_seen_upgrade_ = true;
+      return fmt::format("the targets: {}", error.what());
+    }
+    // The old Rancher's settings are met, of course, and are not what the hook was started for.
+    if (has_seen_upgrade_ && targets_.from_ranchers_settings)
+      return "a new upgrade, since the last one has ended early";
+    return std::nullopt;
+  }
+
   std::optional<std::string> take_turn() {
-    if (targets_.rancher_version.empty()) targets_ = find_targets_();
+    if (auto awaited = refresh_targets()) return awaited;
     if (std::exchange(result_.origin, targets_.origin) != targets_.origin)
       tools_.progress.say("Targets: " + targets_.origin);
     result_.states = survey_cluster(targets_, tools_.cluster, tools_.policy).plan;
@@ -57,9 +72,10 @@ class Hook {
             ? ""
             : why_rancher_is_unready(tools_.cluster.api, targets_.rancher_version);
     if (!unready.empty()) since_rollout_ = {};
-    const Turn turn =
-        next_turn(result_.states, since_rollout_.elapsed() >= times_.grace, acted_on_);
-    if (turn.passes) {
+    const Turn turn = next_turn(result_.states, since_rollout_.elapsed() >= times_.grace, acted_on_,
+                                tools_.policy);
+    // While Rancher rolls out, its settings may still be the old one's.
+    if (turn.passes && (unready.empty() || !targets_.from_ranchers_settings)) {
       if (unready.empty()) restore_after_killed_run();
       return std::nullopt;
     }
@@ -134,7 +150,8 @@ class Hook {
   const Tools& tools_;
   TargetSet targets_;
   HookResult result_;
-  std::set<ReleaseId> acted_on_;
+  std::multiset<ReleaseId> acted_on_;
+  bool has_seen_upgrade_ = false;
   std::optional<Error> failure_;
   std::string awaited_;
   io::Stopwatch since_start_;

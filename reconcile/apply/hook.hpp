@@ -18,7 +18,7 @@ struct HookResult {
 };
 
 // `apply` for unattended use beside Rancher. `find_targets` is asked again until it gives a
-// release file's, and a connection error from it is waited out like any other.
+// release file's, and Fault::busy from it means an upgrade whose file is not there yet.
 HookResult run_as_hook(const std::function<TargetSet()>& find_targets, const HookTimes& times,
                        const Tools& tools);
 

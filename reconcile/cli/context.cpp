@@ -141,9 +141,9 @@ const chartcache::Sources& Context::sources() {
       options_.username.empty() ? environment_.get("HELM_RECONCILE_USERNAME") : options_.username;
   access.password = options_.password_stdin ? io::split(io::read_text("-"), '\n').front()
                                             : environment_.get("HELM_RECONCILE_PASSWORD");
-  access.open_cluster = [this] {
+  access.open_cluster = [this](std::optional<io::Duration> reach) {
     return rancher_catalog([this]() -> Api& { return cluster().api; }, environment_,
-                           policy_.request_timeout);
+                           policy_.request_timeout, reach);
   };
   sources_ = chartcache::open_sources(repositories(), access, cache().layout(), console_);
   return sources_;

@@ -34,8 +34,10 @@ bool runs_older_rancher(const io::Value& a, const io::Value& b) {
 
 class Catalog final : public chartcache::Source {
  public:
-  Catalog(std::function<Api&()> api, io::Environment environment, io::Duration patience)
-      : api_(std::move(api)), environment_(std::move(environment)), patience_(patience) {
+  Catalog(std::function<Api&()> api, io::Environment environment, io::Duration patience,
+          std::optional<io::Duration> reach)
+      : api_(std::move(api)), environment_(std::move(environment)), patience_(patience),
+        reach_(reach) {
     environment_.variables["PATH"] += fmt::format(":{}", rke2_programs);
   }
 
@@ -57,6 +59,7 @@ class Catalog final : public chartcache::Source {
                           "rancher", "--", "cat"},
             .environment = environment_,
             .attachment = api.connection().as_kubeconfig()};
+    if (reach_) io::run(cat_, *reach_); // With no file, cat ends at once if the kubelet answers.
     const io::Exit exit = cat("index.yaml");
     if (exit.succeeded())
       return io::during("index.yaml", [&] { return chartcache::read_index(exit.output, charts); });
@@ -105,14 +108,17 @@ class Catalog final : public chartcache::Source {
   std::function<Api&()> api_;
   io::Environment environment_;
   io::Duration patience_;
+  std::optional<io::Duration> reach_;
   io::Command cat_;
 };
 
 } // namespace
 
-std::unique_ptr<chartcache::Source>
-rancher_catalog(std::function<Api&()> api, io::Environment environment, io::Duration patience) {
-  return std::make_unique<Catalog>(std::move(api), std::move(environment), patience);
+std::unique_ptr<chartcache::Source> rancher_catalog(std::function<Api&()> api,
+                                                    io::Environment environment,
+                                                    io::Duration patience,
+                                                    std::optional<io::Duration> reach) {
+  return std::make_unique<Catalog>(std::move(api), std::move(environment), patience, reach);
 }
 
 std::string rancher_image_tag(const io::Value& pod_spec) {

@@ -10,8 +10,10 @@ namespace reconcile {
 
 // The charts bundled in Rancher's image, read with `kubectl exec` from a pod that runs the newest
 // one. In an air gap this is often the only copy. The cluster is asked for at the first use.
-std::unique_ptr<chartcache::Source>
-rancher_catalog(std::function<Api&()> api, io::Environment environment, io::Duration patience);
+std::unique_ptr<chartcache::Source> rancher_catalog(std::function<Api&()> api,
+                                                    io::Environment environment,
+                                                    io::Duration patience,
+                                                    std::optional<io::Duration> reach);
 
 // The tag of the Rancher container in a pod's spec; empty if the image has only a digest.
 std::string rancher_image_tag(const io::Value& pod_spec);

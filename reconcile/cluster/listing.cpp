@@ -71,19 +71,34 @@ std::vector<Row> rows_of_document(std::string_view text) {
   return rows;
 }
 
+// Helm 4 colours its table.
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (auto start = text.find("\033["); start != std::string_view::npos;
+       start = text.find("\033[")) {
+    plain += text.substr(0, start);
+    text.remove_prefix(std::min(text.size(), text.find('m', start)));
+    text.remove_prefix(text.empty() ? 0 : 1);
+  }
+  return plain.append(text);
+}
+
 // Columns are told apart by content, since pasting turns tabs into spaces. A line that is nothing
 // like a row is a shell's prompt or a warning.
 std::vector<Row> rows_of_table(std::string_view text) {
   std::vector<Row> rows;
   bool has_header = false;
   int number = 0;
-  for (const auto& line : io::split(io::replace_all(text, "\u00A0", " "), '\n')) {
+  for (const auto& line : io::split(io::replace_all(without_colours(text), "\u00A0", " "), '\n')) {
     ++number;
     const io::Strings words = io::words_of(line);
     if (words.size() < 3) continue;
     has_header = has_header || (words[0] == "NAME" && words[1] == "NAMESPACE");
-    if (!io::parse_integer(words[2]) || !is_release_name(words[0])) continue;
     const auto status = std::find_if(words.begin() + 3, words.end(), is_status);
+    const bool starts_as_row = io::parse_integer(words[2]) && is_release_name(words[0]);
+    const bool ends_as_row =
+        words.end() - status >= 2 && io::contains(status[1], "-") && io::contains(status[1], ".");
+    if (!starts_as_row && !ends_as_row) continue;
     if (words.end() - status < 2) throw malformed(number, "the row is cut short or wrapped");
     rows.push_back({number, words[0], words[1], words[2], status[0], status[1],
                     words.end() - status > 2 ? status[2] : ""});

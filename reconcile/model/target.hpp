@@ -28,7 +28,8 @@ struct TargetSet {
   std::string origin;          // Where they came from, for the user.
   std::string rancher_version; // The Rancher that they belong to, if their file names one.
   std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
-  Findings findings;           // Met while finding them.
+  bool from_ranchers_settings = false;
+  Findings findings; // Met while finding them.
 };
 
 } // namespace reconcile

@@ -20,11 +20,26 @@ void require_app_version(const ReleaseEvidence& evidence) {
                   "The release file and the chart disagree, and Harvester's wait cannot pass.");
 }
 
+// Rancher often rewrites a release at the same version. If that Helm dies, mending it is no fight.
+void refuse_to_loop(const ReleaseEvidence& evidence, std::size_t times_acted) {
+  if (times_acted == 0) return;
+  const Revision* newest = evidence.release.newest();
+  const bool is_rewrite =
+      newest != nullptr && order_of(*newest, evidence.target) == chartcache::Order::same;
+  if (is_rewrite && times_acted == 1) return;
+  throw io::Error(io::Fault::busy,
+                  fmt::format("{} was brought to its target, and has left it again: {}",
+                              evidence.target.id.text(), evidence.assessment.reason),
+                  "The hook does not fight another writer. See `helm-reconcile status`.");
+}
+
 } // namespace
 
-Turn next_turn(const Plan& states, bool grace_is_over, const std::set<ReleaseId>& acted_on) {
+Turn next_turn(const Plan& states, bool grace_is_over, const std::multiset<ReleaseId>& acted_on,
+               const Policy& policy) {
   Turn turn{.passes = true};
   io::Strings ranchers;
+  std::string busy_with;
   // Backwards, so that X is known to be due when X-crd comes up.
   for (auto release = states.releases.rbegin(); release != states.releases.rend(); ++release) {
     const ReleaseEvidence& evidence = release->evidence;
@@ -34,18 +49,12 @@ Turn next_turn(const Plan& states, bool grace_is_over, const std::set<ReleaseId>
       continue;
     }
     turn.passes = false;
-    if (acted_on.contains(id)) {
-      // Rancher often rewrites a release with its own values, at the same version.
-      if (evidence.assessment.state == State::pending &&
-          order_of(*evidence.release.newest(), evidence.target) == chartcache::Order::same) {
-        ranchers.insert(ranchers.begin(), id.name);
-        continue;
-      }
-      throw io::Error(io::Fault::busy,
-                      fmt::format("{} was brought to its target, and has left it again: {}",
-                                  id.text(), evidence.assessment.reason),
-                      "The hook does not fight another writer. See `helm-reconcile status`.");
+    if (evidence.assessment.state == State::pending &&
+        evidence.release.age() < policy.stale_after) {
+      busy_with = id.name;
+      continue;
     }
+    refuse_to_loop(evidence, acted_on.count(id));
     const bool never = prospect_of(evidence) == Prospect::never;
     const bool is_needed = id.name.ends_with("-crd") &&
                            turn.due.contains({id.ns, id.name.substr(0, id.name.size() - 4)});
@@ -56,6 +65,9 @@ Turn next_turn(const Plan& states, bool grace_is_over, const std::set<ReleaseId>
     }
     turn.rancher_never = turn.rancher_never || never;
   }
+  // That may well be Rancher, on its way through all three.
+  if (!busy_with.empty())
+    return {.waiting_for = "the pending revision of " + busy_with + " to end or grow stale"};
   if (!ranchers.empty()) turn.waiting_for = "Rancher to upgrade " + io::join(ranchers, ", ");
   return turn;
 }

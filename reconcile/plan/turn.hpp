@@ -15,8 +15,9 @@ struct Turn {
   std::string waiting_for;    // Why the others are not.
 };
 
-// `acted_on` are those that this hook has brought to their targets already. If one has left it
-// again, this throws: a second try would start a loop against whoever did that.
-Turn next_turn(const Plan& states, bool grace_is_over, const std::set<ReleaseId>& acted_on);
+// `acted_on` has a release for each time that this hook has brought it to its target. If one has
+// been moved to another version since, this throws: a second try would start a loop.
+Turn next_turn(const Plan& states, bool grace_is_over, const std::multiset<ReleaseId>& acted_on,
+               const Policy& policy);
 
 } // namespace reconcile

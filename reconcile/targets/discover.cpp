@@ -45,13 +45,14 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
   if (!service || ports.empty())
     throw Error(Fault::connection, fmt::format("there is no Service {} yet", name));
   const std::string& port = ports.front()["port"].text();
+  std::string by_proxy;
   try {
     return io::decode_text(
         api.sibling(route_patience)
             ->read_raw(fmt::format("{}:{}/proxy{}", services.path(name), port, release_file_path)));
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted) throw;
-    progress.trace(error.what());
+    by_proxy = error.what();
   }
   const std::string& address = (*service)["spec"]["clusterIP"].text();
   direct.url = io::Url::parse(
@@ -59,7 +60,8 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
                   port, release_file_path));
   direct.reach = route_patience;
   direct.environment.variables["NO_PROXY"] = "*";
-  return download(direct, progress);
+  return io::during(by_proxy + "; and at its ClusterIP",
+                    [&] { return download(direct, progress); });
 }
 
 TargetSet from_settings(Api& api) {
@@ -67,6 +69,7 @@ TargetSet from_settings(Api& api) {
   TargetSet set{.origin = settings.version.empty()
                               ? "Rancher's settings"
                               : fmt::format("Rancher {}'s settings", settings.version)};
+  set.from_ranchers_settings = true;
   for (const std::string_view name : rancher::releases) {
     const ReleaseId id{rancher::namespace_of(name).value_or(""), std::string(name)};
     if (const auto pin = settings.pin_for(id)) {
@@ -101,8 +104,7 @@ TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of
   }
   const std::string message =
       fmt::format("the release file of upgrade {} is out of reach", *upgrade);
-  if (if_out_of_reach == IfOutOfReach::fail)
-    throw Error(Fault::connection, message + ": " + trouble);
+  if (if_out_of_reach == IfOutOfReach::fail) throw Error(Fault::busy, message + ": " + trouble);
 
   TargetSet set = io::during(message, [&] { return from_settings(api); });
   for (auto& target : set.targets)

@@ -10,7 +10,7 @@ import yaml
 
 from harness.basics import PROGRAM, ROOT, tool, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, fleet, rancher_charts
-from harness.harvester import fake_exec, release_file, run_rancher, start_upgrade
+from harness.harvester import UPGRADES, fake_exec, release_file, run_rancher, start_upgrade
 from harness.user import finish
 from ways import INCIDENT
 
@@ -43,6 +43,29 @@ def test_started_before_rancher_has_rolled_out(both, upgrade_server):
     assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z ", line) for line in (run.out + run.err).splitlines())
 
 
+def test_an_upgrade_that_ends_early_is_no_success(stage, upgrade_server):
+    for chart in rancher_charts(*OLD[1:]):
+        stage.install(chart)
+    run_rancher(stage, *OLD)
+    start_upgrade(stage, upgrade_server)
+    hook = stage.user.start("hook")
+    await_line(hook, "is out of reach")
+    stage.api.send("DELETE", f"{UPGRADES}/hvst-1")
+    await_line(hook, "Waiting for a new upgrade")
+    hook.terminate()
+    finish(hook, 1)
+
+
+def test_a_rewrite_that_dies_after_the_hooks_upgrade_is_mended(stage):
+    stage.install_candidates()
+    hook = stage.user.start("hook", *INCIDENT, "--stale-after", "6s")
+    await_line(hook, "Waiting for Rancher to upgrade rancher-webhook")
+    stage.abandon(fleet(FLEET))
+    stage.install(rancher_charts(FLEET, WEBHOOK)[2])
+    finish(hook)
+    assert stage.deployed("fleet") == (FLEET, {})
+
+
 def test_rancher_has_its_turn(stage):
     for chart in rancher_charts(*OLD[1:]):
         stage.install(chart)
@@ -60,7 +83,7 @@ def test_a_young_pending_revision_is_waited_out(stage):
     stage.install_candidates()
     stage.abandon(fleet(FLEET))
     run = stage.run("hook", *INCIDENT, "--stale-after", "5s", "--grace", "0s")
-    assert "Waiting for the end of helm-pending" in run.err
+    assert "Waiting for the pending revision of fleet" in run.err
     assert stage.deployed("fleet") == (FLEET, {})
 
 
@@ -141,7 +164,7 @@ def test_the_read_only_role_is_enough_for_status(stage, upgrade_server):
     start_upgrade(stage, upgrade_server, release_file())
     kubectl(stage, "apply", "-f", role := ROOT / "manifests/read-only/role.yaml")
     kubectl(stage, "create", "clusterrolebinding", "guest", "--user=guest",
-            "--clusterrole", yaml.safe_load(role.read_text())["metadata"]["name"])
+            "--clusterrole", next(yaml.safe_load_all(role.read_text()))["metadata"]["name"])
     guest = {"HELM_KUBETOKEN": stage.plane.tokens["guest"]}
     wait_until(lambda: stage.run("status", env=guest, code=None).code == 0, "the role to bind")
     assert stage.ask("status", env=guest).json == stage.ask("status").json

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness.basics import wait_until
-from harness.charts import app, crd, deployment, pack, thing, unattended_pod
+from harness.charts import FLEET, app, crd, deployment, pack, thing, unattended_pod
 from harness.stage import LEASES
 from harness.user import finish
 from ways import APP_2, APP_3, INCIDENT, NOW, Asking, run_script
@@ -134,13 +134,11 @@ def test_rancher_goes_first(stage):
     stage.kubelet.hold("rancher:v2.10.1")
     stage.create(deployment("rancher", "example.test:5000/rancher:v2.10.1"), namespace="cattle-system")
     stage.await_stuck_pod("rancher:v2.10.1")
-    finding = stage.ask("apply", "--yes", *INCIDENT, code=4).finding("rancher-not-ready")
+    targets = ("--target", f"fleet={FLEET}")
+    finding = stage.ask("apply", "--yes", *targets, code=4).finding("rancher-not-ready")
     assert "cannot be pulled" in finding["evidence"] and "--ignore-rancher" in finding["fix"]
     stage.run("plan", *INCIDENT, "--ignore-rancher")
 
     stage.kubelet.release()
-    wait_until(lambda: stage.run("plan", *INCIDENT, code=None).code == 0, "Rancher")
-    release_file = stage.user.write("release.yaml", {"rancher": "v2.11.0", "rancherDependencies": {
-        name: {"chart": version} for name, version in stage.repository.entries}})
-    assert "is at v2.10.1, and the release file is for v2.11.0" in stage.run(
-        "plan", "-f", release_file, code=4).words
+    wait_until(lambda: stage.run("plan", *targets, code=None).code == 0, "Rancher")
+    assert "is at v2.10.1, and the release file is for v2.11.0" in stage.run("plan", *INCIDENT, code=4).words

@@ -73,6 +73,23 @@ def test_history_is_verified_like_the_tip(user):
     assert "wrong digest" in user.run("fetch", *APP_1, "--repo", commit(user, app(2)), code=3).words
 
 
+def test_history_cannot_override_the_digest_at_the_tip(user):
+    origin = commit(user, app(1))
+    commit(user, app(1, description="rebuilt"))
+    git(user, origin, "rm", "--quiet", f"charts/{app(1).file}")
+    git(user, origin, "commit", "--quiet", "--message", "Lose the archive")
+    assert app(1, description="rebuilt").digest in user.run("fetch", *APP_1, "--repo", origin).out
+    commit(user, app(1), digest=app(3).digest, urls=["charts/absent.tgz"])
+    assert "wrong digest" in user.run("fetch", *APP_1, "--repo", origin, code=3).words
+
+
+def test_a_ref_limits_the_search_to_its_own_history(user):
+    git(user, commit(user, app(2)), "switch", "--quiet", "--create", "other")
+    git(user, commit(user, app(1)), "switch", "--quiet", "main")
+    user.run("fetch", *APP_1, "--repo", "git+origin#main", code=3)
+    user.run("fetch", *APP_1, "--repo", "origin")
+
+
 def test_a_git_remote_is_kept_and_updated(user, authority):
     origin = commit(user, app(1))
     git(user, origin, "tag", "first")
@@ -207,6 +224,10 @@ def test_the_catalog_of_the_pod_with_the_newest_image(stage):
 
     assert app(2).digest in stage.run("fetch", *APP_2, "--repo", "cluster", "--offline").out
     assert set((stage.user.home / "execs").read_text().split()) == {"example.test/rancher:v2.11.0"}
+
+    stage.user.write("bin/kubectl", "#!/bin/sh\nexec sleep 100\n", mode=0o755)
+    run = stage.run("fetch", "--target", "apps/app=9.0.0", "--repo", "cluster", "--repo", "catalog", code=1)
+    assert "did not finish within 3s800ms" in run.words
 
 
 @pytest.mark.parametrize("form", ["http://{}", "git+http://{}/charts.git", "oci://{}/charts"])

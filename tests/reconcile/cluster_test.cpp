@@ -78,7 +78,15 @@ TEST(Listing, ReadsEachFormAlike) {
   EXPECT_TRUE(parse_listing("[]\n").empty());
 }
 
+TEST(Listing, IgnoresColours) {
+  EXPECT_EQ(parse_listing("\033[1ma\033[0m ns 1 x \033[32mdeployed\033[0m a-1.0.0").at(0).id.name,
+            "a");
+}
+
 TEST(Listing, RefusesWhatItCannotBeSureOf) {
+  EXPECT_TRUE(fails_with("line 2: a release needs", [] {
+    parse_listing("NAME NAMESPACE REVISION\na ns n/a x deployed a-1.0.0");
+  }));
   EXPECT_TRUE(fails_with("not the output of", [] { parse_listing(""); }));
   EXPECT_TRUE(fails_with("line 1: the row is cut short",
                          [] { parse_listing("a ns 1 2025-01-01\ndeployed a-1.0.0"); }));

@@ -16,12 +16,13 @@ Result run_status(Context& context) {
                 .work_to_do = survey.work_to_do};
 
   std::string closing = survey.work_to_do ? "" : "Every release is at its target.\n";
-  if (survey.work_to_do && survey.apply_can_do_it) {
+  if (survey.work_to_do && survey.apply_can_do_it)
     closing = "Next: " + context.next_command("apply") + "\n";
-    // That line is the fix for them all.
-    for (auto& finding : survey.plan.findings) {
-      if (finding.fix == run_apply) finding.fix.clear();
-    }
+  for (auto& finding : survey.plan.findings) {
+    // Either that line is the fix for them all, or `apply` would be refused for now.
+    if (finding.fix == run_apply)
+      finding.fix =
+          survey.apply_can_do_it ? "" : "`apply` cures this, once the other blockers are gone.";
   }
   result.text = blocks({heading_text(heading.cluster, heading.targets), states_text(survey.plan),
                         findings_text(survey.plan.findings), closing});
