@@ -111,8 +111,9 @@ def test_it_fails_where_harvesters_wait_would(stage):
     stage.run("hook", "-f", "-", stdin=release_file())
     wrong_app = release_file().replace("app: 0.7.0", "app: v0.7.0")
     assert "its app version is 0.7.0" in stage.run("hook", "-f", "-", stdin=wrong_app, code=3).words
-    run_rancher(stage, webhook=WEBHOOK)
-    stage.run("hook", "-f", "-", stdin=release_file(FLEET_RC), code=3)
+    run_rancher(stage)
+    stage.repository.publish(*rancher_charts(FLEET_RC, WEBHOOK))
+    assert "--allow-downgrade" in stage.run("hook", "-f", "-", stdin=release_file(FLEET_RC), code=3).words
 
 
 def kubectl(stage, *arguments):
