@@ -8,8 +8,9 @@ from harness.basics import PROGRAM, ROOT, tool
 from harness.charts import FLEET, app
 from ways import APP_2, INCIDENT
 
-# A build in a clone finds this build's objects in ccache.
-BUILDING = {name: value for name, value in os.environ.items() if name.startswith("CCACHE_")} | {
+# A build in a clone finds this build's objects in ccache, whose keys include the locale.
+BUILDING = {name: value for name, value in os.environ.items()
+            if name.startswith(("CCACHE_", "LANG", "LC_"))} | {
     "CCACHE_DIR": os.popen("ccache --get-config cache_dir").read().strip(),
     "CI": os.environ.get("CI", "")}
 CHECKOUT = f"file://{ROOT}"

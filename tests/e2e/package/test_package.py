@@ -30,7 +30,7 @@ def empty_root(user):
 
     def run(*arguments, **options):
         return user.call(shutil.which("chroot"), root, *(f"/{name}" for name in emulator),
-                         "/helm-reconcile", *arguments, env={"HOME": "/"}, **options)
+                         "/helm-reconcile", *arguments, env={"HOME": "/", "KUBECONFIG": ""}, **options)
     return run
 
 
