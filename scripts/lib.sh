@@ -6,6 +6,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # The distribution's own Python, which is the one that sees apt's modules.
 python=/usr/bin/python3
+export HELM_RECONCILE_TEST_DATA=${HELM_RECONCILE_TEST_DATA:-$root/../shared/data}
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -62,7 +63,6 @@ prepare_tests() {
     dash zsh fish groff-base ca-certificates skopeo
   need_registry
   "$root/scripts/install-tools"
-  export HELM_RECONCILE_TEST_DATA=${HELM_RECONCILE_TEST_DATA:-$root/../shared/data}
 }
 
 # Unpacked and not installed, since the package would start a registry that is open to the network.

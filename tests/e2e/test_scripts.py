@@ -25,11 +25,16 @@ def makers_release(path):
     if name == "SHA256SUMS":
         file = f"etcd-{folder.rpartition('/')[2]}-linux-{ARCH}.tar.gz"
         return f"{'0' * 64}  etcd-for-another-system.zip\n{digest(file)}  {file}\n".encode()
+    if name.endswith("_checksums.txt"):
+        file = name.replace("checksums.txt", f"linux_{ARCH}.tar.gz")
+        return f"{digest(file)}  {file}\n".encode()
     if name.endswith(".sha256sum"):
         return f"{digest(name[:-10])}  {name[:-10]}\n".encode()
     if name.endswith(".sha256"):
         return digest(name[:-7]).encode()
     program = f"#!/bin/sh\necho {name}\n".encode()
+    if name.startswith("helmfile_"):
+        return tar_gz({"helmfile": program})
     if name.startswith("helm-"):
         return tar_gz({f"linux-{ARCH}/helm": program})
     return tar_gz({f"{name[:-7]}/etcd": program}) if name.startswith("etcd-") else program
@@ -42,16 +47,17 @@ def test_tools_from_their_makers_are_checked(user, repository, tampered):
         return request.answer(200, makers_release(request.path) + (b"!" if spoil else b""))
 
     repository.intercept = serve
-    mirrors = {f"{maker}_RELEASES": repository.url for maker in ("HELM", "KUBERNETES", "ETCD")}
-    run = user.call(ROOT / "scripts/install-tools", "--from-makers", "tools", env=mirrors,
-                    code=1 if tampered else 0)
+    mirrors = {f"{maker}_RELEASES": repository.url for maker in ("HELM", "KUBERNETES", "ETCD", "HELMFILE")}
+    run = user.call(ROOT / "scripts/install-tools", "--from-makers", "--with-helmfile", "tools",
+                    env=mirrors, code=1 if tampered else 0)
 
     assert (user.home / "tools/installed").exists() == (not tampered)
     if tampered:
         assert re.search(f"{tampered}.* has SHA-256", run.err)
     else:
         for program, says in {"helm3": "helm-v3.", "helm4": "helm-v4.", "etcd": "etcd-v3.",
-                              "kube-apiserver": "kube-apiserver", "kubectl": "kubectl"}.items():
+                              "kube-apiserver": "kube-apiserver", "kubectl": "kubectl",
+                              "helmfile": "helmfile_"}.items():
             assert user.call(user.home / "tools/bin" / program).out.startswith(says)
 
 

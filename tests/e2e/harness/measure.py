@@ -1,0 +1,49 @@
+"""Wall time and peak memory of commands, for the benchmark."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .user import User
+
+Command = list[object]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mebibytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1000:8.1f} ms {self.mebibytes:6.1f} MiB"
+
+
+def run_once(user: User, command: Command) -> float:
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), env=user.env, cwd=user.home, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        raise RuntimeError(f"{command} exited {done.returncode}: {done.stderr.decode()}")
+    return seconds
+
+
+def measure(user: User, commands: dict[str, Command], runs: int,
+            before_each: Callable[[], object] = lambda: None) -> dict[str, Cost]:
+    """The commands take turns, so that a noisy moment costs each the same. Times are medians."""
+    peaks, times = {}, dict[str, list[float]]()
+    for name, command in commands.items():
+        before_each()
+        # A child of ours would start with our own peak as its own. This run also warms the caches.
+        run_once(user, ["/usr/bin/time", "--format=%M", "--output=peak", *command])
+        peaks[name] = int((user.home / "peak").read_text()) / 1024
+    for _ in range(runs):
+        for name, command in commands.items():
+            before_each()
+            times.setdefault(name, []).append(run_once(user, command))
+    costs = {name: Cost(statistics.median(times[name]), peaks[name]) for name in commands}
+    for name, cost in costs.items():
+        print(f"  {name:34}{cost}", flush=True)
+    return costs

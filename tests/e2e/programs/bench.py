@@ -1,0 +1,182 @@
+"""The program beside its peers, for scripts/bench. A missed goal is printed, and is no failure."""
+
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from harness import charts
+from harness.basics import PROGRAM, REAL_DATA, ROOT, tool
+from harness.control_plane import ControlPlane
+from harness.crowd import Crowd
+from harness.measure import Command, measure
+from harness.server import Request, Server
+from harness.stage import Stage, namespace_of
+from harness.user import User
+
+RELEASES = ("fleet-crd", "fleet", "rancher-webhook")
+REAL_CANDIDATES = ("104.0.0+up0.10.0-rc.21", "104.0.0+up0.10.0-rc.21", "104.0.0+up0.5.0-rc14")
+HAS_REAL_DATA = (REAL_DATA / "rancher-charts").is_dir()
+LOG_SIZE = 100_000_000
+
+BY_HAND = """set -e
+reconcile() {
+  helm pull "$1" --version "$3" --repo "$0"
+  helm get values "$1" -n "$2" -o yaml >values.yaml
+  helm upgrade "$1" "./$1-$3.tgz" -n "$2" -f values.yaml --wait
+}
+"""
+
+
+def at_least(what: str, figure: float, goal: float) -> None:
+    print(f"    {what}: {figure:.2f} (goal: {goal} or more){'' if figure >= goal else '  MISSED'}")
+
+
+def at_most(what: str, figure: float, goal: float) -> None:
+    print(f"    {what}: {figure:.2f} (goal: {goal} or less){'' if figure <= goal else '  MISSED'}")
+
+
+class Bench:
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.user, self.repository = stage, stage.user, stage.repository
+        if HAS_REAL_DATA:
+            self.repository.folder = REAL_DATA / "rancher-charts"
+            self.targets = REAL_DATA / "targets/harvester-release-104.yaml"
+            self.candidates = [REAL_DATA / f"rancher-charts-history/{name}-{version}.tgz"
+                               for name, version in zip(RELEASES, REAL_CANDIDATES)]
+        else:
+            self.repository.publish(*charts.rancher_charts(charts.FLEET, charts.WEBHOOK))
+            self.targets = ROOT / "manifests/targets/harvester-v1.5.0.yaml"
+            self.candidates = list(map(stage.file_of, charts.rancher_charts(charts.FLEET_RC, charts.WEBHOOK_RC)))
+        self.versions = {each["name"]: each["target"] for each in
+                         stage.ask("status", "-f", self.targets).json["releases"]}
+        self.make_stuck()
+        stage.run("apply", "--yes", "-f", self.targets)
+
+    def ours(self, command: str, *flags: object) -> Command:
+        return [PROGRAM, command, "-f", self.targets, "--repo", self.repository.url, *flags]
+
+    def empty_caches(self) -> None:
+        shutil.rmtree(self.user.home / ".cache", ignore_errors=True)
+
+    def make_stuck(self) -> None:
+        for name, archive in zip(RELEASES, self.candidates):
+            self.stage.helm("upgrade --install", name, archive, "--wait", "--history-max", 2)
+        self.empty_caches()
+
+    def curl_reading_as(self, command: Command) -> Command:
+        """One curl, on one connection, with the very requests that `command` makes."""
+        plane = self.stage.plane
+
+        def forward(request: Request) -> bool:
+            with plane.api.open("GET", request.path) as response:
+                return request.answer(response.status, response.read())
+
+        with Server() as recorder:
+            recorder.intercept = forward
+            self.user.call(*command, env={"HELM_KUBEAPISERVER": recorder.url})
+        words: Command = []
+        for request in recorder.requests:
+            words += ["--next", "--cacert", plane.authority.certificate, "--oauth2-bearer", plane.api.token,
+                      "--header", f"Accept: {request.headers['Accept']}", plane.server + request.path]
+        return ["curl", *words[1:]]
+
+    def status(self) -> None:
+        print("Three releases at their targets")
+        self.user.write("helmfile.yaml", yaml.dump({"releases": [
+            {"name": name, "namespace": namespace_of(name), "chart": f"rancher/{name}"} for name in RELEASES]}))
+        curl = self.curl_reading_as(self.ours("status"))
+        self.repository.requests.clear()
+        cost = measure(self.user, {
+            "status": self.ours("status"),
+            "apply, nothing to do": self.ours("apply", "--yes", "--helm", "/no/helm/is/needed"),
+            "curl, the same reads": curl,
+            "helm list -A": ["helm", "list", "-A"],
+            "helmfile status": [tool("helmfile"), "status"]}, runs=31)
+        ours = cost["status"]
+        at_least("helm list / status", cost["helm list -A"].seconds / ours.seconds, 3)
+        at_least("helmfile status / status", cost["helmfile status"].seconds / ours.seconds, 10)
+        at_most("status / curl", ours.seconds / cost["curl, the same reads"].seconds, 1.25)
+        at_most("status, MiB", ours.mebibytes, 25)
+        at_most("apply / status", cost["apply, nothing to do"].seconds / ours.seconds, 1.25)
+        at_most("requests to the repository", len(self.repository.requests), 0)
+
+    def fetch(self) -> None:
+        index = self.repository.content("/index.yaml") or b""
+        head, entries, tail = re.fullmatch(rb"(?s)(.*?entries:\n)((?: [^\n]*\n|\n)*)(.*)", index).groups()
+        copies = b"".join(re.sub(rb"(?m)^  (\w\S*):$", rb"  copy%d-\1:" % n, entries) for n in range(9))
+        for times, text in {1: index, 10: head + copies + entries + tail}.items():
+            print(f"An empty cache, and an index of {len(text) / 1e6:.1f} MB")
+            self.repository.intercept = lambda request: request.path == "/index.yaml" and request.answer(200, text)
+            cost = measure(self.user, {
+                "fetch, three charts": self.ours("fetch"),
+                "helm pull --repo, one chart": ["helm", "pull", "fleet", "--version", self.versions["fleet"],
+                                                "--repo", self.repository.url],
+            }, runs=21 if times == 1 else 3, before_each=self.empty_caches)
+            ours = cost["fetch, three charts"]
+            at_least("helm pull / fetch", cost["helm pull --repo, one chart"].seconds / ours.seconds, 4)
+            at_most("fetch, MiB", ours.mebibytes, 25)
+        self.repository.intercept = lambda request: False
+
+    def apply(self) -> None:
+        print("From the release candidates to the final builds, with an empty cache")
+        by_hand = BY_HAND + "".join(f"reconcile {name} {namespace_of(name)} {self.versions[name]}\n"
+                                    for name in RELEASES)
+        cost = measure(self.user, {
+            "apply": self.ours("apply", "--yes"),
+            "pull, get values, upgrade --wait": ["sh", "-c", by_hand, self.repository.url],
+        }, runs=3, before_each=self.make_stuck)
+        at_most("apply / by hand", cost["apply"].seconds / cost["pull, get values, upgrade --wait"].seconds, 1)
+
+    def scale(self) -> None:
+        crowd = Crowd(self.stage.api, self.stage.records("fleet")[-1])
+        costs = []
+        for count in (30, 300):
+            crowd.grow_to(count)
+            print(f"{count} more releases of 10 revisions, and {count * 10} pods")
+            costs.append(measure(self.user, {
+                "status": self.ours("status"),
+                "status, all as targets": [PROGRAM, "status", "-f", self.user.write("all.yaml", crowd.targets())],
+                "doctor": [PROGRAM, "doctor"],
+                "helm list -A": ["helm", "list", "-A", "--max", 1000]}, runs=5))
+        small, large = costs
+        for name in ("status", "status, all as targets"):
+            at_least(f"helm list / {name}", large["helm list -A"].seconds / large[name].seconds, 3)
+        at_most("doctor, seconds", large["doctor"].seconds, 2)
+        at_most("doctor, MiB", large["doctor"].mebibytes, 100)
+        for name in ("status", "status, all as targets", "doctor"):
+            at_most(f"{name}, 300 / 30", large[name].seconds / small[name].seconds, 10)
+
+    def explain(self) -> None:
+        print(f"Logs of {LOG_SIZE // 10**6} MB")
+        samples = yaml.safe_load((ROOT / "tests/reconcile/log_samples.yaml").read_text())
+        texts = {"every sample": "\n".join(each["log"] for sample in samples.values()
+                                           for each in sample["fires"]).encode()}
+        if HAS_REAL_DATA:
+            texts["the real logs"] = b"\n".join(log.read_bytes() for log in sorted(REAL_DATA.glob("logs/*")))
+            texts["the real logs, one line"] = texts["the real logs"].replace(b"\n", b" ")
+        for name, text in texts.items():
+            (self.user.home / "large.log").write_bytes(text * (LOG_SIZE // len(text) + 1))
+            [cost] = measure(self.user, {f"explain, {name}": [PROGRAM, "explain", "large.log"]}, runs=3).values()
+            at_most("seconds", cost.seconds, 3)
+            at_most("MiB", cost.mebibytes, 64)
+
+
+def main() -> None:
+    parts = ["status", "fetch", "apply", "explain", "scale"]  # The last leaves a crowd behind.
+    if unknown := set(sys.argv[1:]) - set(parts):
+        sys.exit(f"Error: no such part: {', '.join(unknown)}. There are: {', '.join(parts)}")
+    print(f"{PROGRAM}, beside Helm 3, on {'real' if HAS_REAL_DATA else 'sample'} data", flush=True)
+    with tempfile.TemporaryDirectory(prefix="helm-reconcile-bench-") as folder, \
+            ControlPlane(Path(folder)) as plane, Server() as repository:
+        bench = Bench(Stage(plane, repository, User(Path(folder) / "home"), "helm3"))
+        for part in parts:
+            if part in (sys.argv[1:] or parts):
+                getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()
