@@ -1,7 +1,15 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/(main|static_runtime)\\.cpp$")
-add_library(reconcile STATIC ${sources})
-target_link_libraries(reconcile PUBLIC chartcache PRIVATE CLI11::CLI11)
+
+foreach(name signatures kubesphere)
+  set(file ${PROJECT_SOURCE_DIR}/manifests/diagnosis/${name}.yaml)
+  file(READ ${file} ${name}_yaml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+configure_file(diagnose/log/built_in.cpp.in built_in.cpp @ONLY)
+
+add_library(reconcile STATIC ${sources} built_in.cpp)
+target_link_libraries(reconcile PUBLIC chartcache PRIVATE CLI11::CLI11 ${re2_library})
 use_strict_warnings(reconcile)
 
 execute_process(COMMAND git describe --always --dirty --abbrev=12 --exclude=*

@@ -4,6 +4,7 @@ find_package(rapidcheck REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit-tests ${sources})
 target_link_libraries(unit-tests PRIVATE reconcile GTest::gmock GTest::gtest_main rapidcheck)
+target_compile_definitions(unit-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests themselves gain nothing from optimisation, and compile in half the time without it.
 target_compile_options(unit-tests PRIVATE -O0)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -75,8 +75,7 @@ Descriptors read_descriptors(std::string_view bytes) {
     if (path == "requirements.yaml") read_once(found.requirements, path, entry);
     if (path == "values.yaml") found.values = entry.content();
   };
-  io::GzipReader unpacked(bytes, max_unpacked_size);
-  io::read_tar([&] { return unpacked.next(); }, visit);
+  io::read_tar(io::gunzip(io::in_one_piece(bytes), max_unpacked_size), visit);
   return found;
 }
 

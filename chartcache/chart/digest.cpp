@@ -14,16 +14,15 @@ namespace {
 
 constexpr std::size_t digest_size = 32;
 
-// Hashes all that `feed` puts into the sink that it is given.
-std::string hash(const std::function<void(const io::Sink&)>& feed) {
+std::string hash(const io::Pieces& pieces) {
   const auto check = [](int result) {
     if (result != 1) throw io::Error(io::Fault::system, "OpenSSL cannot compute SHA-256");
   };
   const io::Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
   check(context ? EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) : 0);
-  feed([&](std::string_view bytes) {
-    check(EVP_DigestUpdate(context.get(), bytes.data(), bytes.size()));
-  });
+  for (auto piece = pieces(); !piece.empty(); piece = pieces()) {
+    check(EVP_DigestUpdate(context.get(), piece.data(), piece.size()));
+  }
   std::array<unsigned char, digest_size> digest{};
   check(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr));
   std::string hex;
@@ -33,13 +32,9 @@ std::string hash(const std::function<void(const io::Sink&)>& feed) {
 
 } // namespace
 
-Sha256 Sha256::of(std::string_view bytes) {
-  return Sha256(hash([&](const io::Sink& sink) { sink(bytes); }));
-}
+Sha256 Sha256::of(std::string_view bytes) { return Sha256(hash(io::in_one_piece(bytes))); }
 
-Sha256 Sha256::of_file(const io::Path& path) {
-  return Sha256(hash([&](const io::Sink& sink) { io::stream_file(path, sink); }));
-}
+Sha256 Sha256::of_file(const io::Path& path) { return Sha256(hash(io::file_pieces(path))); }
 
 std::optional<Sha256> Sha256::try_parse(std::string_view text) {
   constexpr std::string_view prefix = "sha256:";

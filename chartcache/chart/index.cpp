@@ -1,16 +1,15 @@
 #include "chartcache/chart/index.hpp"
 
 #include <algorithm>
-#include <cerrno>
 
 #include "chartcache/io/error.hpp"
-#include "chartcache/io/owned.hpp"
 #include "chartcache/io/yaml.hpp"
 
 namespace chartcache {
 namespace {
 
-void close_file(std::FILE* file) { static_cast<void>(std::fclose(file)); }
+// A busy chart has a few thousand versions, of a few hundred bytes each.
+constexpr std::size_t max_listed_bytes = io::mebibytes(32);
 
 Listing listing_of(const std::string& chart, const io::Value& entry) {
   Listing listing{.name = chart,
@@ -20,27 +19,43 @@ Listing listing_of(const std::string& chart, const io::Value& entry) {
   return listing;
 }
 
-void read_entries(io::YamlReader& reader, const io::Strings& charts, std::vector<Listing>& found) {
+std::size_t size_of(const Listing& listing) {
+  std::size_t bytes = sizeof(Listing) + listing.name.size() + listing.version.size();
+  for (const auto& url : listing.urls) bytes += sizeof(std::string) + url.size();
+  return bytes;
+}
+
+std::vector<Listing> read_entries(io::YamlReader& reader, const io::Strings& charts) {
+  std::vector<Listing> found;
+  std::size_t bytes = 0;
   while (const auto chart = reader.next_key()) {
-    if (std::ranges::find(charts, *chart) == charts.end()) {
+    if (std::ranges::find(charts, *chart) == charts.end() || !reader.enter_list()) {
       reader.skip();
       continue;
     }
-    const io::Value entries = reader.read();
-    for (const auto& entry : entries.items()) {
-      if (!entry["version"].text().empty()) found.push_back(listing_of(*chart, entry));
+    while (reader.next_item()) {
+      const io::Value entry = reader.read();
+      if (entry["version"].text().empty()) continue;
+      bytes += size_of(found.emplace_back(listing_of(*chart, entry)));
+      if (bytes <= max_listed_bytes) continue;
+      throw io::Error(io::Fault::input, "the wanted charts' versions take more than " +
+                                            io::format_size(max_listed_bytes));
     }
   }
+  return found;
 }
 
-std::vector<Listing> read_listings(io::YamlReader& reader, const io::Strings& charts) {
+} // namespace
+
+std::vector<Listing> read_index(io::Pieces text, const io::Strings& charts) {
+  io::YamlReader reader(std::move(text), io::DuplicateKeys::last_wins);
   std::vector<Listing> found;
   bool has_entries = false;
   if (reader.next_document() && reader.enter_map()) {
     while (const auto key = reader.next_key()) {
       has_entries = has_entries || *key == "entries";
       if (*key == "entries" && reader.enter_map()) {
-        read_entries(reader, charts, found);
+        found = read_entries(reader, charts);
       } else {
         reader.skip();
       }
@@ -48,20 +63,6 @@ std::vector<Listing> read_listings(io::YamlReader& reader, const io::Strings& ch
   }
   if (!has_entries) throw io::Error(io::Fault::input, "not a chart index: it has no \"entries\"");
   return found;
-}
-
-} // namespace
-
-std::vector<Listing> read_index(std::string_view text, const io::Strings& charts) {
-  io::YamlReader reader(text, io::DuplicateKeys::last_wins);
-  return read_listings(reader, charts);
-}
-
-std::vector<Listing> read_index_file(const io::Path& path, const io::Strings& charts) {
-  const io::Owned<std::FILE, close_file> file(std::fopen(path.c_str(), "rbe"));
-  if (!file) throw io::Error(io::Fault::input, "cannot read it: " + io::errno_text(errno));
-  io::YamlReader reader(file.get(), io::DuplicateKeys::last_wins);
-  return read_listings(reader, charts);
 }
 
 } // namespace chartcache

@@ -11,7 +11,7 @@
 
 namespace chartcache {
 
-constexpr std::size_t max_index_size = io::mebibytes(256);
+constexpr std::size_t max_index_size = io::mebibytes(128);
 
 // One version of one chart, as a repository lists it.
 struct Listing {
@@ -25,7 +25,6 @@ struct Listing {
 };
 
 // What an index.yaml lists for `charts`. The rest is read past, in constant memory.
-std::vector<Listing> read_index(std::string_view text, const io::Strings& charts);
-std::vector<Listing> read_index_file(const io::Path& path, const io::Strings& charts);
+std::vector<Listing> read_index(io::Pieces text, const io::Strings& charts);
 
 } // namespace chartcache

@@ -1,8 +1,8 @@
 #include "chartcache/io/file.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
+#include <memory>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -20,6 +20,7 @@ namespace io {
 namespace {
 
 constexpr std::size_t max_text_size = mebibytes(8);
+constexpr std::size_t piece_size = 65536;
 
 Error unreadable(const std::string& name, int code) {
   const bool denied = code == EACCES || code == EPERM;
@@ -28,25 +29,42 @@ Error unreadable(const std::string& name, int code) {
           denied ? "Run as a user who may read it, for example with sudo." : "Check the path."};
 }
 
-Descriptor open_to_read(const Path& path) {
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.number() < 0) throw unreadable(path, errno);
-  return file;
-}
-
-void stream_descriptor(int descriptor, const std::string& name, const Sink& sink) {
-  std::array<char, 65536> buffer; // NOLINT(*-member-init): read() fills it.
-  for (;;) {
-    const ssize_t count = read(descriptor, buffer.data(), buffer.size());
-    if (count == 0) return;
+// Fills `buffer`, short only at the end of the file.
+std::string_view fill(std::string& buffer, int descriptor, const std::string& name) {
+  std::size_t size = 0;
+  while (size < buffer.size()) {
+    const ssize_t count = read(descriptor, &buffer[size], buffer.size() - size);
+    if (count == 0) break;
     if (count > 0) {
-      sink({buffer.data(), static_cast<std::size_t>(count)});
+      size += static_cast<std::size_t>(count);
     } else if (errno == EINTR) {
       throw_if_stop_requested();
     } else {
       throw unreadable(name, errno);
     }
   }
+  return {buffer.data(), size};
+}
+
+Pieces pieces_of(int descriptor, const std::string& name) {
+  // A terminal tells of its end only once.
+  return [descriptor, name, buffer = std::string(piece_size, '\0'), ended = false]() mutable {
+    const std::string_view piece = ended ? "" : fill(buffer, descriptor, name);
+    ended = piece.size() < piece_size;
+    return piece;
+  };
+}
+
+std::string read_all(const Pieces& pieces, const std::string& name, std::size_t limit) {
+  std::string content;
+  for (auto piece = pieces(); !piece.empty(); piece = pieces()) {
+    if (content.size() + piece.size() > limit) {
+      throw Error(Fault::input, fmt::format("{} is larger than {}", name, format_size(limit)),
+                  "Check that it is the right file.");
+    }
+    content += piece;
+  }
+  return content;
 }
 
 } // namespace
@@ -83,29 +101,31 @@ std::vector<Path> list_folder(const Path& folder) {
   return paths;
 }
 
-void stream_file(const Path& path, const Sink& sink) {
-  stream_descriptor(open_to_read(path).number(), path, sink);
+Pieces file_pieces(const Path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.number() < 0) throw unreadable(path, errno);
+  Pieces pieces = pieces_of(file.number(), path);
+  return [owner = std::make_shared<Descriptor>(std::move(file)), next = std::move(pieces)] {
+    return next();
+  };
 }
 
+Pieces input_pieces(const std::string& name) {
+  return name == "-" ? pieces_of(STDIN_FILENO, name_of_input(name)) : file_pieces(name);
+}
+
+std::string name_of_input(const std::string& name) { return name == "-" ? "standard input" : name; }
+
 std::string read_file(const Path& path, std::size_t limit) {
-  return read_descriptor(open_to_read(path).number(), path, limit);
+  return read_all(file_pieces(path), path, limit);
 }
 
 std::string read_descriptor(int descriptor, const std::string& name, std::size_t limit) {
-  std::string content;
-  stream_descriptor(descriptor, name, [&](std::string_view bytes) {
-    if (content.size() + bytes.size() > limit) {
-      throw Error(Fault::input, fmt::format("{} is larger than {}", name, format_size(limit)),
-                  "Check that it is the right file.");
-    }
-    content += bytes;
-  });
-  return content;
+  return read_all(pieces_of(descriptor, name), name, limit);
 }
 
 std::string read_text(const std::string& name) {
-  return decode_text(name == "-" ? read_descriptor(STDIN_FILENO, "standard input", max_text_size)
-                                 : read_file(name, max_text_size));
+  return decode_text(read_all(input_pieces(name), name_of_input(name), max_text_size));
 }
 
 int write_all(int descriptor, std::string_view bytes) {

@@ -15,6 +15,14 @@ using Path = std::filesystem::path;
 // Takes bytes as they arrive.
 using Sink = std::function<void(std::string_view)>;
 
+// Gives bytes when asked: each piece valid until the next call, and an empty one at the end.
+using Pieces = std::function<std::string_view()>;
+
+// `bytes` must outlive the result.
+inline Pieces in_one_piece(std::string_view bytes) {
+  return [bytes]() mutable { return std::exchange(bytes, {}); };
+}
+
 constexpr std::size_t mebibytes(std::size_t count) { return count << 20U; }
 
 // Owns a file descriptor.
@@ -43,7 +51,12 @@ Path absolute_path(const Path& path);
 // Sorted; empty if the folder does not exist.
 std::vector<Path> list_folder(const Path& folder);
 
-void stream_file(const Path& path, const Sink& sink);
+// All pieces but the last have one even size, however slowly the bytes come.
+Pieces file_pieces(const Path& path);
+// The same, where "-" is standard input.
+Pieces input_pieces(const std::string& name);
+std::string name_of_input(const std::string& name);
+
 std::string read_file(const Path& path, std::size_t limit);
 std::string read_descriptor(int descriptor, const std::string& name, std::size_t limit);
 

@@ -1,5 +1,7 @@
 #include "chartcache/io/gzip.hpp"
 
+#include <memory>
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -11,6 +13,7 @@ namespace io {
 namespace {
 
 constexpr int gzip_framing = 16 + MAX_WBITS;
+constexpr Bytef first_byte_of_member = 0x1F;
 
 void set_input(z_stream& stream, std::string_view bytes) {
   stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
@@ -22,39 +25,66 @@ void set_output(z_stream& stream, std::string& buffer) {
   stream.avail_out = static_cast<uInt>(buffer.size());
 }
 
-} // namespace
+class Unpacker {
+ public:
+  Unpacker(Pieces packed, std::size_t limit) : packed_(std::move(packed)), limit_(limit) {
+    if (inflateInit2(&stream_, gzip_framing) != Z_OK) throw std::bad_alloc();
+  }
+  ~Unpacker() { inflateEnd(&stream_); }
+  Unpacker(const Unpacker&) = delete;
+  Unpacker& operator=(const Unpacker&) = delete;
 
-GzipReader::GzipReader(std::string_view packed, std::size_t limit)
-    : stream_(std::make_unique<z_stream>()), buffer_(65536, '\0'), limit_(limit) {
-  if (inflateInit2(stream_.get(), gzip_framing) != Z_OK) throw std::bad_alloc();
-  set_input(*stream_, packed);
-}
+  std::string_view next() {
+    set_output(stream_, buffer_);
+    while (!finished_ && stream_.avail_out > 0) advance();
+    const std::size_t count = buffer_.size() - stream_.avail_out;
+    if (count == 0 && !damage_.empty()) throw Error(Fault::input, "damaged gzip data: " + damage_);
+    unpacked_ += count;
+    if (unpacked_ > limit_)
+      throw Error(Fault::input, "unpacks to more than " + format_size(limit_));
+    return {buffer_.data(), count};
+  }
 
-GzipReader::~GzipReader() { inflateEnd(stream_.get()); }
+ private:
+  bool has_input() {
+    if (stream_.avail_in == 0) set_input(stream_, packed_());
+    return stream_.avail_in > 0;
+  }
 
-std::string_view GzipReader::next() {
-  set_output(*stream_, buffer_);
-  while (!finished_ && stream_->avail_out > 0) {
-    const int result = inflate(stream_.get(), Z_NO_FLUSH);
+  void advance() {
+    has_input(); // Without any, zlib still gives what it holds back.
+    const int result = inflate(&stream_, Z_NO_FLUSH);
     if (result == Z_STREAM_END) {
       // Helm reads on into a further gzip member, so that must be seen here too.
-      finished_ = !is_gzip({reinterpret_cast<const char*>(stream_->next_in), stream_->avail_in});
-      inflateReset(stream_.get());
+      finished_ = !has_input() || *stream_.next_in != first_byte_of_member;
+      inflateReset(&stream_);
     } else if (result != Z_OK) {
-      const char* cause = stream_->msg == nullptr ? "it is cut short" : stream_->msg;
-      throw Error(Fault::input, std::string("damaged gzip data: ") + cause);
+      damage_ = stream_.msg == nullptr ? "it is cut short" : stream_.msg;
+      finished_ = true;
     }
   }
-  const std::size_t count = buffer_.size() - stream_->avail_out;
-  unpacked_ += count;
-  if (unpacked_ > limit_) throw Error(Fault::input, "unpacks to more than " + format_size(limit_));
-  return {buffer_.data(), count};
+
+  z_stream stream_{};
+  Pieces packed_;
+  std::string buffer_ = std::string(65536, '\0');
+  std::string damage_;
+  std::size_t limit_;
+  std::size_t unpacked_ = 0;
+  bool finished_ = false;
+};
+
+} // namespace
+
+Pieces gunzip(Pieces packed, std::size_t limit) {
+  return [unpacker = std::make_shared<Unpacker>(std::move(packed), limit)] {
+    return unpacker->next();
+  };
 }
 
 std::string gunzip(std::string_view packed, std::size_t limit) {
-  GzipReader reader(packed, limit);
+  const Pieces pieces = gunzip(in_one_piece(packed), limit);
   std::string bytes;
-  for (auto piece = reader.next(); !piece.empty(); piece = reader.next()) bytes += piece;
+  for (auto piece = pieces(); !piece.empty(); piece = pieces()) bytes += piece;
   return bytes;
 }
 

@@ -12,6 +12,8 @@ namespace {
 // The library's own tree would round numbers; its events carry them as written.
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
+  explicit TreeBuilder(std::function<void(Value)> take_item) : take_item_(std::move(take_item)) {}
+
   Value take_root() { return std::move(root_); }
 
   bool null() override { return add({}); }
@@ -41,6 +43,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     if (open_.size() >= Value::max_depth) {
       throw Error(Fault::input, fmt::format("JSON nested deeper than {} levels", Value::max_depth));
     }
+    if (open_.size() == 1) values_before_item_ = values_;
     open_.push_back({{}, std::move(container)});
     return true;
   }
@@ -52,8 +55,14 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool add(Value value) {
+    if (++values_ > Value::max_count) {
+      throw Error(Fault::input, fmt::format("JSON with more than {} values", Value::max_count));
+    }
     if (open_.empty()) {
       root_ = std::move(value);
+    } else if (take_item_ && open_.size() == 2 && open_.front().key == "items") {
+      take_item_(std::move(value));
+      values_ = values_before_item_;
     } else if (auto& [next_key, parent] = open_.back(); parent.is_map()) {
       parent.append(std::move(next_key), std::move(value));
     } else {
@@ -62,6 +71,9 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
 
+  std::function<void(Value)> take_item_;
+  std::size_t values_ = 0;
+  std::size_t values_before_item_ = 0;
   Value root_;
   std::vector<Value::Member> open_; // Each unfinished container, with the key that it waits on.
 };
@@ -103,8 +115,10 @@ void write(std::string& out, const Value& value, const std::string& margin) {
 
 } // namespace
 
-Value parse_json(std::string_view text) {
-  TreeBuilder builder;
+Value parse_json(std::string_view text) { return parse_json_list(text, nullptr); }
+
+Value parse_json_list(std::string_view text, const std::function<void(Value)>& take_item) {
+  TreeBuilder builder(take_item);
   nlohmann::json::sax_parse(text, &builder);
   return builder.take_root();
 }

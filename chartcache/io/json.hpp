@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,9 @@ namespace io {
 
 // An error gives the position and quotes nothing, since the text may hold secrets.
 Value parse_json(std::string_view text);
+
+// The same for a large list: each element of the root's "items" is handed over, and not kept.
+Value parse_json_list(std::string_view text, const std::function<void(Value)>& take_item);
 
 // Also valid YAML with the same meaning, long keys aside: the characters that YAML forbids or
 // folds are escaped, and those whose JSON escapes it rejects are not.

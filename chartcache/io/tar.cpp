@@ -12,7 +12,7 @@ namespace io {
 namespace {
 
 struct Supply {
-  const std::function<std::string_view()>* next_piece;
+  const Pieces* next_piece;
   std::exception_ptr thrown;
 };
 
@@ -36,8 +36,7 @@ TarEntry::Kind kind_of(archive_entry* entry) {
 
 } // namespace
 
-void read_tar(const std::function<std::string_view()>& next_piece,
-              const std::function<void(const TarEntry&)>& visit) {
+void read_tar(const Pieces& next_piece, const std::function<void(const TarEntry&)>& visit) {
   Supply supply{.next_piece = &next_piece};
   // No filter is enabled: some of libarchive's start other programs.
   const Owned<archive, archive_read_free> reader(archive_read_new());

@@ -4,7 +4,8 @@
 #include <functional>
 #include <map>
 #include <string>
-#include <string_view>
+
+#include "chartcache/io/file.hpp"
 
 namespace io {
 
@@ -18,10 +19,8 @@ struct TarEntry {
   std::function<std::string()> content;
 };
 
-// Visits each entry of a tar archive, in memory. `next_piece` supplies the archive, each piece
-// valid until the next call, and an empty one at the end. It is always read to that end.
-void read_tar(const std::function<std::string_view()>& next_piece,
-              const std::function<void(const TarEntry&)>& visit);
+// Visits each entry of a tar archive, in memory. The pieces are always read to their end.
+void read_tar(const Pieces& next_piece, const std::function<void(const TarEntry&)>& visit);
 
 // The same files always give the same bytes: no time, owner or order comes from outside.
 std::string write_tar(const std::map<std::string, std::string>& files);

@@ -1,7 +1,6 @@
 #include "chartcache/io/unicode.hpp"
 
 #include <array>
-#include <bit>
 #include <cstdint>
 
 #include <fmt/core.h>
@@ -17,36 +16,6 @@ constexpr bool steers_terminal(char32_t c) {
   const bool control = (c < 0x20 && c != '\n' && c != '\t') || (c >= 0x7F && c <= 0x9F);
   const bool direction = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
   return control || direction;
-}
-
-std::string from_utf16(std::string_view bytes, std::endian order) {
-  const auto unit_at = [&](std::size_t at) -> char32_t {
-    if (at + 1 >= bytes.size()) return 0;
-    const char32_t first = static_cast<unsigned char>(bytes[at]);
-    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return order == std::endian::big ? (first << 8U) | second : (second << 8U) | first;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t c = unit_at(at);
-    if ((c & 0xFC00U) == 0xD800 && (unit_at(at + 2) & 0xFC00U) == 0xDC00) {
-      at += 2;
-      c = 0x10000 + ((c & 0x3FFU) << 10U) + (unit_at(at) & 0x3FFU);
-    }
-    append_utf8(text, is_surrogate(c) ? U'\uFFFD' : c);
-  }
-  return text;
-}
-
-std::string to_utf8(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-  if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), std::endian::little);
-  if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), std::endian::big);
-  // Without a BOM, UTF-16 shows in the zero half of its first character.
-  if (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0')) {
-    return from_utf16(bytes, bytes[0] == '\0' ? std::endian::big : std::endian::little);
-  }
-  return std::string(bytes);
 }
 
 } // namespace
@@ -82,8 +51,39 @@ void append_utf8(std::string& text, char32_t code_point) {
   }
 }
 
+std::optional<std::endian> utf16_order(std::string_view start) {
+  if (start.starts_with("\xFF\xFE")) return std::endian::little;
+  if (start.starts_with("\xFE\xFF")) return std::endian::big;
+  // Without a BOM, UTF-16 shows in the zero half of its first character.
+  if (start.size() < 2 || (start[0] == '\0') == (start[1] == '\0')) return std::nullopt;
+  return start[0] == '\0' ? std::endian::big : std::endian::little;
+}
+
+std::string from_utf16(std::string_view bytes, std::endian order) {
+  const auto unit_at = [&](std::size_t at) -> char32_t {
+    if (at + 1 >= bytes.size()) return 0;
+    const char32_t first = static_cast<unsigned char>(bytes[at]);
+    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
+    return order == std::endian::big ? (first << 8U) | second : (second << 8U) | first;
+  };
+  std::string text;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    char32_t c = unit_at(at);
+    if ((c & 0xFC00U) == 0xD800 && (unit_at(at + 2) & 0xFC00U) == 0xDC00) {
+      at += 2;
+      c = 0x10000 + ((c & 0x3FFU) << 10U) + (unit_at(at) & 0x3FFU);
+    }
+    append_utf8(text, is_surrogate(c) ? U'\uFFFD' : c);
+  }
+  return text;
+}
+
 std::string decode_text(std::string_view bytes) {
-  return replace_all(to_utf8(bytes), "\r\n", "\n");
+  constexpr std::string_view bom = "\uFEFF";
+  const auto order = utf16_order(bytes);
+  std::string text = replace_all(order ? from_utf16(bytes, *order) : bytes, "\r\n", "\n");
+  if (text.starts_with(bom)) text.erase(0, bom.size());
+  return text;
 }
 
 std::string printable(std::string_view text) {

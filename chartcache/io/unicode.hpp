@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,10 @@ namespace io {
 std::optional<char32_t> take_code_point(std::string_view& text);
 
 void append_utf8(std::string& text, char32_t code_point);
+
+// The byte order of a text that starts so, if it is UTF-16.
+std::optional<std::endian> utf16_order(std::string_view start);
+std::string from_utf16(std::string_view bytes, std::endian order);
 
 // A file as people save it (UTF-8 or UTF-16, with or without a BOM or CRLF), as UTF-8 with LF.
 std::string decode_text(std::string_view bytes);

@@ -18,6 +18,8 @@ class Value {
 
   // Deeper documents are refused when read, which makes recursion over a Value safe.
   static constexpr std::size_t max_depth = 200;
+  // So are those with more values, each of which takes a hundred times its shortest spelling.
+  static constexpr std::size_t max_count = 400'000;
 
   Value();
   Value(Kind kind, std::string text, int line = 0);

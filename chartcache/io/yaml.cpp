@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <exception>
 #include <map>
 
 #include <fmt/core.h>
@@ -15,7 +16,9 @@ namespace io {
 namespace {
 
 // Memory that anchors and aliases may take together, against the "billion laughs".
-constexpr std::size_t max_copied_bytes = std::size_t{32} << 20U;
+constexpr std::size_t max_copied_bytes = mebibytes(32);
+// libyaml holds a whole scalar in memory, and up to twice that while it grows.
+constexpr std::size_t max_bytes_per_event = mebibytes(16);
 
 std::string_view text_of(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
@@ -47,8 +50,9 @@ Extent extent_of(const Value& value) {
 
 class YamlReader::Parser {
  public:
-  explicit Parser(DuplicateKeys duplicates) : duplicates_(duplicates) {
+  Parser(Pieces text, DuplicateKeys duplicates) : text_(std::move(text)), duplicates_(duplicates) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input(&parser_, supply, this);
   }
   ~Parser() {
     yaml_event_delete(&event_);
@@ -57,12 +61,14 @@ class YamlReader::Parser {
   Parser(const Parser&) = delete;
   Parser& operator=(const Parser&) = delete;
 
-  yaml_parser_t* handle() { return &parser_; }
   bool at(yaml_event_type_t type) const { return event_.type == type; }
 
   void advance() {
     yaml_event_delete(&event_);
-    if (yaml_parser_parse(&parser_, &event_) == 0) throw syntax_error();
+    bytes_since_event_ = 0;
+    if (yaml_parser_parse(&parser_, &event_) != 0) return;
+    if (thrown_) std::rethrow_exception(thrown_);
+    throw syntax_error();
   }
 
   // Moves past the coming event if it is of that type.
@@ -72,10 +78,17 @@ class YamlReader::Parser {
     return true;
   }
 
+  // What was read so far has been let go, and no longer counts against the limit.
+  void forget_count() { values_ = 0; }
+
   Value read(std::size_t depth) {
     check_depth(depth);
+    if (++values_ > Value::max_count) {
+      throw error_at(line(), fmt::format("YAML with more than {} values", Value::max_count));
+    }
     const std::string name(anchor());
     Value value = read_node(depth);
+    copied_bytes_ += name.size();
     if (!name.empty()) anchors_[name] = copy_of(value, depth);
     return value;
   }
@@ -92,6 +105,27 @@ class YamlReader::Parser {
   }
 
  private:
+  static int supply(void* self, unsigned char* buffer, std::size_t room, std::size_t* size) {
+    auto& parser = *static_cast<Parser*>(self);
+    try {
+      *size = parser.take_bytes(room).copy(reinterpret_cast<char*>(buffer), room);
+      return 1;
+    } catch (...) {
+      parser.thrown_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  std::string_view take_bytes(std::size_t most) {
+    if (unread_.empty()) unread_ = text_();
+    const std::string_view bytes = unread_.substr(0, most);
+    unread_.remove_prefix(bytes.size());
+    bytes_since_event_ += bytes.size();
+    if (bytes_since_event_ <= max_bytes_per_event) return bytes;
+    throw error_at(static_cast<int>(parser_.mark.line) + 1,
+                   "a YAML value longer than " + format_size(max_bytes_per_event));
+  }
+
   int line() const { return static_cast<int>(event_.start_mark.line) + 1; }
 
   static Error error_at(int line, std::string_view problem) {
@@ -195,22 +229,18 @@ class YamlReader::Parser {
 
   yaml_parser_t parser_{};
   yaml_event_t event_{};
+  Pieces text_;
+  std::string_view unread_;
+  std::exception_ptr thrown_;
   DuplicateKeys duplicates_;
   std::map<std::string, Value> anchors_;
   std::size_t copied_bytes_ = 0;
+  std::size_t bytes_since_event_ = 0;
+  std::size_t values_ = 0;
 };
 
-YamlReader::YamlReader(std::string_view text, DuplicateKeys duplicates)
-    : parser_(std::make_unique<Parser>(duplicates)) {
-  const char* start = text.empty() ? "" : text.data(); // libyaml asserts on a null pointer.
-  yaml_parser_set_input_string(parser_->handle(), reinterpret_cast<const yaml_char_t*>(start),
-                               text.size());
-  parser_->advance();
-}
-
-YamlReader::YamlReader(std::FILE* file, DuplicateKeys duplicates)
-    : parser_(std::make_unique<Parser>(duplicates)) {
-  yaml_parser_set_input_file(parser_->handle(), file);
+YamlReader::YamlReader(Pieces text, DuplicateKeys duplicates)
+    : parser_(std::make_unique<Parser>(std::move(text), duplicates)) {
   parser_->advance();
 }
 
@@ -229,13 +259,20 @@ std::optional<std::string> YamlReader::next_key() {
   return read().text();
 }
 
+bool YamlReader::enter_list() { return parser_->accept(YAML_SEQUENCE_START_EVENT); }
+
+bool YamlReader::next_item() {
+  parser_->forget_count();
+  return !parser_->accept(YAML_SEQUENCE_END_EVENT);
+}
+
 Value YamlReader::read() { return parser_->read(0); }
 
 void YamlReader::skip() { parser_->skip(0); }
 
 std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates) {
   std::vector<Value> documents;
-  YamlReader reader(text, duplicates);
+  YamlReader reader(in_one_piece(text), duplicates);
   while (reader.next_document()) {
     if (Value document = reader.read(); !document.is_null()) {
       documents.push_back(std::move(document));

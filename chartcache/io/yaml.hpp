@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstdio>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "chartcache/io/file.hpp"
 #include "chartcache/io/value.hpp"
 
 namespace io {
@@ -20,9 +20,7 @@ enum class DuplicateKeys {
 // within limits. Errors name the line.
 class YamlReader {
  public:
-  // The text or file must outlive the reader.
-  YamlReader(std::string_view text, DuplicateKeys duplicates);
-  YamlReader(std::FILE* file, DuplicateKeys duplicates);
+  YamlReader(Pieces text, DuplicateKeys duplicates);
   ~YamlReader();
   YamlReader(const YamlReader&) = delete;
   YamlReader& operator=(const YamlReader&) = delete;
@@ -33,6 +31,9 @@ class YamlReader {
   bool enter_map();
   // The next key of the entered map, whose value then comes; nothing at the map's end.
   std::optional<std::string> next_key();
+  // The same for a list: whether a further item comes.
+  bool enter_list();
+  bool next_item();
   Value read();
   void skip();
 

@@ -15,7 +15,7 @@ class BundleSource final : public Source {
   bool is_remote() const override { return false; }
 
   std::vector<Listing> list(const io::Strings& charts) override {
-    return read_index(bundle_.files.at(Bundle::index_file), charts);
+    return read_index(io::in_one_piece(bundle_.files.at(Bundle::index_file)), charts);
   }
 
   Download download(const Listing& listing) const override {

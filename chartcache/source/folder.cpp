@@ -18,7 +18,7 @@ class FolderSource final : public Source {
     const io::Path index = folder_ / "index.yaml";
     if (!io::is_file(index)) return list_loose_archives(charts);
     return io::during(
-        "index.yaml", [&] { return read_index_file(index, charts); },
+        "index.yaml", [&] { return read_index(io::file_pieces(index), charts); },
         "Mend the index, or make it anew with `helm repo index`.");
   }
 

@@ -81,8 +81,9 @@ class GitSource : public Source {
   std::vector<Listing> listings_at(const std::string& commit, const io::Strings& charts) const {
     const auto index = objects_->find(commit, "index.yaml");
     if (!index) return {};
-    auto listings = io::during(
-        "index.yaml", [&] { return read_index(objects_->read(*index, max_index_size), charts); });
+    auto listings = io::during("index.yaml", [&] {
+      return read_index(io::in_one_piece(objects_->read(*index, max_index_size)), charts);
+    });
     for (auto& listing : listings) listing.commit = commit;
     return listings;
   }

@@ -52,7 +52,7 @@ class HttpRepository final : public Source {
   std::vector<Listing> list(const io::Strings& charts) override {
     const CachedIndex cached(cache_, name_);
     if (!offline_) return writing_cache([&] { return refresh(cached, charts); });
-    if (cached.validators()) return read_index_file(cached.path(), charts);
+    if (cached.validators()) return read_index(io::file_pieces(cached.path()), charts);
     throw io::Error(io::Fault::not_found, "its index is not in the cache",
                     "Run this once without --offline.");
   }
@@ -110,7 +110,7 @@ class HttpRepository final : public Source {
                                                               .open_sink = start_afresh,
                                                               .on_progress = std::cref(meter)});
     if (response.status == 304 && !conditions.empty())
-      return read_index_file(cached.path(), charts);
+      return read_index(io::file_pieces(cached.path()), charts);
     if (response.status == 404 || (response.ok() && !staged)) {
       throw io::Error(io::Fault::input, fmt::format("there is no index at {}", url.display()),
                       "Check that --repo is the address of a Helm repository.");
@@ -127,7 +127,7 @@ class HttpRepository final : public Source {
     const bool page = io::contains(response.header("content-type"), "html");
     return io::during(
         page ? "index.yaml came as an HTML page" : "index.yaml",
-        [&] { return read_index_file(index.path(), charts); },
+        [&] { return read_index(io::file_pieces(index.path()), charts); },
         "Check that --repo is the address of a Helm repository, and that no proxy answers for it.");
   }
 

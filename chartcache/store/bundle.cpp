@@ -21,16 +21,14 @@ constexpr std::size_t max_files = 2000;
 std::map<std::string, std::string> unpack(std::string bytes) {
   if (io::is_gzip(bytes)) bytes = io::gunzip(bytes, max_bundle_size);
   std::map<std::string, std::string> files;
-  std::string_view unread = bytes;
   std::size_t total = 0;
-  io::read_tar([&] { return std::exchange(unread, {}); },
-               [&](const io::TarEntry& entry) {
-                 if (entry.kind != io::TarEntry::Kind::file) return;
-                 total += std::min(entry.size, max_bundle_size + 1);
-                 if (total > max_bundle_size || files.size() >= max_files)
-                   throw io::Error(io::Fault::input, "it holds too much");
-                 files[io::Path(entry.path).lexically_normal()] = entry.content();
-               });
+  io::read_tar(io::in_one_piece(bytes), [&](const io::TarEntry& entry) {
+    if (entry.kind != io::TarEntry::Kind::file) return;
+    total += std::min(entry.size, max_bundle_size + 1);
+    if (total > max_bundle_size || files.size() >= max_files)
+      throw io::Error(io::Fault::input, "it holds too much");
+    files[io::Path(entry.path).lexically_normal()] = entry.content();
+  });
   return files;
 }
 

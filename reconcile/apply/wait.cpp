@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/io/signals.hpp"
-#include "reconcile/diagnose/pods.hpp"
+#include "reconcile/diagnose/scene_reader.hpp"
 
 namespace reconcile {
 namespace {
@@ -77,7 +77,7 @@ Findings Waiter::explain(const Objects& objects) {
   for (const auto& unready : look(objects).value_or(std::vector<Unready>())) {
     Findings causes;
     try {
-      causes = diagnose_workload(*api_, unready.live);
+      causes = explain_workload(*api_, unready.live);
     } catch (const io::Error& error) {
       tools_.progress.trace(error.what());
     }

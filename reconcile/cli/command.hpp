@@ -47,6 +47,8 @@ Command plan_command();
 Command apply_command();
 Command undo_command();
 Command hook_command();
+Command doctor_command();
+Command explain_command();
 Command fetch_command();
 Command bundle_command();
 Command cache_command();
@@ -55,9 +57,10 @@ Command compare_command();
 Command completion_command();
 
 inline std::vector<Command> all_commands() {
-  return {status_command(),   plan_command(),    apply_command(),     undo_command(),
-          hook_command(),     fetch_command(),   bundle_command(),    cache_command(),
-          versions_command(), compare_command(), completion_command()};
+  return {status_command(),    plan_command(),   apply_command(),    undo_command(),
+          hook_command(),      doctor_command(), explain_command(),  fetch_command(),
+          bundle_command(),    cache_command(),  versions_command(), compare_command(),
+          completion_command()};
 }
 
 } // namespace reconcile

@@ -74,8 +74,6 @@ std::string flags_that_helm_took(const io::Environment& environment) {
   return text;
 }
 
-std::string name_of_input(const std::string& file) { return file == "-" ? "standard input" : file; }
-
 } // namespace
 
 io::Duration duration_flag(const std::string& name, const std::string& text,
@@ -170,7 +168,7 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
       throw Error(Fault::usage, "--offline does not download a targets file", "Give a local one.");
     return download_targets(chartcache::peer_at(file, anonymous_access()), console_);
   }
-  if (!file.empty()) return parse_targets(io::read_text(file), name_of_input(file));
+  if (!file.empty()) return parse_targets(io::read_text(file), io::name_of_input(file));
   if (!options_.targets.empty()) return {};
   for (const auto& address : repositories()) {
     const io::Path path = chartcache::local_path_of(address);
@@ -190,7 +188,7 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
 std::vector<Release> Context::listing() const {
   const std::string text = io::read_text(options_.from_list);
   return io::during(
-      name_of_input(options_.from_list), [&] { return parse_listing(text); },
+      io::name_of_input(options_.from_list), [&] { return parse_listing(text); },
       "Save it anew with `helm list -A -o json`.");
 }
 

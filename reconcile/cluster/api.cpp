@@ -11,7 +11,6 @@ namespace {
 using io::Error;
 using io::Fault;
 
-constexpr int page_size = 500;
 constexpr int max_pages = 2000;
 
 constexpr const char* accept_json = "Accept: application/json";
@@ -27,9 +26,10 @@ std::string parameter(const std::string& name, const std::string& value) {
   return value.empty() ? "" : "&" + name + "=" + io::url_escape(value);
 }
 
-Error stranger(const Connection& connection) {
+Error stranger(const Connection& connection, const std::string& sign = {}) {
   return {Fault::connection,
-          fmt::format("{} does not answer as a Kubernetes API server", connection.description()),
+          fmt::format("{} does not answer as a Kubernetes API server{}", connection.description(),
+                      sign.empty() ? "" : ": " + sign),
           "Check the kubeconfig's server address, and any proxy in between."};
 }
 
@@ -71,22 +71,21 @@ std::optional<io::Value> Api::find(const std::string& path) {
   return std::move(reply.body);
 }
 
-bool Api::for_each(const Resource& resource, const Selection& selection,
-                   const std::function<void(const io::Value&)>& visit) {
-  const std::string first_page = fmt::format("{}?limit={}{}{}", resource.path(), page_size,
-                                             parameter("labelSelector", selection.labels),
-                                             parameter("fieldSelector", selection.fields));
+bool Api::for_each(const Resource& resource, const Selection& selection, const Visitor& visit) {
+  const std::string first_page = fmt::format(
+      "{}?limit={}{}{}", resource.path(), selection.page_size,
+      parameter("labelSelector", selection.labels), parameter("fieldSelector", selection.fields));
   std::string token;
   for (int page = 0; page < max_pages; ++page) {
-    const Reply reply =
-        exchange({.headers = {selection.metadata_only ? accept_metadata : accept_json}},
-                 first_page + parameter("continue", token));
+    const io::HttpResponse response =
+        ask({.headers = {selection.metadata_only ? accept_metadata : accept_json}},
+            first_page + parameter("continue", token));
     // Every cluster has the core group.
-    if (reply.is_absent() && resource.api_version != "v1") return false;
-    if (reply.is_absent()) throw stranger(connection_);
+    if (response.status == 404 && resource.api_version != "v1") return false;
+    if (response.status == 404) throw stranger(connection_);
+    const Reply reply = reply_of(response, visit);
     require(reply);
     if (!reply.body["kind"].text().ends_with("List")) throw stranger(connection_);
-    for (const auto& item : reply.body["items"].items()) visit(item);
     token = reply.body["metadata"]["continue"].text();
     if (token.empty()) return true;
   }
@@ -107,7 +106,7 @@ Reply Api::send(const std::string& method, const std::string& path, const io::Va
                                                    : "Content-Type: application/json");
     request.body = io::to_json(body);
   }
-  return exchange(std::move(request), path);
+  return reply_of(ask(std::move(request), path));
 }
 
 void Api::require(const Reply& reply) const {
@@ -157,12 +156,19 @@ io::HttpResponse Api::ask(io::HttpRequest request, const std::string& path) {
   return response;
 }
 
-Reply Api::exchange(io::HttpRequest request, const std::string& path) {
-  const io::HttpResponse response = ask(std::move(request), path);
+Reply Api::reply_of(const io::HttpResponse& response, const Visitor& visit) const {
+  bool visiting = false; // The visitor's own failure says nothing of the answer.
+  const auto take_item = [&](const io::Value& item) {
+    visiting = true;
+    visit(item);
+    visiting = false;
+  };
   try {
-    return {response.status, io::parse_json(response.body)};
-  } catch (const Error&) {
-    if (response.ok()) throw stranger(connection_);
+    return {response.status, visit && response.ok() ? io::parse_json_list(response.body, take_item)
+                                                    : io::parse_json(response.body)};
+  } catch (const Error& error) {
+    if (visiting) throw;
+    if (response.ok()) throw stranger(connection_, error.what());
     return {response.status};
   }
 }

@@ -26,6 +26,7 @@ struct Selection {
   std::string labels;
   std::string fields;
   bool metadata_only = false;
+  int page_size = 500;
 };
 
 struct Reply {
@@ -41,6 +42,8 @@ struct Reply {
 // Talks to one API server, from one thread. "Not found" is a value; being refused never is.
 class Api {
  public:
+  using Visitor = std::function<void(const io::Value&)>;
+
   Api(Connection connection, const io::Environment& environment, io::Duration patience,
       io::Progress& progress);
 
@@ -55,8 +58,7 @@ class Api {
 
   std::optional<io::Value> find(const std::string& path);
   // Page by page. False if the server does not have the resource.
-  bool for_each(const Resource& resource, const Selection& selection,
-                const std::function<void(const io::Value&)>& visit);
+  bool for_each(const Resource& resource, const Selection& selection, const Visitor& visit);
   // Empty also if the server does not have the resource.
   std::vector<io::Value> list(const Resource& resource, const Selection& selection = {});
 
@@ -71,7 +73,8 @@ class Api {
  private:
   Api(Connection connection, io::HttpPeer peer, io::Progress& progress);
 
-  Reply exchange(io::HttpRequest request, const std::string& path);
+  // `visit` gets a list's items one by one, and the reply then lacks them.
+  Reply reply_of(const io::HttpResponse& response, const Visitor& visit = {}) const;
   io::HttpResponse ask(io::HttpRequest request, const std::string& path);
   io::HttpResponse transmit(const io::HttpRequest& request);
 

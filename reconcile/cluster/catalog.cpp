@@ -62,7 +62,9 @@ class Catalog final : public chartcache::Source {
     if (reach_) io::run(cat_, *reach_); // With no file, cat ends at once if the kubelet answers.
     const io::Exit exit = cat("index.yaml");
     if (exit.succeeded())
-      return io::during("index.yaml", [&] { return chartcache::read_index(exit.output, charts); });
+      return io::during("index.yaml", [&] {
+        return chartcache::read_index(io::in_one_piece(exit.output), charts);
+      });
     throw Error(Fault::connection,
                 fmt::format("cannot read the catalog in pod {}: {}", pod, exit.complaint()),
                 "Check that `kubectl exec` works on that pod, or give another --repo.");

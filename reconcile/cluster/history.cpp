@@ -5,6 +5,19 @@
 #include <fmt/core.h>
 
 namespace reconcile {
+namespace {
+
+// A record may take over a megabyte.
+constexpr int whole_records_per_page = 40;
+
+// Nothing for a copy that someone kept under another name, which is not part of the history.
+std::optional<ReleaseId> release_of(const io::Value& record, int number) {
+  const io::Value& metadata = record["metadata"];
+  const ReleaseId id{metadata["namespace"].text(), metadata["labels"]["name"].text()};
+  return metadata["name"].text() == record_name(id.name, number) ? std::optional(id) : std::nullopt;
+}
+
+} // namespace
 
 Resource History::records_in(const std::string& ns) const {
   return {"v1", storage_ == Storage::secret ? "secrets" : "configmaps", ns};
@@ -18,7 +31,7 @@ std::vector<Release> History::read(const std::vector<ReleaseId>& ids) {
     summaries.merge(summarise(ns, fmt::format("name in ({})", io::join(names, ","))));
   }
   std::vector<Release> releases;
-  for (const auto& id : ids) releases.push_back(load(id, summaries[id]));
+  for (const auto& id : ids) releases.push_back(read(id, summaries[id]));
   return releases;
 }
 
@@ -35,17 +48,25 @@ History::Summaries History::summarise(const std::string& ns, const std::string& 
                             .metadata_only = true};
   api_.for_each(records_in(ns), selection, [&](const io::Value& object) {
     Revision revision = summarise_record(object);
-    const ReleaseId id{object["metadata"]["namespace"].text(), revision.labels["name"].text()};
-    // A copy that someone kept under another name is not part of the history.
-    if (object["metadata"]["name"].text() != record_name(id.name, revision.number)) return;
-    summaries[id].push_back(std::move(revision));
+    if (const auto id = release_of(object, revision.number))
+      summaries[*id].push_back(std::move(revision));
   });
   // The API sorts by name, which puts v10 before v2.
   for (auto& [id, revisions] : summaries) std::ranges::sort(revisions, {}, &Revision::number);
   return summaries;
 }
 
-Release History::load(const ReleaseId& id, const std::vector<Revision>& summaries) {
+void History::for_each_deployed(
+    const std::function<void(const ReleaseId&, const Revision&)>& visit) {
+  const Selection selection{.labels = "owner=helm,status=deployed",
+                            .page_size = whole_records_per_page};
+  api_.for_each(records_in(""), selection, [&](const io::Value& object) {
+    const Revision revision = decode_record(object, storage_);
+    if (const auto id = release_of(object, revision.number)) visit(*id, revision);
+  });
+}
+
+Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries) {
   Release release{.id = id};
   bool reached_deployed = false;
   for (auto summary = summaries.rbegin(); summary != summaries.rend(); ++summary) {

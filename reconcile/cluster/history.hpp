@@ -24,10 +24,15 @@ class History {
   // In the order of `ids`. A release that does not exist has no revisions.
   std::vector<Release> read(const std::vector<ReleaseId>& ids);
   Release read(const ReleaseId& id);
+  // Where its summaries are at hand.
+  Release read(const ReleaseId& id, const std::vector<Revision>& summaries);
   std::optional<Revision> read_revision(const ReleaseId& id, int number);
 
   // The records that match a label selector, in one namespace or, for an empty one, in all.
   Summaries summarise(const std::string& ns, const std::string& selector);
+
+  // Every revision that is labelled as deployed, whole, in all namespaces.
+  void for_each_deployed(const std::function<void(const ReleaseId&, const Revision&)>& visit);
 
   // Gives `revision` a new status and returns it so; nothing if it has changed since it was read.
   std::optional<Revision> restate(const ReleaseId& id, const Revision& revision, Status status,
@@ -38,8 +43,6 @@ class History {
   std::optional<Reply> rehearse_writing(const ReleaseId& id, int newest);
 
  private:
-  Release load(const ReleaseId& id, const std::vector<Revision>& summaries);
-
   Api& api_;
   Storage storage_;
 };

@@ -5,8 +5,8 @@
 #include "chartcache/chart/version.hpp"
 #include "reconcile/cluster/catalog.hpp"
 #include "reconcile/cluster/rancher_settings.hpp"
-#include "reconcile/diagnose/pods.hpp"
 #include "reconcile/diagnose/rollout.hpp"
+#include "reconcile/diagnose/scene_reader.hpp"
 #include "reconcile/model/rancher.hpp"
 
 namespace reconcile {
@@ -28,7 +28,7 @@ std::string why_rancher_is_unready(Api& api, const std::string& version) {
                        version);
   }
   std::string account = "Deployment rancher: " + *reason;
-  for (const auto& finding : diagnose_workload(api, *deployment)) {
+  for (const auto& finding : explain_workload(api, *deployment)) {
     account += fmt::format("\n{}: {} {}", finding.subject, finding.message, finding.evidence);
   }
   return account;

@@ -35,4 +35,17 @@ inline void append(Findings& findings, const Findings& more) {
 // and that outranks another writer, since only the last goes away by itself.
 const Finding* deciding_blocker(const Findings& findings);
 
+// One of the things that `doctor` looks at.
+struct Check {
+  enum class Outcome {
+    ran,
+    inapplicable, // The cluster has no such API, or nothing names what to check.
+    prevented,    // By a missing permission or an error: it might have found something.
+  };
+
+  std::string name;
+  Outcome outcome = Outcome::ran;
+  std::string reason; // Why it did not run.
+};
+
 } // namespace reconcile

@@ -23,11 +23,18 @@ struct Target {
   Match match = Match::exact;
 };
 
+// What a harvester-release.yaml says of Harvester itself.
+struct HarvesterRelease {
+  std::string version;
+  std::string minimum_source; // Empty where any version may be upgraded to it.
+};
+
 struct TargetSet {
   std::vector<Target> targets; // In the order of upgrade.
   std::string origin;          // Where they came from, for the user.
   std::string rancher_version; // The Rancher that they belong to, if their file names one.
   std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
+  std::optional<HarvesterRelease> harvester;
   bool from_ranchers_settings = false;
   Findings findings; // Met while finding them.
 };

@@ -31,12 +31,6 @@ bool is_managed_by_fleet(const Release& release) {
          name.starts_with("mcc-");
 }
 
-std::string describe_pending(const Release& release) {
-  const auto age = release.age();
-  return fmt::format("Revision {} has been {}{}.", release.newest()->number,
-                     name_of(release.newest()->status), age ? " for " + io::format_age(*age) : "");
-}
-
 Obstacle pending(const ReleaseEvidence& evidence, const Policy& policy) {
   const auto age = evidence.release.age();
   const bool stale = age && *age >= policy.stale_after;
@@ -202,6 +196,12 @@ std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy
   }
   for (auto& obstacle : obstacles) obstacle.finding.subject = evidence.target.id.text();
   return obstacles;
+}
+
+std::string describe_pending(const Release& release) {
+  const auto age = release.age();
+  return fmt::format("Revision {} has been {}{}.", release.newest()->number,
+                     name_of(release.newest()->status), age ? " for " + io::format_age(*age) : "");
 }
 
 Finding abandoned_bystander(const Release& release) {

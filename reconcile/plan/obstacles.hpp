@@ -21,4 +21,7 @@ std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy
 // For a release that is not among the targets and has been pending too long.
 Finding abandoned_bystander(const Release& release);
 
+// One sentence on a release whose newest revision is pending.
+std::string describe_pending(const Release& release);
+
 } // namespace reconcile

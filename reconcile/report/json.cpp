@@ -71,6 +71,16 @@ Value findings_json(const Findings& findings) {
   return list;
 }
 
+Value checks_json(const std::vector<Check>& checks) {
+  Value list = Value::list();
+  for (const auto& [name, outcome, reason] : checks) {
+    list.append(Value::map({{"name", name},
+                            {"ran", outcome == Check::Outcome::ran},
+                            {"reason", text_or_null(reason)}}));
+  }
+  return list;
+}
+
 Value error_json(const io::Error& error) {
   return Value::map(
       {{"kind", name_of(error.fault())}, {"message", error.what()}, {"fix", error.remedy()}});

@@ -12,6 +12,7 @@ enum class Detail { states, steps, diffs };
 
 io::Value releases_json(const Plan& plan, Detail detail);
 io::Value findings_json(const Findings& findings);
+io::Value checks_json(const std::vector<Check>& checks);
 io::Value error_json(const io::Error& error);
 
 } // namespace reconcile

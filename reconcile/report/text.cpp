@@ -134,6 +134,17 @@ std::string findings_text(Findings findings) {
   return blocks(parts);
 }
 
+std::string checks_text(const std::vector<Check>& checks) {
+  io::Strings ran;
+  std::string skipped;
+  for (const auto& [name, outcome, reason] : checks) {
+    if (outcome == Check::Outcome::ran) ran.push_back(name);
+    if (outcome == Check::Outcome::inapplicable)
+      skipped += paragraph("Not run: ", name + ": " + reason, "         ");
+  }
+  return (ran.empty() ? "" : paragraph("Checked: ", io::join(ran, ", "), "         ")) + skipped;
+}
+
 std::string error_text(const io::Error& error) {
   std::string text = paragraph("Error: ", error.what(), "  ");
   if (!error.remedy().empty()) text += paragraph("Next: ", error.remedy(), "  ");

@@ -15,6 +15,8 @@ std::string steps_text(const Plan& plan);
 std::string diff_text(const Plan& plan);
 // The gravest first. Findings that differ only in their subject are told once.
 std::string findings_text(Findings findings);
+// Those that ran, and those that had nothing to look at. The others are among the findings.
+std::string checks_text(const std::vector<Check>& checks);
 std::string error_text(const io::Error& error);
 
 } // namespace reconcile

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/io/unicode.hpp"
+#include "reconcile/cluster/harvester.hpp"
 #include "reconcile/cluster/rancher_settings.hpp"
 #include "reconcile/targets/parse.hpp"
 
@@ -12,18 +13,8 @@ namespace {
 using io::Error;
 using io::Fault;
 
-constexpr const char* harvester_namespace = "harvester-system";
 constexpr const char* release_file_path = "/harvester-iso/harvester-release.yaml";
 constexpr std::chrono::seconds route_patience{4};
-
-std::optional<std::string> unfinished_upgrade(Api& api) {
-  const auto upgrades = api.list({"harvesterhci.io/v1beta1", "upgrades", harvester_namespace},
-                                 {.labels = "harvesterhci.io/latestUpgrade=true,harvesterhci.io/"
-                                            "upgradeState notin (Succeeded,Failed)",
-                                  .metadata_only = true});
-  if (upgrades.empty()) return std::nullopt;
-  return upgrades.front()["metadata"]["name"].text();
-}
 
 std::string download(const io::HttpPeer& peer, io::Progress& progress) {
   const io::HttpResponse response =
@@ -92,18 +83,18 @@ TargetSet from_settings(Api& api) {
 
 TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of_reach,
                            io::Progress& progress) {
-  const auto upgrade = unfinished_upgrade(api);
-  if (!upgrade) return from_settings(api);
+  const auto upgrade = read_unfinished_upgrade(api);
+  if (!upgrade || !upgrade->is_running) return from_settings(api);
   std::string trouble;
   try {
-    return parse_targets(read_release_file(api, *upgrade, std::move(direct), progress),
-                         "upgrade " + *upgrade);
+    return parse_targets(read_release_file(api, upgrade->name, std::move(direct), progress),
+                         "upgrade " + upgrade->name);
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted) throw;
     trouble = error.what();
   }
   const std::string message =
-      fmt::format("the release file of upgrade {} is out of reach", *upgrade);
+      fmt::format("the release file of upgrade {} is out of reach", upgrade->name);
   if (if_out_of_reach == IfOutOfReach::fail) throw Error(Fault::busy, message + ": " + trouble);
 
   TargetSet set = io::during(message, [&] { return from_settings(api); });
@@ -112,7 +103,7 @@ TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of
   set.findings.push_back(
       {.id = "release-file-unreachable",
        .severity = Severity::warning,
-       .subject = fmt::format("{}/{}", harvester_namespace, *upgrade),
+       .subject = fmt::format("{}/{}", harvester_namespace, upgrade->name),
        .message =
            "The upgrade's release file is out of reach, so Rancher's settings are taken as the "
            "exact targets. Harvester may be waiting for others.",

@@ -10,6 +10,7 @@
 #include "chartcache/io/text.hpp"
 #include "chartcache/io/unicode.hpp"
 #include "chartcache/io/yaml.hpp"
+#include "reconcile/cluster/harvester.hpp"
 #include "reconcile/model/rancher.hpp"
 
 namespace reconcile {
@@ -97,24 +98,28 @@ TargetSet from_targets_file(const Value& file, const std::string& name) {
   return set;
 }
 
+// One of Rancher's own three, at the version under `key`.
+Target ranchers_target(std::string_view release, const Value& map, const std::string& key) {
+  const std::string version = required(map, key);
+  return io::during(at_line(map[key]), [&] {
+    return make_target(rancher::namespace_of(release).value_or(""), std::string(release), version);
+  });
+}
+
 // The file is Harvester's and grows with each release, so unknown keys are no error here.
 TargetSet from_harvester_release(const Value& file, const std::string& name) {
-  const Value& dependencies = file["rancherDependencies"];
-  TargetSet set{.origin = fmt::format("Harvester {}'s release file, {}",
-                                      io::printable_line(file["harvester"].text()), name),
-                .rancher_version = io::printable_line(io::trim(file["rancher"].text()))};
+  const HarvesterRelease harvester = harvester_release_in(file);
+  TargetSet set{.origin = fmt::format("Harvester {}'s release file, {}", harvester.version, name),
+                .rancher_version = io::printable_line(io::trim(file["rancher"].text())),
+                .harvester = harvester};
   for (const std::string_view release : rancher::releases) {
-    const Value& entry = dependencies[release];
+    const Value& entry = file["rancherDependencies"][release];
     if (!entry.is_map()) {
       throw Error(Fault::input, fmt::format("rancherDependencies does not list {}", release),
                   "Use the whole harvester-release.yaml of Harvester v1.0.1 or later.");
     }
-    const std::string version = required(entry, "chart");
-    Target& target = set.targets.emplace_back(io::during(at_line(entry["chart"]), [&] {
-      return make_target(rancher::namespace_of(release).value_or(""), std::string(release),
-                         version);
-    }));
-    target.app_version = scalar(entry, "app");
+    set.targets.emplace_back(ranchers_target(release, entry, "chart")).app_version =
+        scalar(entry, "app");
   }
   return set;
 }
@@ -122,13 +127,10 @@ TargetSet from_harvester_release(const Value& file, const std::string& name) {
 TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
   TargetSet set{.origin = "Rancher's build file, " + name};
   for (const std::string_view release : rancher::releases) {
-    const char* key = release == rancher::webhook ? "webhookVersion" : "fleetVersion";
-    const std::string version = required(file, key);
-    Target& target = set.targets.emplace_back(io::during(at_line(file[key]), [&] {
-      return make_target(rancher::namespace_of(release).value_or(""), std::string(release),
-                         version);
-    }));
-    if (release != rancher::webhook) target.match = Target::Match::minimum;
+    const bool is_webhook = release == rancher::webhook;
+    set.targets.push_back(
+        ranchers_target(release, file, is_webhook ? "webhookVersion" : "fleetVersion"));
+    if (!is_webhook) set.targets.back().match = Target::Match::minimum;
   }
   return set;
 }

@@ -70,19 +70,20 @@ TEST(Archive, ChecksumCountsEvenAfterTheLastEntry) {
 
 TEST(Index, ListsOnlyTheWantedCharts) {
   const std::string digest(64, 'A');
-  const auto listings =
-      read_index("apiVersion: v1\nentries:\n  other: [{version: 9, urls: &u [a.tgz]}]\n"
-                 "  app:\n  - {version: 1.10, urls: *u, digest: 'sha256:" +
-                     digest +
-                     "'}\n"
-                     "  - {version: 2.0.0, digest: short}\n  - ~\ngenerated: now\n",
-                 {"app"});
+  const auto listings = read_index(
+      io::in_one_piece("apiVersion: v1\nentries:\n  other: [{version: 9, urls: &u [a.tgz]}]\n"
+                       "  app:\n  - {version: 1.10, urls: *u, digest: 'sha256:" +
+                       digest +
+                       "'}\n"
+                       "  - {version: 2.0.0, digest: short}\n  - ~\ngenerated: now\n"),
+      {"app"});
   ASSERT_EQ(listings.size(), 2);
   EXPECT_EQ(listings[0].version, "1.10");
   EXPECT_EQ(listings[0].urls, io::Strings{"a.tgz"});
   EXPECT_EQ(listings[0].digest, Sha256::try_parse(std::string(64, 'a')));
   EXPECT_EQ(listings[1].digest, std::nullopt);
-  EXPECT_TRUE(fails_with("not a chart index", [] { read_index("<html></html>", {"app"}); }));
+  EXPECT_TRUE(fails_with("not a chart index",
+                         [] { read_index(io::in_one_piece("<html></html>"), {"app"}); }));
 }
 
 TEST(Digest, IsSha256) {

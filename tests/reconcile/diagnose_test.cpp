@@ -1,5 +1,8 @@
 #include "chartcache/io/yaml.hpp"
-#include "reconcile/diagnose/pods.hpp"
+#include "reconcile/diagnose/checks/pods.hpp"
+#include "reconcile/diagnose/checks/upgrade_path.hpp"
+#include "reconcile/diagnose/nfs.hpp"
+#include "reconcile/diagnose/redact.hpp"
 #include "reconcile/diagnose/rollout.hpp"
 #include "tests/support.hpp"
 
@@ -30,24 +33,137 @@ TEST(Rollout, SaysWhatIsStillAwaited) {
   }
 }
 
+Scene scene_at_noon() {
+  return {.now = io::parse_time("2030-01-01T12:00:00Z").value_or(io::Time()),
+          .grace = std::chrono::minutes(3)};
+}
+
 TEST(Pods, TheCauseIsNamed) {
   // clang-format off
   const Rows rows{
-    {"conditions: [{type: Ready, status: 'True'}]", ""},
-    {"phase: Succeeded", ""},
-    {"conditions: [{type: PodScheduled, status: 'False'}]", "pod-unschedulable"},
+    {"phase: Pending, conditions: [{type: PodScheduled, status: 'False'}]", "pod-unschedulable"},
+    {"phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: SchedulingGated}]", ""},
     {"initContainerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]", "image-pull"},
     {"containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]", "crash-loop"},
+    {"containerStatuses: [{restartCount: 5, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]", "crash-loop"},
+    {"containerStatuses: [{restartCount: 1, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]", "pod-not-ready"},
     {"containerStatuses: [{state: {waiting: {reason: CreateContainerConfigError}}}]", "container-config"},
     {"phase: Pending", "mount-failed"},
-    {"phase: Running", "pod-not-ready"},
+    {"phase: Pending, conditions: [{type: PodReadyToStartContainers, status: 'True'}]", "pod-not-ready"},
+    {"phase: Running, conditions: [{type: Ready, lastTransitionTime: '2030-01-01T11:56:00Z'}]", "pod-not-ready"},
+    {"phase: Running, conditions: [{type: Ready, lastTransitionTime: '2030-01-01T11:59:00Z'}]", ""},
   };
   // clang-format on
-  const std::vector events{io::parse_yaml("{reason: FailedMount, message: no such secret}")};
+  Scene scene = scene_at_noon();
+  scene.warnings["Pod/web"] = {io::parse_yaml("{reason: FailedMount, message: no such secret}")};
   for (const auto& [status, id] : rows) {
-    const auto finding = diagnose_pod(io::parse_yaml("status: {" + status + "}"), events);
-    EXPECT_EQ(finding.value_or(Finding()).id, id) << status;
+    const io::Value pod = io::parse_yaml("{metadata: {name: web}, status: {" + status + "}}");
+    EXPECT_EQ(diagnose_pod(pod, scene).value_or(Finding()).id, id) << status;
   }
+}
+
+TEST(Nfs, OnlyAHostBelongsInTheServerField) {
+  const Rows rows{{"192.0.2.7:/", "192.0.2.7"},
+                  {"nas:/export", "nas"},
+                  {"nas/export", "nas"},
+                  {"nas:", "nas"},
+                  {"nas:2049", "nas"},
+                  {" nas ", "nas"},
+                  {"nfs://nas/export", "nas"},
+                  {"[fd00::1]:/x", "[fd00::1]"},
+                  {"fd00::1:/x", "fd00::1"},
+                  {"nas.example.test", ""},
+                  {"192.0.2.7", ""},
+                  {"fd00::1", ""},
+                  {"fd00::", ""},
+                  {"[fd00::1]", ""},
+                  {"${pvc.metadata.name}:/", ""},
+                  {"", ""}};
+  for (const auto& [server, host] : rows)
+    EXPECT_EQ(corrected_nfs_server(server).value_or(""), host) << server;
+}
+
+TEST(Excerpt, HoldsNoCredentialAndNoControl) {
+  // clang-format off
+  const Rows rows{
+    {"Get https://me:p@ss@registry.test/v2/", "Get https://***@registry.test/v2/"},
+    {"image \"me:pass@registry.test/app:1\"", "image \"***@registry.test/app:1\""},
+    {"Head \"https://store.test/blob?Signature=abc\": EOF", "Head \"https://store.test/blob?***\": EOF"},
+    {"Authorization: Bearer abcdefghijklmnop.q", "Authorization: Bearer ***"},
+    {"-o username=me,password=hunter2,vers=3", "-o username=me,password=***,vers=3"},
+    {R"({"apiKey": "two words"})", R"({"apiKey": ***})"},
+    {"join --token abcdef.0123456789abcdef", "join --token ***"},
+    {"a\033[2J\nb", "a\\x1b[2J b"},
+    {std::string(399, 'a') + "éb", std::string(399, 'a') + "é..."},
+  };
+  // clang-format on
+  for (const auto& [text, quoted] : rows) EXPECT_EQ(excerpt(text), quoted);
+  for (const std::string harmless :
+       {"secret \"tls\" not found", "app:1@sha256:0123", "nas:/a", "host.test:5000/app:1"}) {
+    EXPECT_EQ(excerpt(harmless), harmless);
+  }
+}
+
+struct Hop {
+  std::string from, to, minimum;
+  std::string refusal; // Words from Harvester's own; empty where it allows the hop.
+};
+
+// The results are those of Harvester's version guard, in strict mode.
+TEST(UpgradePath, AgreesWithHarvester) {
+  // clang-format off
+  const std::vector<Hop> hops{
+    {"v1.5.0", "v1.5.0", "v1.4.2", ""},
+    {"1.5.0", "v1.5.0", "v1.4.2", ""},
+    {"v1.5.0", "v1.5.0", "v1.6.0", ""},
+    {"v1.5.0+a", "v1.5.0+b", "", ""},
+    {"v1.4.2", "v1.5.0", "v1.4.2", ""},
+    {"v1.4.1", "v1.5.0", "v1.4.2", "minimum"},
+    {"v1.5.0", "v1.4.2", "v1.4.1", "downgrading"},
+    {"v1.4.2", "v1.5.0-rc2", "v1.4.2", ""},
+    {"v1.5.0-rc2", "v1.5.0-rc4", "v1.4.2", ""},
+    {"v1.5.0-rc2", "v1.5.0", "v1.4.2", ""},
+    {"v1.5.0", "v1.5.0-rc4", "v1.4.2", "downgrading"},
+    {"v1.5.0-rc4", "v1.5.0-rc2", "v1.4.2", "downgrading"},
+    {"v1.5.0-rc2", "v1.5.1", "v1.4.2", "cross-version"},
+    {"v1.5.0-rc2", "v1.5.1-rc1", "", "cross-version"},
+    {"v1.4.2-rc1", "v1.5.0", "v1.4.2", "minimum"},
+    {"v1.5.0-rc2", "v1.4.2", "v1.4.1", "downgrading"},
+    {"v1.5.0-rc9", "v1.5.0-rc10", "", "downgrading"},
+    {"v1.5.0-rc10", "v1.5.0-rc9", "", ""},
+    {"v1.5.0-rc.9", "v1.5.0-rc.10", "", ""},
+    {"v1.5.0-rc2", "master-head", "", ""},
+    {"v1.5.0-rc2", "master-e5a74a5d-head", "", ""},
+    {"v1.5.0", "v1.2-head", "v1.9.0", ""},
+    {"v1.5-head", "v1.5-head", "", ""},
+    {"v1.5-head", "v1.5.0", "v1.4.2", "from dev"},
+    {"f024f49a", "v1.5.0-rc1", "", "from dev"},
+    {"v1.5", "v1.5.1", "", "from dev"},
+    {"v1.05.0", "v1.5.1", "", "from dev"},
+    {"v1.8.1", "v1.9.0-dev-20260510", "", ""},
+    {"v1.9.0-dev-20260510", "v1.9.0-rc1", "", ""},
+    {"v1.9.0-rc1", "v1.9.0-dev-20260705", "", "downgrading"},
+    {"v1.8.1-dev-20260510", "v1.9.0-dev-20260510", "", "cross-version"},
+    {"v1.6.1", "0.0.0-master-e5a74a5d", "", "downgrading"},
+    {"v1.5.0-rc2", "v1.5.0-master-head", "", "downgrading"},
+    {"v1.1.0", "v1.8.0", "", ""},
+    {"v1.4.2", "v1.5.0", "v1.4-head", "incomparable"},
+    {"v1.5.0-zeta", "v1.5.0", "", "downgrading"},
+  };
+  // clang-format on
+  for (const auto& [from, to, minimum, refusal] : hops) {
+    const Findings findings = check_upgrade_path(from, {to, minimum});
+    const Finding* first = deciding_blocker(findings);
+    EXPECT_EQ(first == nullptr, refusal.empty()) << from << " to " << to;
+    EXPECT_TRUE(first == nullptr || io::contains(first->evidence, refusal)) << from << " to " << to;
+  }
+}
+
+TEST(UpgradePath, TellsAllAtOnceAndNothingOfAnUnchangedVersion) {
+  EXPECT_EQ(check_upgrade_path("v1.4.2-rc1", {"v1.5.0", "v1.4.2"}).size(), 2);
+  EXPECT_TRUE(check_upgrade_path("v1.5.0-rc2", {"1.5.0-rc2", "v1.6.0"}).empty());
+  EXPECT_EQ(check_upgrade_path("v1.5.0-rc2", {"v1.5.0", "v1.4.2"}).at(0).severity,
+            Severity::warning);
 }
 
 } // namespace

@@ -86,7 +86,7 @@ class ControlPlane:
             f"--secure-port={self.port}", "--endpoint-reconciler-type=none",
             f"--tls-cert-file={pki}/server.crt", f"--tls-private-key-file={pki}/server.key",
             f"--client-ca-file={pki}/ca.crt", f"--token-auth-file={self.folder}/tokens.csv",
-            "--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount",
+            "--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
             f"--service-account-key-file={self.folder}/accounts.key",
             f"--service-account-signing-key-file={self.folder}/accounts.key",
             "--service-account-issuer=https://api.test",

@@ -18,6 +18,7 @@ from .user import User
 NAMESPACES = {"fleet": "cattle-fleet-system", "fleet-crd": "cattle-fleet-system",
               "rancher-webhook": "cattle-system"}
 ALL_NAMESPACES = ("apps", "cattle-fleet-system", "cattle-system", "harvester-system")
+API_SERVICES = "/apis/apiregistration.k8s.io/v1/apiservices"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
@@ -159,14 +160,17 @@ class Stage:
         for path in (WEBHOOKS, WEBHOOKS.replace("validating", "mutating"),
                      # One by one: deleting the collection would leave their objects in etcd.
                      *(f"{CRDS}/{name}" for name in self.api.names(CRDS)),
+                     f"{API_SERVICES}?labelSelector=!kube-aggregator.kubernetes.io/automanaged",
+                     "/api/v1/persistentvolumes", "/apis/storage.k8s.io/v1/storageclasses",
                      f"{LEASES}?fieldSelector=metadata.name=helm-reconcile",
                      f"{rbac}/clusterroles?labelSelector=!kubernetes.io/bootstrapping",
                      f"{rbac}/clusterrolebindings?labelSelector=!kubernetes.io/bootstrapping"):
             self.api.send("DELETE", path)
         for group, kinds in {
                 "/apis/apps/v1": "deployments replicasets", "/apis/batch/v1": "jobs",
-                rbac: "roles rolebindings",
-                "/api/v1": "pods secrets configmaps services serviceaccounts events"}.items():
+                rbac: "roles rolebindings", "/apis/discovery.k8s.io/v1": "endpointslices",
+                "/api/v1": "pods secrets configmaps services serviceaccounts events persistentvolumeclaims "
+                           "resourcequotas"}.items():
             for kind in kinds.split():
                 for namespace in ALL_NAMESPACES:
                     self.api.send("DELETE", f"{group}/namespaces/{namespace}/{kind}",

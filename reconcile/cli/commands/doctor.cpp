@@ -1,0 +1,74 @@
+#include "reconcile/diagnose/doctor.hpp"
+
+#include <algorithm>
+
+#include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/plan/obstacles.hpp"
+#include "reconcile/report/text.hpp"
+
+namespace reconcile {
+namespace {
+
+std::optional<Wanted> find_wanted(Context& context, std::optional<TargetSet> targets) {
+  try {
+    if (!targets) targets = context.targets();
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::usage) throw;
+    return std::nullopt; // The cluster names none.
+  }
+  Survey survey = survey_cluster(*targets, context.cluster(), context.policy());
+  for (auto& finding : survey.plan.findings) {
+    if (finding.fix != run_apply) continue;
+    finding.fix = "Once nothing else stands in the way:\n  " + context.next_command("apply");
+  }
+  return Wanted{std::move(*targets), std::move(survey)};
+}
+
+std::string verdict(const Diagnosis& diagnosis, bool has_trouble) {
+  if (has_trouble) return {};
+  const bool complete =
+      std::ranges::count(diagnosis.checks, Check::Outcome::prevented, &Check::outcome) == 0;
+  return complete ? "Nothing was found that holds up an upgrade.\n"
+                  : "Nothing was found, but some checks could not be made.\n";
+}
+
+Result run_doctor(Context& context) {
+  // A mistake in targets that were given is an error, and no reason to go on without them.
+  const Options& options = context.options();
+  const bool given = !options.file.empty() || !options.targets.empty() || !options.only.empty();
+  const auto targets = given ? std::optional(context.targets()) : std::nullopt;
+  const Diagnosis diagnosis = examine_cluster(
+      context.cluster(), [&] { return find_wanted(context, targets); },
+      context.policy().stale_after);
+
+  const std::string cluster = context.cluster().api.connection().description();
+  const bool has_trouble = std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
+    return finding.severity != Severity::note;
+  });
+  const std::string& origin = diagnosis.targets_origin;
+  return {.text = blocks({heading_text(cluster, origin), findings_text(diagnosis.findings),
+                          checks_text(diagnosis.checks), verdict(diagnosis, has_trouble)}),
+          .json = io::Value::map({{"cluster", cluster},
+                                  {"targetsFrom", origin.empty() ? io::Value() : origin},
+                                  {"findings", findings_json(diagnosis.findings)},
+                                  {"checks", checks_json(diagnosis.checks)}}),
+          .work_to_do = has_trouble};
+}
+
+} // namespace
+
+Command doctor_command() {
+  return {.name = "doctor",
+          .summary = "Find what holds up an upgrade of this cluster, with cause and fix",
+          .description =
+              "Only reads, and needs no targets, charts or Helm. It looks at releases, pods, "
+              "storage, webhooks, APIServices, Rancher's index and Fleet's bundles in every "
+              "namespace. With a release file, it also checks Harvester's upgrade path.",
+          .examples = "helm-reconcile doctor\n"
+                      "helm-reconcile doctor -f harvester-release.yaml --detailed-exitcode",
+          .flags = {flags::targets(), flags::cluster(), flags::charts(), flags::cache(),
+                    flags::exit_code(), flags::output()},
+          .run = run_doctor};
+}
+
+} // namespace reconcile

@@ -1,0 +1,43 @@
+#include "reconcile/cluster/harvester.hpp"
+
+#include "chartcache/io/unicode.hpp"
+
+namespace reconcile {
+namespace {
+
+constexpr const char* api_version = "harvesterhci.io/v1beta1";
+
+std::string word_in(const io::Value& value) { return io::printable_line(io::trim(value.text())); }
+
+} // namespace
+
+std::optional<HarvesterUpgrade> read_unfinished_upgrade(Api& api) {
+  std::optional<HarvesterUpgrade> found;
+  const Selection latest{
+      .labels = "harvesterhci.io/latestUpgrade=true,harvesterhci.io/upgradeState!=Succeeded"};
+  api.for_each(
+      {api_version, "upgrades", harvester_namespace}, latest, [&](const io::Value& upgrade) {
+        if (found && found->is_running) return;
+        const io::Value& metadata = upgrade["metadata"];
+        const std::string skip =
+            io::lowercase(metadata["annotations"]["harvesterhci.io/skip-version-check"].text());
+        found = {.name = metadata["name"].text(),
+                 .previous_version = word_in(upgrade["status"]["previousVersion"]),
+                 .repo_info = upgrade["status"]["repoInfo"].text(),
+                 .is_running =
+                     metadata["labels"]["harvesterhci.io/upgradeState"].text() != "Failed",
+                 .skips_version_check = skip == "true" || skip == "t" || skip == "1"};
+      });
+  return found;
+}
+
+std::string read_harvester_version(Api& api) {
+  const auto setting = api.find(Resource{api_version, "settings"}.path("server-version"));
+  return setting ? word_in((*setting)["value"]) : "";
+}
+
+HarvesterRelease harvester_release_in(const io::Value& release_file) {
+  return {word_in(release_file["harvester"]), word_in(release_file["minUpgradableVersion"])};
+}
+
+} // namespace reconcile

@@ -1,0 +1,131 @@
+#include "reconcile/diagnose/checks/backends.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "reconcile/diagnose/checks/object.hpp"
+#include "reconcile/diagnose/checks/pods.hpp"
+#include "reconcile/diagnose/checks/workloads.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+// Where the way from a Service to its pods ends.
+struct Trace {
+  std::string account;
+  std::string fix;
+  Findings causes;
+  bool is_starting = false;
+};
+
+// `removal` is the command that deletes what calls the backend.
+Trace trace(const Backend& backend, const std::string& removal, const Scene& scene) {
+  const Value& ns = backend.reference["namespace"];
+  const std::string service =
+      fmt::format("Service {}/{}", ns.text(), backend.reference["name"].text());
+  const std::string or_remove = "Only if its application was removed on purpose:\n" + removal;
+  if (!backend.service)
+    return {service + " does not exist", "Reinstall what it belongs to. " + or_remove};
+
+  const Value& selector = (*backend.service)["spec"]["selector"];
+  const auto is_behind = [&](const Value& pod) {
+    return pod["metadata"]["namespace"] == ns && selects(selector, pod["metadata"]["labels"]) &&
+           pod["status"]["phase"].text() != "Failed";
+  };
+  const std::string silent = service + " has no ready endpoint";
+  Findings causes = diagnose_pods(scene, is_behind);
+  for (const auto& workload : scene.workloads) {
+    if (!causes.empty() || workload["metadata"]["namespace"] != ns) continue;
+    if (!selects(selector, workload["spec"]["template"]["metadata"]["labels"])) continue;
+    if (workload["spec"]["replicas"].integer(1) == 0) {
+      return {fmt::format("{}: Deployment {} is scaled to zero", silent, path_of(workload)),
+              "Scale it up:\n" + kubectl_on(workload, {"scale", "deployment"}, {"--replicas=1"})};
+    }
+    causes = diagnose_workload(workload, scene);
+  }
+  if (!causes.empty()) {
+    return {fmt::format("{}: see {} of {}", silent, causes.front().id, causes.front().subject),
+            "Mend that, and this mends itself.", causes};
+  }
+  if (std::ranges::any_of(scene.pods, is_behind)) {
+    return {silent + ": its pods are starting", "Look again in a few minutes.", {}, true};
+  }
+  return {silent + ", and no pod of it was seen",
+          fmt::format("See what it selects, and bring those pods back:\n{}\n{}",
+                      kubectl_on(*backend.service, {"describe", "service"}), or_remove)};
+}
+
+// A cause is as grave as what it causes, and so comes before it.
+Findings with_causes(Finding finding, Findings causes) {
+  for (auto& cause : causes) cause.severity = std::min(cause.severity, finding.severity);
+  causes.push_back(std::move(finding));
+  return causes;
+}
+
+Value binding_service(const Value& webhook) {
+  const Value& service = webhook["clientConfig"]["service"];
+  const bool binds =
+      webhook["failurePolicy"].text() != "Ignore" && !webhook["rules"].items().empty();
+  if (!binds || !service.is_map()) return {};
+  return Value::map({{"namespace", service["namespace"]}, {"name", service["name"]}});
+}
+
+} // namespace
+
+bool is_unavailable(const Value& api_service) {
+  return api_service["spec"]["service"].is_map() &&
+         condition_of(api_service, "Available")["status"].text() == "False";
+}
+
+Findings diagnose_api_service(const Value& api_service, const Backend& backend,
+                              const Scene& scene) {
+  const Value& available = condition_of(api_service, "Available");
+  const Trace found =
+      backend.has_endpoint
+          ? Trace{"its Service has a ready endpoint, which gives the API server no good answer",
+                  "Check the Service's port, the network from the control plane to the pod, and "
+                  "the pod's "
+                  "certificate and log."}
+          : trace(backend, kubectl_on(api_service, {"delete", "apiservice"}), scene);
+  const bool is_young = found.causes.empty() && backend.service &&
+                        (found.is_starting || !scene.has_lasted(available["lastTransitionTime"]));
+  return with_causes(
+      {.id = "apiservice-unavailable",
+       .severity = is_young ? Severity::note : Severity::warning,
+       .subject = path_of(api_service),
+       .message = "This API is unavailable. Helm 3 and 4 go on without it; an installer that waits "
+                  "for it, and the deletion of a namespace, do not.",
+       .evidence = reason_and_message(available) + "\n" + found.account,
+       .fix = found.fix},
+      found.causes);
+}
+
+Findings diagnose_webhooks(const std::string& kind, const Value& configuration,
+                           const Backend& backend, const Scene& scene) {
+  if (backend.has_endpoint) return {};
+  const Trace found = trace(backend, kubectl_on(configuration, {"delete", kind}), scene);
+  return with_causes(
+      {.id = "webhook-no-endpoints",
+       .severity = found.is_starting ? Severity::note : Severity::blocker,
+       .subject = kind + " " + path_of(configuration),
+       .message = "Nothing answers for this admission webhook, so the API server refuses every "
+                  "request that it should check.",
+       .evidence = found.account,
+       .fix = found.fix},
+      found.causes);
+}
+
+std::vector<Value> binding_services(const Value& configuration) {
+  std::vector<Value> services;
+  for (const auto& webhook : configuration["webhooks"].items()) {
+    Value service = binding_service(webhook);
+    if (service.is_map() && std::ranges::count(services, service) == 0)
+      services.push_back(std::move(service));
+  }
+  return services;
+}
+
+} // namespace reconcile

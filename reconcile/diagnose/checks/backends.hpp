@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reconcile/diagnose/checks/scene.hpp"
+#include "reconcile/model/finding.hpp"
+
+namespace reconcile {
+
+// A Service that the API server calls.
+struct Backend {
+  io::Value reference; // Its namespace and name, as the caller gives them.
+  std::optional<io::Value> service;
+  bool has_endpoint = false;
+};
+
+bool is_unavailable(const io::Value& api_service);
+
+// Each gives the troubles of the backend's pods, and then its own.
+Findings diagnose_api_service(const io::Value& api_service, const Backend& backend,
+                              const Scene& scene);
+Findings diagnose_webhooks(const std::string& kind, const io::Value& configuration,
+                           const Backend& backend, const Scene& scene);
+
+// The Services whose silence makes this configuration refuse requests, each once.
+std::vector<io::Value> binding_services(const io::Value& configuration);
+
+} // namespace reconcile

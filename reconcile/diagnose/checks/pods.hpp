@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "reconcile/diagnose/checks/scene.hpp"
+#include "reconcile/model/finding.hpp"
+
+namespace reconcile {
+
+// Ready, done, or on its way out.
+bool is_fine(const io::Value& pod);
+
+// Why a pod that is not fine is not, with its last warnings as evidence. Nothing while it may
+// simply be starting.
+std::optional<Finding> diagnose_pod(const io::Value& pod, const Scene& scene);
+
+// Of the scene's pods that are `wanted`: one finding for each cause and owner.
+Findings diagnose_pods(const Scene& scene, const std::function<bool(const io::Value&)>& wanted);
+
+// Of all that should be running. One that has failed for good is its owner's business.
+Findings check_pods(const Scene& scene);
+
+} // namespace reconcile

@@ -1,0 +1,66 @@
+#include "reconcile/diagnose/checks/releases.hpp"
+
+#include <fmt/core.h>
+
+#include "reconcile/diagnose/checks/object.hpp"
+#include "reconcile/diagnose/redact.hpp"
+#include "reconcile/model/mask.hpp"
+#include "reconcile/model/rancher.hpp"
+#include "reconcile/plan/obstacles.hpp"
+
+namespace reconcile {
+namespace {
+
+Finding pending(const Release& release, io::Duration stale_after) {
+  Finding finding = abandoned_bystander(release);
+  finding.severity = severity_in(release.id.ns);
+  if (release.age() >= stale_after) return finding;
+  finding.severity = Severity::note;
+  finding.message = describe_pending(release) + " Its Helm may still be at work.";
+  finding.fix = "Look again in a few minutes.";
+  return finding;
+}
+
+Finding failed(const Release& release) {
+  const Revision& newest = *release.newest();
+  return {.id = "helm-failed",
+          .severity = Severity::warning,
+          .subject = release.id.text(),
+          .message =
+              fmt::format("Revision {} has failed, and {}.", newest.number,
+                          release.deployed() == nullptr ? "none is deployed"
+                                                        : "the cluster may run what it left"),
+          .evidence = excerpt(Mask(release)(newest.description)),
+          .fix = "Mend the cause, and upgrade again:\n  " +
+                 io::shell_command({"helm-reconcile", "apply", "--target",
+                                    release.id.text() + "=" + newest.version, "--repo", "SOURCE"})};
+}
+
+} // namespace
+
+bool is_unfinished(Status status) { return is_pending(status) || status == Status::failed; }
+
+std::optional<Finding> diagnose_release(const Release& release, io::Duration stale_after) {
+  const Revision* newest = release.newest();
+  if (newest == nullptr || !is_unfinished(newest->status)) return std::nullopt;
+  return is_pending(newest->status) ? pending(release, stale_after) : failed(release);
+}
+
+std::optional<Finding> check_hidden_prerelease(const ReleaseId& id, const Revision& deployed) {
+  const auto version = chartcache::Version::try_parse(deployed.version);
+  if (!version || !version->hides_prerelease()) return std::nullopt;
+  const bool awaited = rancher::manages(id);
+  return Finding{
+      .id = "hidden-prerelease",
+      .severity = awaited ? Severity::warning : Severity::note,
+      .subject = id.text(),
+      .message = fmt::format(
+          "{} is a prerelease, and SemVer takes it for its final build. {}", deployed.version,
+          awaited ? "An upgrade to that build will hang."
+                  : "Whatever compares versions so will skip the upgrade to that build."),
+      .fix = awaited ? "When Harvester's upgrade waits for it, or beside that upgrade from its "
+                       "start:\n  helm-reconcile hook"
+                     : "Upgrade it by its exact version."};
+}
+
+} // namespace reconcile

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "chartcache/io/time.hpp"
+#include "chartcache/io/value.hpp"
+
+namespace reconcile {
+
+// As much of a cluster as explains why pods do not run. Objects keep only what the checks read.
+struct Scene {
+  using ByPath = std::map<std::string, io::Value>;
+
+  io::Time now;
+  // Trouble that shows no cause counts only once it has lasted this long.
+  io::Duration grace{};
+
+  std::vector<io::Value> pods;      // Those that are neither ready nor done.
+  std::vector<io::Value> workloads; // Deployments that lack pods.
+  // Each is nothing if it could not be read.
+  std::optional<ByPath> claims;
+  std::optional<ByPath> storage_classes;
+  ByPath nfs_volumes;
+  std::map<std::string, std::vector<io::Value>> warnings; // By KIND/PATH, the latest last.
+
+  bool has_lasted(const io::Value& timestamp) const {
+    const io::Duration age = now - io::parse_time(timestamp.text()).value_or(io::Time());
+    return std::max(age, io::Duration::zero()) >= grace;
+  }
+
+  std::vector<io::Value> warnings_about(const std::string& kind, const std::string& path) const {
+    const auto found = warnings.find(kind + "/" + path);
+    return found == warnings.end() ? std::vector<io::Value>() : found->second;
+  }
+};
+
+} // namespace reconcile

@@ -1,0 +1,121 @@
+#include "reconcile/diagnose/checks/upgrade_path.hpp"
+
+#include <algorithm>
+#include <compare>
+#include <optional>
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "chartcache/io/text.hpp"
+#include "reconcile/diagnose/redact.hpp"
+
+namespace reconcile {
+namespace {
+
+// Strict SemVer, as Harvester reads its own versions. Unlike a chart's, rc10 is older than rc9.
+struct Semver {
+  io::Strings numbers;
+  io::Strings prerelease;
+};
+
+// Nothing for a development build, which is what Harvester calls all else.
+std::optional<Semver> parse_strictly(const std::string& text) {
+  static const RE2 form(
+      fmt::format(R"(v?({0}\.{0}\.{0})(?:-({1}(?:\.{1})*))?(?:\+[0-9A-Za-z.-]+)?)",
+                  R"((?:0|[1-9]\d*))", R"((?:0|[1-9]\d*|\d*[A-Za-z-][0-9A-Za-z-]*))"));
+  std::string numbers;
+  std::string prerelease;
+  if (!RE2::FullMatch(text, form, &numbers, &prerelease)) return std::nullopt;
+  return Semver{io::split(numbers, '.'),
+                prerelease.empty() ? io::Strings() : io::split(prerelease, '.')};
+}
+
+std::strong_ordering compare_parts(const io::Strings& a, const io::Strings& b) {
+  const auto rank = [](const std::string& part) {
+    const bool is_number = std::ranges::all_of(part, io::is_digit);
+    return std::tuple(!is_number, is_number ? part.size() : 0, part);
+  };
+  return std::lexicographical_compare_three_way(
+      a.begin(), a.end(), b.begin(), b.end(),
+      [&](const std::string& left, const std::string& right) {
+        return rank(left) <=> rank(right);
+      });
+}
+
+bool is_same(const Semver& a, const Semver& b) {
+  return a.numbers == b.numbers && a.prerelease == b.prerelease;
+}
+
+bool is_newer(const Semver& a, const Semver& b) {
+  if (a.numbers != b.numbers) return std::is_gt(compare_parts(a.numbers, b.numbers));
+  if (a.prerelease.empty()) return !b.prerelease.empty();
+  // Harvester holds a prerelease against a final version with "-z" added.
+  return std::is_gt(
+      compare_parts(a.prerelease, b.prerelease.empty() ? io::Strings{"z"} : b.prerelease));
+}
+
+Finding broken(const std::string& message, const std::string& harvesters_words,
+               const std::string& fix) {
+  return {.id = "upgrade-path",
+          .message = message,
+          .evidence = "Harvester's words: " + harvesters_words,
+          .fix = fix};
+}
+
+Findings broken_rules(const Semver& source, const Semver& target, const std::string& minimum_text) {
+  Findings findings;
+  if (is_newer(source, target)) {
+    findings.push_back(broken("Harvester takes this for a downgrade. It orders prereleases as "
+                              "text, so rc10 is older than rc9.",
+                              "downgrading is prohibited", "Choose a later version."));
+  }
+  const auto minimum = parse_strictly(minimum_text);
+  if (!minimum && !minimum_text.empty()) {
+    findings.push_back(
+        broken(fmt::format("The release's minimum, {}, is no strict version.", minimum_text),
+               "incomparable: dev version", "Use a released ISO."));
+  } else if (minimum && !is_same(source, *minimum) && !is_newer(source, *minimum)) {
+    findings.push_back(
+        broken(fmt::format("This release can be reached only from {} or later.", minimum_text),
+               "current version does not meet minimum upgrade requirement",
+               fmt::format("Upgrade to {} first.", minimum_text)));
+  }
+  if (!source.prerelease.empty() && source.numbers != target.numbers) {
+    findings.push_back(
+        broken("A prerelease can be upgraded only within its own version.",
+               "cross-version upgrades from/to any prerelease version are prohibited",
+               fmt::format("Upgrade to v{} first.", io::join(source.numbers, "."))));
+  }
+  return findings;
+}
+
+Findings judge(const std::string& from, const HarvesterRelease& to) {
+  const auto source = parse_strictly(from);
+  const auto target = parse_strictly(to.version);
+  if (!target || (source && is_same(*source, *target))) return {};
+  if (!source) {
+    return {broken("A development build cannot be upgraded to a released one.",
+                   "upgrading from dev versions to non-dev versions is prohibited",
+                   "Choose another development build, or reinstall.")};
+  }
+  Findings findings = broken_rules(*source, *target, excerpt(to.minimum_source));
+  if (!findings.empty() || source->prerelease.empty()) return findings;
+  return {{.id = "upgrade-path",
+           .severity = Severity::warning,
+           .message = "Harvester allows this upgrade from a prerelease, but it is the kind that "
+                      "hangs when Rancher "
+                      "takes a chart's release candidate for its final build.",
+           .fix = "Run this beside the upgrade:\n  helm-reconcile hook"}};
+}
+
+} // namespace
+
+Findings check_upgrade_path(const std::string& from, const HarvesterRelease& to) {
+  Findings findings = judge(from, to);
+  for (auto& finding : findings)
+    finding.subject = excerpt(fmt::format("Harvester {} to {}", from, to.version));
+  return findings;
+}
+
+} // namespace reconcile

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "reconcile/model/finding.hpp"
+#include "reconcile/model/target.hpp"
+
+namespace reconcile {
+
+// Every rule of Harvester's that the hop from the version `from` breaks, in Harvester's order. An
+// unchanged version breaks none.
+Findings check_upgrade_path(const std::string& from, const HarvesterRelease& to);
+
+} // namespace reconcile

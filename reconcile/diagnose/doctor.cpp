@@ -1,0 +1,233 @@
+#include "reconcile/diagnose/doctor.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "chartcache/io/yaml.hpp"
+#include "reconcile/cluster/harvester.hpp"
+#include "reconcile/cluster/rancher_index.hpp"
+#include "reconcile/diagnose/checks/catalog.hpp"
+#include "reconcile/diagnose/checks/pods.hpp"
+#include "reconcile/diagnose/checks/releases.hpp"
+#include "reconcile/diagnose/checks/storage.hpp"
+#include "reconcile/diagnose/checks/upgrade_path.hpp"
+#include "reconcile/diagnose/checks/workloads.hpp"
+#include "reconcile/diagnose/scene_reader.hpp"
+#include "reconcile/model/rancher.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+constexpr std::chrono::minutes time_to_settle{3};
+constexpr int bundles_per_page = 25; // Each holds a whole chart.
+
+// Why a check has nothing to look at, if so.
+using Excuse = std::optional<std::string>;
+
+void require_server(Api& api) {
+  if (api.find("/version").value_or(Value()).has("gitVersion")) return;
+  throw io::Error(io::Fault::connection,
+                  api.connection().description() + " does not answer as a Kubernetes API server",
+                  "Check the kubeconfig's server address, and any proxy in between.");
+}
+
+// Several chains can end at one cause. It keeps its first place, and its gravest severity.
+Findings each_once(const Findings& all) {
+  Findings findings;
+  std::map<io::Strings, std::size_t> places;
+  for (const auto& finding : all) {
+    const auto [place, fresh] =
+        places.emplace(io::Strings{finding.id, finding.subject, finding.message}, findings.size());
+    if (fresh) findings.push_back(finding);
+    findings[place->second].severity = std::min(findings[place->second].severity, finding.severity);
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  return findings;
+}
+
+class Examination {
+ public:
+  Examination(Cluster& cluster, io::Duration stale_after)
+      : api_(cluster.api), history_(cluster.history), stale_after_(stale_after) {}
+
+  Diagnosis run(const std::function<std::optional<Wanted>()>& find_wanted) {
+    require_server(api_);
+    scene_ = {.now = api_.clock(), .grace = time_to_settle};
+    attempt("targets", [&]() -> Excuse {
+      wanted_ = find_wanted();
+      return wanted_ ? Excuse() : "none were given, and the cluster names none";
+    });
+    SceneReader reader(api_, "", scene_);
+    for (const auto& part : {std::pair{"pods", &SceneReader::read_pods},
+                             {"deployments", &SceneReader::read_deployments},
+                             {"claims", &SceneReader::read_claims},
+                             {"volumes", &SceneReader::read_volumes},
+                             {"events", &SceneReader::read_warnings}}) {
+      attempt(part.first, [&]() -> Excuse {
+        (reader.*part.second)();
+        return {};
+      });
+    }
+    // From here on, what may be the cause of another finding comes before it.
+    attempt("upgrade-path", [this] { return look_at_upgrade_path(); });
+    add(check_pods(scene_));
+    add(check_storage(scene_));
+    attempt("webhooks", [this] { return look_at_webhooks(); });
+    attempt("api-services", [this] { return look_at_api_services(); });
+    add(check_refused_pods(scene_));
+    attempt("hook-jobs", [this] { return look_at_hook_jobs(); });
+    attempt("rancher-index", [this] { return look_at_index(); });
+    attempt("releases", [this] { return look_at_releases(); });
+    if (wanted_) add_survey(wanted_->survey);
+    attempt("fleet-bundles", [this] { return look_at_bundles(); });
+    return {each_once(findings_), checks_, wanted_ ? wanted_->targets.origin : ""};
+  }
+
+ private:
+  void attempt(const std::string& name, const std::function<Excuse()>& look) {
+    try {
+      const Excuse excuse = look();
+      checks_.push_back(
+          {name, excuse ? Check::Outcome::inapplicable : Check::Outcome::ran, excuse.value_or("")});
+    } catch (const io::Error& error) {
+      if (error.fault() == io::Fault::interrupted || error.fault() == io::Fault::usage) throw;
+      // With the server gone, every other check would wait for it in turn.
+      if (error.fault() == io::Fault::connection) require_server(api_);
+      checks_.push_back({name, Check::Outcome::prevented, error.what()});
+      const bool forbidden = error.fault() == io::Fault::access;
+      findings_.push_back(
+          {.id = "check-not-run",
+           .severity = Severity::note,
+           .subject = name,
+           .message = forbidden ? "Not checked, for lack of permission." : "Not checked.",
+           .evidence = forbidden ? "" : error.what(),
+           .fix = error.remedy()});
+    }
+  }
+
+  void add(const Findings& more) { append(findings_, more); }
+  void add(std::optional<Finding> finding) {
+    if (finding) findings_.push_back(std::move(*finding));
+  }
+
+  const ReleaseEvidence* target_for(const ReleaseId& id) const {
+    if (!wanted_) return nullptr;
+    const auto& releases = wanted_->survey.plan.releases;
+    const auto found = std::ranges::find(releases, id, &ReleasePlan::id);
+    return found == releases.end() ? nullptr : &found->evidence;
+  }
+
+  // The survey also tells of other pending releases, as look_at_releases() may have.
+  void add_survey(const Survey& survey) {
+    std::set<io::Strings> told;
+    for (const auto& finding : findings_) told.insert({finding.id, finding.subject});
+    for (const auto& finding : survey.plan.findings) {
+      if (!told.contains({finding.id, finding.subject})) add(finding);
+    }
+  }
+
+  Excuse look_at_upgrade_path() {
+    const auto upgrade = read_unfinished_upgrade(api_);
+    auto release = wanted_ ? wanted_->targets.harvester : std::nullopt;
+    // Halfway through, the cluster already calls itself the new version.
+    const bool by_upgrade = upgrade && (upgrade->is_running || !release);
+    if (upgrade && !release)
+      release = harvester_release_in(io::parse_yaml(upgrade->repo_info)["release"]);
+    if (!release || release->version.empty()) return "there is no Harvester release file";
+    const std::string from = by_upgrade && !upgrade->previous_version.empty()
+                                 ? upgrade->previous_version
+                                 : read_harvester_version(api_);
+    if (from.empty()) return "the cluster names no Harvester version";
+    for (auto& finding : check_upgrade_path(from, *release)) {
+      if (by_upgrade && upgrade->skips_version_check) finding.severity = Severity::warning;
+      add(finding);
+    }
+    return {};
+  }
+
+  Excuse look_at_webhooks() {
+    for (const std::string kind :
+         {"mutatingwebhookconfiguration", "validatingwebhookconfiguration"}) {
+      for (const auto& configuration : api_.list({"admissionregistration.k8s.io/v1", kind + "s"})) {
+        for (const auto& service : binding_services(configuration)) {
+          add(diagnose_webhooks(kind, configuration, read_backend(api_, service), scene_));
+        }
+      }
+    }
+    return {};
+  }
+
+  Excuse look_at_api_services() {
+    for (const auto& each : api_.list({"apiregistration.k8s.io/v1", "apiservices"})) {
+      if (is_unavailable(each))
+        add(diagnose_api_service(each, read_backend(api_, each["spec"]["service"]), scene_));
+    }
+    return {};
+  }
+
+  Excuse look_at_hook_jobs() {
+    api_.for_each({"batch/v1", "jobs"}, {},
+                  [&](const Value& job) { add(check_hook_job(job, scene_)); });
+    return {};
+  }
+
+  Excuse look_at_index() {
+    if (!wanted_) return "there are no targets";
+    const auto index =
+        read_ranchers_index(api_, {rancher::releases.begin(), rancher::releases.end()});
+    if (!index) return "the cluster has no ClusterRepo rancher-charts";
+    for (const auto& release : wanted_->survey.plan.releases) {
+      const ReleaseEvidence& evidence = release.evidence;
+      if (rancher::manages(release.id()) && evidence.assessment.state != State::current)
+        add(check_index(evidence.target, *index));
+    }
+    return {};
+  }
+
+  Excuse look_at_releases() {
+    const History::Summaries summaries = history_.summarise("", "");
+    for (const auto& [id, revisions] : summaries) {
+      if (!is_unfinished(revisions.back().status) || !is_release_name(id.name) ||
+          target_for(id) != nullptr)
+        continue;
+      add(diagnose_release(history_.read(id, revisions), stale_after_));
+    }
+    history_.for_each_deployed([&](const ReleaseId& id, const Revision& deployed) {
+      // Where a target is already held up, the survey says more.
+      const ReleaseEvidence* target = target_for(id);
+      if (target == nullptr || target->assessment.state == State::current)
+        add(check_hidden_prerelease(id, deployed));
+    });
+    return {};
+  }
+
+  Excuse look_at_bundles() {
+    const bool served =
+        api_.for_each({"fleet.cattle.io/v1alpha1", "bundles"}, {.page_size = bundles_per_page},
+                      [&](const Value& bundle) { add(check_bundle(bundle)); });
+    return served ? Excuse() : "the cluster has no Fleet API";
+  }
+
+  Api& api_;
+  History& history_;
+  io::Duration stale_after_;
+  Scene scene_;
+  std::optional<Wanted> wanted_;
+  Findings findings_;
+  std::vector<Check> checks_;
+};
+
+} // namespace
+
+Diagnosis examine_cluster(Cluster& cluster,
+                          const std::function<std::optional<Wanted>()>& find_wanted,
+                          io::Duration stale_after) {
+  return Examination(cluster, stale_after).run(find_wanted);
+}
+
+} // namespace reconcile

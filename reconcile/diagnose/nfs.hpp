@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace reconcile {
+
+// The bare host in an NFS `server` field that holds more. Nothing if the field is sound, or if no
+// host can be made out.
+std::optional<std::string> corrected_nfs_server(std::string_view server);
+
+} // namespace reconcile

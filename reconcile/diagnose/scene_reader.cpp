@@ -1,0 +1,163 @@
+#include "reconcile/diagnose/scene_reader.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "reconcile/diagnose/checks/object.hpp"
+#include "reconcile/diagnose/checks/pods.hpp"
+#include "reconcile/diagnose/checks/workloads.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+using Keys = std::initializer_list<std::string_view>;
+
+constexpr std::size_t warnings_kept = 10;
+
+Value only(const Value& map, Keys keys) {
+  Value kept = Value::map();
+  for (const auto key : keys) {
+    if (map.has(key)) kept.append(std::string(key), map[key]);
+  }
+  return kept;
+}
+
+// A whole object takes many times the memory, and a sick cluster has thousands.
+Value slimmed(const Value& object, Keys of_spec, Keys of_status) {
+  return Value::map({{"metadata", only(object["metadata"],
+                                       {"name", "namespace", "uid", "labels", "ownerReferences",
+                                        "creationTimestamp", "deletionTimestamp"})},
+                     {"spec", only(object["spec"], of_spec)},
+                     {"status", only(object["status"], of_status)}});
+}
+
+Value slim_pod(const Value& pod) {
+  Value slim =
+      slimmed(pod, {}, {"phase", "conditions", "initContainerStatuses", "containerStatuses"});
+  Value& volumes = slim.edit("spec").edit("volumes") = Value::list();
+  for (const auto& volume : pod["spec"]["volumes"].items()) {
+    volumes.append(only(volume, {"name", "nfs", "csi", "persistentVolumeClaim"}));
+  }
+  return slim;
+}
+
+std::string last_seen(const Value& event) {
+  return std::max({event["lastTimestamp"].text(), event["eventTime"].text(),
+                   event["series"]["lastObservedTime"].text()});
+}
+
+bool has_ready_endpoint(Api& api, const std::string& ns, const std::string& service) {
+  bool ready = false;
+  const auto look_at_slice = [&](const Value& slice) {
+    for (const auto& endpoint : slice["endpoints"].items()) {
+      ready = ready || endpoint["conditions"]["ready"].text() != "false";
+    }
+  };
+  if (api.for_each({"discovery.k8s.io/v1", "endpointslices", ns},
+                   {.labels = "kubernetes.io/service-name=" + service}, look_at_slice)) {
+    return ready;
+  }
+  // Before Kubernetes 1.21.
+  const Value endpoints = api.find(Resource{"v1", "endpoints", ns}.path(service)).value_or(Value());
+  return std::ranges::any_of(endpoints["subsets"].items(),
+                             [](const Value& subset) { return subset.has("addresses"); });
+}
+
+} // namespace
+
+void SceneReader::read_pods() {
+  api_.for_each({"v1", "pods", ns_}, {.fields = "status.phase!=Succeeded"}, [&](const Value& pod) {
+    if (!is_fine(pod)) scene_.pods.push_back(slim_pod(pod));
+  });
+}
+
+void SceneReader::read_deployments() {
+  api_.for_each({"apps/v1", "deployments", ns_}, {}, [&](const Value& deployment) {
+    if (deployment["status"]["availableReplicas"].integer() > 0 &&
+        condition_of(deployment, "ReplicaFailure").is_null())
+      return;
+    Value slim = slimmed(deployment, {"replicas", "selector"}, {"conditions"});
+    slim.edit("spec").edit("template").edit("metadata") =
+        only(deployment["spec"]["template"]["metadata"], {"labels"});
+    scene_.workloads.push_back(std::move(slim));
+  });
+}
+
+void SceneReader::read_claims() {
+  Scene::ByPath claims;
+  api_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, [&](const Value& claim) {
+    Value& slim = claims[path_of(claim)] =
+        slimmed(claim, {"storageClassName", "volumeName"}, {"phase"});
+    slim.edit("metadata").edit("annotations") =
+        only(claim["metadata"]["annotations"], {"volume.kubernetes.io/selected-node"});
+  });
+  scene_.claims = std::move(claims);
+}
+
+void SceneReader::read_volumes() {
+  api_.for_each({"v1", "persistentvolumes"}, {}, [&](const Value& volume) {
+    if (!volume["spec"].has("nfs") && !io::contains(volume["spec"]["csi"]["driver"].text(), "nfs"))
+      return;
+    scene_.nfs_volumes[path_of(volume)] = slimmed(volume, {"nfs", "csi", "claimRef"}, {});
+  });
+  Scene::ByPath classes;
+  api_.for_each({"storage.k8s.io/v1", "storageclasses"}, {}, [&](const Value& each) {
+    classes[path_of(each)] = only(each, {"provisioner", "parameters", "volumeBindingMode"});
+  });
+  scene_.storage_classes = std::move(classes);
+}
+
+void SceneReader::read_warnings() {
+  std::map<std::string, std::string> troubled; // The UID of each, since a name can be used again.
+  for (const auto& pod : scene_.pods)
+    troubled["Pod/" + path_of(pod)] = pod["metadata"]["uid"].text();
+  if (scene_.claims) {
+    for (const auto& [path, claim] : *scene_.claims) {
+      if (claim["status"]["phase"].text() != "Bound")
+        troubled["PersistentVolumeClaim/" + path] = claim["metadata"]["uid"].text();
+    }
+  }
+  if (troubled.empty()) return;
+  api_.for_each({"v1", "events", ns_}, {.fields = "type=Warning"}, [&](const Value& event) {
+    const Value& about = event["involvedObject"];
+    const auto object = troubled.find(about["kind"].text() + "/" + about["namespace"].text() + "/" +
+                                      about["name"].text());
+    if (object == troubled.end() || (about.has("uid") && about["uid"].text() != object->second))
+      return;
+    auto& warnings = scene_.warnings[object->first];
+    warnings.insert(std::ranges::upper_bound(warnings, last_seen(event), {}, last_seen),
+                    only(event, {"reason", "message", "lastTimestamp", "eventTime", "series"}));
+    if (warnings.size() > warnings_kept) warnings.erase(warnings.begin());
+  });
+}
+
+Backend read_backend(Api& api, const Value& reference) {
+  const std::string& ns = reference["namespace"].text();
+  const std::string& name = reference["name"].text();
+  Backend backend{reference, api.find(Resource{"v1", "services", ns}.path(name))};
+  backend.has_endpoint =
+      backend.service && ((*backend.service)["spec"]["type"].text() == "ExternalName" ||
+                          has_ready_endpoint(api, ns, name));
+  return backend;
+}
+
+Findings explain_workload(Api& api, const Value& workload) {
+  if (workload.is_null()) return {};
+  Scene scene;
+  SceneReader reader(api, workload["metadata"]["namespace"].text(), scene);
+  for (const auto read : {&SceneReader::read_pods, &SceneReader::read_claims,
+                          &SceneReader::read_volumes, &SceneReader::read_warnings}) {
+    try {
+      (reader.*read)();
+    } catch (const io::Error& error) {
+      if (error.fault() != io::Fault::access) throw;
+    }
+  }
+  scene.now = api.clock();
+  Findings findings = diagnose_workload(workload, scene);
+  for (auto& finding : findings) finding.severity = Severity::blocker;
+  return findings;
+}
+
+} // namespace reconcile

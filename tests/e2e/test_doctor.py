@@ -1,0 +1,273 @@
+"""`doctor`: each check on the control plane, and what must not alarm."""
+
+import base64
+import gzip
+import json
+
+import pytest
+import yaml
+
+from harness import charts, harvester, troubles
+from harness.basics import ROOT, wait_until
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, deployment, thing
+from harness.kubelet import now
+from harness.server import Server
+from harness.stage import WEBHOOKS
+from harness.troubles import APPS, LONG_AGO, unready_since, unschedulable, waiting
+from ways import APP_2, INCIDENT, NOW
+
+
+def examine(stage, *flags, code=2, **options):
+    return stage.ask("doctor", "--detailed-exitcode", *flags, code=code, **options)
+
+
+def said(finding):
+    return " ".join(finding.values())
+
+
+def as_guest(stage):
+    config = stage.plane.config(user={"token": stage.plane.tokens["guest"]})
+    return "--kubeconfig", stage.user.write("guest.yaml", config)
+
+
+def publish_index(stage, *versions):
+    """As Rancher keeps it: gzip of JSON, cut into a chain of ConfigMaps."""
+    entries = {name: [{"version": version} for version in versions] for name in ("fleet", "fleet-crd")}
+    packed = gzip.compress(json.dumps({"entries": entries | {"rancher-webhook": [{"version": WEBHOOK}]}}).encode())
+    stage.api.send("DELETE", "/api/v1/namespaces/cattle-system/configmaps")
+    for name, part, following in (("index-0", packed[:30], "index-1"), ("index-1", packed[30:], "")):
+        stage.api.send("POST", "/api/v1/namespaces/cattle-system/configmaps", {
+            "metadata": {"name": name, "annotations": {"catalog.cattle.io/next": following}},
+            "binaryData": {"content": base64.b64encode(part).decode()}})
+    if stage.api.find("/apis/catalog.cattle.io/v1/clusterrepos") is None:
+        stage.define(crd("ClusterRepo", "catalog.cattle.io", "Cluster"))
+        stage.api.send("POST", "/apis/catalog.cattle.io/v1/clusterrepos", thing(
+            "catalog.cattle.io/v1", "ClusterRepo", "rancher-charts",
+            status={"indexConfigMapName": "index-0", "indexConfigMapNamespace": "cattle-system"}))
+
+
+def add_bundles(stage, **summaries):
+    stage.define(crd("Bundle", "fleet.cattle.io", version="v1alpha1"))
+    if not stage.api.find("/api/v1/namespaces/fleet-local"):
+        stage.api.send("POST", "/api/v1/namespaces", {"metadata": {"name": "fleet-local"}})
+    for name, summary in summaries.items():
+        stage.api.send("POST", "/apis/fleet.cattle.io/v1alpha1/namespaces/fleet-local/bundles",
+                       thing("fleet.cattle.io/v1alpha1", "Bundle", name, status={"summary": summary}))
+
+
+def be_harvester(stage, version):
+    stage.define(crd("Setting", "harvesterhci.io", "Cluster", "v1beta1"))
+    stage.api.send("POST", "/apis/harvesterhci.io/v1beta1/settings",
+                   thing("harvesterhci.io/v1beta1", "Setting", "server-version", value=version))
+
+
+def test_a_healthy_cluster_gives_no_finding_to_the_read_only_role(stage):
+    for chart in charts.rancher_charts(FLEET, WEBHOOK):
+        stage.install(chart)
+    harvester.run_rancher(stage)
+    be_harvester(stage, "v1.5.0")
+    publish_index(stage, FLEET)
+    add_bundles(stage, ready={"ready": 1}, starting={"waitApplied": 1})
+    troubles.service(stage, "served", ready=True)
+    stage.api.send("POST", WEBHOOKS, troubles.webhook("served"))
+    stage.api.send("POST", WEBHOOKS, troubles.webhook("optional", policy="Ignore"))
+    troubles.storage_class(stage, "lazy", volumeBindingMode="WaitForFirstConsumer")
+    troubles.claim(stage, "unused", storageClassName="lazy")
+    troubles.volume(stage, "root", nfs={"server": "fd00::1", "path": "/"})
+    troubles.pod(stage, "starting", waiting("ContainerCreating"), warning="FailedMount: failed to sync secret cache")
+    troubles.warn(stage, "Pod", "starting", "FailedMount: about an earlier pod of this name", uid="another")
+    troubles.pod(stage, "evicted", {"phase": "Failed", "reason": "Evicted"} | {
+        "conditions": unready_since(LONG_AGO)["conditions"]})
+    troubles.pod(stage, "probing", unready_since(now()), warning="Unhealthy: not yet")
+    stage.create(*yaml.safe_load_all((ROOT / "manifests/read-only/role.yaml").read_text()), thing(
+        "rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "guest", subjects=[{"kind": "User", "name": "guest"}],
+        roleRef={"kind": "ClusterRole", "name": "helm-reconcile-read-only"}), namespace="harvester-system")
+    flags = ("-f", stage.user.write("release.yaml", harvester.release_file()), *as_guest(stage))
+
+    run = wait_until(lambda: (r := examine(stage, *flags, code=None)).findings() == [] and r, "no finding", 10)
+    assert run.code == 0 and all(check["ran"] for check in run.json["checks"])
+    shown = stage.run("doctor", "-v", *flags)
+    assert "Nothing was found that holds up an upgrade." in shown.out
+    assert {line.split()[0] for line in shown.err.splitlines()} == {"GET"}
+
+
+def test_each_trouble_of_a_pod(stage):
+    killed = {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}
+    troubles.pod(stage, "a", waiting("ErrImagePull"), warning="Failed: https://me:hunter2@example.test says \x1b[2J")
+    troubles.pod(stage, "b", waiting("CrashLoopBackOff", lastState=killed))
+    troubles.pod(stage, "c", waiting("CreateContainerConfigError"))
+    troubles.pod(stage, "d", unschedulable("0/3 nodes are available: 3 Insufficient cpu"))
+    troubles.pod(stage, "e", waiting("ContainerCreating"), warning='FailedMount: configmap "conf" not found')
+    troubles.pod(stage, "f", unready_since(LONG_AGO), warning="Unhealthy: Readiness probe failed")
+    troubles.pod(stage, "g", unready_since(LONG_AGO))
+    run = examine(stage)
+    assert run.findings() == ["image-pull", "crash-loop", "container-config", "pod-unschedulable", "mount-failed",
+                              "probe-failed", "pod-not-ready"]
+    assert "kubectl -n apps logs b -c main --previous" in run.finding("crash-loop")["fix"]
+    assert "out of memory" in run.finding("crash-loop")["message"]
+    assert "hunter2" not in run.out and "\x1b" not in run.finding("image-pull")["evidence"]
+
+
+def test_replicas_are_told_once_and_the_clusters_own_pods_block(stage):
+    stage.kubelet.hold(":gone")
+    for namespace in ("apps", "cattle-system"):
+        stage.create(deployment("web", "example.test/web:gone", replicas=3), namespace=namespace)
+    wait_until(lambda: sum("containerStatuses" in pod["status"] for pod in stage.api.items("/api/v1/pods")) == 6, "pods")
+    assert [(each["id"], each["severity"], each["subject"].split("/")[0]) for each in examine(stage).json["findings"]] == [
+        ("image-pull", "blocker", "cattle-system"), ("image-pull", "warning", "apps")]
+
+
+@pytest.mark.parametrize("route", ["inline", "claim", "csi"])
+def test_an_nfs_server_that_holds_a_path(stage, route):
+    source = {"nfs": {"server": "192.0.2.7:/", "path": "/srv/data"}} if route != "csi" else {
+        "csi": {"driver": "nfs.csi.k8s.io", "volumeHandle": "a", "volumeAttributes": {"server": "192.0.2.7:/"}}}
+    volumes = [{"name": "data"} | source]
+    if route != "inline":
+        troubles.volume(stage, "share", **source)
+        volumes = troubles.claim(stage, "data", "Bound", volumeName="share")
+    troubles.pod(stage, "web", waiting("ContainerCreating"), volumes, "FailedMount: access denied by server")
+    [finding] = examine(stage).json["findings"]
+    assert finding["id"] == "nfs-malformed-server" and "Set the server to 192.0.2.7. " in finding["fix"]
+    assert ("recreate" in finding["fix"]) == (route != "inline") and "access denied" in finding["evidence"]
+
+
+def test_an_unbound_claim_is_the_cause_and_its_pod_is_not(stage):
+    troubles.storage_class(stage, "disk")
+    pending = unschedulable("0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims")
+    for name, spec in {"a": {}, "b": {"storageClassName": "gone"}, "c": {"storageClassName": "disk"},
+                       "young": {"storageClassName": "disk"}}.items():
+        troubles.pod(stage, name, pending, troubles.claim(stage, name, **spec))
+    troubles.warn(stage, "PersistentVolumeClaim", "c", "ProvisioningFailed: the pool is full")
+    troubles.pod(stage, "d", pending, [{"name": "data", "persistentVolumeClaim": {"claimName": "d"}}])
+    run = examine(stage)
+    assert run.findings() == ["pvc-unbound"] * 4
+    for finding, words in zip(run.json["findings"], ["none was the default", "gone, does not exist", "the pool is full",
+                                                     "needs this claim"]):
+        assert words in said(finding)
+
+
+def test_an_api_service_is_followed_to_its_pods_event(stage):
+    troubles.service(stage, "metrics")
+    troubles.pod(stage, "metrics", waiting("ContainerCreating"))
+    troubles.api_service(stage, "metrics")
+    assert examine(stage, code=0).findings("note") == ["apiservice-unavailable"]
+
+    stage.api.send("PATCH", f"{APPS}/pods/metrics/status", {"status": waiting("ImagePullBackOff")})
+    troubles.warn(stage, "Pod", "metrics", "Failed: manifest unknown")
+    cause, effect = examine(stage).json["findings"]
+    assert (cause["id"], effect["id"]) == ("image-pull", "apiservice-unavailable")
+    assert "manifest unknown" in cause["evidence"] and "see image-pull of apps/metrics" in effect["evidence"]
+    assert "delete" not in effect["fix"]
+
+
+def test_a_webhook_is_followed_to_the_end(stage):
+    stage.api.send("POST", WEBHOOKS, troubles.webhook("guard"))
+    [finding] = examine(stage).json["findings"]
+    assert (finding["id"], finding["severity"]) == ("webhook-no-endpoints", "blocker")
+    assert "does not exist" in finding["evidence"] and "delete validatingwebhookconfiguration guard" in finding["fix"]
+
+    troubles.service(stage, "guard")
+    stage.create(deployment("guard", "example.test/guard", replicas=0))
+    assert "kubectl -n apps scale deployment guard" in examine(stage).finding("webhook-no-endpoints")["fix"]
+
+    stage.api.send("DELETE", "/apis/apps/v1/namespaces/apps/deployments/guard")
+    troubles.pod(stage, "guard", waiting("CrashLoopBackOff"))
+    assert examine(stage).findings("blocker") == ["crash-loop", "webhook-no-endpoints"]
+
+
+def test_pods_that_the_api_server_refuses(stage):
+    stage.create(deployment("web", "example.test/web", template=charts.pod_template(
+        "web", "example.test/web", priorityClassName="absent")))
+    run = wait_until(lambda: (r := examine(stage, code=None)).findings() and r, "the controller")
+    assert run.findings() == ["pod-not-created"] and "absent" in run.finding("pod-not-created")["evidence"]
+
+
+def test_a_failed_hook_and_the_release_that_it_failed(stage):
+    hook = charts.hook_job("migrate", "pre-upgrade", "example.test/migrate:1")
+    hook["spec"]["backoffLimit"] = 0
+    hook["spec"]["template"]["metadata"]["labels"]["unattended"] = "yes"
+    stage.install(app(1))
+    helm = stage.user.spawn(["helm", "upgrade", "app", stage.file_of(app(2, hook)), "-n", "apps"])
+    [pod] = wait_until(lambda: stage.api.names(f"{APPS}/pods?labelSelector=app=migrate"), "the hook's pod")
+    stage.api.send("PATCH", f"{APPS}/pods/{pod}/status", {"status": {"phase": "Failed"} | waiting(
+        "", state={"terminated": {"exitCode": 3, "reason": "Error"}})})
+    helm.communicate(timeout=60)
+    run = examine(stage)
+    assert run.findings() == ["crash-loop", "hook-failed", "helm-failed"]
+    assert "status 3" in run.finding("crash-loop")["evidence"]
+
+
+def test_a_pending_release_in_any_namespace(stage):
+    stage.install(app(1))
+    stage.abandon(app(2))
+    assert "helm-pending" in examine(stage).findings("note")
+    assert examine(stage, *NOW).findings("warning") == ["image-pull", "helm-pending"]
+    run = examine(stage, *APP_2, *NOW)
+    assert run.findings().count("helm-pending") == 1
+    assert "apply --target apps/app=2.0.0" in run.finding("helm-pending")["fix"]
+
+
+def test_hidden_prereleases_and_ranchers_index(stage):
+    stage.install_candidates()
+    stage.install(charts.pack("app", "1.0.0+up2.0.0-rc1", []))
+    run = examine(stage)
+    assert run.findings("warning") == ["hidden-prerelease"] * 3 and run.findings("note") == ["hidden-prerelease"]
+
+    publish_index(stage, FLEET_RC)
+    run = examine(stage, *INCIDENT)
+    assert run.findings("blocker") == ["rancher-index-stale"] * 2 + ["rancher-skip-prerelease"] * 3
+    stage.user.call("sh", "-c", run.finding("rancher-index-stale")["fix"].splitlines()[-1])
+    assert stage.api.get("/apis/catalog.cattle.io/v1/clusterrepos/rancher-charts")["spec"]["forceUpdate"] <= now()
+
+    publish_index(stage, FLEET_RC, FLEET)
+    assert "rancher-index-stale" not in examine(stage, *INCIDENT).findings()
+    stage.api.send("DELETE", "/api/v1/namespaces/cattle-system/configmaps/index-1")
+    assert "breaks at index-1" in examine(stage, *INCIDENT).finding("check-not-run")["evidence"]
+
+
+def test_fleet_bundles(stage):
+    changed = {"bundleState": "Modified", "modifiedStatus": [{"kind": "Secret", "name": "tls", "patch": "hunter2"}]}
+    add_bundles(stage, a={"modified": 1, "nonReadyResources": [changed]},
+                b={"errApplied": 1, "nonReadyResources": [{"bundleState": "ErrApplied", "message": "no such kind"}]})
+    assert [(each["id"], each["evidence"]) for each in examine(stage).json["findings"]] == [
+        ("bundle-error", "no such kind"), ("bundle-modified", "Secret tls")]
+
+
+def test_the_upgrade_path(stage, upgrade_server):
+    for chart in charts.rancher_charts(FLEET, WEBHOOK):
+        stage.install(chart)
+    text = harvester.release_file() + "minUpgradableVersion: v1.4.2\n"
+    be_harvester(stage, "v1.4.2-rc1")
+    run = examine(stage, "-f", stage.user.write("release.yaml", text))
+    assert [each["fix"] for each in run.json["findings"]] == ["Upgrade to v1.4.2 first."] * 2
+
+    harvester.start_upgrade(stage, upgrade_server, text)
+    stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {"status": {"previousVersion": "v1.5.0"}})
+    assert examine(stage, code=0).findings() == []
+
+    stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {
+        "metadata": {"labels": {"harvesterhci.io/upgradeState": "Failed"}},
+        "status": {"previousVersion": "v1.6.0", "repoInfo": yaml.dump({"release": yaml.safe_load(text)})}})
+    assert "downgrading is prohibited" in examine(stage).finding("upgrade-path")["evidence"]
+
+
+def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
+    troubles.pod(stage, "web", waiting("ErrImagePull"))
+    shown = stage.run("doctor", *as_guest(stage))
+    assert "some checks could not be made" in shown.words and "for lack of permission" in shown.words
+
+    rbac = "rbac.authorization.k8s.io/v1"
+    stage.create(thing(rbac, "ClusterRole", "pods", rules=[{"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}]),
+                 thing(rbac, "ClusterRoleBinding", "pods", subjects=[{"kind": "User", "name": "guest"}],
+                       roleRef={"kind": "ClusterRole", "name": "pods"}))
+    run = wait_until(lambda: (r := examine(stage, *as_guest(stage), code=None)).code == 2 and r, "the role")
+    assert run.findings("warning") == ["image-pull"]
+    assert [check["name"] for check in run.json["checks"] if check["ran"]] == ["pods"]
+    assert "Not run: fleet-bundles: the cluster has no Fleet API" in stage.run("doctor").out
+
+
+def test_no_cluster_and_bad_targets_are_errors(stage):
+    with Server() as stranger:
+        assert "Kubernetes API server" in stage.run("doctor", env={"HELM_KUBEAPISERVER": stranger.url}, code=1).words
+    assert "credentials" in stage.run("doctor", env={"HELM_KUBETOKEN": "wrong"}, code=1).words
+    assert "absent.yaml" in stage.run("doctor", "-f", "absent.yaml", code=1).words

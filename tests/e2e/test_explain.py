@@ -1,0 +1,47 @@
+"""`explain` as a command. The signatures themselves are unit-tested."""
+
+import gzip
+import re
+
+import pytest
+
+from harness.basics import ROOT
+
+PENDING = "Error: another operation (install/upgrade/rollback) is in progress\n"
+
+
+@pytest.mark.parametrize("cause, words", [
+    ("kubekey-same-version", "1.19 to 1.22, and v1.23.7"), ("apiservice-unavailable", "does not say why"),
+    ("sudo-requiretty", "node-1, node-2, node-3"), ("nfs-malformed-server", "Set the server to 10.30.0.14,")])
+def test_a_real_log_gives_its_cause_and_no_other(user, real_data, cause, words):
+    log = real_data / f"logs/{cause}.log"
+    text = log.read_text()
+    for form in (text.encode(), text.replace("\n", " ").encode(), text.replace("\n", "\r\n").encode("utf-16"),
+                 gzip.compress(text.encode()), text.encode("unicode_escape")):
+        (user.home / "log").write_bytes(form)
+        assert user.ask("explain", "log").findings("blocker") == user.ask("explain", "log").findings() == [cause]
+    assert words in user.run("explain", log).words
+
+
+def test_exit_codes_and_standard_input(user):
+    assert "[helm-pending]" in user.run("explain", stdin=PENDING).out
+    user.run("explain", "-", "--detailed-exitcode", stdin=PENDING, code=2)
+    assert "helm-reconcile doctor" in user.run("explain", "--detailed-exitcode", stdin="context deadline exceeded").out
+    assert "no text" in user.run("explain").out
+
+
+def test_what_can_be_read_is_explained_and_the_rest_is_an_error(user):
+    (user.home / "cut.gz").write_bytes(gzip.compress(PENDING.encode() + b"more")[:-6])
+    run = user.ask("explain", "absent.log", "cut.gz", code=1)
+    assert run.findings() == ["helm-pending"]
+    assert "cannot read absent.log" in run.words and "cut.gz: damaged gzip data" in run.words
+
+
+def test_the_docs_list_every_finding_and_no_other():
+    code = "".join(path.read_text() for path in ROOT.glob("reconcile/**/*.cpp"))
+    known = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', " ".join(re.findall(r"\.id = [^,]+,", code))))
+    known |= set(re.findall(r"(?m)^ +(?:- )?id: (\S+)", (ROOT / "manifests/diagnosis/signatures.yaml").read_text()))
+    table = (ROOT / "docs/output.md").read_text().partition("## Findings")[2]
+    listed = set(re.findall(r"`([^`]+)`", " ".join(re.findall(r"(?m)^\| ([^|]+)", table))))
+    assert known <= listed
+    assert {each for each in listed - known if f'"{each}"' not in code} == set()

@@ -1,0 +1,397 @@
+# For each entry of manifests/diagnosis/signatures.yaml, under its name: logs that must give its
+# finding and no other, with words that the finding `says`, and look-alikes that must give none.
+
+sudo-requiretty:
+  fires:
+    - log: |
+        TASK [setup] ***
+        fatal: [alpha]: FAILED! => {"module_stderr": "sudo: sorry, you must have a tty to run sudo\n"}
+        fatal: [beta]: FAILED! => {"msg": "No space left on device"}
+        <192.0.2.9> (1, b'', b'sudo: sorry, you must have a tty to run sudo\n')
+        fatal: [gamma]: FAILED! => {"module_stderr": "sudo: Sie müssen ein TTY haben, um sudo zu verwenden\n"}
+      says: [alpha, gamma, visudo]
+      omits: [beta]
+    - log: 'alpha | FAILED! => {"module_stderr": "sudo：抱歉，您必须拥有一个终端来执行 sudo"}'
+      says: [alpha]
+    - log: 'sudo: perdona pero has tener una tty pa executar sudo'
+    - log: 'sudo: ho sentim, heu de tenir una terminal per executar sudo'
+    - log: 'sudo: je nám líto, ale pro spuštění sudo musíte mít TTY'
+    - log: 'sudo: beklager, du skal bruge en tty for at køre sudo'
+    - log: 'sudo: συγνώμη, πρέπει να έχετε ένα tty για να εκτελέσετε sudo'
+    - log: 'sudo: bedaŭre vi devas havi tty-on por plenumigi sudo-on'
+    - log: 'sudo: barkatu, tty bat behar duzu sudo abiarazteko'
+    - log: 'sudo: sudo-komennon suorittamiseksi on oltava tty'
+    - log: 'sudo : désolé, vous devez avoir un terminal tty pour exécuter sudo'
+    - log: 'sudo: mi displâs, si scugne vê un tty par eseguî sudo'
+    - log: 'sudo: nažalost, da pokrenete sudo morate imati TTY'
+    - log: 'sudo: è necessario disporre di un tty per eseguire sudo'
+    - log: 'sudo: 残念ですが、sudo を実行するには tty が必要です'
+    - log: 'sudo: 죄송하지만 sudo를 실행하려면 tty를 확보해야합니다'
+    - log: 'sudo: du må ha en tty for å kunne kjøre sudo'
+    - log: 'sudo: sorry, u moet een terminal hebben om sudo te gebruiken'
+    - log: 'sudo: niestety do uruchomienia sudo konieczny jest tty'
+    - log: 'sudo: desculpe, tem de ter um tty para executar sudo'
+    - log: 'sudo: sinto muito, você deve ter um tty para executar sudo'
+    - log: 'sudo: trebuie să aveți un tty pentru a rula «sudo»'
+    - log: 'sudo: za izvajanje sudo morate imeti tty'
+    - log: 'sudo: извините, морате имати конзолу да покренете судо'
+    - log: 'sudo: tyvärr, du måste ha en tty för att köra sudo'
+    - log: 'sudo: вибачте, для виконання sudo вашому користувачеві потрібен tty'
+    - log: 'sudo: rất tiếc, bạn phải có tty mới có thể chạy sudo'
+    - log: 'sudo：抱歉，您必須先要有終端才能執行 sudo'
+  quiet:
+    - 'fatal: [alpha]: FAILED! => sudo: a terminal is required to read the password'
+    - 'sudo: 读取密码需要一个终端; sudo: 需要密码; sudo: no tty present and no askpass program specified'
+    - 'TASK [Remove require tty] Defaults requiretty MODULE FAILURE Broken pipe su: must be run from a terminal'
+
+kubekey-same-version:
+  fires:
+    - log: |
+        $ ./kk upgrade –with-kubernetes v1.24.2 -f cluster.yaml
+        Server Version: GitVersion:"v1.21.5"
+        Unsupported upgrade plan: v3.2.1 to v3.2.1
+        failed: [cp1] [DependencyCheck] exec failed after 3 retries: Unsupported upgrade plan: v3.2.1 to v3.2.1
+      says: [v2.2.1, 1.19 to 1.22, v1.24.2 was asked for, KubeSphere to v3.3.1]
+    - log: 'kk upgrade --with-kubernetes=v1.22.10 Unsupported upgrade plan: v3.2.1 to v3.2.1'
+      omits: [second refusal]
+    - log: 'Unsupported upgrade plan: v9.0.0 to v9.0.0'
+      says: [not known]
+  quiet:
+    - 'Upgrade plan: v3.2.1 to v3.2.1'
+    - 'Unsupported upgrade plan: v3.2.1 to v3.2.1 Pipeline[UpgradeClusterPipeline] execute successfully'
+
+kubekey-version-prefix:
+  fires:
+    - {log: 'Unsupported upgrade plan: 3.3.0 to v3.3.2', says: [version=v3.3.0]}
+  quiet: ['upgrading KubeSphere from 3.3.0 to v3.3.2']
+
+kubekey-unsupported-plan:
+  fires:
+    - {log: 'Unsupported upgrade plan: v3.0.0 to v3.3.0', says: ['v3.2.0, v3.2.1']}
+    - log: 'Unsupported upgrade plan: v3.3.0-rc.2 to v3.3.0.'
+    - log: 'Unsupported upgrade plan: 3.0.0 to v3.3.0'
+  quiet: ['Unsupported upgrade plan: see above']
+
+kubekey-kubernetes-unsupported:
+  fires:
+    - {log: 'KubeSphere v3.2.1 does not support running on Kubernetes v1.23.7', says: [KubeSphere to v3.3.0]}
+  quiet: ['KubeSphere v3.2.1 is running on Kubernetes v1.22.1']
+
+kubekey-unknown-version:
+  fires:
+    - {log: 'Greetings, KubeKey! Unsupported version: v3.9.9', says: [v3.9.9]}
+    - log: 'Unsupported KubeSphere version: v3.9.9'
+    - log: 'does not support upgrade to Kubernetes v1.21.99'
+  quiet: ['java.lang.Error: Unsupported version: 61.0']
+
+nfs-malformed-server:
+  fires:
+    - log: |
+        NFS_SERVER:  192.0.2.7:/
+        Warning FailedMount kubelet MountVolume.SetUp failed for volume "share" : mount failed: exit status 32
+        Mounting arguments: --scope -- mount -t nfs -o vers=3 192.0.2.7:/:/srv/data /var/lib/kubelet/x
+        Output: mount.nfs: access denied by server while mounting 192.0.2.7:/:/srv/data
+      says: ['server to 192.0.2.7,', showmount -e 192.0.2.7]
+    - log: 'mount.nfs: access denied by server while mounting nas::/srv'
+    - log: "- name: NFS_SERVER\n  value: nas.example.test:/export"
+    - log: "nfs:\n  path: /data\n  server: 192.0.2.7:/"
+    - log: 'Type: NFS (an NFS mount that lasts the lifetime of a pod) Server: nas/export Path: /'
+  quiet:
+    - 'mount.nfs: access denied by server while mounting 192.0.2.7:/srv/data'
+    - 'mount -t nfs 192.0.2.7:/ /mnt; mount -t nfs 192.0.2.7:/my:prefix /mnt; mount -t nfs4 [fd00::1]:/x /mnt'
+    - 'server: https://192.0.2.1:6443/ NFS_SERVER: NFS_PATH: /data exit status 32 ContainerCreating'
+
+no-storage-class:
+  fires:
+    - log: 'fatal: [localhost]: FAILED! => {"msg": "Default StorageClass was not found !"}'
+    - log: |
+        0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.
+        ProvisioningFailed storageclass.storage.k8s.io "fast" not found
+      says: [lacks fast]
+    - log: 'FailedBinding no persistent volumes available for this claim and no storage class is set'
+  quiet: ['TASK [preinstall : Stopping if default StorageClass was not found] ok: [localhost]']
+
+pvc-unbound:
+  fires:
+    - {log: 'ready.go:80: [debug] PersistentVolumeClaim is not bound: shop/data', says: [shop/data]}
+    - log: '0/3 nodes are available: 3 pod has unbound immediate PersistentVolumeClaims.'
+  quiet:
+    - 'WaitForFirstConsumer waiting for first consumer to be created before binding'
+    - 'PersistentVolumeClaim is not bound: shop/data Release "shop" has been upgraded. Happy Helming!'
+
+mount-source-missing:
+  fires:
+    - {log: 'MountVolume.SetUp failed for volume "conf" : configmap "shop" not found', says: [configmap shop]}
+  quiet: ['MountVolume.SetUp failed for volume "tls" : secret "tls" not found Normal Started Started container web']
+
+multi-attach:
+  fires:
+    - log: 'Multi-Attach error for volume "pvc-1" Volume is already used by pod(s) db-0'
+  quiet: ['Multi-Attach error for volume "pvc-1" AttachVolume.Attach succeeded for volume "pvc-1"']
+
+mount-failed:
+  fires:
+    - log: |
+        pod/db-0 MountVolume.SetUp failed for volume "share" : mount.nfs: timed out while mounting nas:/srv
+        pod/web-1 Started container web
+      says: [volume share]
+  quiet: ['MountVolume.SetUp failed for volume "conf" : failed to sync configmap cache: timed out waiting for the condition']
+
+pod-not-created:
+  fires:
+    - log: 'pods "web-1" is forbidden: exceeded quota: small, requested: pods=1'
+    - log: 'pods "web-1" is forbidden: violates PodSecurity "restricted:latest": privileged'
+    - log: 'pods "web-" is forbidden: error looking up service account shop/web: not found'
+  quiet: ['Warning: would violate PodSecurity "restricted:latest": privileged']
+
+pod-unschedulable:
+  fires:
+    - log: 'pod/web-1 0/3 nodes are available: 3 node(s) had untolerated taint {example.test/gpu: }. password: hunter2'
+      says: [web-1, untolerated taint]
+      omits: [password]
+  quiet:
+    - '0/3 nodes are available: 3 Insufficient cpu. Normal Scheduled Successfully assigned shop/web-1 to node1'
+    - '10/20 nodes are available'
+
+image-pull:
+  fires:
+    - log: |
+        wait.go:50: [debug] Deployment is not ready: shop/web. 0 out of 1 expected pods are ready
+        Error: UPGRADE FAILED: context deadline exceeded
+        Warning Failed Back-off pulling image "example.test/web:2"
+        Normal Pulled Successfully pulled image "example.test/proxy:1"
+      says: [example.test/web:2]
+    - {log: 'Failed to pull image "me:hunter2@example.test/web:2"', omits: [hunter2]}
+    - log: 'Container image "web:2" is not present with pull policy of Never'
+    - {log: "web-1  0/1  Init:ErrImagePull  0  5m\ndb-0  1/1  Running  0  5m", says: [web-1]}
+    - log: 'State: Waiting Reason: InvalidImageName'
+  quiet:
+    - 'Failed to pull image "web:2": EOF Error: ErrImagePull Successfully pulled image "web:2" in 2s'
+    - "web-1 0/1 ImagePullBackOff 0 5m\nweb-1 1/1 Running 0 6m"
+
+container-config:
+  fires:
+    - log: 'web-1 0/1 CreateContainerConfigError 0 5m'
+    - log: '"reason": "CreateContainerConfigError"'
+    - {log: 'Warning Failed kubelet Error: secret "db" not found', says: ['secret "db"']}
+    - log: "Error: couldn't find key url in ConfigMap shop/settings"
+  quiet: ['Error from server (NotFound): secrets "db" not found']
+
+crash-loop:
+  fires:
+    - {log: 'shop  web-1  0/1  CrashLoopBackOff  7 (2m ago)  20m', says: [web-1]}
+    - log: 'Name: web-1 Namespace: shop State: Waiting Reason: CrashLoopBackOff Back-off restarting failed container'
+  quiet: ['State: Running Last State: Terminated Reason: OOMKilled', 'alert: KubePodCrashLooping CrashLoopBackOff']
+
+probe-failed:
+  fires:
+    - log: 'Warning Unhealthy 4s (x31 over 5m) kubelet Readiness probe failed: HTTP probe failed with statuscode: 500'
+    - log: 'Container web failed liveness probe, will be restarted'
+  quiet: ['Warning Unhealthy 9m (x2 over 9m) kubelet Readiness probe failed: connection refused']
+
+webhook-no-endpoints:
+  fires:
+    - log: >-
+        Internal error occurred: failed calling webhook "check.example.test": failed to call webhook: Post
+        "https://guard.policy.svc:443/validate?timeout=10s": no endpoints available for service "guard"
+      says: [check.example.test, kubectl -n policy get pods]
+    - log: 'failed calling webhook "check.example.test": Post https://guard.policy.svc:443/: service "guard" not found'
+  quiet:
+    - 'admission webhook "check.example.test" denied the request: no'
+    - >-
+      Failed calling webhook, failing open check.example.test: failed calling webhook "check.example.test":
+      Post "https://guard.policy.svc:443/": no endpoints available for service "guard"
+
+webhook-unreachable:
+  fires:
+    - log: 'failed calling webhook "a.test": Post "https://a.b.svc:443/": dial tcp 192.0.2.4:443: connect: connection refused'
+      omits: [caBundle]
+    - log: 'failed calling webhook "a.test": Post "https://a.b.svc/": tls: failed to verify certificate: x509: expired'
+      says: [caBundle]
+  quiet: ['Post "https://a.b.svc:443/": dial tcp 192.0.2.4:443: connect: connection refused']
+
+apiservice-awaited:
+  fires:
+    - log: |
+        FAILED - RETRYING: Metrics-Server | Waitting for metrics.k8s.io ready (1 retries left).
+        fatal: [localhost]: FAILED! => {"attempts": 60, "stdout": "v1beta1.metrics.k8s.io  kube-system/metrics-server  False (MissingEndpoints)  10m"}
+      says: [v1beta1.metrics.k8s.io, does not say why, kubectl -n kube-system get pods]
+      omits: [insecure]
+  quiet:
+    - 'Error: Failed to upgrade kubesphere: KubeSphere startup timeout.'
+    - 'fatal: [localhost]: FAILED! => {"stdout": "v1.apps Local True 9d"}'
+
+apiservice-listed:
+  fires:
+    - log: 'v1.widgets.example.test   shop/widgets   False (FailedDiscoveryCheck)   3d'
+      says: [check the network]
+      omits: [no ready pod]
+    - log: |
+        Name:  v1.widgets.example.test
+            Message:  endpoints for service/widgets in "shop" have no addresses
+            Reason:   MissingEndpoints
+      says: [v1.widgets.example.test, kubectl -n shop]
+  quiet:
+    - 'v1beta1.metrics.k8s.io kube-system/metrics-server False (MissingEndpoints) 45s'
+    - "v1.a.test shop/a False (MissingEndpoints) 9m\nv1.a.test shop/a True 10m"
+
+apiservice-needed:
+  fires:
+    - log: >-
+        Error: could not get apiVersions from Kubernetes: unable to retrieve the complete list of server
+        APIs: custom.metrics.k8s.io/v1beta1: the server is currently unable to handle the request
+      says: [custom.metrics.k8s.io]
+    - log: |
+        FAILED - RETRYING: Metrics-Server | Waitting for v1beta1.metrics.k8s.io ready (1 retries left).
+        fatal: [localhost]: FAILED! => {"attempts": 60, "rc": 1}
+  quiet:
+    - |
+      FAILED - RETRYING: Metrics-Server | Waitting for metrics.k8s.io ready (58 retries left).
+      changed: [localhost]
+      TASK [next] fatal: [localhost]: FAILED! => {"attempts": 3}
+    - "memcache.go:287] couldn't get resource list for metrics.k8s.io/v1beta1: the server is currently unable"
+    - 'WARNING: orphaned API service. Server reports: unable to retrieve the complete list of server APIs: a.test/v1'
+
+hook-failed:
+  fires:
+    - {log: 'Error: UPGRADE FAILED: pre-upgrade hooks failed: job failed: BackoffLimitExceeded', says: [pre-upgrade]}
+    - log: 'Error: INSTALLATION FAILED: failed post-install: timed out waiting for the condition'
+  quiet: ['[debug] running pre-upgrade hooks for shop']
+
+helm-pending:
+  fires:
+    - log: 'ErrApplied(1) [Cluster fleet-local/local: another operation (install/upgrade/rollback) is in progress]'
+    - log: 'fleet-1.0.0:1.0.0 in pending-upgrade state for 12 minutes'
+  quiet:
+    - "7 Mon pending-upgrade shop-1.0.0 Preparing upgrade\n8 Mon deployed shop-1.0.0 Upgrade complete"
+    - 'another operation (install/upgrade/rollback) is in progress Rollback was a success! Happy Helming!'
+
+helm-no-deployed:
+  fires:
+    - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [--filter shop]}
+  quiet: ['Release "shop" does not exist. Installing it now.']
+
+api-removed:
+  fires:
+    - log: >-
+        Error: UPGRADE FAILED: current release manifest contains removed kubernetes api(s): unable to build
+        kubernetes objects from current release manifest: resource mapping not found for name: "a":
+        no matches for kind "PodSecurityPolicy" in version "policy/v1beta1"
+  quiet: ['Warning: policy/v1beta1 PodSecurityPolicy is deprecated in v1.21+, unavailable in v1.25+']
+
+kind-unknown:
+  fires:
+    - log: >-
+        Error: unable to build kubernetes objects from new release manifest: resource mapping not found for
+        name: "a": no matches for kind "Widget" in version "example.test/v1"
+      says: [Widget]
+  quiet: ['optional integration is off: no matches for kind "ServiceMonitor" in version "monitoring.coreos.com/v1"']
+
+ownership-conflict:
+  fires:
+    - log: >-
+        Unable to continue with update: ConfigMap "settings" in namespace "shop" exists and cannot be imported
+        into the current release: invalid ownership metadata; label validation error
+      says: [kubectl -n shop label ConfigMap settings]
+    - log: 'ClusterRole "view-all" in namespace "" exists and cannot be imported into the current release: invalid ownership metadata'
+  quiet: ['configmaps "settings" already exists']
+
+field-immutable:
+  fires:
+    - log: 'Error: UPGRADE FAILED: cannot patch "web" with kind Deployment: spec.selector: Invalid value: {}: field is immutable'
+      says: [Deployment web]
+    - log: 'cannot patch "db" with kind StatefulSet: spec: Forbidden: updates to statefulset spec for fields other than'
+  quiet: ['description: The name of the pool. This field is immutable.']
+
+rancher-skip-prerelease:
+  fires:
+    - log: |
+        wait helm release cattle-fleet-system fleet fleet-106.0.0+up0.12.0 0.12.0 deployed
+        [DEBUG] Skipping installing/upgrading desired version 106.0.0+up0.12.0 for release fleet, since current version 106.0.0+up0.12.0-rc.3 is greater or equal to minimal required version 106.0.0+up0.12.0
+      says: [takes 106.0.0+up0.12.0-rc.3 for 106.0.0+up0.12.0]
+    - log: 'Skipping installing/upgrading desired version 1.0.0+up2.0.0 for release a, current version 1.0.0+up2.0.0-rc1 is greater or equal'
+  quiet:
+    - 'Skipping installing/upgrading desired version 1.0.0+up2.0.0 for release a, since current version 1.0.1+up2.0.1-rc1 is greater or equal'
+    - |
+      Skipping installing/upgrading desired version 1.0.0+up2.0.0 for release a, since current version 1.0.0+up2.0.0-rc1 is greater or equal
+      Skipping installing/upgrading desired version 1.0.0+up2.0.0 for release a, since current version 1.0.0+up2.0.0 is greater or equal
+
+target-mismatch:
+  fires:
+    - log: 'Skipping installing/upgrading desired version 1.0.0+up2.0.0-rc1 for release a, since current version 1.0.0+up2.0.0 is greater or equal'
+  quiet:
+    - 'Skipping installing/upgrading desired version 1.0.0+up2.0.0 for release a, since current version 1.0.0+up2.0.0 is greater or equal'
+
+harvester-wait-helm-release:
+  fires:
+    - log: |
+        Wait for Rancher dependencies helm releases...
+        wait helm release cattle-fleet-system fleet fleet-106.0.0+up0.12.0 0.12.0 deployed
+        + echo 'wait helm release cattle-system rancher-webhook rancher-webhook-106.0.0+up0.7.0 0.7.0 deployed'
+        wait helm release cattle-system rancher-webhook rancher-webhook-106.0.0+up0.7.0 0.7.0 deployed
+        + sleep 5
+      says: [cattle-system/rancher-webhook, helm-reconcile status, --debug=true]
+      omits: [fleet]
+    - log: 'Wait for Rancher dependencies helm releases...'
+  quiet:
+    - "wait helm release cattle-fleet-system fleet fleet-1.0.0 1.0.0 deployed\nWait for Rancher deployment rollout..."
+    - "wait helm release a b b-1.0.0 1.0.0 deployed\ncompleted helm release a b b-1.0.0 1.0.0 deployed"
+
+harvester-wait-rollout:
+  fires:
+    - {log: 'wait rollout -n cattle-system deployment rancher', says: [cattle-system/rancher]}
+  quiet: ["wait rollout -n cattle-system deployment rancher\ndeployment \"rancher\" successfully rolled out"]
+
+harvester-wait-managed-chart:
+  fires:
+    - log: |
+        Waiting for ManagedChart fleet-local/harvester from generation 4
+        Current version: 1.5.0, Current state: Modified, Current generation: 6
+        Current version: 1.5.0, Current ready clusters: 0/1, Current state: Modified, Current generation: 6
+        Current version: 1.5.0, Current state: Modified, Current generation: 6
+      says: [fleet-local/harvester, Modified]
+  quiet:
+    - 'Current state: Modified, Current state: Modified, Current state: Modified, Current state: null, Current generation: 6'
+
+managed-chart-not-applied:
+  fires:
+    - {log: 'Current version: 1.5.0, Current state: WaitApplied, Current generation: 6', times: 24}
+  quiet: ['Current state: WaitApplied, Current state: WaitApplied, Current state: WaitApplied, Current state: WaitApplied,']
+
+harvester-wait-capi:
+  fires:
+    - log: 'Waiting for CAPI cluster fleet-local/local to be provisioned (current phase: Provisioning, current generation: 9)...'
+      times: 3
+      says: [Machine]
+      omits: [paused]
+    - {log: 'Waiting for CAPI cluster fleet-local/local to be provisioned (phase=Provisioned, observed=8)', times: 3, says: [paused]}
+  quiet: ['Waiting for CAPI cluster fleet-local/local to be provisioned (current phase: Provisioning)...']
+
+harvester-wait-longhorn:
+  fires:
+    - {log: 'instance-manager (aio)(v1) (image=example.test/im:v1) count is not 1 on node third, will retry...', times: 3, says: [node third]}
+  quiet:
+    - |
+      instance-manager (aio) (image=im) count is not 1 on node a, will retry...
+      instance-manager (aio) (image=im) count is not 1 on node a, will retry...
+      instance-manager (aio) (image=im) count is not 1 on node a, will retry...
+      Checking instance-manager (aio) (image=im) on node a OK.
+
+harvester-wait-plan:
+  fires:
+    - {log: 'Waiting for plan hvst-1-skip-restart-rancher-system-agent to complete...', times: 3}
+  quiet: ['Waiting for plan a to complete... Waiting for plan a to complete... Waiting for plan a to complete... Plan a completes.']
+
+harvester-wait-kubevirt:
+  fires:
+    - {log: 'KubeVirt current version: 1.3.1-150600.5.9.1, target version: 1.4.0-150600.5.15.1', times: 3}
+  quiet: ['KubeVirt current version: 1.3.1, target version: 1.4.0']
+
+workload-not-ready:
+  fires:
+    - log: |
+        [debug] Deployment is not ready: shop/web. 0 out of 1 expected pods are ready
+        Error: UPGRADE FAILED: timed out waiting for the condition
+      says: [shop/web]
+    - log: 'Error: UPGRADE FAILED: resource Deployment/shop/web not ready. status: InProgress context deadline exceeded'
+  quiet: ['Error: context deadline exceeded', 'Deployment is not ready: shop/web. Happy Helming!']
