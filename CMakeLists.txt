@@ -3,6 +3,7 @@ project(helm-reconcile VERSION 0.1.0 LANGUAGES CXX)
 
 option(RECONCILE_TESTS "Build the unit tests" OFF)
 option(RECONCILE_WERROR "Treat warnings in the source as errors" OFF)
+option(RECONCILE_SANITIZE "Build with ASan, UBSan and coverage for libFuzzer; needs clang" OFF)
 option(RECONCILE_STATIC "Link all into one file, from the libraries that scripts/package gathers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -42,6 +43,11 @@ endfunction()
 
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-fstack-protector-strong)
+if(RECONCILE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 add_subdirectory(chartcache)
 add_subdirectory(reconcile)

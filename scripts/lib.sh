@@ -37,6 +37,26 @@ need_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+need_libraries() {
+  need_packages g++ cmake ninja-build ccache pkg-config \
+    libcurl4-openssl-dev libssl-dev libarchive-dev libgit2-dev libyaml-dev zlib1g-dev \
+    libre2-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+}
+
+need_test_libraries() { need_packages libgtest-dev libgmock-dev librapidcheck-dev; }
+
+# Builds the named target in build/sanitize, with clang, ASan and UBSan.
+build_with_sanitizers() {
+  need_libraries
+  need_test_libraries
+  need_packages clang-19 libclang-rt-19-dev llvm-19
+  say "Building with the sanitizers"
+  export CCACHE_BASEDIR=$root
+  cmake -S "$root" -B "$root/build/sanitize" -G Ninja --log-level=WARNING -DRECONCILE_TESTS=ON \
+    -DRECONCILE_SANITIZE=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+  cmake --build "$root/build/sanitize" --parallel "$(nproc)" --target "$1"
+}
+
 # download URL FILE SHA256. A file with another digest is not kept.
 download() {
   curl --fail --silent --show-error --location --retry 3 --output "$2.part" "$1" ||

@@ -201,7 +201,12 @@ class YamlReader::Parser {
 
   Value read_map(std::size_t depth) {
     Value map(Value::Kind::map, {}, line());
-    std::map<std::string, int> lines;
+    struct Place {
+      std::size_t index;
+      int line;
+    };
+    std::map<std::string, Place> places;
+    std::vector<Value::Member> members;
     std::vector<Value> merged;
     advance();
     while (!accept(YAML_MAPPING_END_EVENT)) {
@@ -210,18 +215,21 @@ class YamlReader::Parser {
       Value value = read(depth + 1);
       if (plain && key.text() == "<<") {
         merged = value.is_list() ? value.items() : std::vector{value};
-      } else if (const auto [first, fresh] = lines.emplace(key.text(), key.line()); fresh) {
-        map.append(key.text(), std::move(value));
+      } else if (const auto [first, fresh] =
+                     places.emplace(key.text(), Place{members.size(), key.line()});
+                 fresh) {
+        members.push_back({key.text(), std::move(value)});
       } else if (duplicates_ == DuplicateKeys::last_wins) {
-        map.edit(key.text()) = std::move(value);
+        members[first->second.index].value = std::move(value);
       } else {
         throw error_at(key.line(), fmt::format("the key \"{}\" was already given on line {}",
-                                               key.text(), first->second));
+                                               key.text(), first->second.line));
       }
     }
+    for (auto& [key, value] : members) map.append(std::move(key), std::move(value));
     for (const auto& base : merged) {
       for (const auto& [key, value] : base.members()) {
-        if (lines.emplace(key, 0).second) map.append(key, value);
+        if (places.emplace(key, Place{}).second) map.append(key, value);
       }
     }
     return map;

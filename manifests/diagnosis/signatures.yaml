@@ -13,6 +13,7 @@
 #   derive     More facts, worked out by the function of that name in diagnose/log/derive.cpp.
 #   when       Facts that a sighting must have, with that value or `any`. `unless` is the reverse.
 #   repeats    How often the same sighting must be made.
+#   latest     If true, a new sighting withdraws the others: one wait can be in only one state.
 #   ended_by   Withdraws the earlier sightings that have all its facts: the trouble has passed.
 #   hidden_by  Entries that say more. They hide a sighting whose facts do not contradict theirs.
 #   subject, message, fix
@@ -34,12 +35,20 @@ fields:
     - '(?P<no_service>ServiceNotFound|EndpointsNotFound|ServicePortError)'
   API_ROW: '%{API:api} %{NAME:namespace}/%{NAME:service}'
   # kubectl's rows and descriptions of pods.
-  POD_ROW: '%{NAME:pod} \d+/\d+ (?:Init:)?'
-  READY_ROW: '%{NAME:pod} (?:(?:1/1|2/2|3/3|4/4|5/5) Running|\d+/\d+ Completed)'
+  POD_ROW: '(?:pod/)?%{NAME:pod} \d+/\d+ (?:Init:)?'
+  READY_ROW: '(?:pod/)?%{NAME:pod} (?:(?:1/1|2/2|3/3|4/4|5/5|6/6|7/7|8/8|9/9) Running|\d+/\d+ Completed)'
   REASON: '[Rr]eason"?: ?"?'
   PULL_FAULT: 'ImagePullBackOff|ErrImagePull|ErrImageNeverPull|InvalidImageName'
   STARTED: '(?:Started|Created) container|Container (?:started|created)'
-  HELM_SUCCEEDED: 'Happy Helming|STATUS: deployed'
+  # The kubelet's own log says more of a volume than its event does.
+  VOLUME: 'for volume "%{NAME:volume}"(?: \(UniqueName: "\S+ pod "%{NAME:pod}" \(UID: "\S+)?'
+  SCHEDULER_REASON:
+    - '(?:Insufficient|Too many) [\w./-]*\w'
+    - 'node\(s\) (?:were unschedulable|had (?:untolerated )?taint \{[\w./-]+|had volume node affinity conflict)'
+    - 'node\(s\) didn''t (?:match|satisfy|have free|find available)(?: (?:[Pp]od''?s?|node|existing|ports|rules|persistent|volumes|topology|spread|[a-z-]*affinity\S*|selector))*'
+  HELM_RELEASE: '(?:helm upgrade (?:--install |-i )?|preparing upgrade for |Release ")%{NAME:release}'
+  HELM_DONE: Happy Helming
+  HELM_SUCCEEDED: 'has been upgraded\. Happy|all bundles are ready'
   ANSIBLE_MOVED_ON: 'TASK \[|PLAY RECAP'
   WEBHOOK_CALL: 'failed calling (?:admission )?webhook "%{NAME:webhook}": (?:failed to call webhook: )?'
   WEBHOOK_URL: 'Post "?https://(?:%{NAME:service}\.%{NAME:namespace}\.svc)?\S+ '
@@ -89,6 +98,7 @@ signatures:
       - 您必須先要有終端才能執行 sudo # zh_TW
     clues: ['(?:fatal|failed): \[%{HOST:host}', '%{HOST:host} FAILED!? =>']
     forget_at: ['%{ANSIBLE_MOVED_ON}', '(?:ok|changed): \[', '<%{HOST}> ']
+    ended_by: '%{HOST:host} : ok=\d+ changed=\d+ unreachable=0 failed=0'
     subject: '{host}'
     message: >-
       sudoers has `Defaults requiretty`, and the command came over SSH without a terminal, as it
@@ -170,9 +180,9 @@ signatures:
 
   - id: nfs-malformed-server
     match:
-      - '(?:while mounting|-t nfs4?(?: -o \S+)?) (?P<server>[\w\[][^ "'']*):%{PATH:path}'
-      - 'NFS_SERVER"?(?::|=|,? "?value"?:) ?"?%{NFS_WITH_PATH:server}'
-      - '(?:nfs\.server=|nfs: (?:path: \S+ )?(?:readOnly: \w+ )?server: |of a pod\) Server: )["'']?%{NFS_WITH_PATH:server}'
+      - '(?:(?:while|mount\.nfs4?:) mounting|-t nfs4?(?: -o \S+)?) (?P<server>[\w\[][^ "'']*):%{PATH:path}'
+      - 'NFS_SERVER"?(?::|,? "?value"?:) ?"?%{NFS_WITH_PATH:server}'
+      - '(?:nfs\.server=|nfs: (?:(?:path|readOnly): \S+ |mountOptions: (?:- \S+ )*)*server: |of a pod\) Server: )["'']?%{NFS_WITH_PATH:server}'
     clues: 'failed for volume "%{NAME:volume}"'
     derive: nfs
     when: {host: any}
@@ -205,9 +215,11 @@ signatures:
   - id: pvc-unbound
     match:
       - 'PersistentVolumeClaim is not bound: "?(?P<claim>%{NAME}(?:/%{NAME})?)'
+      - 'available: persistentvolumeclaim "%{NAME:claim}" not found'
       - 'has unbound (?:immediate )?PersistentVolumeClaims'
-    clues: &pod ['pod/%{NAME:pod} ', 'Name: %{NAME:pod} Namespace: ']
-    ended_by: ['Successfully assigned ', '%{HELM_SUCCEEDED}']
+    clues: &pod ['[Pp]od/%{NAME:pod} ', 'Name: %{NAME:pod} Namespace: ']
+    # Helm 3 names only the first object that is not ready.
+    ended_by: ['Successfully assigned ', '(?:Deployment|Set) is not ready', '%{HELM_SUCCEEDED}|STATUS: deployed']
     hidden_by: no-storage-class
     subject: ['{claim}', '{pod}']
     message: A claim has no volume. The log does not say why.
@@ -217,7 +229,7 @@ signatures:
 
   - id: mount-failed
     name: mount-source-missing
-    match: 'MountVolume\.SetUp failed for volume "%{NAME:volume}" : (?P<kind>configmap|secret) "%{NAME:object}" not found'
+    match: 'MountVolume\.SetUp failed %{VOLUME} : (?P<kind>configmap|secret) "%{NAME:object}" not found'
     clues: *pod
     ended_by: '%{STARTED}'
     subject: '{kind} {object}'
@@ -237,7 +249,7 @@ signatures:
 
   - id: mount-failed
     match: >-
-      (?:MountVolume\.\w+|AttachVolume\.Attach) failed for volume "%{NAME:volume}"(?P<passing> :
+      (?:MountVolume\.\w+|AttachVolume\.Attach) failed %{VOLUME}(?P<passing> :
       (?:failed to sync \w+ cache|object \S+ not registered))?
     clues: *pod
     ended_by: *mounted
@@ -260,13 +272,16 @@ signatures:
 
   - id: pod-unschedulable
     match: >-
-      \b0/\d+ nodes are available(?:: (?:\d+ )?(?P<claim>pod has unbound)?(?:[^."]|\.[^ "]){0,120})?
+      \b0/\d+ nodes are available(?:: (?:\d+ )?(?:%{SCHEDULER_REASON}(?:, \d+ %{SCHEDULER_REASON})*|(?P<other>pod
+      has unbound|persistentvolumeclaim|Preemption is not|No preemption))?)?
     clues: *pod
     ended_by: ['Successfully assigned ', '%{READY_ROW}']
-    unless: {claim: any}
+    unless: {other: any}
     subject: '{pod}'
     message: No node can take a pod.
-    fix: Uncordon a node, free resources, or correct the taints, selectors and affinities named.
+    fix: >-
+      Free resources, or correct the taints, selectors and affinities named. Uncordon a node only if
+      no upgrade is draining it.
 
   - id: image-pull
     match:
@@ -275,18 +290,17 @@ signatures:
       - '%{POD_ROW}%{PULL_FAULT}'
       - '%{REASON}%{PULL_FAULT}'
     clues: *pod
-    ended_by: ['Successfully pulled image "%{IMAGE:image}"', '%{READY_ROW}']
+    ended_by: ['Successfully pulled image "%{IMAGE:image}"', '%{READY_ROW}', all bundles are ready]
     subject: ['{image}', '{pod}']
     message: An image cannot be pulled.
     fix: >-
       Check the tag, the mirror and the pull secret. In an air gap, load the image on the node: the
       kubelet deletes unused ones once the disk is 85% full.
 
-  - id: container-config
+  - &config
+    id: container-config
     match:
-      - '%{POD_ROW}CreateContainerConfigError'
-      - '%{REASON}CreateContainerConfigError'
-      - 'Error: (?P<object>(?:configmap|secret) "%{NAME}") not found'
+      - '(?:Error: |CreateContainerConfigError: ")(?P<object>(?:configmap|secret) "%{NAME}") not found'
       - 'Error: couldn''t find (?P<object>key [\w.-]+ in (?:ConfigMap|Secret) %{NAME}/%{NAME})'
     clues: *pod
     ended_by: ['%{STARTED}', '%{READY_ROW}']
@@ -294,27 +308,36 @@ signatures:
     message: A container cannot be created, most often for want of a ConfigMap, a Secret or a key.
     fix: Create or correct what the pod's events name.
 
-  - id: crash-loop
+  - <<: *config
+    name: container-config-state
+    match: '(?:%{POD_ROW}|%{REASON})CreateContainerConfigError'
+    ended_by: '%{READY_ROW}'
+    hidden_by: container-config
+
+  - &past_events
+    id: crash-loop
     match:
       - '%{POD_ROW}(?:CrashLoopBackOff|OOMKilled)'
       - '%{REASON}CrashLoopBackOff'
       - 'Back-off restarting failed container(?: %{NAME} in pod %{NAME:pod})?'
-    clues: *pod
-    ended_by: '%{READY_ROW}'
+      - '[Bb]ack-off \S+ restarting failed container=%{NAME} pod=%{NAME:pod}'
+    # The description of a ready pod still lists its old events.
+    clues: ['[Pp]od/%{NAME:pod} ', 'Name: %{NAME:pod} Namespace: ', 'ContainersReady (?P<ready>True)']
+    forget_at: 'Name: %{NAME} Namespace: |NAME READY STATUS'
+    unless: {ready: any}
+    ended_by: ['%{READY_ROW}', all bundles are ready]
     subject: '{pod}'
     message: A container keeps failing.
     fix: |
       Read the log of its last run. If it was OOMKilled, raise its memory limit:
       $ kubectl -n NAMESPACE logs POD --all-containers --previous
 
-  - id: probe-failed
+  - <<: *past_events
+    id: probe-failed
     severity: warning
     match:
       - '\(x(?:[5-9]|\d\d+) over \w+\) kubelet(?:, \S+)? (?:Liveness|Readiness|Startup) probe failed'
       - 'failed (?:liveness|startup) probe, will be restarted'
-    clues: *pod
-    ended_by: '%{READY_ROW}'
-    subject: '{pod}'
     message: A container has failed its probe again and again.
     fix: If it is still not ready, read its log, and check the probe's port, path and delay.
 
@@ -340,7 +363,8 @@ signatures:
     id: webhook-unreachable
     match: >-
       %{WEBHOOK_CALL}%{WEBHOOK_URL}?(?:(?:tls: failed to verify certificate: )?(?P<certificate>x509)|dial
-      tcp \S+ (?:connect: [a-z]+ [a-z]+|i/o timeout)|context deadline exceeded)
+      tcp \S+ (?:connect: [a-z]+ [a-z]+|i/o timeout)|context deadline exceeded|proxy error from \S+ while
+      dialing|EOF|net/http: (?:request canceled|TLS handshake timeout)|Service Unavailable|remote error: tls)
     hidden_by: webhook-no-endpoints
     message: The API server gets no good answer from an admission webhook, and refuses what it should check.
     fix:
@@ -355,6 +379,7 @@ signatures:
       - '%{REASON}%{API_FAULT}'
     clues:
       - '(?P<awaited>fatal): \['
+      - '(?P<awaited>[Ee]rror): (?:[A-Z]+ FAILED: )?(?:could not get (?:\w+ ){1,3}\w+: )*unable to retrieve the'
       - '[Nn]ame"?: "?%{API:api}'
       - 'endpoints for service/%{NAME:service} in "%{NAME:namespace}" have no addresses'
     forget_at: '%{ANSIBLE_MOVED_ON}'
@@ -405,7 +430,10 @@ signatures:
     match:
       - '(?P<phase>(?:pre|post)-(?:upgrade|install|rollback)) hooks? failed'
       - 'FAILED: failed (?P<phase>(?:pre|post)-install): '
-    ended_by: '%{HELM_SUCCEEDED}'
+    clues: '%{HELM_RELEASE}'
+    forget_at: '%{HELM_DONE}'
+    ended_by: ['%{HELM_SUCCEEDED}', 'deployed \S+ (?:\S+ )?Upgrade complete']
+    subject: '{release}'
     message: The chart's {phase} hook failed or timed out.
     fix: |
       Read the log of its Job's pod, mend that, delete the Job, and try again. This finds the Job:
@@ -415,7 +443,11 @@ signatures:
     match:
       - 'another operation \(install/upgrade/rollback\) is in progress'
       - 'in pending-[a-z]+ state for (?:[5-9]|\d\d+) minutes'
-    ended_by: ['%{HELM_SUCCEEDED}', 'completed helm release |rollback succeeded']
+      - '(?:STATUS:|UTC) pending-(?:install|upgrade|rollback)'
+    clues: '%{HELM_RELEASE}'
+    forget_at: '%{HELM_DONE}'
+    ended_by: ['%{HELM_SUCCEEDED}', 'completed helm release |rollback succeeded|Rollback was a success']
+    subject: '{release}'
     message: >-
       A release's newest revision is pending. Its Helm is either still at work or dead, and the log
       cannot tell which.
@@ -425,6 +457,8 @@ signatures:
 
   - id: helm-no-deployed
     match: '"%{NAME:release}" has no deployed releases'
+    clues: '%{HELM_RELEASE}'
+    forget_at: '%{HELM_DONE}'
     ended_by: '%{HELM_SUCCEEDED}'
     subject: '{release}'
     message: Helm finds no revision to upgrade from. It says the same when it looks in the wrong namespace.
@@ -436,6 +470,8 @@ signatures:
     match:
       - 'unable to build kubernetes objects from current release manifest'
       - 'current release manifest contains removed kubernetes api'
+    clues: '%{HELM_RELEASE}'
+    forget_at: '%{HELM_DONE}'
     ended_by: '%{HELM_SUCCEEDED}'
     message: >-
       The manifest that Helm has stored uses an API that the cluster no longer serves. A newer
@@ -458,16 +494,27 @@ signatures:
     fix: Install the chart with its CRD first. If Kubernetes has removed that API, use a newer chart.
 
   - id: ownership-conflict
-    match: >-
-      (?:(?P<kind>[A-Z]\w+) "%{HOST:object}" in namespace "%{NAME:namespace}?" exists and cannot be
-      imported into the current release: )?invalid ownership metadata
+    name: owned-by-another
+    match: 'key "meta\.helm\.sh/release-name" must equal "%{NAME}": current value is "%{NAME:owner}"'
+    clues: &existing '(?P<kind>[A-Z]\w+) "(?P<object>\w[\w.:-]*)" in namespace "%{NAME:namespace}?" exists and'
+    forget_at: 'Error: '
     ended_by: '%{HELM_SUCCEEDED}'
+    subject: '{kind} {object}'
+    message: The chart has an object that belongs to the release {owner}.
+    fix: Upgrade {owner} instead, or have one of the two charts rename the object or leave it out.
+
+  - id: ownership-conflict
+    match: invalid ownership metadata
+    clues: *existing
+    forget_at: 'Error: '
+    ended_by: '%{HELM_SUCCEEDED}'
+    hidden_by: owned-by-another
     subject: '{kind} {object}'
     message: The chart has an object that already exists, and is not marked as this release's.
     fix: |
-      If no other release needs it, hand it over:
+      If nothing else manages it, hand it over:
       $ kubectl -n {namespace:default} label {kind:KIND} {object:NAME} app.kubernetes.io/managed-by=Helm --overwrite
-      $ kubectl -n {namespace:default} annotate {kind:KIND} {object:NAME} meta.helm.sh/release-name=RELEASE meta.helm.sh/release-namespace=NAMESPACE --overwrite
+      $ kubectl -n {namespace:default} annotate {kind:KIND} {object:NAME} meta.helm.sh/release-name=RELEASE meta.helm.sh/release-namespace=NAMESPACE
 
   - id: field-immutable
     match: ['(?:field|spec) is immutable', 'updates to statefulset spec for fields other than']
@@ -482,6 +529,17 @@ signatures:
       Deleting stops its pods, and loses the data of a claim.
 
   # Rancher and Harvester.
+
+  - id: upgrade-path
+    match:
+      - >-
+        (?P<rule>downgrading is prohibited|current version does not meet minimum upgrade requirement|upgrading
+        from dev versions to non-dev versions is prohibited|cross-version upgrades from/to any prerelease
+        version are prohibited)
+    message: 'Harvester refuses this hop: {rule}.'
+    fix: |
+      This lists every rule that it breaks, and the way round:
+      $ helm-reconcile doctor -f harvester-release.yaml
 
   - &skip
     id: rancher-skip-prerelease
@@ -517,7 +575,7 @@ signatures:
       - 'wait helm release %{NAME:namespace} %{NAME:release} (?P<chart>\w\S*) \S+ deployed'
       - 'Wait for Rancher dependencies helm releases'
     ended_by: '%{HARVESTER_MOVED_ON}'
-    hidden_by: rancher-skip-prerelease
+    hidden_by: [rancher-skip-prerelease, helm-pending]
     subject: '{namespace}/{release}'
     message: >-
       The log ends with Harvester waiting for {chart:Rancher's releases} to be deployed, and that
@@ -536,12 +594,13 @@ signatures:
 
   - &managed_chart
     id: harvester-wait-managed-chart
-    match: 'Current state: (?P<state>Modified|ErrApplied|NotReady|OutOfSync),'
+    match: 'Current state: (?P<state>Modified|ErrApplied),'
     clues: 'Waiting for ManagedChart %{NAME:namespace}/%{NAME:chart} from'
-    ended_by: ['%{HARVESTER_MOVED_ON}', 'Current state: null,']
+    ended_by: ['%{HARVESTER_MOVED_ON}', 'Current state: (?:null|WaitApplied|NotReady|OutOfSync),']
     repeats: 3
+    latest: true
     subject: '{namespace}/{chart}'
-    message: Harvester keeps waiting for a ManagedChart that Fleet reports as {state}.
+    message: Harvester keeps waiting for a ManagedChart that Fleet reports as {state:having nothing to do}.
     fix:
       - |
         The chart's Bundle says why:
@@ -552,9 +611,9 @@ signatures:
 
   - <<: *managed_chart
     name: managed-chart-not-applied
-    match: 'Current state: (?P<state>WaitApplied),'
-    repeats: 24 # Two minutes: every upgrade passes through this state.
-    hidden_by: harvester-wait-managed-chart
+    match: 'Current state: (?:null|(?P<state>WaitApplied|NotReady|OutOfSync)),'
+    ended_by: ['%{HARVESTER_MOVED_ON}', 'Current state: (?:Modified|ErrApplied),']
+    repeats: 24 # Every upgrade passes through these states.
 
   - id: harvester-wait-capi
     match: >-
@@ -562,6 +621,7 @@ signatures:
       \((?:current phase: |phase=)(?:(?P<settled>Provisioned)|(?P<unsettled>%{WORD})))?
     ended_by: ['%{HARVESTER_MOVED_ON}', 'CAPI cluster \S+ (?:is provisioned|appears ready)']
     repeats: 3
+    latest: true
     subject: '{namespace}/{cluster}'
     message: Harvester keeps waiting for its cluster to be provisioned.
     fix:
@@ -573,7 +633,7 @@ signatures:
         $ kubectl -n {namespace} get clusters.cluster.x-k8s.io {cluster} -o yaml
 
   - id: harvester-wait-longhorn
-    match: 'instance-manager \(aio\)\S* (?:\(image=\S+ )?(?:pod )?(?:count is not 1|state is not running) on node %{NAME:node}'
+    match: 'instance-manager(?:-[er]| \(aio\)\S*) (?:\(image=\S+ )?(?:pod )?(?:count is not 1|state is not running) on node %{NAME:node}'
     ended_by: ['%{HARVESTER_MOVED_ON}', 'on node %{NAME:node} OK']
     repeats: 3
     subject: node {node}
@@ -596,13 +656,28 @@ signatures:
       $ kubectl -n cattle-system get pods -l upgrade.cattle.io/plan={plan}
 
   - id: harvester-wait-kubevirt
-    match: 'KubeVirt current version: %{VERSION:current}, target version: %{VERSION:desired}'
+    match: 'KubeVirt current version: (?:null|%{VERSION:current}), target version: %{VERSION:desired}'
     ended_by: '%{HARVESTER_MOVED_ON}'
     repeats: 3
-    message: Harvester keeps waiting for KubeVirt to go from {current} to {desired}.
+    latest: true
+    message: Harvester keeps waiting for KubeVirt to be Deployed at {desired}. It reports {current:no version}.
     fix: |
       See what its operator reports:
       $ kubectl -n harvester-system describe kubevirt kubevirt
+
+  - id: harvester-wait
+    match:
+      - >-
+        (?P<wait>Waiting for longhorn-manager to be upgraded|Wait for Rancher to be upgraded|Waiting for clusterrepo
+        %{NAME} (?:catalog index update|to exist|to have a downloadTime)|waiting for fleet-agent creation
+        timestamp|Try to bring up the upgrade repo VM)
+    ended_by: # Not HARVESTER_MOVED_ON, which has two of these very lines.
+      - 'catalog index updated|end with new timestamp|Wait for Rancher dep|Checking instance-manager'
+      - 'Skip waiting instance-manager|Waiting for (?:ManagedChart|LH settling) |Creating plan |Upgrading [A-Z]|upgrade addon '
+    repeats: 24
+    latest: true
+    message: The log ends with Harvester repeating one wait. It does not say what holds that up.
+    fix: *doctor
 
   - id: workload-not-ready
     severity: warning
@@ -611,7 +686,7 @@ signatures:
       - '(?P<workload>(?:Deployment|StatefulSet|DaemonSet) is not ready: %{NAME}/%{NAME})'
       - '(?P<workload>resource not ready, name: %{NAME}, kind: %{WORD})'
       - '(?P<workload>resource %{WORD}/%{NAME}/%{NAME} not ready)'
-    forget_at: '%{HELM_SUCCEEDED}'
+    forget_at: '%{HELM_DONE}|STATUS: deployed'
     ended_by: '%{HELM_SUCCEEDED}'
     when: {workload: any}
     hidden_by: [image-pull, crash-loop, container-config, pod-unschedulable, pod-not-created, pvc-unbound, mount-failed]

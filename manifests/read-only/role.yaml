@@ -6,8 +6,8 @@ metadata:
   name: helm-reconcile-read-only
 rules:
   - apiGroups: [""]
-    resources:
-      [secrets, configmaps, services, endpoints, pods, events, persistentvolumeclaims, persistentvolumes]
+    resources: [secrets, configmaps, services, endpoints, nodes, pods, events,
+                persistentvolumeclaims, persistentvolumes]
     verbs: [get, list]
   - apiGroups: [apps]
     resources: [deployments, statefulsets, daemonsets]

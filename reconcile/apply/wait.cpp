@@ -77,7 +77,7 @@ Findings Waiter::explain(const Objects& objects) {
   for (const auto& unready : look(objects).value_or(std::vector<Unready>())) {
     Findings causes;
     try {
-      causes = explain_workload(*api_, unready.live);
+      causes = explain_workload(*api_, unready.live, mask_);
     } catch (const io::Error& error) {
       tools_.progress.trace(error.what());
     }

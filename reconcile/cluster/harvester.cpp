@@ -9,6 +9,20 @@ constexpr const char* api_version = "harvesterhci.io/v1beta1";
 
 std::string word_in(const io::Value& value) { return io::printable_line(io::trim(value.text())); }
 
+io::Strings failures_in(const io::Value& status) {
+  io::Strings failures;
+  const auto add = [&](const std::string& what, const io::Value& state) {
+    failures.push_back(what + ": " + state["reason"].text() + " " + state["message"].text());
+  };
+  for (const auto& condition : status["conditions"].items()) {
+    if (condition["status"].text() == "False") add(condition["type"].text(), condition);
+  }
+  for (const auto& [node, state] : status["nodeStatuses"].members()) {
+    if (state["state"].text() == "Failed") add("node " + node, state);
+  }
+  return failures;
+}
+
 } // namespace
 
 std::optional<HarvesterUpgrade> read_unfinished_upgrade(Api& api) {
@@ -21,11 +35,13 @@ std::optional<HarvesterUpgrade> read_unfinished_upgrade(Api& api) {
         const io::Value& metadata = upgrade["metadata"];
         const std::string skip =
             io::lowercase(metadata["annotations"]["harvesterhci.io/skip-version-check"].text());
+        const std::string& state = metadata["labels"]["harvesterhci.io/upgradeState"].text();
         found = {.name = metadata["name"].text(),
                  .previous_version = word_in(upgrade["status"]["previousVersion"]),
                  .repo_info = upgrade["status"]["repoInfo"].text(),
-                 .is_running =
-                     metadata["labels"]["harvesterhci.io/upgradeState"].text() != "Failed",
+                 .failures = failures_in(upgrade["status"]),
+                 .is_running = state != "Failed",
+                 .is_at_nodes = state == "UpgradingNodes",
                  .skips_version_check = skip == "true" || skip == "t" || skip == "1"};
       });
   return found;

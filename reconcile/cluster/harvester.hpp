@@ -15,7 +15,9 @@ struct HarvesterUpgrade {
   std::string name;
   std::string previous_version;
   std::string repo_info; // YAML, with the release file under `release`; empty at first.
+  io::Strings failures;  // What its conditions and its nodes report.
   bool is_running = false;
+  bool is_at_nodes = false; // It drains and reboots them in turn.
   bool skips_version_check = false;
 };
 

@@ -40,7 +40,7 @@ void merge_named(Value& merged, const Value& file, const std::string& kind,
       throw Error(Fault::input,
                   fmt::format("line {}: a second {} is named \"{}\"", entry.line(), kind, name));
     }
-    if (!merged.has(name)) merged.edit(name) = with_absolute_paths(entry[kind], folder);
+    merged.append(name, with_absolute_paths(entry[kind], folder)); // A lookup finds the first.
   }
 }
 
@@ -68,7 +68,9 @@ void Kubeconfig::merge(const Value& file, const io::Path& folder) {
   if (current_context_.empty()) current_context_ = file["current-context"].text();
 }
 
-bool Kubeconfig::is_empty() const { return clusters_.is_null() && contexts_.is_null(); }
+bool Kubeconfig::is_empty() const {
+  return clusters_.members().empty() && contexts_.members().empty();
+}
 
 Kubeconfig::Choice Kubeconfig::choose(const std::string& context) const {
   const std::string& name = context.empty() ? current_context_ : context;

@@ -27,9 +27,9 @@ class Kubeconfig {
   Choice choose(const std::string& context) const;
 
  private:
-  io::Value clusters_;
-  io::Value users_;
-  io::Value contexts_;
+  io::Value clusters_ = io::Value::map();
+  io::Value users_ = io::Value::map();
+  io::Value contexts_ = io::Value::map();
   std::string current_context_;
 };
 

@@ -15,6 +15,10 @@
 namespace reconcile {
 namespace {
 
+// Each line and each word takes many times its size in memory.
+constexpr std::ptrdiff_t max_lines = 200'000;
+constexpr std::size_t max_row_size = 4096;
+
 struct Row {
   int line = 0;
   std::string name;
@@ -91,6 +95,8 @@ std::vector<Row> rows_of_table(std::string_view text) {
   int number = 0;
   for (const auto& line : io::split(io::replace_all(without_colours(text), "\u00A0", " "), '\n')) {
     ++number;
+    if (line.size() > max_row_size)
+      throw malformed(number, "it is too long for a row of `helm list`");
     const io::Strings words = io::words_of(line);
     if (words.size() < 3) continue;
     has_header = has_header || (words[0] == "NAME" && words[1] == "NAMESPACE");
@@ -123,6 +129,9 @@ bool is_document(std::string_view text) {
 } // namespace
 
 std::vector<Release> parse_listing(std::string_view text) {
+  if (std::ranges::count(text, '\n') > max_lines) {
+    throw io::Error(io::Fault::input, fmt::format("it has more than {} lines", max_lines));
+  }
   std::vector<Release> releases;
   std::map<ReleaseId, int> lines;
   for (const auto& row : is_document(text) ? rows_of_document(text) : rows_of_table(text)) {

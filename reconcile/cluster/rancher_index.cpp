@@ -18,7 +18,9 @@ std::optional<std::vector<chartcache::Listing>> read_ranchers_index(Api& api,
   const Resource config_maps{"v1", "configmaps",
                              (*repository)["status"]["indexConfigMapNamespace"].text()};
   std::string next = (*repository)["status"]["indexConfigMapName"].text();
-  if (next.empty()) return std::vector<chartcache::Listing>();
+  if (next.empty())
+    throw io::Error(io::Fault::input, "Rancher has not yet read its catalog",
+                    "Look at the ClusterRepo rancher-charts.");
 
   // It is gzip of JSON, cut into a chain of ConfigMaps.
   std::string bytes;

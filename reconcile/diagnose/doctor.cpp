@@ -10,6 +10,7 @@
 #include "reconcile/cluster/harvester.hpp"
 #include "reconcile/cluster/rancher_index.hpp"
 #include "reconcile/diagnose/checks/catalog.hpp"
+#include "reconcile/diagnose/checks/nodes.hpp"
 #include "reconcile/diagnose/checks/pods.hpp"
 #include "reconcile/diagnose/checks/releases.hpp"
 #include "reconcile/diagnose/checks/storage.hpp"
@@ -17,6 +18,7 @@
 #include "reconcile/diagnose/checks/workloads.hpp"
 #include "reconcile/diagnose/scene_reader.hpp"
 #include "reconcile/model/rancher.hpp"
+#include "reconcile/plan/prospect.hpp"
 
 namespace reconcile {
 namespace {
@@ -24,6 +26,7 @@ namespace {
 using io::Value;
 
 constexpr std::chrono::minutes time_to_settle{3};
+constexpr std::chrono::minutes time_to_upgrade_a_node{30};
 constexpr int bundles_per_page = 25; // Each holds a whole chart.
 
 // Why a check has nothing to look at, if so.
@@ -62,9 +65,11 @@ class Examination {
       wanted_ = find_wanted();
       return wanted_ ? Excuse() : "none were given, and the cluster names none";
     });
+    attempt("upgrade", [this] { return look_at_upgrade(); });
     SceneReader reader(api_, "", scene_);
-    for (const auto& part : {std::pair{"pods", &SceneReader::read_pods},
-                             {"deployments", &SceneReader::read_deployments},
+    for (const auto& part : {std::pair{"nodes", &SceneReader::read_nodes},
+                             {"pods", &SceneReader::read_pods},
+                             {"workloads", &SceneReader::read_workloads},
                              {"claims", &SceneReader::read_claims},
                              {"volumes", &SceneReader::read_volumes},
                              {"events", &SceneReader::read_warnings}}) {
@@ -75,16 +80,18 @@ class Examination {
     }
     // From here on, what may be the cause of another finding comes before it.
     attempt("upgrade-path", [this] { return look_at_upgrade_path(); });
+    for (const auto& [name, node] : scene_.unready_nodes) add(diagnose_node(node, scene_));
     add(check_pods(scene_));
     add(check_storage(scene_));
     attempt("webhooks", [this] { return look_at_webhooks(); });
     attempt("api-services", [this] { return look_at_api_services(); });
     add(check_refused_pods(scene_));
-    attempt("hook-jobs", [this] { return look_at_hook_jobs(); });
+    attempt("jobs", [this] { return look_at_jobs(); });
     attempt("rancher-index", [this] { return look_at_index(); });
     attempt("releases", [this] { return look_at_releases(); });
     if (wanted_) add_survey(wanted_->survey);
     attempt("fleet-bundles", [this] { return look_at_bundles(); });
+    if (upgrade_ && !upgrade_->is_running) add(failed_upgrade(upgrade_->name, upgrade_->failures));
     return {each_once(findings_), checks_, wanted_ ? wanted_->targets.origin : ""};
   }
 
@@ -131,20 +138,30 @@ class Examination {
     }
   }
 
+  Excuse look_at_upgrade() {
+    upgrade_ = read_unfinished_upgrade(api_);
+    if (!upgrade_) return {};
+    scene_.upgrade = upgrade_->name;
+    scene_.is_upgrading = upgrade_->is_running;
+    if (upgrade_->is_at_nodes) scene_.grace = time_to_upgrade_a_node;
+    return {};
+  }
+
   Excuse look_at_upgrade_path() {
-    const auto upgrade = read_unfinished_upgrade(api_);
-    auto release = wanted_ ? wanted_->targets.harvester : std::nullopt;
+    const auto given = wanted_ ? wanted_->targets.harvester : std::nullopt;
     // Halfway through, the cluster already calls itself the new version.
-    const bool by_upgrade = upgrade && (upgrade->is_running || !release);
-    if (upgrade && !release)
-      release = harvester_release_in(io::parse_yaml(upgrade->repo_info)["release"]);
-    if (!release || release->version.empty()) return "there is no Harvester release file";
-    const std::string from = by_upgrade && !upgrade->previous_version.empty()
-                                 ? upgrade->previous_version
-                                 : read_harvester_version(api_);
+    const HarvesterUpgrade* upgrade =
+        upgrade_ && (upgrade_->is_running || !given) ? &*upgrade_ : nullptr;
+    const HarvesterRelease release = given.value_or(harvester_release_in(
+        io::parse_yaml(upgrade == nullptr ? "" : upgrade->repo_info)["release"]));
+    if (release.version.empty()) return "there is no Harvester release file";
+    std::string from = upgrade == nullptr ? "" : upgrade->previous_version;
+    if (from.empty()) from = read_harvester_version(api_);
     if (from.empty()) return "the cluster names no Harvester version";
-    for (auto& finding : check_upgrade_path(from, *release)) {
-      if (by_upgrade && upgrade->skips_version_check) finding.severity = Severity::warning;
+    const bool is_moot =
+        upgrade != nullptr && (upgrade->skips_version_check || !upgrade->is_running);
+    for (auto& finding : check_upgrade_path(from, release)) {
+      if (is_moot) finding.severity = Severity::warning;
       add(finding);
     }
     return {};
@@ -164,20 +181,29 @@ class Examination {
 
   Excuse look_at_api_services() {
     for (const auto& each : api_.list({"apiregistration.k8s.io/v1", "apiservices"})) {
-      if (is_unavailable(each))
-        add(diagnose_api_service(each, read_backend(api_, each["spec"]["service"]), scene_));
+      if (!is_unavailable(each)) continue;
+      Backend backend{each["spec"]["service"]};
+      try {
+        backend = read_backend(api_, backend.reference);
+      } catch (const io::Error& error) {
+        if (error.fault() != io::Fault::access) throw; // That it is unavailable is still known.
+      }
+      add(diagnose_api_service(each, backend, scene_));
     }
     return {};
   }
 
-  Excuse look_at_hook_jobs() {
-    api_.for_each({"batch/v1", "jobs"}, {},
-                  [&](const Value& job) { add(check_hook_job(job, scene_)); });
+  Excuse look_at_jobs() {
+    api_.for_each({"batch/v1", "jobs"}, {}, [&](const Value& job) { add(check_job(job, scene_)); });
     return {};
   }
 
   Excuse look_at_index() {
     if (!wanted_) return "there are no targets";
+    if (!std::ranges::all_of(wanted_->survey.plan.releases, is_the_targets_rancher,
+                             &ReleasePlan::evidence)) {
+      return "Rancher is not yet the version that the targets belong to";
+    }
     const auto index =
         read_ranchers_index(api_, {rancher::releases.begin(), rancher::releases.end()});
     if (!index) return "the cluster has no ClusterRepo rancher-charts";
@@ -209,7 +235,7 @@ class Examination {
   Excuse look_at_bundles() {
     const bool served =
         api_.for_each({"fleet.cattle.io/v1alpha1", "bundles"}, {.page_size = bundles_per_page},
-                      [&](const Value& bundle) { add(check_bundle(bundle)); });
+                      [&](const Value& bundle) { add(check_bundle(bundle, scene_)); });
     return served ? Excuse() : "the cluster has no Fleet API";
   }
 
@@ -218,6 +244,7 @@ class Examination {
   io::Duration stale_after_;
   Scene scene_;
   std::optional<Wanted> wanted_;
+  std::optional<HarvesterUpgrade> upgrade_;
   Findings findings_;
   std::vector<Check> checks_;
 };

@@ -28,7 +28,7 @@ std::string why_rancher_is_unready(Api& api, const std::string& version) {
                        version);
   }
   std::string account = "Deployment rancher: " + *reason;
-  for (const auto& finding : explain_workload(api, *deployment)) {
+  for (const auto& finding : explain_workload(api, *deployment, Mask(Release()))) {
     account += fmt::format("\n{}: {} {}", finding.subject, finding.message, finding.evidence);
   }
   return account;

@@ -1,6 +1,6 @@
 #include "reconcile/diagnose/redact.hpp"
 
-#include <array>
+#include <deque>
 
 #include <re2/re2.h>
 
@@ -10,33 +10,47 @@
 namespace reconcile {
 namespace {
 
-constexpr std::size_t longest_excerpt = 400;
+// A long error ends with its cause, so more is kept of the end than of the start.
+constexpr std::size_t head_size = 150;
+constexpr std::size_t tail_size = 250;
 
 // In each, the two groups stay and what lies between them goes.
-const std::array<RE2, 6>& credentials() {
-  static const std::array<RE2, 6> patterns{{
-      {R"((://)[^/\s]+(@))", RE2::Latin1},
-      {R"re((^|[\s"'=,])[\w.-]+:[^\s/@]+(@[\w.-]+(?::\d+)?:?/))re", RE2::Latin1},
-      {R"re((https?://[^\s"?]*\?)[^\s"]+())re", RE2::Latin1},
-      {R"re((?i)(\b(?:bearer|basic) )[\w.~+/=-]{12,}())re", RE2::Latin1},
-      {R"re((?i)((?:pass(?:word|wd)?|token|secret|(?:api|access|private)[_-]?key)"? ?[=:] ?)(?:"[^"]*"|'[^']*'|[^\s,]+)())re",
-       RE2::Latin1},
-      // A JWT, or the join token of kubeadm or RKE2.
-      {R"(()\b(?:eyJ[\w-]+\.[\w.-]+|[a-z0-9]{6}\.[a-z0-9]{16}\b|K10[0-9a-f]{64}::\S+)())",
-       RE2::Latin1},
-  }};
+std::deque<RE2> credential_patterns() {
+  const std::string key = R"((?:pass(?:word|wd)?|token|secret|[a-z_.-]key)(?:[_-]\w+)?)";
+  const std::string value = R"((?:\\*"[^"]*"|'[^']*'|[^\s,]+))";
+  const io::Strings sources{
+      R"((-----BEGIN [A-Z ]+-----).*?(-----END|$))",
+      R"((Invalid value: \\*"\{).*(\}\\*"))", // A whole object, which may be a Secret.
+      R"((://)[^\s/:]*(?::\S*)?(@[\w.\[\]-]+(?::\d+)?(?:[/"\s]|$)))",
+      R"((^|[\s"'=,])[^\s"'=,/:]+:(?:[^\s/]\S*)?(@[\w.-]+(?::\d+)?:?/))",
+      R"((https?://[^\s"?]*\?)[^\s"]+())", R"((?i)(\b(?:bearer|basic) )[\w.~+/=-]{12,}())",
+      // A bare colon is left alone: it stands before an image's tag.
+      R"((?i)()" + key + R"((?:\\*" ?: ?|: | ?= ?)))" + value + "()",
+      R"((?i)(--[\w-]*(?:password|token) ))" + value + "()",
+      // A JWT, and the tokens of RKE2 and Rancher.
+      R"((\b)(?:eyJ[\w-]+\.[\w.-]+|K10[0-9a-f]{64}::\S+|token-\w{5}:\w{20,})())",
+      R"((/v3/import/)\w+())"};
+  std::deque<RE2> patterns;
+  for (const auto& source : sources) patterns.emplace_back(source, RE2::Latin1);
   return patterns;
+}
+
+std::size_t start_of_character(std::string_view text, std::size_t at) {
+  while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80) --at;
+  return at;
 }
 
 } // namespace
 
 std::string excerpt(std::string text) {
+  static const std::deque<RE2> credentials = credential_patterns();
   text = io::join(io::words_of(text), " ");
-  for (const RE2& pattern : credentials()) RE2::GlobalReplace(&text, pattern, R"(\1***\2)");
-  std::string_view rest = text;
-  while (!rest.empty() && text.size() - rest.size() < longest_excerpt) io::take_code_point(rest);
-  return io::printable_line(text.substr(0, text.size() - rest.size())) +
-         (rest.empty() ? "" : "...");
+  for (const RE2& pattern : credentials) RE2::GlobalReplace(&text, pattern, R"(\1***\2)");
+  if (text.size() > head_size + tail_size) {
+    text = text.substr(0, start_of_character(text, head_size)) + " ... " +
+           text.substr(start_of_character(text, text.size() - tail_size));
+  }
+  return io::printable_line(text);
 }
 
 } // namespace reconcile

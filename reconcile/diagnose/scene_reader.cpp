@@ -33,13 +33,33 @@ Value slimmed(const Value& object, Keys of_spec, Keys of_status) {
 }
 
 Value slim_pod(const Value& pod) {
-  Value slim =
-      slimmed(pod, {}, {"phase", "conditions", "initContainerStatuses", "containerStatuses"});
+  Value slim = slimmed(pod, {"nodeName", "restartPolicy"},
+                       {"phase", "conditions", "initContainerStatuses", "containerStatuses"});
   Value& volumes = slim.edit("spec").edit("volumes") = Value::list();
   for (const auto& volume : pod["spec"]["volumes"].items()) {
     volumes.append(only(volume, {"name", "nfs", "csi", "persistentVolumeClaim"}));
   }
   return slim;
+}
+
+bool lacks_pods(const Value& workload) {
+  const Value& status = workload["status"];
+  if (status.has("desiredNumberScheduled"))
+    return status["currentNumberScheduled"].integer() < status["desiredNumberScheduled"].integer();
+  return status["replicas"].integer() <
+             std::max<std::int64_t>(1, workload["spec"]["replicas"].integer()) ||
+         condition_of(workload, "ReplicaFailure").is_map();
+}
+
+// Before they are cut short, which could leave half a value that the mask does not know.
+Value with_messages_masked(const Value& value, const Mask& mask) {
+  Value masked(value.kind(), value.text());
+  for (const auto& item : value.items()) masked.append(with_messages_masked(item, mask));
+  for (const auto& [key, member] : value.members()) {
+    masked.append(key, key == "message" ? Value(mask(member.text()))
+                                        : with_messages_masked(member, mask));
+  }
+  return masked;
 }
 
 std::string last_seen(const Value& event) {
@@ -66,29 +86,38 @@ bool has_ready_endpoint(Api& api, const std::string& ns, const std::string& serv
 
 } // namespace
 
+void SceneReader::read_nodes() {
+  api_.for_each({"v1", "nodes"}, {}, [&](const Value& node) {
+    if (condition_of(node, "Ready")["status"].text() == "True") return;
+    scene_.unready_nodes[path_of(node)] = slimmed(node, {}, {"conditions"});
+  });
+}
+
 void SceneReader::read_pods() {
   api_.for_each({"v1", "pods", ns_}, {.fields = "status.phase!=Succeeded"}, [&](const Value& pod) {
     if (!is_fine(pod)) scene_.pods.push_back(slim_pod(pod));
   });
+  scene_.has_pods = true;
 }
 
-void SceneReader::read_deployments() {
-  api_.for_each({"apps/v1", "deployments", ns_}, {}, [&](const Value& deployment) {
-    if (deployment["status"]["availableReplicas"].integer() > 0 &&
-        condition_of(deployment, "ReplicaFailure").is_null())
-      return;
-    Value slim = slimmed(deployment, {"replicas", "selector"}, {"conditions"});
-    slim.edit("spec").edit("template").edit("metadata") =
-        only(deployment["spec"]["template"]["metadata"], {"labels"});
-    scene_.workloads.push_back(std::move(slim));
-  });
+void SceneReader::read_workloads() {
+  for (const std::string kind : {"Deployment", "StatefulSet", "DaemonSet"}) {
+    api_.for_each({"apps/v1", io::lowercase(kind) + "s", ns_}, {}, [&](const Value& workload) {
+      if (!lacks_pods(workload)) return;
+      Value slim = slimmed(workload, {"replicas", "selector"}, {"conditions"});
+      slim.edit("kind") = kind;
+      slim.edit("spec").edit("template").edit("metadata") =
+          only(workload["spec"]["template"]["metadata"], {"labels"});
+      scene_.workloads.push_back(std::move(slim));
+    });
+  }
 }
 
 void SceneReader::read_claims() {
   Scene::ByPath claims;
   api_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, [&](const Value& claim) {
     Value& slim = claims[path_of(claim)] =
-        slimmed(claim, {"storageClassName", "volumeName"}, {"phase"});
+        slimmed(claim, {"storageClassName", "volumeName", "dataSourceRef"}, {"phase"});
     slim.edit("metadata").edit("annotations") =
         only(claim["metadata"]["annotations"], {"volume.kubernetes.io/selected-node"});
   });
@@ -112,6 +141,10 @@ void SceneReader::read_warnings() {
   std::map<std::string, std::string> troubled; // The UID of each, since a name can be used again.
   for (const auto& pod : scene_.pods)
     troubled["Pod/" + path_of(pod)] = pod["metadata"]["uid"].text();
+  for (const auto& workload : scene_.workloads) {
+    troubled[workload["kind"].text() + "/" + path_of(workload)] =
+        workload["metadata"]["uid"].text();
+  }
   if (scene_.claims) {
     for (const auto& [path, claim] : *scene_.claims) {
       if (claim["status"]["phase"].text() != "Bound")
@@ -135,19 +168,20 @@ void SceneReader::read_warnings() {
 Backend read_backend(Api& api, const Value& reference) {
   const std::string& ns = reference["namespace"].text();
   const std::string& name = reference["name"].text();
-  Backend backend{reference, api.find(Resource{"v1", "services", ns}.path(name))};
+  Backend backend{reference, true, api.find(Resource{"v1", "services", ns}.path(name))};
   backend.has_endpoint =
       backend.service && ((*backend.service)["spec"]["type"].text() == "ExternalName" ||
                           has_ready_endpoint(api, ns, name));
   return backend;
 }
 
-Findings explain_workload(Api& api, const Value& workload) {
+Findings explain_workload(Api& api, const Value& workload, const Mask& mask) {
   if (workload.is_null()) return {};
-  Scene scene;
+  Scene scene{.workloads = {workload}};
   SceneReader reader(api, workload["metadata"]["namespace"].text(), scene);
-  for (const auto read : {&SceneReader::read_pods, &SceneReader::read_claims,
-                          &SceneReader::read_volumes, &SceneReader::read_warnings}) {
+  for (const auto read :
+       {&SceneReader::read_nodes, &SceneReader::read_pods, &SceneReader::read_claims,
+        &SceneReader::read_volumes, &SceneReader::read_warnings}) {
     try {
       (reader.*read)();
     } catch (const io::Error& error) {
@@ -155,7 +189,11 @@ Findings explain_workload(Api& api, const Value& workload) {
     }
   }
   scene.now = api.clock();
-  Findings findings = diagnose_workload(workload, scene);
+  for (auto& pod : scene.pods) pod = with_messages_masked(pod, mask);
+  for (auto& [object, warnings] : scene.warnings) {
+    for (auto& warning : warnings) warning = with_messages_masked(warning, mask);
+  }
+  Findings findings = diagnose_workload(with_messages_masked(workload, mask), scene);
   for (auto& finding : findings) finding.severity = Severity::blocker;
   return findings;
 }

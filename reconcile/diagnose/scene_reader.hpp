@@ -5,6 +5,7 @@
 #include "reconcile/cluster/api.hpp"
 #include "reconcile/diagnose/checks/backends.hpp"
 #include "reconcile/diagnose/checks/scene.hpp"
+#include "reconcile/model/mask.hpp"
 
 namespace reconcile {
 
@@ -15,11 +16,12 @@ class SceneReader {
   SceneReader(Api& api, std::string ns, Scene& scene)
       : api_(api), ns_(std::move(ns)), scene_(scene) {}
 
+  void read_nodes();
   void read_pods();
-  void read_deployments();
+  void read_workloads();
   void read_claims();
   void read_volumes();
-  // Of the pods and claims that were read before.
+  // Of the pods, workloads and claims that were read before.
   void read_warnings();
 
  private:
@@ -31,6 +33,6 @@ class SceneReader {
 Backend read_backend(Api& api, const io::Value& reference);
 
 // Why a live workload or Job has no ready pods after a wait, as far as we may see.
-Findings explain_workload(Api& api, const io::Value& workload);
+Findings explain_workload(Api& api, const io::Value& workload, const Mask& mask);
 
 } // namespace reconcile

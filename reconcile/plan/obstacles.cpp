@@ -24,13 +24,6 @@ std::string rollback_command(const Release& release) {
                           " --history-max 0");
 }
 
-bool is_managed_by_fleet(const Release& release) {
-  const std::string& name = release.id.name;
-  return release.newest()->chart_annotations.has("fleet.cattle.io/bundle-id") ||
-         name == "harvester" || name == "harvester-crd" || name == "fleet-agent-local" ||
-         name.starts_with("mcc-");
-}
-
 Obstacle pending(const ReleaseEvidence& evidence, const Policy& policy) {
   const auto age = evidence.release.age();
   const bool stale = age && *age >= policy.stale_after;
@@ -196,6 +189,13 @@ std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy
   }
   for (auto& obstacle : obstacles) obstacle.finding.subject = evidence.target.id.text();
   return obstacles;
+}
+
+bool is_managed_by_fleet(const Release& release) {
+  const std::string& name = release.id.name;
+  return release.newest()->chart_annotations.has("fleet.cattle.io/bundle-id") ||
+         name == "harvester" || name == "harvester-crd" || name == "fleet-agent-local" ||
+         name.starts_with("mcc-");
 }
 
 std::string describe_pending(const Release& release) {

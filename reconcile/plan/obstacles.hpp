@@ -21,6 +21,8 @@ std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy
 // For a release that is not among the targets and has been pending too long.
 Finding abandoned_bystander(const Release& release);
 
+bool is_managed_by_fleet(const Release& release);
+
 // One sentence on a release whose newest revision is pending.
 std::string describe_pending(const Release& release);
 

@@ -22,12 +22,6 @@ bool meets(const Version& version, const Target& target) {
   return order == Order::same || (order == Order::newer && target.match == Target::Match::minimum);
 }
 
-// Until then its pins are those of the old version, and are expected to differ.
-bool is_the_targets_rancher(const ReleaseEvidence& evidence) {
-  return evidence.targets_rancher.empty() ||
-         chartcache::same_version(evidence.targets_rancher, evidence.rancher.version);
-}
-
 std::string likely_culprit(const ReleaseEvidence& evidence, const rancher::Pin& pin) {
   const Version& target = evidence.target.version;
   if (target.hides_prerelease() && compare(target, pin.version) == Order::older) {
@@ -42,6 +36,11 @@ std::string likely_culprit(const ReleaseEvidence& evidence, const rancher::Pin& 
 }
 
 } // namespace
+
+bool is_the_targets_rancher(const ReleaseEvidence& evidence) {
+  return evidence.targets_rancher.empty() ||
+         chartcache::same_version(evidence.targets_rancher, evidence.rancher.version);
+}
 
 Prospect prospect_of(const ReleaseEvidence& evidence) {
   const auto pin = evidence.rancher.pin_for(evidence.target.id);

@@ -11,6 +11,9 @@ enum class Prospect {
   never,
 };
 
+// Until it is, its pins and its index are those of the old version, and are expected to differ.
+bool is_the_targets_rancher(const ReleaseEvidence& evidence);
+
 // For a release that is not at its target.
 Prospect prospect_of(const ReleaseEvidence& evidence);
 

@@ -20,6 +20,8 @@ using io::Error;
 using io::Fault;
 using io::Value;
 
+constexpr std::size_t max_releases = 5000;
+
 std::string at_line(const Value& value) { return fmt::format("line {}", value.line()); }
 
 Error wrong(const Value& where, const std::string& problem, const std::string& remedy = {}) {
@@ -89,6 +91,8 @@ TargetSet from_targets_file(const Value& file, const std::string& name) {
   if (file["releases"].items().empty()) {
     throw wrong(file["releases"], "\"releases\" must be a list of at least one release");
   }
+  if (file["releases"].items().size() > max_releases)
+    throw wrong(file["releases"], fmt::format("more than {} releases", max_releases));
   TargetSet set{.origin = name, .rancher_version = scalar(file, "rancher")};
   std::set<ReleaseId> seen;
   for (const auto& entry : file["releases"].items()) {

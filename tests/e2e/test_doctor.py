@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import time
 
 import pytest
 import yaml
@@ -52,7 +53,8 @@ def add_bundles(stage, **summaries):
         stage.api.send("POST", "/api/v1/namespaces", {"metadata": {"name": "fleet-local"}})
     for name, summary in summaries.items():
         stage.api.send("POST", "/apis/fleet.cattle.io/v1alpha1/namespaces/fleet-local/bundles",
-                       thing("fleet.cattle.io/v1alpha1", "Bundle", name, status={"summary": summary}))
+                       thing("fleet.cattle.io/v1alpha1", "Bundle", name, status={"summary": summary},
+                             spec={"paused": "paused" in name}))
 
 
 def be_harvester(stage, version):
@@ -75,9 +77,14 @@ def test_a_healthy_cluster_gives_no_finding_to_the_read_only_role(stage):
     troubles.claim(stage, "unused", storageClassName="lazy")
     troubles.volume(stage, "root", nfs={"server": "fd00::1", "path": "/"})
     troubles.pod(stage, "starting", waiting("ContainerCreating"), warning="FailedMount: failed to sync secret cache")
-    troubles.warn(stage, "Pod", "starting", "FailedMount: about an earlier pod of this name", uid="another")
     troubles.pod(stage, "evicted", {"phase": "Failed", "reason": "Evicted"} | {
         "conditions": unready_since(LONG_AGO)["conditions"]})
+    done = {"terminated": {"exitCode": 1}}
+    troubles.pod(stage, "operation", unready_since(LONG_AGO) | waiting("", state=done), restartPolicy="Never")
+    troubles.pod(stage, "retrying", waiting("CrashLoopBackOff"), restartPolicy="OnFailure")
+    paused = unready_since(LONG_AGO)
+    paused["conditions"].append({"type": "kubevirt.io/virtual-machine-unpaused", "status": "False"})
+    troubles.pod(stage, "vm", paused)
     troubles.pod(stage, "probing", unready_since(now()), warning="Unhealthy: not yet")
     stage.create(*yaml.safe_load_all((ROOT / "manifests/read-only/role.yaml").read_text()), thing(
         "rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "guest", subjects=[{"kind": "User", "name": "guest"}],
@@ -97,15 +104,31 @@ def test_each_trouble_of_a_pod(stage):
     troubles.pod(stage, "b", waiting("CrashLoopBackOff", lastState=killed))
     troubles.pod(stage, "c", waiting("CreateContainerConfigError"))
     troubles.pod(stage, "d", unschedulable("0/3 nodes are available: 3 Insufficient cpu"))
-    troubles.pod(stage, "e", waiting("ContainerCreating"), warning='FailedMount: configmap "conf" not found')
+    creating = unready_since(LONG_AGO) | {"phase": "Pending"}
+    troubles.pod(stage, "e1", creating, warning='FailedMount: configmap "conf" not found')
+    troubles.pod(stage, "e2", creating, warning="FailedCreatePodSandBox: no network")
     troubles.pod(stage, "f", unready_since(LONG_AGO), warning="Unhealthy: Readiness probe failed")
     troubles.pod(stage, "g", unready_since(LONG_AGO))
+    troubles.warn(stage, "Pod", "g", "Unhealthy: about an earlier pod of this name", uid="another")
     run = examine(stage)
     assert run.findings() == ["image-pull", "crash-loop", "container-config", "pod-unschedulable", "mount-failed",
-                              "probe-failed", "pod-not-ready"]
+                              "sandbox-failed", "probe-failed", "pod-not-ready"]
     assert "kubectl -n apps logs b -c main --previous" in run.finding("crash-loop")["fix"]
     assert "out of memory" in run.finding("crash-loop")["message"]
     assert "hunter2" not in run.out and "\x1b" not in run.finding("image-pull")["evidence"]
+
+
+def test_a_dead_node_stands_for_its_pods_and_an_upgrade_may_reboot_it(stage, upgrade_server):
+    minutes_ago = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 600))
+    stage.api.send("POST", "/api/v1/nodes", thing("v1", "Node", "third", status={"conditions": [
+        {"type": "Ready", "status": "Unknown", "reason": "NodeStatusUnknown", "lastTransitionTime": minutes_ago}]}))
+    troubles.pod(stage, "web", unready_since(minutes_ago), nodeName="third", terminationGracePeriodSeconds=0)
+    assert examine(stage).findings() == ["node-not-ready"]
+
+    harvester.start_upgrade(stage, upgrade_server, harvester.release_file())
+    stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {
+        "metadata": {"labels": {"harvesterhci.io/upgradeState": "UpgradingNodes"}}})
+    assert set(examine(stage).findings()) == {"release-missing"}
 
 
 def test_replicas_are_told_once_and_the_clusters_own_pods_block(stage):
@@ -175,9 +198,10 @@ def test_a_webhook_is_followed_to_the_end(stage):
     assert examine(stage).findings("blocker") == ["crash-loop", "webhook-no-endpoints"]
 
 
-def test_pods_that_the_api_server_refuses(stage):
-    stage.create(deployment("web", "example.test/web", template=charts.pod_template(
-        "web", "example.test/web", priorityClassName="absent")))
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_pods_that_the_api_server_refuses(stage, kind):
+    stage.create(deployment("web", template=charts.pod_template(
+        "web", "example.test/web", priorityClassName="absent")) | {"kind": kind})
     run = wait_until(lambda: (r := examine(stage, code=None)).findings() and r, "the controller")
     assert run.findings() == ["pod-not-created"] and "absent" in run.finding("pod-not-created")["evidence"]
 
@@ -214,6 +238,9 @@ def test_hidden_prereleases_and_ranchers_index(stage):
     assert run.findings("warning") == ["hidden-prerelease"] * 3 and run.findings("note") == ["hidden-prerelease"]
 
     publish_index(stage, FLEET_RC)
+    harvester.set_setting(stage, "server-version", value="v2.10.1")
+    assert "rancher-index-stale" not in examine(stage, *INCIDENT).findings()
+    harvester.set_setting(stage, "server-version", value="v2.11.0")
     run = examine(stage, *INCIDENT)
     assert run.findings("blocker") == ["rancher-index-stale"] * 2 + ["rancher-skip-prerelease"] * 3
     stage.user.call("sh", "-c", run.finding("rancher-index-stale")["fix"].splitlines()[-1])
@@ -228,9 +255,12 @@ def test_hidden_prereleases_and_ranchers_index(stage):
 def test_fleet_bundles(stage):
     changed = {"bundleState": "Modified", "modifiedStatus": [{"kind": "Secret", "name": "tls", "patch": "hunter2"}]}
     add_bundles(stage, a={"modified": 1, "nonReadyResources": [changed]},
-                b={"errApplied": 1, "nonReadyResources": [{"bundleState": "ErrApplied", "message": "no such kind"}]})
+                b={"errApplied": 1, "nonReadyResources": [{"bundleState": "ErrApplied", "message": "no such kind"}]},
+                c={"desiredReady": 1, "nonReadyResources": [{"nonReadyStatus": [{"kind": "Deployment", "name": "web"}]}]},
+                **{"mcc-paused": {}})
     assert [(each["id"], each["evidence"]) for each in examine(stage).json["findings"]] == [
-        ("bundle-error", "no such kind"), ("bundle-modified", "Secret tls")]
+        ("bundle-error", "no such kind"), ("bundle-modified", "Secret tls"),
+        ("bundle-not-ready", "Deployment web"), ("bundle-not-ready", "")]
 
 
 def test_the_upgrade_path(stage, upgrade_server):
@@ -247,8 +277,10 @@ def test_the_upgrade_path(stage, upgrade_server):
 
     stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {
         "metadata": {"labels": {"harvesterhci.io/upgradeState": "Failed"}},
-        "status": {"previousVersion": "v1.6.0", "repoInfo": yaml.dump({"release": yaml.safe_load(text)})}})
-    assert "downgrading is prohibited" in examine(stage).finding("upgrade-path")["evidence"]
+        "status": {"previousVersion": "v1.6.0", "repoInfo": yaml.dump({"release": yaml.safe_load(text)}),
+                   "nodeStatuses": {"first": {"state": "Failed", "reason": "BackoffLimitExceeded"}}}})
+    assert [each["evidence"] for each in examine(stage).json["findings"]] == [
+        "Harvester's words: downgrading is prohibited", "node first: BackoffLimitExceeded"]
 
 
 def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
@@ -257,12 +289,15 @@ def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
     assert "some checks could not be made" in shown.words and "for lack of permission" in shown.words
 
     rbac = "rbac.authorization.k8s.io/v1"
-    stage.create(thing(rbac, "ClusterRole", "pods", rules=[{"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}]),
+    rule = {"apiGroups": ["*"], "resources": ["pods", "apiservices"], "verbs": ["list"]}
+    stage.create(thing(rbac, "ClusterRole", "pods", rules=[rule]),
                  thing(rbac, "ClusterRoleBinding", "pods", subjects=[{"kind": "User", "name": "guest"}],
                        roleRef={"kind": "ClusterRole", "name": "pods"}))
+    troubles.api_service(stage, "metrics")
     run = wait_until(lambda: (r := examine(stage, *as_guest(stage), code=None)).code == 2 and r, "the role")
-    assert run.findings("warning") == ["image-pull"]
-    assert [check["name"] for check in run.json["checks"] if check["ran"]] == ["pods"]
+    assert run.findings("warning") == ["image-pull", "apiservice-unavailable"]
+    assert "delete" not in run.finding("apiservice-unavailable")["fix"]
+    assert [check["name"] for check in run.json["checks"] if check["ran"]] == ["pods", "api-services"]
     assert "Not run: fleet-bundles: the cluster has no Fleet API" in stage.run("doctor").out
 
 

@@ -1,6 +1,9 @@
 #include "chartcache/io/yaml.hpp"
+#include "reconcile/diagnose/checks/backends.hpp"
 #include "reconcile/diagnose/checks/pods.hpp"
+#include "reconcile/diagnose/checks/storage.hpp"
 #include "reconcile/diagnose/checks/upgrade_path.hpp"
+#include "reconcile/diagnose/checks/workloads.hpp"
 #include "reconcile/diagnose/nfs.hpp"
 #include "reconcile/diagnose/redact.hpp"
 #include "reconcile/diagnose/rollout.hpp"
@@ -46,7 +49,9 @@ TEST(Pods, TheCauseIsNamed) {
     {"initContainerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]", "image-pull"},
     {"containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]", "crash-loop"},
     {"containerStatuses: [{restartCount: 5, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]", "crash-loop"},
-    {"containerStatuses: [{restartCount: 1, state: {running: {}}, lastState: {terminated: {exitCode: 1}}}]", "pod-not-ready"},
+    {"containerStatuses: [{state: {running: {}}, lastState: {terminated: {exitCode: 255, reason: Unknown}}}]", "pod-not-ready"},
+    {"containerStatuses: [{state: {terminated: {exitCode: 1}}}], conditions: [{type: Ready, lastTransitionTime: '2030-01-01T11:59:00Z'}]", ""},
+    {"phase: Pending, conditions: [{type: PodScheduled, status: 'False', message: were unschedulable, lastTransitionTime: '2030-01-01T11:59:00Z'}]", ""},
     {"containerStatuses: [{state: {waiting: {reason: CreateContainerConfigError}}}]", "container-config"},
     {"phase: Pending", "mount-failed"},
     {"phase: Pending, conditions: [{type: PodReadyToStartContainers, status: 'True'}]", "pod-not-ready"},
@@ -60,6 +65,44 @@ TEST(Pods, TheCauseIsNamed) {
     const io::Value pod = io::parse_yaml("{metadata: {name: web}, status: {" + status + "}}");
     EXPECT_EQ(diagnose_pod(pod, scene).value_or(Finding()).id, id) << status;
   }
+}
+
+TEST(Pods, OneThatDoesNotGoAway) {
+  for (const auto& [due, id] : Rows{{"11:50", "pod-terminating"}, {"11:59", ""}, {"12:30", ""}}) {
+    const io::Value pod =
+        io::parse_yaml("metadata: {deletionTimestamp: '2030-01-01T" + due + ":00Z'}");
+    EXPECT_EQ(diagnose_pod(pod, scene_at_noon()).value_or(Finding()).id, id) << due;
+  }
+}
+
+TEST(Claims, OneThatStaysPendingCountsUnlessItIsBeingFilled) {
+  Scene scene = scene_at_noon();
+  scene.storage_classes = {{"disk", io::Value::map()}};
+  scene.claims = {
+      {"a", io::parse_yaml("{metadata: {name: a}, spec: {storageClassName: disk}}")},
+      {"b",
+       io::parse_yaml("{metadata: {name: b}, spec: {storageClassName: disk, dataSourceRef: {}}}")}};
+  const Findings findings = check_storage(scene);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].subject, "a");
+}
+
+TEST(Jobs, AHookThatHangs) {
+  const auto count = [](const std::string& hook, const std::string& status) {
+    const std::string job =
+        "{metadata: {annotations: {helm.sh/hook: '" + hook + "'}}, status: {" + status + "}}";
+    return check_job(io::parse_yaml(job), scene_at_noon()).size();
+  };
+  EXPECT_EQ(count("pre-upgrade", ""), 1);
+  EXPECT_EQ(count("pre-upgrade", "conditions: [{type: Complete, status: 'True'}]") +
+                count("test", "") + count("", ""),
+            0);
+}
+
+TEST(ApiServices, OneWithAnEndpointGetsOtherAdvice) {
+  const Backend served{.is_known = true, .service = io::Value::map(), .has_endpoint = true};
+  const Findings findings = diagnose_api_service(io::Value::map(), served, scene_at_noon());
+  EXPECT_TRUE(io::contains(findings.at(0).fix, "network from the control plane"));
 }
 
 TEST(Nfs, OnlyAHostBelongsInTheServerField) {
@@ -94,12 +137,18 @@ TEST(Excerpt, HoldsNoCredentialAndNoControl) {
     {R"({"apiKey": "two words"})", R"({"apiKey": ***})"},
     {"join --token abcdef.0123456789abcdef", "join --token ***"},
     {"a\033[2J\nb", "a\\x1b[2J b"},
-    {std::string(399, 'a') + "éb", std::string(399, 'a') + "é..."},
+    {"pull robot$a+b:p@ss/w0rd@registry.test/app:1", "pull ***@registry.test/app:1"},
+    {"https://me:pa/ss@registry.test/app@sha256:0a1b", "https://***@registry.test/app@sha256:0a1b"},
+    {R"({\"password\":\"a b\"} SECRET_KEY=c "tls.key":"d")", R"({\"password\":***} SECRET_KEY=*** "tls.key":***)"},
+    {R"(patch: Invalid value: "{\"data\":{\"a\":\"b\"}}": no)", R"(patch: Invalid value: "{***}": no)"},
+    {"-----BEGIN PRIVATE KEY-----\nabc", "-----BEGIN PRIVATE KEY-----***"},
+    {std::string(149, 'a') + "é" + std::string(300, 'b'), std::string(149, 'a') + " ... " + std::string(250, 'b')},
   };
   // clang-format on
   for (const auto& [text, quoted] : rows) EXPECT_EQ(excerpt(text), quoted);
   for (const std::string harmless :
-       {"secret \"tls\" not found", "app:1@sha256:0123", "nas:/a", "host.test:5000/app:1"}) {
+       {"secret \"tls\" not found", "app:1@sha256:0123", "nas:/a", "a.test/external-secret:v1",
+        "a.test/app:1@sha256:0123", "host.test:5000/app:1"}) {
     EXPECT_EQ(excerpt(harmless), harmless);
   }
 }

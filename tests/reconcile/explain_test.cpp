@@ -160,8 +160,8 @@ TEST(Explain, TheDeepestCauseComesFirstAndEachOnce) {
 }
 
 TEST(Explain, OneLogDoesNotEndTheTroubleOfAnother) {
-  EXPECT_EQ(ids_in({pending + " Happy Helming!"}), "");
-  EXPECT_EQ(ids_in({pending, "Happy Helming!"}), "helm-pending");
+  EXPECT_EQ(ids_in({pending + " Rollback was a success!"}), "");
+  EXPECT_EQ(ids_in({pending, "Rollback was a success!"}), "helm-pending");
 }
 
 TEST(Explain, WhatALogSaysStaysTextInACommand) {

@@ -43,6 +43,7 @@ sudo-requiretty:
     - 'fatal: [alpha]: FAILED! => sudo: a terminal is required to read the password'
     - 'sudo: 读取密码需要一个终端; sudo: 需要密码; sudo: no tty present and no askpass program specified'
     - 'TASK [Remove require tty] Defaults requiretty MODULE FAILURE Broken pipe su: must be run from a terminal'
+    - 'fatal: [alpha]: you must have a tty to run sudo ...ignoring PLAY RECAP alpha : ok=9 changed=1 unreachable=0 failed=0'
 
 kubekey-same-version:
   fires:
@@ -96,10 +97,13 @@ nfs-malformed-server:
     - log: "- name: NFS_SERVER\n  value: nas.example.test:/export"
     - log: "nfs:\n  path: /data\n  server: 192.0.2.7:/"
     - log: 'Type: NFS (an NFS mount that lasts the lifetime of a pod) Server: nas/export Path: /'
+    - log: 'mount.nfs: mounting nas:/:/srv failed, reason given by server: No such file'
+    - log: 'nfs: mountOptions: - nolock server: nas:/'
   quiet:
     - 'mount.nfs: access denied by server while mounting 192.0.2.7:/srv/data'
     - 'mount -t nfs 192.0.2.7:/ /mnt; mount -t nfs 192.0.2.7:/my:prefix /mnt; mount -t nfs4 [fd00::1]:/x /mnt'
     - 'server: https://192.0.2.1:6443/ NFS_SERVER: NFS_PATH: /data exit status 32 ContainerCreating'
+    - 'NFS_SERVER=nas:/export; mount -t nfs $NFS_SERVER /mnt'
 
 no-storage-class:
   fires:
@@ -115,13 +119,17 @@ pvc-unbound:
   fires:
     - {log: 'ready.go:80: [debug] PersistentVolumeClaim is not bound: shop/data', says: [shop/data]}
     - log: '0/3 nodes are available: 3 pod has unbound immediate PersistentVolumeClaims.'
+    - log: '0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims. preemption: 0/3 nodes are available: 3 Preemption is not helpful'
+    - log: '0/3 nodes are available: persistentvolumeclaim "data" not found.'
   quiet:
     - 'WaitForFirstConsumer waiting for first consumer to be created before binding'
     - 'PersistentVolumeClaim is not bound: shop/data Release "shop" has been upgraded. Happy Helming!'
+    - 'PersistentVolumeClaim is not bound: shop/data Deployment is not ready: shop/web'
 
 mount-source-missing:
   fires:
     - {log: 'MountVolume.SetUp failed for volume "conf" : configmap "shop" not found', says: [configmap shop]}
+    - log: 'MountVolume.SetUp failed for volume "conf" (UniqueName: "a/b") pod "web-1" (UID: "0a") : secret "tls" not found'
   quiet: ['MountVolume.SetUp failed for volume "tls" : secret "tls" not found Normal Started Started container web']
 
 multi-attach:
@@ -135,7 +143,9 @@ mount-failed:
         pod/db-0 MountVolume.SetUp failed for volume "share" : mount.nfs: timed out while mounting nas:/srv
         pod/web-1 Started container web
       says: [volume share]
-  quiet: ['MountVolume.SetUp failed for volume "conf" : failed to sync configmap cache: timed out waiting for the condition']
+  quiet:
+    - 'MountVolume.SetUp failed for volume "conf" : failed to sync configmap cache: timed out waiting for the condition'
+    - 'MountVolume.SetUp failed for volume "conf" (UniqueName: "a/b") pod "web-1" (UID: "0a") : failed to sync secret cache'
 
 pod-not-created:
   fires:
@@ -149,6 +159,9 @@ pod-unschedulable:
     - log: 'pod/web-1 0/3 nodes are available: 3 node(s) had untolerated taint {example.test/gpu: }. password: hunter2'
       says: [web-1, untolerated taint]
       omits: [password]
+    - log: "Pod/db-0 0/3 nodes are available: 1 Too many pods, 2 Insufficient cpu\nhelm --set pw=hunter2\nPod/web-1 Successfully assigned shop/web-1"
+      says: [db-0, Insufficient cpu]
+      omits: [hunter2]
   quiet:
     - '0/3 nodes are available: 3 Insufficient cpu. Normal Scheduled Successfully assigned shop/web-1 to node1'
     - '10/20 nodes are available'
@@ -165,23 +178,35 @@ image-pull:
     - log: 'Container image "web:2" is not present with pull policy of Never'
     - {log: "web-1  0/1  Init:ErrImagePull  0  5m\ndb-0  1/1  Running  0  5m", says: [web-1]}
     - log: 'State: Waiting Reason: InvalidImageName'
+    - log: 'pod/web-1 0/1 ImagePullBackOff 0 5m'
+      says: [web-1]
   quiet:
     - 'Failed to pull image "web:2": EOF Error: ErrImagePull Successfully pulled image "web:2" in 2s'
     - "web-1 0/1 ImagePullBackOff 0 5m\nweb-1 1/1 Running 0 6m"
 
 container-config:
   fires:
-    - log: 'web-1 0/1 CreateContainerConfigError 0 5m'
-    - log: '"reason": "CreateContainerConfigError"'
+    - log: 'failed to \"StartContainer\" with CreateContainerConfigError: \"secret \\\"db\\\" not found\"'
     - {log: 'Warning Failed kubelet Error: secret "db" not found', says: ['secret "db"']}
     - log: "Error: couldn't find key url in ConfigMap shop/settings"
   quiet: ['Error from server (NotFound): secrets "db" not found']
+
+container-config-state:
+  fires:
+    - log: 'web-1 0/1 CreateContainerConfigError 0 5m'
+    - log: 'Reason: CreateContainerConfigError Error: secret "db" not found Started container sidecar'
+  quiet: ["web-1 0/1 CreateContainerConfigError 0 5m\nweb-1 6/6 Running 0 6m"]
 
 crash-loop:
   fires:
     - {log: 'shop  web-1  0/1  CrashLoopBackOff  7 (2m ago)  20m', says: [web-1]}
     - log: 'Name: web-1 Namespace: shop State: Waiting Reason: CrashLoopBackOff Back-off restarting failed container'
-  quiet: ['State: Running Last State: Terminated Reason: OOMKilled', 'alert: KubePodCrashLooping CrashLoopBackOff']
+    - log: 'with CrashLoopBackOff: "back-off 5m0s restarting failed container=web pod=web-1_shop(0a)"'
+      says: [web-1]
+  quiet:
+    - 'State: Running Last State: Terminated Reason: OOMKilled'
+    - 'alert: KubePodCrashLooping CrashLoopBackOff'
+    - 'Name: web-1 Namespace: shop ContainersReady True Warning BackOff 40m Back-off restarting failed container'
 
 probe-failed:
   fires:
@@ -208,6 +233,7 @@ webhook-unreachable:
       omits: [caBundle]
     - log: 'failed calling webhook "a.test": Post "https://a.b.svc/": tls: failed to verify certificate: x509: expired'
       says: [caBundle]
+    - log: 'failed calling webhook "a.test": Post "https://a.b.svc:443/": proxy error from 127.0.0.1:9345 while dialing 192.0.2.4:9443, code 502'
   quiet: ['Post "https://a.b.svc:443/": dial tcp 192.0.2.4:443: connect: connection refused']
 
 apiservice-awaited:
@@ -217,6 +243,7 @@ apiservice-awaited:
         fatal: [localhost]: FAILED! => {"attempts": 60, "stdout": "v1beta1.metrics.k8s.io  kube-system/metrics-server  False (MissingEndpoints)  10m"}
       says: [v1beta1.metrics.k8s.io, does not say why, kubectl -n kube-system get pods]
       omits: [insecure]
+    - log: "Error: unable to retrieve the complete list of server APIs: a.test/v1: no\nv1.a.test shop/a False (MissingEndpoints) 9m"
   quiet:
     - 'Error: Failed to upgrade kubesphere: KubeSphere startup timeout.'
     - 'fatal: [localhost]: FAILED! => {"stdout": "v1.apps Local True 9d"}'
@@ -256,15 +283,22 @@ hook-failed:
   fires:
     - {log: 'Error: UPGRADE FAILED: pre-upgrade hooks failed: job failed: BackoffLimitExceeded', says: [pre-upgrade]}
     - log: 'Error: INSTALLATION FAILED: failed post-install: timed out waiting for the condition'
-  quiet: ['[debug] running pre-upgrade hooks for shop']
+    - log: 'pre-upgrade hooks failed Rollback was a success! Happy Helming! STATUS: deployed'
+    - log: 'helm upgrade shop ./shop pre-upgrade hooks failed Release "other" has been upgraded. Happy Helming!'
+      says: [shop]
+  quiet:
+    - '[debug] running pre-upgrade hooks for shop'
+    - "2 Mon failed shop-2.0.0 2 pre-upgrade hooks failed\n3 Mon deployed shop-2.0.0 2 Upgrade complete"
 
 helm-pending:
   fires:
     - log: 'ErrApplied(1) [Cluster fleet-local/local: another operation (install/upgrade/rollback) is in progress]'
     - log: 'fleet-1.0.0:1.0.0 in pending-upgrade state for 12 minutes'
+    - log: 'NAME: shop STATUS: pending-upgrade'
   quiet:
     - "7 Mon pending-upgrade shop-1.0.0 Preparing upgrade\n8 Mon deployed shop-1.0.0 Upgrade complete"
     - 'another operation (install/upgrade/rollback) is in progress Rollback was a success! Happy Helming!'
+    - 'another operation (install/upgrade/rollback) is in progress] all bundles are ready'
 
 helm-no-deployed:
   fires:
@@ -287,6 +321,15 @@ kind-unknown:
       says: [Widget]
   quiet: ['optional integration is off: no matches for kind "ServiceMonitor" in version "monitoring.coreos.com/v1"']
 
+owned-by-another:
+  fires:
+    - log: >-
+        ClusterRole "system:view" in namespace "" exists and cannot be imported into the current release: invalid
+        ownership metadata; key "meta.helm.sh/release-name" must equal "new": current value is "old"
+      says: [ClusterRole system:view, release old]
+      omits: [overwrite]
+  quiet: ['"meta.helm.sh/release-name": "old"']
+
 ownership-conflict:
   fires:
     - log: >-
@@ -302,6 +345,11 @@ field-immutable:
       says: [Deployment web]
     - log: 'cannot patch "db" with kind StatefulSet: spec: Forbidden: updates to statefulset spec for fields other than'
   quiet: ['description: The name of the pool. This field is immutable.']
+
+upgrade-path:
+  fires:
+    - log: 'Error: current version does not meet minimum upgrade requirement'
+  quiet: ['Checking that the current version meets the minimum upgrade requirement']
 
 rancher-skip-prerelease:
   fires:
@@ -350,12 +398,17 @@ harvester-wait-managed-chart:
         Current version: 1.5.0, Current ready clusters: 0/1, Current state: Modified, Current generation: 6
         Current version: 1.5.0, Current state: Modified, Current generation: 6
       says: [fleet-local/harvester, Modified]
+    - log: 'Current state: ErrApplied, Current state: ErrApplied, Current state: ErrApplied, Current state: Modified, Current state: Modified, Current state: Modified,'
+      omits: [ErrApplied]
   quiet:
     - 'Current state: Modified, Current state: Modified, Current state: Modified, Current state: null, Current generation: 6'
 
 managed-chart-not-applied:
   fires:
     - {log: 'Current version: 1.5.0, Current state: WaitApplied, Current generation: 6', times: 24}
+    - log: 'Current version: 1.5.0, Current state: null, Current generation: 3'
+      times: 24
+      says: [paused]
   quiet: ['Current state: WaitApplied, Current state: WaitApplied, Current state: WaitApplied, Current state: WaitApplied,']
 
 harvester-wait-capi:
@@ -387,6 +440,12 @@ harvester-wait-kubevirt:
     - {log: 'KubeVirt current version: 1.3.1-150600.5.9.1, target version: 1.4.0-150600.5.15.1', times: 3}
   quiet: ['KubeVirt current version: 1.3.1, target version: 1.4.0']
 
+harvester-wait:
+  fires:
+    - {log: 'Waiting for longhorn-manager to be upgraded (2/3)...', times: 24}
+    - {log: 'Wait for Rancher to be upgraded to v2.11.0...', times: 24}
+  quiet: ['Waiting for clusterrepo rancher-charts catalog index update...']
+
 workload-not-ready:
   fires:
     - log: |
@@ -394,4 +453,4 @@ workload-not-ready:
         Error: UPGRADE FAILED: timed out waiting for the condition
       says: [shop/web]
     - log: 'Error: UPGRADE FAILED: resource Deployment/shop/web not ready. status: InProgress context deadline exceeded'
-  quiet: ['Error: context deadline exceeded', 'Deployment is not ready: shop/web. Happy Helming!']
+  quiet: ['Error: context deadline exceeded', 'Deployment is not ready: shop/web. Happy Helming! context deadline exceeded']

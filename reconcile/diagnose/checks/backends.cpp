@@ -27,22 +27,29 @@ Trace trace(const Backend& backend, const std::string& removal, const Scene& sce
   const std::string service =
       fmt::format("Service {}/{}", ns.text(), backend.reference["name"].text());
   const std::string or_remove = "Only if its application was removed on purpose:\n" + removal;
+  if (!backend.is_known)
+    return {service + " could not be read", "Look at that Service and its pods."};
   if (!backend.service)
     return {service + " does not exist", "Reinstall what it belongs to. " + or_remove};
 
   const Value& selector = (*backend.service)["spec"]["selector"];
   const auto is_behind = [&](const Value& pod) {
     return pod["metadata"]["namespace"] == ns && selects(selector, pod["metadata"]["labels"]) &&
-           pod["status"]["phase"].text() != "Failed";
+           !has_ended(pod) && !pod["metadata"].has("deletionTimestamp");
   };
   const std::string silent = service + " has no ready endpoint";
+  if (!scene.has_pods)
+    return {silent, "Look at its pods:\n" + kubectl_on(*backend.service, {"describe", "service"})};
   Findings causes = diagnose_pods(scene, is_behind);
   for (const auto& workload : scene.workloads) {
     if (!causes.empty() || workload["metadata"]["namespace"] != ns) continue;
     if (!selects(selector, workload["spec"]["template"]["metadata"]["labels"])) continue;
     if (workload["spec"]["replicas"].integer(1) == 0) {
-      return {fmt::format("{}: Deployment {} is scaled to zero", silent, path_of(workload)),
-              "Scale it up:\n" + kubectl_on(workload, {"scale", "deployment"}, {"--replicas=1"})};
+      return {fmt::format("{}: {} {} is scaled to zero", silent, workload["kind"].text(),
+                          path_of(workload)),
+              "Unless an upgrade is at work on it, give it its former count of pods:\n" +
+                  kubectl_on(workload, {"scale", io::lowercase(workload["kind"].text())},
+                             {"--replicas=COUNT"})};
     }
     causes = diagnose_workload(workload, scene);
   }
@@ -90,7 +97,7 @@ Findings diagnose_api_service(const Value& api_service, const Backend& backend,
                   "the pod's "
                   "certificate and log."}
           : trace(backend, kubectl_on(api_service, {"delete", "apiservice"}), scene);
-  const bool is_young = found.causes.empty() && backend.service &&
+  const bool is_young = found.causes.empty() && backend.service && scene.has_pods &&
                         (found.is_starting || !scene.has_lasted(available["lastTransitionTime"]));
   return with_causes(
       {.id = "apiservice-unavailable",

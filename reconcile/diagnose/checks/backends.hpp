@@ -10,7 +10,8 @@ namespace reconcile {
 
 // A Service that the API server calls.
 struct Backend {
-  io::Value reference; // Its namespace and name, as the caller gives them.
+  io::Value reference;   // Its namespace and name, as the caller gives them.
+  bool is_known = false; // Whether the rest could be read.
   std::optional<io::Value> service;
   bool has_endpoint = false;
 };

@@ -13,45 +13,70 @@ namespace {
 using chartcache::Order;
 using io::Value;
 
-std::string complaints_of(const Value& summary, std::string_view state) {
+std::string complaints_of(const Value& summary) {
+  io::Strings parts;
   for (const auto& resource : summary["nonReadyResources"].items()) {
-    if (resource["bundleState"].text() != state) continue;
-    io::Strings parts{resource["message"].text()};
-    // The patch is left out: it may hold a Secret's data.
-    for (const auto& object : resource["modifiedStatus"].items()) {
-      parts.push_back(fmt::format("{} {}", object["kind"].text(), object["name"].text()));
+    parts.push_back(resource["message"].text());
+    // Only the objects' names: a patch may hold a Secret's data.
+    for (const char* list : {"modifiedStatus", "nonReadyStatus"}) {
+      for (const auto& object : resource[list].items()) {
+        parts.push_back(fmt::format("{} {}", object["kind"].text(), object["name"].text()));
+      }
     }
-    std::erase(parts, "");
-    return excerpt(io::join(parts, "; "));
   }
-  return {};
+  std::erase(parts, "");
+  return excerpt(io::join(parts, "; "));
+}
+
+// Of a Bundle for the cluster itself. Harvester neither starts nor ends an upgrade until those of
+// its ManagedCharts are ready.
+std::optional<Finding> check_local_bundle(const Value& bundle, const Scene& scene) {
+  const Value& summary = bundle["status"]["summary"];
+  const std::string& name = bundle["metadata"]["name"].text();
+  const bool is_managed_chart = name.starts_with("mcc-");
+  Finding finding{.id = "bundle-not-ready",
+                  .severity = is_managed_chart ? Severity::blocker : Severity::warning,
+                  .subject = path_of(bundle),
+                  .evidence = complaints_of(summary)};
+  if (bundle["spec"]["paused"].is_true()) {
+    if (scene.is_upgrading || !is_managed_chart)
+      return std::nullopt; // An upgrade pauses them on purpose.
+    finding.severity = Severity::warning;
+    finding.message = "The Bundle is paused, and no upgrade is running.";
+    finding.fix =
+        "If an aborted upgrade left it so:\n  " +
+        io::shell_command({"kubectl", "-n", "fleet-local", "patch", "managedchart", name.substr(4),
+                           "--type", "merge", "-p", R"({"spec":{"paused":false}})"});
+  } else if (summary["modified"].integer() > 0) {
+    finding.id = "bundle-modified";
+    finding.message = "The Bundle's objects were changed behind Fleet's back.";
+    finding.fix = "Revert the change, or allow it under diff.comparePatches.";
+  } else if (summary["ready"].integer() < summary["desiredReady"].integer() &&
+             scene.has_lasted(condition_of(bundle, "Ready")["lastUpdateTime"])) {
+    finding.message = "The Bundle does not become ready.";
+    finding.fix = "Look at the objects named. If there are none, look at Fleet's agent:\n"
+                  "  kubectl -n cattle-fleet-local-system get pods";
+  } else {
+    return std::nullopt;
+  }
+  return finding;
 }
 
 } // namespace
 
-std::optional<Finding> check_bundle(const Value& bundle) {
+std::optional<Finding> check_bundle(const Value& bundle, const Scene& scene) {
   const Value& summary = bundle["status"]["summary"];
-  // Only those for the cluster itself can hold up its upgrade.
   const bool is_local = bundle["metadata"]["namespace"].text() == "fleet-local";
-  if (summary["errApplied"].integer() > 0) {
-    return Finding{.id = "bundle-error",
-                   .severity = is_local ? Severity::blocker : Severity::warning,
-                   .subject = path_of(bundle),
-                   .message = "Fleet cannot apply this Bundle.",
-                   .evidence = complaints_of(summary, "ErrApplied"),
-                   .fix = "Mend what the message names. Fleet then tries again:\n" +
-                          kubectl_on(bundle, {"get", "bundles.fleet.cattle.io"},
-                                     {"-o", "jsonpath={.status.summary}"})};
-  }
-  if (summary["modified"].integer() == 0 || !is_local) return std::nullopt;
-  return Finding{
-      .id = "bundle-modified",
-      .severity = Severity::warning,
-      .subject = path_of(bundle),
-      .message = "The Bundle's objects were changed behind Fleet's back. Harvester's upgrade waits "
-                 "until its own Bundles are ready.",
-      .evidence = complaints_of(summary, "Modified"),
-      .fix = "Revert the change, or allow it under diff.comparePatches of the ManagedChart."};
+  if (summary["errApplied"].integer() == 0)
+    return is_local ? check_local_bundle(bundle, scene) : std::nullopt;
+  return Finding{.id = "bundle-error",
+                 .severity = is_local ? Severity::blocker : Severity::warning,
+                 .subject = path_of(bundle),
+                 .message = "Fleet cannot apply this Bundle.",
+                 .evidence = complaints_of(summary),
+                 .fix = "Mend what the message names, and Fleet tries again. The whole of it:\n" +
+                        kubectl_on(bundle, {"get", "bundles.fleet.cattle.io"},
+                                   {"-o", "jsonpath={.status.summary}"})};
 }
 
 std::optional<Finding> check_index(const Target& target,

@@ -4,15 +4,15 @@
 #include <vector>
 
 #include "chartcache/chart/index.hpp"
-#include "chartcache/io/value.hpp"
+#include "reconcile/diagnose/checks/scene.hpp"
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/target.hpp"
 
 // What Rancher and Fleet install from.
 namespace reconcile {
 
-// If Fleet reports the Bundle in error, or changed behind its back.
-std::optional<Finding> check_bundle(const io::Value& bundle);
+// If Fleet reports the Bundle in error or, where it is the cluster's own, not ready.
+std::optional<Finding> check_bundle(const io::Value& bundle, const Scene& scene);
 
 // If Rancher's index lacks a version that it would need to reach the target.
 std::optional<Finding> check_index(const Target& target,

@@ -6,9 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "reconcile/diagnose/checks/containers.hpp"
+#include "reconcile/diagnose/checks/nodes.hpp"
 #include "reconcile/diagnose/checks/object.hpp"
 #include "reconcile/diagnose/checks/storage.hpp"
-#include "reconcile/diagnose/redact.hpp"
 
 namespace reconcile {
 namespace {
@@ -16,60 +17,6 @@ namespace {
 using io::Value;
 
 constexpr std::size_t warnings_shown = 3;
-constexpr int restarts_of_a_loop = 3;
-
-std::optional<Finding> diagnose_crash(const Value& pod, const Value& container) {
-  const Value& waiting = container["state"]["waiting"];
-  const Value& ended = container["state"]["terminated"];
-  const Value& last = ended.is_map() ? ended : container["lastState"]["terminated"];
-  const bool between_crashes = !container["ready"].is_true() && last["exitCode"].integer() != 0 &&
-                               container["restartCount"].integer() >= restarts_of_a_loop &&
-                               container["state"].has("running");
-  if (waiting["reason"].text() != "CrashLoopBackOff" && ended["exitCode"].integer() == 0 &&
-      !between_crashes) {
-    return std::nullopt;
-  }
-  const std::string& name = container["name"].text();
-  const bool out_of_memory = last["reason"].text() == "OOMKilled";
-  io::Strings flags{"-c", name};
-  if (!ended.is_map()) flags.emplace_back("--previous");
-  return Finding{.id = "crash-loop",
-                 .message = fmt::format("The container {} {}.", name,
-                                        out_of_memory ? "runs out of memory" : "fails"),
-                 .evidence = last.is_map()
-                                 ? fmt::format("it ended with status {} ({})",
-                                               last["exitCode"].integer(), reason_and_message(last))
-                                 : reason_and_message(waiting),
-                 .fix = (out_of_memory ? "Raise its memory limit. Its log:\n" : "Read its log:\n") +
-                        kubectl_on(pod, {"logs"}, flags)};
-}
-
-std::optional<Finding> diagnose_container(const Value& pod, const Value& container) {
-  const Value& waiting = container["state"]["waiting"];
-  const std::string& reason = waiting["reason"].text();
-  if (io::contains(reason, "Image")) {
-    return Finding{.id = "image-pull",
-                   .message = fmt::format("The image {} cannot be pulled.",
-                                          excerpt(container["image"].text())),
-                   .evidence = reason_and_message(waiting),
-                   .fix = "Check the tag, the mirror and the pull secret. In an air gap, load the "
-                          "image on the node."};
-  }
-  if (reason.starts_with("CreateContainer") || reason == "RunContainerError") {
-    return Finding{.id = "container-config",
-                   .message = "A container cannot be created.",
-                   .evidence = reason_and_message(waiting),
-                   .fix = "Create or correct what the kubelet names."};
-  }
-  return diagnose_crash(pod, container);
-}
-
-bool is_failed_mount(const Value& warning) {
-  const std::string& reason = warning["reason"].text();
-  // A busy kubelet says this of sound volumes.
-  const bool passing = io::contains(warning["message"].text(), "failed to sync");
-  return (reason == "FailedMount" || reason == "FailedAttachVolume") && !passing;
-}
 
 // A pod whose container has started, or tried to, has all its volumes.
 bool is_past_mounting(const Value& pod) {
@@ -78,50 +25,79 @@ bool is_past_mounting(const Value& pod) {
 }
 
 std::optional<Finding> diagnose_scheduling(const Value& scheduled, const Scene& scene) {
-  const bool awaits_claim =
-      scene.claims && io::contains(scheduled["message"].text(), "unbound immediate");
+  // These two pass by themselves: a claim is bound, and a drained node comes back.
+  const std::string& message = scheduled["message"].text();
+  const bool may_pass =
+      io::contains(message, "unbound immediate") || io::contains(message, "were unschedulable");
   if (scheduled["reason"].text() == "SchedulingGated" ||
-      (awaits_claim && !scene.has_lasted(scheduled["lastTransitionTime"]))) {
+      (may_pass && !scene.has_lasted(scheduled["lastTransitionTime"]))) {
     return std::nullopt;
   }
-  return Finding{.id = "pod-unschedulable",
-                 .message = "No node can take the pod.",
-                 .evidence = reason_and_message(scheduled),
-                 .fix =
-                     "Uncordon a node, free resources, or correct the taints and selectors named."};
+  return Finding{
+      .id = "pod-unschedulable",
+      .message = "No node can take the pod.",
+      .evidence = reason_and_message(scheduled),
+      .fix =
+          "Free resources, or correct the taints and selectors named. Uncordon a node only if no "
+          "upgrade is draining it."};
+}
+
+// Earlier warnings may be of what has passed, so the latest decides.
+Finding diagnose_by_warning(const Value& pod, const std::string& reason) {
+  if (!is_past_mounting(pod) && (reason == "FailedMount" || reason == "FailedAttachVolume")) {
+    return {.id = "mount-failed",
+            .message = "A volume cannot be mounted.",
+            .fix = "Create or repair the volume that the event names."};
+  }
+  if (!is_past_mounting(pod) && reason == "FailedCreatePodSandBox") {
+    return {.id = "sandbox-failed",
+            .message = "The node cannot set the pod up.",
+            .fix = "Mend what the event names: most often the network plugin's pod on that node, "
+                   "or the pause image."};
+  }
+  if (reason == "Unhealthy") {
+    return {.id = "probe-failed",
+            .message = "The pod runs, and fails its probe.",
+            .fix = "Check the probe's port and path, and read the log:\n" +
+                   kubectl_on(pod, {"logs"}, {"--all-containers"})};
+  }
+  return {.id = "pod-not-ready",
+          .message = fmt::format("The pod is {} and not ready, and its status gives no cause.",
+                                 pod["status"]["phase"].text()),
+          .evidence = reason_and_message(condition_of(pod, "Ready")),
+          .fix = "Look at its events and its node:\n" + kubectl_on(pod, {"describe", "pod"})};
+}
+
+std::optional<Finding> diagnose_deletion(const Value& pod, const Scene& scene) {
+  // That time is the end of its grace period.
+  const Value& due = pod["metadata"]["deletionTimestamp"];
+  if (scene.grace == io::Duration::zero() || !scene.has_lasted(due)) return std::nullopt;
+  return Finding{.id = "pod-terminating",
+                 .message = "The pod does not go away, which holds up a drain or a rollout.",
+                 .evidence = "it was due to go at " + due.text(),
+                 .fix = "Look at its finalizers, and at the kubelet and the mounts on its node:\n" +
+                        kubectl_on(pod, {"describe", "pod"})};
 }
 
 std::optional<Finding> cause_of(const Value& pod, const std::vector<Value>& warnings,
                                 const Scene& scene) {
+  if (pod["metadata"].has("deletionTimestamp")) return diagnose_deletion(pod, scene);
+  const Value& since = condition_of(pod, "Ready")["lastTransitionTime"];
+  const bool is_overdue =
+      pod["status"]["phase"].text() == "Failed" ||
+      scene.has_lasted(since.is_null() ? pod["metadata"]["creationTimestamp"] : since);
   for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
     for (const auto& container : pod["status"][list].items()) {
-      if (auto finding = diagnose_container(pod, container)) return finding;
+      if (auto finding = diagnose_container(pod, container, is_overdue)) return finding;
     }
   }
   if (!is_past_mounting(pod)) {
     if (auto finding = diagnose_volumes(pod, scene)) return finding;
     const Value& scheduled = condition_of(pod, "PodScheduled");
     if (scheduled["status"].text() == "False") return diagnose_scheduling(scheduled, scene);
-    if (std::ranges::any_of(warnings, is_failed_mount)) {
-      return Finding{.id = "mount-failed",
-                     .message = "A volume cannot be mounted.",
-                     .fix = "Create or repair the volume that the event names."};
-    }
   }
-  const Value& since = condition_of(pod, "Ready")["lastTransitionTime"];
-  if (!scene.has_lasted(since.is_null() ? pod["metadata"]["creationTimestamp"] : since))
-    return std::nullopt;
-  if (!warnings.empty() && warnings.back()["reason"].text() == "Unhealthy") {
-    return Finding{.id = "probe-failed",
-                   .message = "The pod runs, and fails its probe.",
-                   .fix = "Check the probe's port and path, and read the log:\n" +
-                          kubectl_on(pod, {"logs"}, {"--all-containers"})};
-  }
-  return Finding{
-      .id = "pod-not-ready",
-      .message = fmt::format("The pod is {} and not ready, and its status gives no cause.",
-                             pod["status"]["phase"].text()),
-      .fix = "Look at its events and its node:\n" + kubectl_on(pod, {"describe", "pod"})};
+  if (!is_overdue) return std::nullopt;
+  return diagnose_by_warning(pod, warnings.empty() ? "" : warnings.back()["reason"].text());
 }
 
 std::string owner_of_pod(const Value& pod) {
@@ -132,12 +108,26 @@ std::string owner_of_pod(const Value& pod) {
 } // namespace
 
 bool is_fine(const Value& pod) {
+  if (pod["metadata"].has("deletionTimestamp")) return false;
   return pod["status"]["phase"].text() == "Succeeded" ||
          condition_of(pod, "Ready")["status"].text() == "True" ||
-         pod["metadata"].has("deletionTimestamp");
+         condition_of(pod, "kubevirt.io/virtual-machine-unpaused")["status"].text() == "False";
+}
+
+bool has_ended(const Value& pod) {
+  // A sidecar can keep such a pod Running for ever, as in Rancher's helm-operation pods.
+  const bool runs_once = pod["spec"]["restartPolicy"].text() == "Never";
+  const auto is_over = [](const Value& container) { return container["state"].has("terminated"); };
+  return pod["status"]["phase"].text() == "Failed" ||
+         (runs_once && std::ranges::any_of(pod["status"]["containerStatuses"].items(), is_over));
 }
 
 std::optional<Finding> diagnose_pod(const Value& pod, const Scene& scene) {
+  // What the pod's status says is as old as the node's last word.
+  if (const auto node = scene.unready_nodes.find(pod["spec"]["nodeName"].text());
+      node != scene.unready_nodes.end()) {
+    return diagnose_node(node->second, scene);
+  }
   const std::vector<Value> warnings = scene.warnings_about("Pod", path_of(pod));
   auto finding = cause_of(pod, warnings, scene);
   if (!finding) return std::nullopt;
@@ -168,9 +158,6 @@ Findings diagnose_pods(const Scene& scene, const std::function<bool(const Value&
   return findings;
 }
 
-Findings check_pods(const Scene& scene) {
-  return diagnose_pods(scene,
-                       [](const Value& pod) { return pod["status"]["phase"].text() != "Failed"; });
-}
+Findings check_pods(const Scene& scene) { return diagnose_pods(scene, std::not_fn(has_ended)); }
 
 } // namespace reconcile

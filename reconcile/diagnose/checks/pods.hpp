@@ -8,8 +8,10 @@
 
 namespace reconcile {
 
-// Ready, done, or on its way out.
+// Ready, done, or a virtual machine that its owner has paused.
 bool is_fine(const io::Value& pod);
+// It has had its one run. Whether that matters is its owner's business.
+bool has_ended(const io::Value& pod);
 
 // Why a pod that is not fine is not, with its last warnings as evidence. Nothing while it may
 // simply be starting.
@@ -18,7 +20,7 @@ std::optional<Finding> diagnose_pod(const io::Value& pod, const Scene& scene);
 // Of the scene's pods that are `wanted`: one finding for each cause and owner.
 Findings diagnose_pods(const Scene& scene, const std::function<bool(const io::Value&)>& wanted);
 
-// Of all that should be running. One that has failed for good is its owner's business.
+// Of all that should be running.
 Findings check_pods(const Scene& scene);
 
 } // namespace reconcile

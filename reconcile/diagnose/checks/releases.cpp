@@ -21,6 +21,21 @@ Finding pending(const Release& release, io::Duration stale_after) {
   return finding;
 }
 
+// An upgrade by hand would race the controller that manages the release.
+std::string way_past_failure(const Release& release) {
+  const ReleaseId& id = release.id;
+  if (is_managed_by_fleet(release))
+    return "Mend the cause. Fleet manages this release, and tries again.";
+  if (id.ns == "kube-system" && id.name.starts_with("rke2-")) {
+    return "Mend the cause. RKE2 manages this release, and tries again in this Job:\n"
+           "  kubectl -n kube-system logs job/helm-install-" +
+           id.name;
+  }
+  return "Mend the cause, and upgrade again:\n  " +
+         io::shell_command({"helm-reconcile", "apply", "--target",
+                            id.text() + "=" + release.newest()->version, "--repo", "SOURCE"});
+}
+
 Finding failed(const Release& release) {
   const Revision& newest = *release.newest();
   return {.id = "helm-failed",
@@ -31,9 +46,7 @@ Finding failed(const Release& release) {
                           release.deployed() == nullptr ? "none is deployed"
                                                         : "the cluster may run what it left"),
           .evidence = excerpt(Mask(release)(newest.description)),
-          .fix = "Mend the cause, and upgrade again:\n  " +
-                 io::shell_command({"helm-reconcile", "apply", "--target",
-                                    release.id.text() + "=" + newest.version, "--repo", "SOURCE"})};
+          .fix = way_past_failure(release)};
 }
 
 } // namespace

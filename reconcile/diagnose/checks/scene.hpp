@@ -19,8 +19,12 @@ struct Scene {
   // Trouble that shows no cause counts only once it has lasted this long.
   io::Duration grace{};
 
+  std::string upgrade; // The name of Harvester's unfinished one, if any.
+  bool is_upgrading = false;
+  bool has_pods = false; // Whether they could be read.
+  ByPath unready_nodes;
   std::vector<io::Value> pods;      // Those that are neither ready nor done.
-  std::vector<io::Value> workloads; // Deployments that lack pods.
+  std::vector<io::Value> workloads; // Those that lack pods, each with its `kind`.
   // Each is nothing if it could not be read.
   std::optional<ByPath> claims;
   std::optional<ByPath> storage_classes;

@@ -75,8 +75,9 @@ std::optional<Finding> why_unbound(const Value& claim, const Scene& scene) {
       return std::nullopt;
   }
   // Without its class, waiting for a consumer cannot be told from being stuck.
-  const bool is_overdue =
-      scene.storage_classes && scene.has_lasted(claim["metadata"]["creationTimestamp"]);
+  // KubeVirt's importer leaves a claim Pending until it has filled it, which can take hours.
+  const bool is_overdue = !spec.has("dataSourceRef") && scene.storage_classes &&
+                          scene.has_lasted(claim["metadata"]["creationTimestamp"]);
   if (!is_overdue && scene.warnings_about("PersistentVolumeClaim", path_of(claim)).empty())
     return std::nullopt;
   return unbound(".", "Look at its events, and then at its provisioner's pods and log:\n" +
@@ -87,6 +88,8 @@ std::optional<Finding> diagnose_claim(const Value& claim, const Scene& scene) {
   const std::string& phase = claim["status"]["phase"].text();
   if (phase == "Bound" || claim["metadata"].has("deletionTimestamp")) return std::nullopt;
   if (phase == "Lost") {
+    if (claim["metadata"]["name"].text().starts_with("prime-"))
+      return std::nullopt; // An importer's scratch claim.
     return Finding{
         .id = "pvc-unbound",
         .subject = path_of(claim),

@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "chartcache/io/text.hpp"
 #include "reconcile/diagnose/redact.hpp"
 
 namespace reconcile {
@@ -116,6 +115,20 @@ Findings check_upgrade_path(const std::string& from, const HarvesterRelease& to)
   for (auto& finding : findings)
     finding.subject = excerpt(fmt::format("Harvester {} to {}", from, to.version));
   return findings;
+}
+
+Finding failed_upgrade(const std::string& name, const io::Strings& failures) {
+  io::Strings lines;
+  for (const auto& failure : failures) lines.push_back(excerpt(failure));
+  return {.id = "upgrade-failed",
+          .severity = Severity::warning,
+          .subject = "harvester-system/" + name,
+          .message = "Harvester's latest upgrade has failed.",
+          .evidence = io::join(lines, "\n"),
+          .fix = "Take a support bundle before you restart it, and do not restart one that had "
+                 "begun on the nodes. Its "
+                 "Jobs' logs say more:\n  kubectl -n harvester-system logs --tail=-1 -l " +
+                 io::shell_quote("harvesterhci.io/upgrade=" + name) + " | helm-reconcile explain"};
 }
 
 } // namespace reconcile

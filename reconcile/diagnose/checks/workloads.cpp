@@ -11,9 +11,18 @@ namespace {
 
 using io::Value;
 
-Findings refused_pods(const Value& workload) {
+// Only a Deployment keeps the refusal in its status. The others leave an event.
+Value refusal_of(const Value& workload, const Scene& scene) {
   const Value& failure = condition_of(workload, "ReplicaFailure");
-  if (failure["status"].text() != "True") return {};
+  if (failure["status"].text() == "True") return failure;
+  const auto warnings = scene.warnings_about(workload["kind"].text(), path_of(workload));
+  return !warnings.empty() && warnings.back()["reason"].text() == "FailedCreate" ? warnings.back()
+                                                                                 : Value();
+}
+
+Findings refused_pods(const Value& workload, const Scene& scene) {
+  const Value failure = refusal_of(workload, scene);
+  if (failure.is_null()) return {};
   return {{.id = "pod-not-created",
            .severity = severity_in(workload["metadata"]["namespace"].text()),
            .subject = path_of(workload),
@@ -26,36 +35,46 @@ Findings refused_pods(const Value& workload) {
 
 Findings diagnose_workload(const Value& workload, const Scene& scene) {
   const bool is_job = workload["spec"]["template"]["spec"]["restartPolicy"].text() == "Never";
-  Findings findings = refused_pods(workload);
+  Findings findings = refused_pods(workload, scene);
   append(findings, diagnose_pods(scene, [&](const Value& pod) {
            return pod["metadata"]["namespace"] == workload["metadata"]["namespace"] &&
                   selects(workload["spec"]["selector"]["matchLabels"], pod["metadata"]["labels"]) &&
-                  (is_job || pod["status"]["phase"].text() != "Failed");
+                  (is_job || !has_ended(pod));
          }));
   return findings;
 }
 
 Findings check_refused_pods(const Scene& scene) {
   Findings findings;
-  for (const auto& workload : scene.workloads) append(findings, refused_pods(workload));
+  for (const auto& workload : scene.workloads) append(findings, refused_pods(workload, scene));
   return findings;
 }
 
-Findings check_hook_job(const Value& job, const Scene& scene) {
-  const std::string& events = job["metadata"]["annotations"]["helm.sh/hook"].text();
+Findings check_job(const Value& job, const Scene& scene) {
+  const Value& metadata = job["metadata"];
+  const std::string& events = metadata["annotations"]["helm.sh/hook"].text();
+  const bool is_hook = !events.empty() && !events.starts_with("test");
   const Value& failure = condition_of(job, "Failed");
-  if (events.empty() || events.starts_with("test") || failure["status"].text() != "True") return {};
+  const bool has_failed = failure["status"].text() == "True";
+  const bool hangs =
+      condition_of(job, "Complete").is_null() && scene.has_lasted(metadata["creationTimestamp"]);
+  const bool is_upgrades = !scene.upgrade.empty() &&
+                           metadata["labels"]["harvesterhci.io/upgrade"].text() == scene.upgrade;
+  if (is_hook ? !has_failed && !hangs : !has_failed || !is_upgrades) return {};
+
   Findings findings = diagnose_workload(job, scene);
   // The Job outlives the attempt that it failed, so it may no longer hold anything up.
   for (auto& cause : findings) cause.severity = Severity::warning;
+  if (!is_hook) return findings;
   findings.push_back(
       {.id = "hook-failed",
        .severity = Severity::warning,
        .subject = path_of(job),
-       .message = fmt::format("This Job is a chart's {} hook, and has failed.", excerpt(events)),
+       .message = fmt::format("This Job is a chart's {} hook, and has {}.", excerpt(events),
+                              has_failed ? "failed" : "not finished"),
        .evidence = reason_and_message(failure),
-       .fix = "Mend what made it fail, delete it, and upgrade again:\n" +
-              kubectl_on(job, {"describe", "job"}) + "\n" + kubectl_on(job, {"delete", "job"})});
+       .fix = "See what holds it back. Once that is mended, delete it and upgrade again:\n" +
+              kubectl_on(job, {"describe", "job"})});
   return findings;
 }
 

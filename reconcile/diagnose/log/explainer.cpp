@@ -62,6 +62,8 @@ void Explainer::end_log() {
   }
 }
 
+void Explainer::forget() { trails_.assign(trails_.size(), {}); }
+
 void Explainer::scan(bool at_end) {
   using enum Use::Role;
   matcher_.consume(unscanned_, at_end, [this](const std::vector<Match>& matches) {
@@ -96,8 +98,10 @@ void Explainer::act(const Use& use, const Match& match) {
   if (!signature.accepts(facts)) return;
   if (const auto seen = std::ranges::find(open, facts, &Sighting::facts); seen != open.end()) {
     ++seen->count;
+    seen->evidence = match.text;
     return;
   }
+  if (signature.keeps_only_latest) open.clear();
   if (open.size() == most_sightings) open.erase(open.begin());
   open.push_back({std::move(facts), match.text, 1});
 }

@@ -20,6 +20,9 @@ class Explainer {
   // What follows is another log: it neither continues this one nor ends its troubles.
   void end_log();
 
+  // Drops the logs that have ended. Far cheaper than making a new Explainer.
+  void forget();
+
   // Of the logs that have ended: the deepest cause first, each once.
   Findings findings() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <optional>
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -34,11 +35,15 @@ void require_sound(const RE2& pattern) {
                   fmt::format("the pattern {} is unsound: {}", pattern.pattern(), pattern.error()));
 }
 
-// RE2 keeps a named group whatever its options say, and refuses one name twice.
-std::string any_of(const io::Strings& patterns) {
-  std::string all = io::join(patterns, "|");
-  RE2::GlobalReplace(&all, R"(\(\?P<\w+>)", "(?:");
-  return all;
+// What a pattern matches and a little more, for finding it cheaply. Each state of RE2's automaton
+// has room for every byte that any pattern names, so all beyond ASCII become one. Groups lose their
+// names, since RE2 refuses one name twice.
+std::string loosened(std::string pattern) {
+  static const RE2 named_group(R"(\(\?P<\w+>)");
+  static const RE2 beyond_ascii(R"([\x80-\xff])", RE2::Latin1);
+  RE2::GlobalReplace(&pattern, named_group, "(?:");
+  RE2::GlobalReplace(&pattern, beyond_ascii, R"([\\x80-\\xff])");
+  return pattern;
 }
 
 } // namespace
@@ -46,11 +51,11 @@ std::string any_of(const io::Strings& patterns) {
 class Matcher::Engine {
  public:
   explicit Engine(const io::Strings& patterns)
-      : any_(any_of(patterns), options_with(io::mebibytes(24), true)),
-        which_(options_with(io::mebibytes(8), false), RE2::ANCHOR_START) {
+      : any_(loosened(io::join(patterns, "|")), options_with(io::mebibytes(42), true)),
+        which_(options_with(io::mebibytes(12), false), RE2::ANCHOR_START) {
     for (const auto& pattern : patterns) {
       require_sound(each_.emplace_back(pattern, options_with(io::mebibytes(1), false)));
-      which_.Add(pattern, nullptr);
+      which_.Add(loosened(pattern), nullptr);
     }
     require_sound(any_);
     if (!which_.Compile()) throw std::bad_alloc();
@@ -82,16 +87,18 @@ class Matcher::Engine {
     which_.Match(entry->first, &patterns);
     std::ranges::sort(patterns);
     for (const int pattern : patterns) {
-      entry->second.push_back(take_apart(entry->first, static_cast<std::size_t>(pattern)));
+      auto match = take_apart(entry->first, static_cast<std::size_t>(pattern));
+      if (match) entry->second.push_back(std::move(*match));
     }
     return entry->second;
   }
 
-  Match take_apart(const std::string& text, std::size_t pattern) const {
+  std::optional<Match> take_apart(const std::string& text, std::size_t pattern) const {
     const RE2& expression = each_[pattern];
     const int count = expression.NumberOfCapturingGroups() + 1;
     std::vector<re2::StringPiece> groups(static_cast<std::size_t>(count));
-    expression.Match(text, 0, text.size(), RE2::ANCHOR_START, groups.data(), count);
+    if (!expression.Match(text, 0, text.size(), RE2::ANCHOR_START, groups.data(), count))
+      return std::nullopt;
     Match match{pattern, std::string(groups.front())};
     for (const auto& [name, number] : expression.NamedCapturingGroups()) {
       const re2::StringPiece group = groups[static_cast<std::size_t>(number)];

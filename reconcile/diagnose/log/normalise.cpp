@@ -11,6 +11,8 @@
 namespace reconcile {
 namespace {
 
+using namespace std::string_view_literals;
+
 // No escape, colour code or timestamp is longer.
 constexpr std::size_t lookahead = 48;
 
@@ -44,7 +46,7 @@ std::size_t decode_escape(std::string_view rest, std::string& out) {
 // The length of the colour code that starts `text`, or 0. Pasting often loses its ESC.
 std::size_t colour_length(std::string_view text) {
   std::size_t start = 0;
-  for (const std::string_view escape : {"\033", "^[", "\u241B"}) {
+  for (const std::string_view escape : {"\033"sv, "^["sv, "\u241B"sv}) {
     if (text.starts_with(escape)) start = escape.size();
   }
   if (!text.substr(start).starts_with('[')) return 0;
@@ -56,6 +58,7 @@ std::size_t colour_length(std::string_view text) {
 
 // The length of the date or time of day that starts `text`, or 0.
 std::size_t timestamp_length(std::string_view text) {
+  if (text.front() == ' ') return 0;
   const auto end = text.find_first_not_of("0123456789-:/.,+TZ[]");
   if (end == std::string_view::npos || end < 8 || text[end] != ' ') return 0;
   std::string shape(text.substr(text.starts_with('[') ? 1 : 0, 10));
@@ -79,8 +82,15 @@ constexpr char32_t plain_form(char32_t c) {
   return blank || border ? ' ' : c;
 }
 
-constexpr bool is_ordinary(char c) {
-  return c > ' ' && c < '\x7F' && c != '|' && c != '[' && c != '^';
+// How much of the start of `text` needs no change: most of any log.
+std::size_t plain_length(std::string_view text, bool after_space) {
+  std::size_t length = 0;
+  for (const char c : text) {
+    if (c < ' ' || c > '~' || c == '|' || c == '[' || c == '^' || (c == ' ' && after_space)) break;
+    after_space = c == ' ';
+    ++length;
+  }
+  return length;
 }
 
 } // namespace
@@ -119,15 +129,16 @@ void Normaliser::unescape(std::size_t reserve) {
 void Normaliser::fold(std::size_t reserve, std::string& out) {
   std::string_view text = unfolded_;
   while (text.size() > reserve) {
-    if (!at_line_start_ && is_ordinary(text.front())) {
-      const auto* end = std::find_if_not(text.begin(), text.end() - reserve, is_ordinary);
-      out.append(text.begin(), end);
-      text = {end, text.end()};
-      after_space_ = false;
+    const std::string_view settled = text.substr(0, text.size() - reserve);
+    if (const std::size_t plain = at_line_start_ ? 0 : plain_length(settled, after_space_);
+        plain > 0) {
+      out += text.substr(0, plain);
+      after_space_ = text[plain - 1] == ' ';
+      text.remove_prefix(plain);
       continue;
     }
     const std::string_view near = text.substr(0, lookahead);
-    std::size_t noise = text.front() == ' ' ? 0 : colour_length(near);
+    std::size_t noise = colour_length(near);
     if (noise == 0 && at_line_start_) noise = near.front() == '>' ? 1 : timestamp_length(near);
     if (noise > 0) {
       text.remove_prefix(noise);

@@ -46,9 +46,9 @@ Signature::Conditions conditions_of(const Value& map) {
 }
 
 Signature signature_of(const Value& entry) {
-  const io::Strings keys{"id",        "name",      "severity", "match",   "clues",
-                         "forget_at", "ended_by",  "derive",   "when",    "unless",
-                         "repeats",   "hidden_by", "subject",  "message", "fix"};
+  const io::Strings keys{"id",        "name",    "severity", "match",  "clues",   "forget_at",
+                         "ended_by",  "derive",  "when",     "unless", "repeats", "latest",
+                         "hidden_by", "subject", "message",  "fix"};
   for (const auto& [key, value] : entry.members()) {
     if (std::ranges::count(keys, key) == 0) throw unsound(value, "unknown key " + key);
   }
@@ -64,6 +64,7 @@ Signature signature_of(const Value& entry) {
           .when = conditions_of(entry["when"]),
           .unless = conditions_of(entry["unless"]),
           .repeats = static_cast<std::size_t>(entry["repeats"].integer(1)),
+          .keeps_only_latest = entry["latest"].is_true(),
           .hidden_by = texts_of(entry["hidden_by"]),
           .subject = texts_of(entry["subject"]),
           .message = texts_of(entry["message"]),

@@ -22,6 +22,7 @@ struct Signature {
   Conditions when;
   Conditions unless;
   std::size_t repeats = 1;
+  bool keeps_only_latest = false;
   io::Strings hidden_by;
   io::Strings subject;
   io::Strings message;

@@ -161,13 +161,13 @@ class Stage:
                      # One by one: deleting the collection would leave their objects in etcd.
                      *(f"{CRDS}/{name}" for name in self.api.names(CRDS)),
                      f"{API_SERVICES}?labelSelector=!kube-aggregator.kubernetes.io/automanaged",
-                     "/api/v1/persistentvolumes", "/apis/storage.k8s.io/v1/storageclasses",
+                     "/api/v1/nodes", "/api/v1/persistentvolumes", "/apis/storage.k8s.io/v1/storageclasses",
                      f"{LEASES}?fieldSelector=metadata.name=helm-reconcile",
                      f"{rbac}/clusterroles?labelSelector=!kubernetes.io/bootstrapping",
                      f"{rbac}/clusterrolebindings?labelSelector=!kubernetes.io/bootstrapping"):
             self.api.send("DELETE", path)
         for group, kinds in {
-                "/apis/apps/v1": "deployments replicasets", "/apis/batch/v1": "jobs",
+                "/apis/apps/v1": "deployments statefulsets replicasets", "/apis/batch/v1": "jobs",
                 rbac: "roles rolebindings", "/apis/discovery.k8s.io/v1": "endpointslices",
                 "/api/v1": "pods secrets configmaps services serviceaccounts events persistentvolumeclaims "
                            "resourcequotas"}.items():

@@ -10,11 +10,11 @@ APPS = "/api/v1/namespaces/apps"
 LONG_AGO = "2020-01-01T00:00:00Z"
 
 
-def pod(stage: Stage, name: str, status: Json, volumes: Json = None, warning: str = "") -> None:
+def pod(stage: Stage, name: str, status: Json, volumes: Json = None, warning: str = "", **spec: Json) -> None:
     """`warning` is an event, as REASON: MESSAGE."""
     made = unattended_pod(name)
     made["metadata"]["labels"]["app"] = name
-    made["spec"]["volumes"] = volumes
+    made["spec"] |= {"volumes": volumes} | spec
     stage.api.send("POST", f"{APPS}/pods", made)
     stage.api.send("PATCH", f"{APPS}/pods/{name}/status", {"status": status})
     if warning:

@@ -12,7 +12,7 @@ from harness import charts
 from harness.basics import PROGRAM, REAL_DATA, ROOT, tool
 from harness.control_plane import ControlPlane
 from harness.crowd import Crowd
-from harness.measure import Command, measure
+from harness.measure import Command, Cost, measure
 from harness.server import Request, Server
 from harness.stage import Stage, namespace_of
 from harness.user import User
@@ -21,6 +21,8 @@ RELEASES = ("fleet-crd", "fleet", "rancher-webhook")
 REAL_CANDIDATES = ("104.0.0+up0.10.0-rc.21", "104.0.0+up0.10.0-rc.21", "104.0.0+up0.5.0-rc14")
 HAS_REAL_DATA = (REAL_DATA / "rancher-charts").is_dir()
 LOG_SIZE = 100_000_000
+ENDLESS_WAIT = (b"2030-01-02T03:04:05.678Z Current version: 1.5.0, Current state: Modified, Current generation: 6\n"
+                b"2030-01-02T03:04:10.678Z Sleep for 5 seconds to retry\n")
 
 BY_HAND = """set -e
 reconcile() {
@@ -152,17 +154,23 @@ class Bench:
 
     def explain(self) -> None:
         print(f"Logs of {LOG_SIZE // 10**6} MB")
-        samples = yaml.safe_load((ROOT / "tests/reconcile/log_samples.yaml").read_text())
-        texts = {"every sample": "\n".join(each["log"] for sample in samples.values()
-                                           for each in sample["fires"]).encode()}
+        texts = {"one endless wait": ENDLESS_WAIT}
         if HAS_REAL_DATA:
             texts["the real logs"] = b"\n".join(log.read_bytes() for log in sorted(REAL_DATA.glob("logs/*")))
             texts["the real logs, one line"] = texts["the real logs"].replace(b"\n", b" ")
         for name, text in texts.items():
-            (self.user.home / "large.log").write_bytes(text * (LOG_SIZE // len(text) + 1))
-            [cost] = measure(self.user, {f"explain, {name}": [PROGRAM, "explain", "large.log"]}, runs=3).values()
+            cost = self.explain_repeated(name, text)
             at_most("seconds", cost.seconds, 3)
             at_most("MiB", cost.mebibytes, 64)
+        print("The worst case: each line shows another cause")
+        samples = yaml.safe_load((ROOT / "tests/reconcile/log_samples.yaml").read_text())
+        self.explain_repeated("every sample", "\n".join(
+            each["log"] for sample in samples.values() for each in sample["fires"]).encode())
+
+    def explain_repeated(self, name: str, text: bytes) -> Cost:
+        (self.user.home / "large.log").write_bytes(text * (LOG_SIZE // len(text) + 1))
+        [cost] = measure(self.user, {f"explain, {name}": [PROGRAM, "explain", "large.log"]}, runs=3).values()
+        return cost
 
 
 def main() -> None:

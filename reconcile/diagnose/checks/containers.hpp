@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "chartcache/io/value.hpp"
+#include "reconcile/model/finding.hpp"
+
+namespace reconcile {
+
+// What one of a pod's container statuses shows. A container that fails now and then is common, so
+// that counts only once the pod `is_overdue`, or the kubelet backs off.
+std::optional<Finding> diagnose_container(const io::Value& pod, const io::Value& container,
+                                          bool is_overdue);
+
+} // namespace reconcile

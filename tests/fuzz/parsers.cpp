@@ -1,0 +1,141 @@
+// libFuzzer's entry to each parser, chosen by FUZZ_PARSER. A parser may refuse its input with an
+// io::Error. Anything else that goes wrong, a broken rule below included, is a finding.
+
+#include <cstdint>
+#include <map>
+#include <stdexcept>
+
+#include "chartcache/chart/constraint.hpp"
+#include "chartcache/chart/index.hpp"
+#include "chartcache/chart/version.hpp"
+#include "chartcache/io/base64.hpp"
+#include "chartcache/io/json.hpp"
+#include "chartcache/io/unicode.hpp"
+#include "reconcile/cluster/connection.hpp"
+#include "reconcile/cluster/listing.hpp"
+#include "reconcile/cluster/record.hpp"
+#include "reconcile/diagnose/log/built_in.hpp"
+#include "reconcile/diagnose/log/explainer.hpp"
+#include "reconcile/diagnose/log/input.hpp"
+#include "reconcile/model/manifest.hpp"
+#include "reconcile/model/mask.hpp"
+
+namespace reconcile {
+namespace {
+
+using chartcache::Order;
+using chartcache::Version;
+using io::Value;
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error(rule);
+}
+
+void version(std::string_view input) {
+  const io::Strings lines = io::split(input, '\n');
+  chartcache::satisfies(lines.front(), lines.back());
+  const Version a = Version::parse(lines.front());
+  const Version b = Version::parse(lines.back());
+  require(io::shell_quote(a.text()) == a.text(), "a version is inert in a shell");
+  require((compare(a, b) == Order::older) == (compare(b, a) == Order::newer),
+          "order is antisymmetric");
+  require(compare(a, b) != Order::older || sorts_before(a, b), "sorting agrees with comparing");
+  chartcache::nearest_versions(a, lines, 3);
+}
+
+void duration(std::string_view input) {
+  if (const auto time = io::parse_time(input)) io::format_time(*time);
+  const io::Duration parsed = io::parse_duration(input);
+  require(parsed >= io::Duration::zero(), "no duration is negative");
+  require(io::parse_duration(io::format_duration(parsed)) == parsed,
+          "a duration survives printing");
+}
+
+void listing(std::string_view input) {
+  for (const auto& release : parse_listing(io::decode_text(input))) {
+    require(io::shell_quote(release.id.text()) == release.id.text(), "a name is inert in a shell");
+    require(Version::try_parse(release.newest()->version).has_value(), "a listed version parses");
+  }
+}
+
+void record(std::string_view input) {
+  const auto holding = [](const std::string& text) {
+    return Value::map({{"data", Value::map({{"release", text}})}});
+  };
+  decode_record(holding(std::string(input)), Storage::secret);
+  const Value object = holding(io::encode_base64(input));
+  const Revision before = decode_record(object, Storage::config_map);
+  if (!before.damage.empty()) return;
+  const Revision after = decode_record(
+      restate_record(object, Storage::config_map, Status::failed, "x"), Storage::config_map);
+  require(after.status == Status::failed && after.manifest == before.manifest &&
+              io::to_json(after.values) == io::to_json(before.values),
+          "marking a record changes nothing else");
+  Mask(Release{.revisions = {before}})(before.manifest);
+  parse_workloads(before.manifest, "apps");
+  parse_manifest(before.manifest, "apps");
+}
+
+void kubeconfig(std::string_view input) {
+  const auto connect = [](std::string_view text) {
+    const io::Descriptor file = io::memory_file(text);
+    return find_connection({.kubeconfig = "/proc/self/fd/" + std::to_string(file.number())});
+  };
+  const Connection ours = connect(input);
+  try {
+    require(connect(ours.as_kubeconfig()).server.origin() == ours.server.origin(),
+            "Helm is given our cluster");
+  } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): Helm would refuse it too.
+  }
+}
+
+void index(std::string_view input) {
+  for (const auto& each : chartcache::read_index(io::in_one_piece(input), {"app"})) {
+    require(each.name == "app" && !each.version.empty(), "only the wanted chart is listed");
+  }
+}
+
+std::string normalised(std::string_view text, std::size_t piece_size) {
+  Normaliser normaliser;
+  std::string out;
+  for (std::size_t at = 0; at < text.size(); at += piece_size)
+    normaliser.feed(text.substr(at, piece_size), out);
+  normaliser.finish(out);
+  return out;
+}
+
+void log(std::string_view input) {
+  const std::string whole = normalised(input, input.size() + 1);
+  require(whole == normalised(input, 1 + (input.size() % 61)), "pieces make no difference");
+  require(io::printable_line(whole) == whole, "the text is one printable line");
+
+  // Compiling the patterns for each input would leave no time for fuzzing.
+  static Explainer explainer(parse_signatures(built_in::signatures));
+  explainer.forget();
+  read_log(io::in_one_piece(input), [](std::string_view text) { explainer.feed(text); });
+  explainer.end_log();
+  for (const auto& finding : explainer.findings()) {
+    require(io::printable(finding.fix) == finding.fix && !finding.message.empty(),
+            "a finding can be shown");
+  }
+}
+
+} // namespace
+} // namespace reconcile
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace reconcile;
+  static const auto parser =
+      std::map<std::string, void (*)(std::string_view)>{
+          {"version", version},    {"duration", duration},     {"listing", listing},
+          {"record", record},      {"kubeconfig", kubeconfig}, {"index", reconcile::index},
+          {"log", reconcile::log},
+      }
+          .at(io::Environment::of_this_process().get("FUZZ_PARSER"));
+  try {
+    parser({reinterpret_cast<const char*>(data), size});
+  } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): a refusal is a right answer.
+  }
+  return 0;
+}
