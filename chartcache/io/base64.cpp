@@ -24,11 +24,14 @@ std::string encode_base64(std::string_view bytes) {
 }
 
 std::string decode_base64(std::string_view text) {
-  const std::string joined = replace_all(replace_all(trim(text), "\n", ""), "\r", "");
-  const std::size_t padding = joined.size() - (joined.find_last_not_of('=') + 1);
-  std::string bytes(joined.size(), '\0');
-  const int length = convert(EVP_DecodeBlock, joined, bytes);
-  if (length < 0 || padding > 2 || joined.size() % 4 != 0) {
+  text = trim(text);
+  if (contains(text, "\n") || contains(text, "\r"))
+    return decode_base64(replace_all(replace_all(text, "\n", ""), "\r", ""));
+  const std::size_t padding = text.size() - (text.find_last_not_of('=') + 1);
+  std::string bytes(text.size() / 4 * 3, '\0');
+  const bool is_whole = padding <= 2 && text.size() % 4 == 0;
+  const int length = is_whole && !text.empty() ? convert(EVP_DecodeBlock, text, bytes) : 0;
+  if (!is_whole || length < static_cast<int>(padding)) {
     throw Error(Fault::input, "malformed base64");
   }
   bytes.resize(static_cast<std::size_t>(length) - padding);

@@ -1,5 +1,6 @@
 #include "chartcache/io/unicode.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -84,6 +85,24 @@ std::string decode_text(std::string_view bytes) {
   std::string text = replace_all(order ? from_utf16(bytes, *order) : bytes, "\r\n", "\n");
   if (text.starts_with(bom)) text.erase(0, bom.size());
   return text;
+}
+
+std::string unpasted(std::string_view text) {
+  constexpr std::string_view no_break_space = "\u00A0";
+  std::string plain;
+  while (!text.empty()) {
+    const char previous = plain.empty() ? '\n' : plain.back();
+    if (previous == '\n' && text.starts_with("```")) {
+      text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+    } else if (text.starts_with(no_break_space) && contains("\n :-", {&previous, 1})) {
+      plain += ' ';
+      text.remove_prefix(no_break_space.size());
+    } else {
+      plain += text.front() == '\r' ? '\n' : text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return plain;
 }
 
 std::string printable(std::string_view text) {

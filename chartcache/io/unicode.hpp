@@ -20,6 +20,10 @@ std::string from_utf16(std::string_view bytes, std::endian order);
 // A file as people save it (UTF-8 or UTF-16, with or without a BOM or CRLF), as UTF-8 with LF.
 std::string decode_text(std::string_view bytes);
 
+// A document that went through a chat or a web page, as it was before: without its Markdown fence,
+// and with plain spaces and line ends where YAML needs them. Lines keep their numbers.
+std::string unpasted(std::string_view text);
+
 // Text that cannot move the cursor or recolour a terminal: control characters, direction
 // overrides and invalid UTF-8 are spelt out. Line feeds stay.
 std::string printable(std::string_view text);

@@ -139,6 +139,8 @@ class YamlReader::Parser {
               fmt::format("not UTF-8 text: {} at byte {}", problem, parser_.problem_offset)};
     }
     std::string message = fmt::format("malformed YAML: {}", problem);
+    if (contains(problem, "cannot start any token"))
+      message += ", such as a tab in the indentation";
     if (parser_.context != nullptr) {
       message += fmt::format(" ({}, from line {})", parser_.context, parser_.context_mark.line + 1);
     }

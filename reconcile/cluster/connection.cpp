@@ -7,6 +7,7 @@
 
 #include "chartcache/io/error.hpp"
 #include "chartcache/io/json.hpp"
+#include "chartcache/io/unicode.hpp"
 #include "chartcache/io/yaml.hpp"
 #include "reconcile/cluster/helm_variables.hpp"
 #include "reconcile/cluster/kubeconfig.hpp"
@@ -49,7 +50,8 @@ std::optional<Connection> from_files(const io::Strings& files, const std::string
     const io::Path path = std::filesystem::absolute(file);
     const std::string text = io::during("kubeconfig", [&] { return io::read_text(path); });
     io::during(
-        "kubeconfig " + file, [&] { merged.merge(io::parse_yaml(text), path.parent_path()); },
+        "kubeconfig " + file,
+        [&] { merged.merge(io::parse_yaml(io::unpasted(text)), path.parent_path()); },
         "Mend the file, or give another with --kubeconfig.");
     connection.files.push_back(path);
   }

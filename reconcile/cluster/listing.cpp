@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <map>
+#include <optional>
 
 #include <fmt/core.h>
 
@@ -50,10 +51,14 @@ std::size_t start_of_version(const Row& row) {
 
 Release release_of(const Row& row) {
   const auto number = io::parse_integer(row.revision).value_or(0);
-  if (!is_release_name(row.name) || !is_namespace_name(row.ns) || !is_status(row.status) ||
-      number < 1 || number > INT_MAX / 2) {
-    throw malformed(row.line, "a release needs a name, a namespace, a revision and a status");
-  }
+  const auto require = [&](bool sound, std::string_view what, const std::string& text) {
+    if (!sound)
+      throw malformed(row.line, fmt::format("\"{}\" is not a {}", io::printable_line(text), what));
+  };
+  require(is_release_name(row.name), "release's name", row.name);
+  require(is_namespace_name(row.ns), "namespace", row.ns);
+  require(number >= 1 && number <= INT_MAX / 2, "revision", row.revision);
+  require(is_status(row.status), "status", row.status);
   const std::size_t version = start_of_version(row);
   return {.id = {row.ns, row.name},
           .revisions = {{.number = static_cast<int>(number),
@@ -75,7 +80,7 @@ std::vector<Row> rows_of_document(std::string_view text) {
   return rows;
 }
 
-// Helm 4 colours its table.
+// Helm 4 colours its table, and jq its JSON.
 std::string without_colours(std::string_view text) {
   std::string plain;
   for (auto start = text.find("\033["); start != std::string_view::npos;
@@ -93,7 +98,7 @@ std::vector<Row> rows_of_table(std::string_view text) {
   std::vector<Row> rows;
   bool has_header = false;
   int number = 0;
-  for (const auto& line : io::split(io::replace_all(without_colours(text), "\u00A0", " "), '\n')) {
+  for (const auto& line : io::split(io::replace_all(text, "\u00A0", " "), '\n')) {
     ++number;
     if (line.size() > max_row_size)
       throw malformed(number, "it is too long for a row of `helm list`");
@@ -105,7 +110,8 @@ std::vector<Row> rows_of_table(std::string_view text) {
     const bool ends_as_row =
         words.end() - status >= 2 && io::contains(status[1], "-") && io::contains(status[1], ".");
     if (!starts_as_row && !ends_as_row) continue;
-    if (words.end() - status < 2) throw malformed(number, "the row is cut short or wrapped");
+    if (words.end() - status < 2)
+      throw malformed(number, "the row has no status and chart: is it cut short or wrapped?");
     rows.push_back({number, words[0], words[1], words[2], status[0], status[1],
                     words.end() - status > 2 ? status[2] : ""});
   }
@@ -115,26 +121,37 @@ std::vector<Row> rows_of_table(std::string_view text) {
   return rows;
 }
 
-bool is_document(std::string_view text) {
+// The JSON or YAML in `text`, without the prompt or the warnings that were copied along above it.
+// Lines keep their numbers. Nothing for a table.
+std::optional<std::string> document_in(std::string_view text) {
+  std::string blank_lines;
   for (const auto& line : io::split(text, '\n')) {
     const std::string_view start = io::trim(line);
-    if (start.empty() || start.starts_with('#') || start == "---") continue;
     // A prompt such as "[root@node ~]#" starts with a bracket too.
-    return start == "[" || start == "-" || start.starts_with("[]") || start.starts_with("[{") ||
-           start.starts_with("[ ") || start.starts_with("- ") || start.starts_with('{');
+    if (start == "[" || start == "-" || start.starts_with("[]") || start.starts_with("[{") ||
+        start.starts_with("[ ") || start.starts_with("- ") || start.starts_with('{')) {
+      return blank_lines.append(text);
+    }
+    const bool is_preamble = start.empty() || start == "---" || start.starts_with('#') ||
+                             start.starts_with("WARNING") || io::contains(start, "helm l");
+    if (!is_preamble) break;
+    blank_lines += '\n';
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
   }
-  return false;
+  return std::nullopt;
 }
 
 } // namespace
 
-std::vector<Release> parse_listing(std::string_view text) {
+std::vector<Release> parse_listing(std::string_view saved) {
+  const std::string text = io::unpasted(without_colours(saved));
   if (std::ranges::count(text, '\n') > max_lines) {
     throw io::Error(io::Fault::input, fmt::format("it has more than {} lines", max_lines));
   }
+  const auto document = document_in(text);
   std::vector<Release> releases;
   std::map<ReleaseId, int> lines;
-  for (const auto& row : is_document(text) ? rows_of_document(text) : rows_of_table(text)) {
+  for (const auto& row : document ? rows_of_document(*document) : rows_of_table(text)) {
     Release release = release_of(row);
     if (const auto [first, fresh] = lines.emplace(release.id, row.line); !fresh) {
       throw malformed(row.line, fmt::format("{} was already listed on line {}", release.id.text(),

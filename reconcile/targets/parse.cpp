@@ -154,7 +154,7 @@ TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
 
 TargetSet parse_targets(std::string_view text, const std::string& name) {
   const auto parse = [&] {
-    const Value file = io::parse_yaml(text);
+    const Value file = io::parse_yaml(io::unpasted(text));
     if (file.has("releases")) return from_targets_file(file, name);
     if (file.has("rancherDependencies") || file.has("harvesterChart")) {
       return from_harvester_release(file, name);

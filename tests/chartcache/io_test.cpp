@@ -31,6 +31,7 @@ TEST(Yaml, RefusesWhatIsAmbiguousOrEndless) {
            {"a: 1\nb: 2\na: 3", "line 3: the key \"a\" was already given on line 1"},
            {"a: 'open\nb: 2\n", "from line 1"},
            {"a: 1\n---\nb: 2", "line 3: a second YAML document"},
+           {"a:\n\tb: 1", "a tab in the indentation"},
            {"a: *nothing", "no anchor"},
            {"a: \xff", "not UTF-8"},
            {std::string(5000, '['), "nested deeper"},
@@ -58,6 +59,11 @@ TEST(Text, IsDecodedAsPeopleSaveIt) {
                             "\xFE\xFF\0a\xD8=\xDE\0\0\n"s, "a\0=\xD8\0\xDE\n\0"s}) {
     EXPECT_EQ(decode_text(bytes), "a😀\n");
   }
+}
+
+TEST(Text, IsUnpastedOnlyWhereYamlNeedsIt) {
+  EXPECT_EQ(unpasted("```yaml\na:\r\u00A0\u00A0-\u00A0b:\u00A0c\u00A0d\n  ```\n```"),
+            "\na:\n  - b: c\u00A0d\n  ```\n");
 }
 
 TEST(Text, CannotSteerATerminal) {

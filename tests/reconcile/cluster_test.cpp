@@ -78,17 +78,28 @@ TEST(Listing, ReadsEachFormAlike) {
   EXPECT_TRUE(parse_listing("[]\n").empty());
 }
 
+TEST(Listing, ReadsWhatWasPasted) {
+  const std::string json =
+      R"([{"name":"a","namespace":"b","revision":"1","status":"failed","chart":"a-1.0.0"}])";
+  for (const std::string& text :
+       {"```json\n" + json + "\n```\n", "[root@node ~]# helm list -o json\nWARNING: x\n" + json,
+        "\033[1;39m" + json + "\033[0m",
+        std::string("NAME NAMESPACE X\ra b 1 x failed a-1.0.0\r")}) {
+    EXPECT_EQ(parse_listing(text).at(0).id.text(), "b/a") << text;
+  }
+}
+
 TEST(Listing, IgnoresColours) {
   EXPECT_EQ(parse_listing("\033[1ma\033[0m ns 1 x \033[32mdeployed\033[0m a-1.0.0").at(0).id.name,
             "a");
 }
 
 TEST(Listing, RefusesWhatItCannotBeSureOf) {
-  EXPECT_TRUE(fails_with("line 2: a release needs", [] {
+  EXPECT_TRUE(fails_with("line 2: \"n/a\" is not a revision", [] {
     parse_listing("NAME NAMESPACE REVISION\na ns n/a x deployed a-1.0.0");
   }));
   EXPECT_TRUE(fails_with("not the output of", [] { parse_listing(""); }));
-  EXPECT_TRUE(fails_with("line 1: the row is cut short",
+  EXPECT_TRUE(fails_with("line 1: the row has no status",
                          [] { parse_listing("a ns 1 2025-01-01\ndeployed a-1.0.0"); }));
   EXPECT_TRUE(fails_with("already listed", [] {
     parse_listing("a ns 1 x deployed a-1.0.0\na ns 2 x deployed a-2.0.0");
