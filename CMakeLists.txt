@@ -47,6 +47,7 @@ if(RECONCILE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-Wno-deprecated-declarations) # clang finds them in libstdc++ 12 itself.
 endif()
 
 add_subdirectory(chartcache)

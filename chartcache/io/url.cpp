@@ -42,6 +42,8 @@ Url url_of(const Handle& handle) {
   if (url.scheme != "http" && url.scheme != "https") {
     throw Error(Fault::input, fmt::format("a URL must be http or https, not {}", url.scheme));
   }
+  // curl decodes a host, so one that holds a % would be another host when it is read again.
+  if (contains(url.host, "%")) throw Error(Fault::input, "malformed URL: Bad hostname");
   return url;
 }
 

@@ -81,9 +81,10 @@ std::string Bundle::pack(const std::vector<VerifiedChart>& charts, const std::st
                               {"annotations", Value::map({{format_annotation, bundle_format}})},
                               {"entries", entries}}));
   std::string bytes = io::write_tar(files);
-  if (bytes.size() <= max_bundle_size) return bytes;
+  if (bytes.size() <= max_bundle_size && files.size() <= max_files) return bytes;
   throw io::Error(io::Fault::refused,
-                  "the bundle would be larger than " + io::format_size(max_bundle_size),
+                  fmt::format("the bundle would be larger than {} or {} files",
+                              io::format_size(max_bundle_size), max_files),
                   "Make several, with --only.");
 }
 

@@ -193,7 +193,7 @@ signatures:
     fix:
       - |
         Set the server to {host}, and check that it exports {path:the path}:
-        $ showmount -e {host}
+        $ showmount -e -- {host}
       - >-
         A PersistentVolume's source cannot be changed, so delete and recreate the volume and its
         claim. See first that its reclaim policy is Retain.

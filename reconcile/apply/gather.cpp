@@ -7,6 +7,7 @@
 #include "chartcache/io/parallel.hpp"
 #include "chartcache/io/unicode.hpp"
 #include "reconcile/apply/permissions.hpp"
+#include "reconcile/cluster/admission.hpp"
 #include "reconcile/cluster/fleet_settings.hpp"
 #include "reconcile/cluster/lock.hpp"
 #include "reconcile/cluster/operations.hpp"

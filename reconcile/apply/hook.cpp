@@ -79,7 +79,7 @@ class Hook {
       if (unready.empty()) restore_after_killed_run();
       return std::nullopt;
     }
-    if (!unready.empty()) return "Rancher to roll out: " + unready;
+    if (!unready.empty()) return "Rancher to roll out: " + io::replace_all(unready, "\n", "; ");
     // A failed upgrade is not tried again, but the release may have got there all the same.
     if (failure_) throw Error(*failure_);
     return turn.due.empty() ? turn.waiting_for : act(turn);

@@ -200,7 +200,8 @@ io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
                 "Check that --helm names the real Helm.");
   }
   if (now.newest() == nullptr || lost_the_race(exit) || !is_ours(*now.newest())) {
-    if (exit.succeeded()) refuse_lost_values(now);
+    const bool is_upgrade = on_signal == Waiter::OnSignal::pass_it_on;
+    if (exit.succeeded() && is_upgrade) refuse_lost_values(now);
     changed_ = changed_earlier || !lost_the_race(exit);
     yield_to_other_writer(std::move(now));
   }

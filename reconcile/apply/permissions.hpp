@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "reconcile/cluster/admission.hpp"
 #include "reconcile/cluster/cluster.hpp"
 #include "reconcile/helm/arguments.hpp"
 #include "reconcile/plan/evidence.hpp"

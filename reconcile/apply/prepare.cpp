@@ -5,6 +5,7 @@
 #include "reconcile/apply/gather.hpp"
 #include "reconcile/cluster/rancher_settings.hpp"
 #include "reconcile/diagnose/bystanders.hpp"
+#include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/undo.hpp"
 
 namespace reconcile {
@@ -75,8 +76,9 @@ void assess_undoing(const ReleaseId& id, const Mark& mark, History& history,
 Plan plan_with(std::vector<ReleaseEvidence> releases, const Charts& charts,
                const std::string& rancher_version, const Tools& tools) {
   gather_release_evidence(releases, charts, tools);
-  const bool has_work = std::ranges::any_of(
-      releases, [](const ReleaseEvidence& each) { return each.course != Course::stay; });
+  const bool has_work = std::ranges::any_of(releases, [&](const ReleaseEvidence& each) {
+    return each.course != Course::stay || !steps_for(each, tools.policy).empty();
+  });
   return make_plan(std::move(releases),
                    has_work ? gather_cluster_evidence(rancher_version, tools) : ClusterEvidence(),
                    tools.policy);

@@ -43,7 +43,8 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
     }
     const bool passes_on = on_signal == OnSignal::pass_it_on;
     if (!stopping && (running.elapsed() > deadline || (passes_on && io::stop_requested()))) {
-      tools_.progress.say(fmt::format("{}: asking Helm to stop", id_.name));
+      tools_.progress.say(fmt::format(
+          "{}: {}", id_.name, passes_on ? "asking Helm to stop" : "the rollback is overdue"));
       if (passes_on) helm.ask_to_stop();
       stopping.emplace();
     }

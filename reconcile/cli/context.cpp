@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/store/bundle.hpp"
-#include "reconcile/cli/flags.hpp"
+#include "reconcile/cli/next_command.hpp"
 #include "reconcile/cluster/catalog.hpp"
 #include "reconcile/cluster/listing.hpp"
 #include "reconcile/targets/parse.hpp"
@@ -54,24 +54,6 @@ void refuse_rival_readers(const Options& options) {
   if (readers.size() < 2) return;
   throw Error(Fault::usage, io::join(readers, " and ") + " cannot share standard input",
               "Give all but one of them in another way.");
-}
-
-// Helm turns its own flags into variables before a plugin sees them. Without them, the next command
-// would go to another cluster.
-std::string flags_that_helm_took(const io::Environment& environment) {
-  std::string text;
-  for (const auto& [variable, flag] : {std::pair{"KUBECONFIG", "--kubeconfig"},
-                                       {"HELM_KUBECONTEXT", "--kube-context"},
-                                       {"HELM_KUBEAPISERVER", "--kube-apiserver"},
-                                       {"HELM_KUBECAFILE", "--kube-ca-file"},
-                                       {"HELM_KUBETLS_SERVER_NAME", "--kube-tls-server-name"},
-                                       {"HELM_KUBEASUSER", "--kube-as-user"}}) {
-    const std::string value = environment.get(variable);
-    // A list of kubeconfigs cannot have come from the flag.
-    const bool is_list = variable == std::string_view("KUBECONFIG") && io::contains(value, ":");
-    if (!value.empty() && !is_list) text += " " + io::shell_command({flag, value});
-  }
-  return text;
 }
 
 } // namespace
@@ -193,15 +175,12 @@ std::vector<Release> Context::listing() const {
 }
 
 std::string Context::next_command(const std::string& command) const {
-  const auto groups = command == "undo"
-                          ? std::vector{flags::cluster(), flags::guards()}
-                          : std::vector{flags::targets(), flags::charts(),      flags::cache(),
-                                        flags::cluster(), flags::downgrading(), flags::upgrading(),
-                                        flags::guards(),  flags::applying()};
-  const std::string rest = " " + command + flags_to_repeat(options_, groups);
-  if (environment_.get("HELM_PLUGIN_NAME") != "reconcile")
-    return io::shell_quote(options_.program) + rest;
-  return "helm reconcile" + rest + flags_that_helm_took(environment_);
+  return reconcile::next_command(command, options_, environment_);
+}
+
+void Context::aim_fixes(Findings& findings) const {
+  for (auto& finding : findings)
+    finding.fix = aimed_at_cluster(finding.fix, options_, environment_);
 }
 
 bool Context::is_offline() const {

@@ -23,7 +23,6 @@ class Context {
   Context(Options options, io::Environment environment, Console& console);
 
   const Options& options() const { return options_; }
-  const io::Environment& environment() const { return environment_; }
   Format format() const { return format_; }
   const Policy& policy() const { return policy_; }
   Console& console() const { return console_; }
@@ -38,8 +37,9 @@ class Context {
   TargetSet targets(IfOutOfReach if_out_of_reach = IfOutOfReach::use_ranchers_settings);
   std::vector<Release> listing() const;
 
-  // A command line that goes on with the same targets, charts, cluster and allowances. Never --yes.
+  // See next_command.hpp.
   std::string next_command(const std::string& command) const;
+  void aim_fixes(Findings& findings) const;
 
  private:
   bool is_offline() const;

@@ -1,9 +1,6 @@
 #include "reconcile/cli/flags.hpp"
 
-#include <fmt/core.h>
-
-namespace reconcile {
-namespace flags {
+namespace reconcile::flags {
 
 // clang-format off
 FlagGroup targets() {
@@ -43,6 +40,11 @@ FlagGroup cluster() {
   return {"Cluster", {
     {"--kubeconfig", &Options::kubeconfig, "FILE", "The kubeconfig (default: as Helm finds it, then RKE2's)"},
     {"--kube-context", &Options::kube_context, "NAME", "The context in it"},
+  }};
+}
+
+FlagGroup helm() {
+  return {"Cluster", {
     {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm)"},
     {"--timeout", &Options::timeout, "DURATION", "For each Helm step (default 5m)"},
     {"--stale-after", &Options::stale_after, "DURATION", "When a pending revision counts as abandoned (default 15m, or twice --timeout and a minute)"},
@@ -118,42 +120,4 @@ FlagGroup output() {
 }
 // clang-format on
 
-} // namespace flags
-
-namespace {
-
-// Takes user:password@ and a query, which may be a token, out of a URL.
-std::string without_credentials(const std::string& text) {
-  const auto scheme_end = text.find("://");
-  if (scheme_end == std::string::npos) return text;
-  std::string rest = text.substr(scheme_end + 3, text.find('?') - scheme_end - 3);
-  if (const auto at = rest.rfind('@'); at != std::string::npos) rest.erase(0, at + 1);
-  return text.substr(0, scheme_end + 3) + rest;
-}
-
-io::Strings values_of(const Flag& flag, const Options& options) {
-  if (const auto* list = std::get_if<io::Strings Options::*>(&flag.field)) return options.**list;
-  const std::string& value = options.*std::get<std::string Options::*>(flag.field);
-  return value.empty() ? io::Strings() : io::Strings{value};
-}
-
-} // namespace
-
-std::string flags_to_repeat(const Options& options, const std::vector<FlagGroup>& groups) {
-  std::string text;
-  for (const auto& group : groups) {
-    for (const auto& flag : group.flags) {
-      const std::string_view name = flag.short_name.empty() ? flag.name : flag.short_name;
-      if (const auto* on = std::get_if<bool Options::*>(&flag.field)) {
-        if (options.**on) text += fmt::format(" {}", name);
-        continue;
-      }
-      for (const auto& value : values_of(flag, options)) {
-        text += fmt::format(" {} {}", name, io::shell_quote(without_credentials(value)));
-      }
-    }
-  }
-  return text;
-}
-
-} // namespace reconcile
+} // namespace reconcile::flags

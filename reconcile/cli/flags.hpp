@@ -31,6 +31,7 @@ FlagGroup listing();
 FlagGroup charts();
 FlagGroup cache();
 FlagGroup cluster();
+FlagGroup helm();
 FlagGroup guards();
 FlagGroup downgrading();
 FlagGroup showing();
@@ -43,9 +44,5 @@ FlagGroup exit_code();
 FlagGroup output();
 
 } // namespace flags
-
-// Those of the flags in `groups` that were given, quoted for a shell, each after a space. A URL
-// loses its credentials.
-std::string flags_to_repeat(const Options& options, const std::vector<FlagGroup>& groups);
 
 } // namespace reconcile

@@ -17,7 +17,24 @@ Detail detail_for(const Context& context) {
   return context.options().diff ? Detail::diffs : Detail::steps;
 }
 
-Result describe(const Context& context, const Heading& heading, const Plan& plan) {
+// Splits findings between the result and its complaints, and ends it as their blockers demand.
+void add_findings(Result& result, const Findings& findings) {
+  Findings blockers;
+  Findings others;
+  for (const auto& finding : findings) {
+    (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
+  }
+  result.text = blocks({result.text, findings_text(others)});
+  result.complaints = findings_text(blockers);
+  if (const Finding* blocker = deciding_blocker(blockers)) {
+    result.error =
+        Error(blocker->fault, fmt::format("stopped by {}; nothing in the cluster was changed",
+                                          io::counted(blockers.size(), "blocker")));
+  }
+}
+
+Result describe(const Context& context, const Heading& heading, Plan& plan) {
+  context.aim_fixes(plan.findings);
   Result result{.text = blocks({heading_text(heading.cluster, heading.targets), states_text(plan),
                                 steps_text(plan), diff_text(plan)}),
                 .json = plan_json(heading, plan, detail_for(context)),
@@ -63,23 +80,7 @@ io::Value plan_json(const Heading& heading, const Plan& plan, Detail detail) {
                          {"findings", findings_json(plan.findings)}});
 }
 
-void add_findings(Result& result, const Findings& findings) {
-  Findings blockers;
-  Findings others;
-  for (const auto& finding : findings) {
-    (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
-  }
-  result.text = blocks({result.text, findings_text(others)});
-  result.complaints = findings_text(blockers);
-  if (const Finding* blocker = deciding_blocker(blockers)) {
-    result.error =
-        Error(blocker->fault, fmt::format("stopped by {}; nothing in the cluster was changed",
-                                          io::counted(blockers.size(), "blocker")));
-  }
-}
-
-Result show_plan(Context& context, const Heading& heading, const Plan& plan,
-                 const std::string& command) {
+Result show_plan(Context& context, const Heading& heading, Plan& plan, const std::string& command) {
   Result result = describe(context, heading, plan);
   if (!result.error && result.work_to_do) {
     result.text = blocks({result.text, fmt::format("Next: {}\n", context.next_command(command))});
@@ -102,7 +103,8 @@ Result carry_out(Context& context, const Heading& heading, Prepared prepared,
   result.error = ask_for_consent(context, heading, prepared.plan);
   if (result.error) return result;
 
-  const Outcome outcome = execute(prepared, context.tools());
+  Outcome outcome = execute(prepared, context.tools());
+  context.aim_fixes(outcome.findings);
   append(prepared.plan.findings, outcome.findings);
   result = {.text = "\n" + states_text(prepared.plan),
             .complaints = findings_text(outcome.findings),

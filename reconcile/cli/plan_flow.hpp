@@ -17,12 +17,8 @@ struct Heading {
 
 io::Value plan_json(const Heading& heading, const Plan& plan, Detail detail);
 
-// Splits findings between the result and its complaints, and ends it as their blockers demand.
-void add_findings(Result& result, const Findings& findings);
-
 // The dry run of `command`.
-Result show_plan(Context& context, const Heading& heading, const Plan& plan,
-                 const std::string& command);
+Result show_plan(Context& context, const Heading& heading, Plan& plan, const std::string& command);
 
 Result carry_out(Context& context, const Heading& heading, Prepared prepared,
                  const std::string& command);

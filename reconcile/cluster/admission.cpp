@@ -12,18 +12,24 @@ std::string group_of(const Resource& resource) {
 
 } // namespace
 
-std::optional<WebhookEntry> find_failing_webhook(Api& api, const std::string& message) {
-  if (!io::contains(message, "failed calling webhook")) return std::nullopt;
-  // In the order in which the server calls them.
+std::vector<io::Value::Member> list_webhook_configurations(Api& api) {
+  std::vector<io::Value::Member> all;
   for (const std::string kind :
        {"mutatingwebhookconfiguration", "validatingwebhookconfiguration"}) {
-    for (const auto& configuration : api.list({"admissionregistration.k8s.io/v1", kind + "s"})) {
-      for (const auto& webhook : configuration["webhooks"].items()) {
-        const std::string& name = webhook["name"].text();
-        if (webhook["failurePolicy"].text() == "Ignore") continue;
-        if (!io::contains(message, "webhook \"" + name + "\"")) continue;
-        return WebhookEntry{kind, configuration["metadata"]["name"].text(), name};
-      }
+    api.for_each({"admissionregistration.k8s.io/v1", kind + "s"}, {},
+                 [&](const io::Value& configuration) { all.push_back({kind, configuration}); });
+  }
+  return all;
+}
+
+std::optional<WebhookEntry> find_failing_webhook(Api& api, const std::string& message) {
+  if (!io::contains(message, "failed calling webhook")) return std::nullopt;
+  for (const auto& [kind, configuration] : list_webhook_configurations(api)) {
+    for (const auto& webhook : configuration["webhooks"].items()) {
+      const std::string& name = webhook["name"].text();
+      if (webhook["failurePolicy"].text() == "Ignore") continue;
+      if (!io::contains(message, "webhook \"" + name + "\"")) continue;
+      return WebhookEntry{kind, configuration["metadata"]["name"].text(), name};
     }
   }
   return std::nullopt;

@@ -4,15 +4,12 @@
 #include <string>
 
 #include "reconcile/cluster/api.hpp"
+#include "reconcile/model/webhook.hpp"
 
 namespace reconcile {
 
-// Where an admission webhook is registered.
-struct WebhookEntry {
-  std::string kind; // As kubectl spells it.
-  std::string configuration;
-  std::string name;
-};
+// Each under its kind as kubectl spells it, in the order in which the server calls them.
+std::vector<io::Value::Member> list_webhook_configurations(Api& api);
 
 // The webhook that the API server could not call, going by its error message.
 std::optional<WebhookEntry> find_failing_webhook(Api& api, const std::string& message);

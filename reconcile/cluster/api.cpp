@@ -109,6 +109,10 @@ Reply Api::send(const std::string& method, const std::string& path, const io::Va
   return reply_of(ask(std::move(request), path));
 }
 
+void Api::require_server() {
+  if (!find("/version").value_or(io::Value()).has("gitVersion")) throw stranger(connection_);
+}
+
 void Api::require(const Reply& reply) const {
   if (reply.ok()) return;
   const std::string cluster = connection_.description();

@@ -67,6 +67,8 @@ class Api {
 
   // Returns any answer. A PATCH is a JSON merge patch.
   Reply send(const std::string& method, const std::string& path, const io::Value& body = {});
+  // Throws unless a Kubernetes API server answers, and accepts our credentials.
+  void require_server();
   // Throws the reason, unless the reply is a success.
   void require(const Reply& reply) const;
 

@@ -11,7 +11,7 @@
 namespace reconcile {
 
 // Keeps two copies of the tool apart, through the Lease kube-system/helm-reconcile. It is renewed
-// in the background, and frees itself 15 s after its holder's death, by the server's clock.
+// in the background, and frees itself soon after its holder's death, by the server's clock.
 class ClusterLock {
  public:
   // Throws Fault::busy if another copy holds it.

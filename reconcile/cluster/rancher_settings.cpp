@@ -29,16 +29,14 @@ std::optional<rancher::Pin> pin_in(const Value& settings, const std::string& pro
 
 } // namespace
 
-rancher::Settings parse_rancher_settings(const std::vector<Value>& objects) {
+rancher::Settings read_rancher_settings(Api& api) {
   Value settings = Value::map();
-  for (const auto& object : objects) settings.append(object["metadata"]["name"].text(), object);
+  api.for_each({"management.cattle.io/v3", "settings"}, {}, [&](const Value& object) {
+    settings.append(object["metadata"]["name"].text(), object);
+  });
   return {.version = value_of(settings["server-version"]),
           .fleet = pin_in(settings, "fleet", true),
           .webhook = pin_in(settings, "rancher-webhook", false)};
-}
-
-rancher::Settings read_rancher_settings(Api& api) {
-  return parse_rancher_settings(api.list({"management.cattle.io/v3", "settings"}));
 }
 
 } // namespace reconcile

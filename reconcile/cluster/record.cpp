@@ -10,7 +10,6 @@
 #include "chartcache/io/file.hpp"
 #include "chartcache/io/gzip.hpp"
 #include "chartcache/io/json.hpp"
-#include "chartcache/io/text.hpp"
 #include "chartcache/io/unicode.hpp"
 
 namespace reconcile {
@@ -43,10 +42,6 @@ Storage storage_from(const io::Environment& environment) {
   if (driver == "configmap" || driver == "configmaps") return Storage::config_map;
   throw io::Error(io::Fault::usage, fmt::format("HELM_DRIVER={} is not supported", driver),
                   "Releases can be read from Secrets (secret) and ConfigMaps (configmap).");
-}
-
-std::string record_name(const std::string& release, int revision) {
-  return fmt::format("sh.helm.release.v1.{}.v{}", release, revision);
 }
 
 Revision summarise_record(const io::Value& object) {

@@ -13,8 +13,6 @@ enum class Storage { secret, config_map };
 // By HELM_DRIVER. Drivers that keep releases outside the cluster are refused.
 Storage storage_from(const io::Environment& environment);
 
-std::string record_name(const std::string& release, int revision);
-
 // What the labels and other metadata alone say.
 Revision summarise_record(const io::Value& object);
 

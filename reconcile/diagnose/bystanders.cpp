@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconcile/plan/obstacles.hpp"
+#include "reconcile/diagnose/checks/releases.hpp"
 
 namespace reconcile {
 

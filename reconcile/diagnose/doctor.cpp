@@ -4,9 +4,8 @@
 #include <map>
 #include <set>
 
-#include <fmt/core.h>
-
 #include "chartcache/io/yaml.hpp"
+#include "reconcile/cluster/admission.hpp"
 #include "reconcile/cluster/harvester.hpp"
 #include "reconcile/cluster/rancher_index.hpp"
 #include "reconcile/diagnose/checks/catalog.hpp"
@@ -32,13 +31,6 @@ constexpr int bundles_per_page = 25; // Each holds a whole chart.
 // Why a check has nothing to look at, if so.
 using Excuse = std::optional<std::string>;
 
-void require_server(Api& api) {
-  if (api.find("/version").value_or(Value()).has("gitVersion")) return;
-  throw io::Error(io::Fault::connection,
-                  api.connection().description() + " does not answer as a Kubernetes API server",
-                  "Check the kubeconfig's server address, and any proxy in between.");
-}
-
 // Several chains can end at one cause. It keeps its first place, and its gravest severity.
 Findings each_once(const Findings& all) {
   Findings findings;
@@ -59,7 +51,7 @@ class Examination {
       : api_(cluster.api), history_(cluster.history), stale_after_(stale_after) {}
 
   Diagnosis run(const std::function<std::optional<Wanted>()>& find_wanted) {
-    require_server(api_);
+    api_.require_server();
     scene_ = {.now = api_.clock(), .grace = time_to_settle};
     attempt("targets", [&]() -> Excuse {
       wanted_ = find_wanted();
@@ -104,7 +96,7 @@ class Examination {
     } catch (const io::Error& error) {
       if (error.fault() == io::Fault::interrupted || error.fault() == io::Fault::usage) throw;
       // With the server gone, every other check would wait for it in turn.
-      if (error.fault() == io::Fault::connection) require_server(api_);
+      if (error.fault() == io::Fault::connection) api_.require_server();
       checks_.push_back({name, Check::Outcome::prevented, error.what()});
       const bool forbidden = error.fault() == io::Fault::access;
       findings_.push_back(
@@ -152,8 +144,9 @@ class Examination {
     // Halfway through, the cluster already calls itself the new version.
     const HarvesterUpgrade* upgrade =
         upgrade_ && (upgrade_->is_running || !given) ? &*upgrade_ : nullptr;
-    const HarvesterRelease release = given.value_or(harvester_release_in(
-        io::parse_yaml(upgrade == nullptr ? "" : upgrade->repo_info)["release"]));
+    const std::string repo_info = upgrade == nullptr ? "" : upgrade->repo_info;
+    const HarvesterRelease release =
+        given ? *given : harvester_release_in(io::parse_yaml(repo_info)["release"]);
     if (release.version.empty()) return "there is no Harvester release file";
     std::string from = upgrade == nullptr ? "" : upgrade->previous_version;
     if (from.empty()) from = read_harvester_version(api_);
@@ -168,12 +161,9 @@ class Examination {
   }
 
   Excuse look_at_webhooks() {
-    for (const std::string kind :
-         {"mutatingwebhookconfiguration", "validatingwebhookconfiguration"}) {
-      for (const auto& configuration : api_.list({"admissionregistration.k8s.io/v1", kind + "s"})) {
-        for (const auto& service : binding_services(configuration)) {
-          add(diagnose_webhooks(kind, configuration, read_backend(api_, service), scene_));
-        }
+    for (const auto& [kind, configuration] : list_webhook_configurations(api_)) {
+      for (const auto& service : binding_services(configuration)) {
+        add(diagnose_webhooks(kind, configuration, read_backend(api_, service), scene_));
       }
     }
     return {};

@@ -18,7 +18,6 @@ class Helm {
   Helm(const std::string& program, const Connection& connection, const io::Environment& environment,
        io::Progress& progress);
 
-  const io::Path& program() const { return base_.program; }
   HelmVersion version() const { return version_; }
 
   // Changes nothing. The output is the manifest.

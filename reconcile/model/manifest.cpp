@@ -56,6 +56,10 @@ std::string ObjectKey::text() const {
   return io::printable_line(kind + " " + (ns.empty() ? name : ns + "/" + name));
 }
 
+std::string ObjectKey::resource() const {
+  return io::lowercase(kind) + (group.empty() ? "" : "." + group);
+}
+
 bool ObjectKey::is_workload() const {
   return group == "apps" && std::ranges::find(workload_kinds, kind) != workload_kinds.end();
 }

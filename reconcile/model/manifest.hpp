@@ -18,6 +18,8 @@ struct ObjectKey {
   std::string ns; // Empty for the release's own, and for a cluster-wide object.
 
   std::string text() const;
+  // Its kind, as kubectl takes it.
+  std::string resource() const;
   bool is_crd() const { return kind == "CustomResourceDefinition"; }
   bool is_workload() const;
   friend auto operator<=>(const ObjectKey&, const ObjectKey&) = default;

@@ -47,6 +47,10 @@ bool is_release_name(std::string_view name) {
 
 bool is_namespace_name(std::string_view name) { return name.size() <= 63 && is_dns_label(name); }
 
+std::string record_name(const std::string& release, int revision) {
+  return "sh.helm.release.v1." + release + ".v" + std::to_string(revision);
+}
+
 std::string_view name_of(Status status) {
   const auto* found = std::ranges::find(status_names, status, &StatusName::status);
   return found == status_names.end() ? "unknown" : found->name;

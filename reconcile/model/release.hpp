@@ -23,6 +23,9 @@ struct ReleaseId {
 bool is_release_name(std::string_view name);
 bool is_namespace_name(std::string_view name);
 
+// Of the Secret or ConfigMap that holds one revision.
+std::string record_name(const std::string& release, int revision);
+
 // Helm's own statuses.
 enum class Status {
   deployed,

@@ -21,6 +21,12 @@ struct Target {
   std::string app_version; // Empty where any will do.
   std::optional<chartcache::Sha256> pin;
   Match match = Match::exact;
+
+  bool is_met_by(const chartcache::Version& candidate) const {
+    const chartcache::Order order = compare(candidate, version);
+    return order == chartcache::Order::same ||
+           (order == chartcache::Order::newer && match == Match::minimum);
+  }
 };
 
 // What a harvester-release.yaml says of Harvester itself.

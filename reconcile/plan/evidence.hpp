@@ -5,11 +5,11 @@
 #include <string>
 
 #include "chartcache/chart/archive.hpp"
-#include "reconcile/cluster/admission.hpp"
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/mask.hpp"
 #include "reconcile/model/rancher.hpp"
+#include "reconcile/model/webhook.hpp"
 #include "reconcile/plan/policy.hpp"
 #include "reconcile/plan/state.hpp"
 

@@ -43,9 +43,8 @@ Findings guard_ownership(const ReleaseEvidence& evidence, const Objects& wanted)
     const auto live = evidence.live.find(key);
     if (live == evidence.live.end() || live->second.owner == id.text()) continue;
     const std::string& owner = live->second.owner;
-    const std::string target = mask(io::shell_command(
-        {"-n", key.ns.empty() ? id.ns : key.ns,
-         io::lowercase(key.kind) + (key.group.empty() ? "" : "." + key.group), key.name}));
+    const std::string target = io::shell_command(
+        {"-n", mask(key.ns.empty() ? id.ns : key.ns), key.resource(), mask(key.name)});
     findings.push_back(
         {.id = "ownership-conflict",
          .message = fmt::format("The chart would create {}, which exists and belongs to {}.",
@@ -188,7 +187,7 @@ Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings
            .evidence = "unfinished in cattle-system: pod " + io::join(pods, ", pod "),
            .fix = "Try again when it has finished. If the pod is stuck itself, see why:\n"
                   "  kubectl -n cattle-system describe pod " +
-                  pods.front(),
+                  io::shell_quote(pods.front()),
            .fault = io::Fault::busy}};
 }
 
@@ -202,7 +201,7 @@ Findings guard_cluster(const ClusterEvidence& cluster, bool changes_ranchers_rel
                         .message = "Another helm-reconcile is changing this cluster.",
                         .evidence = "the Lease is held by " + *cluster.lock_holder,
                         .fix = "Try again when it has finished. If it has died, the Lease frees "
-                               "itself within 15 s.",
+                               "itself within seconds.",
                         .fault = io::Fault::busy});
   }
   if (changes_ranchers_releases && !cluster.rancher_unready.empty()) {

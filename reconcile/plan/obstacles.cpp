@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/cluster/record.hpp"
 #include "reconcile/model/rancher.hpp"
 #include "reconcile/plan/prospect.hpp"
 
@@ -11,18 +10,6 @@ namespace {
 
 using chartcache::Order;
 using chartcache::Version;
-
-std::string helm_command(const std::string& verb, const ReleaseId& id,
-                         const std::string& rest = {}) {
-  return fmt::format("  helm {} {}{} -n {}", verb, id.name, rest.empty() ? "" : " " + rest, id.ns);
-}
-
-std::string rollback_command(const Release& release) {
-  const Revision* deployed = release.deployed();
-  return helm_command("rollback", release.id,
-                      (deployed != nullptr ? std::to_string(deployed->number) : "REVISION") +
-                          " --history-max 0");
-}
 
 Obstacle pending(const ReleaseEvidence& evidence, const Policy& policy) {
   const auto age = evidence.release.age();
@@ -69,8 +56,7 @@ Obstacle missing(const ReleaseEvidence& evidence) {
                       "with --only."};
   if (const Revision* newest = evidence.release.newest()) {
     finding.fix = "If it was not meant to go, bring it back with its values:\n" +
-                  helm_command("rollback", evidence.target.id,
-                               fmt::format("{} --history-max 0", newest->number));
+                  rollback_command(evidence.target.id, newest);
   } else if (evidence.from_listing) {
     finding.message = "The release is not in the listing.";
     finding.fix = "List every namespace and every state:\n"
@@ -81,13 +67,12 @@ Obstacle missing(const ReleaseEvidence& evidence) {
 
 Obstacle uninstalling(const ReleaseEvidence& evidence) {
   const ReleaseId& id = evidence.target.id;
-  const std::string revision = fmt::format("{} --history-max 0", evidence.release.newest()->number);
   return {
       {.id = "helm-uninstalling",
        .message = "Someone began to uninstall this release.",
        .evidence = evidence.assessment.reason,
        .fix = "Find out why. If no Helm is running and the release should stay, bring it back:\n" +
-              helm_command("rollback", id, revision)}};
+              rollback_command(id, evidence.release.newest())}};
 }
 
 Obstacle corrupt(const ReleaseId& id, const Revision& revision, const std::string& reason) {
@@ -191,36 +176,15 @@ std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy
   return obstacles;
 }
 
-bool is_managed_by_fleet(const Release& release) {
-  const std::string& name = release.id.name;
-  return release.newest()->chart_annotations.has("fleet.cattle.io/bundle-id") ||
-         name == "harvester" || name == "harvester-crd" || name == "fleet-agent-local" ||
-         name.starts_with("mcc-");
+std::string rollback_command(const ReleaseId& id, const Revision* goal) {
+  return fmt::format("  helm rollback {} {} --history-max 0 -n {}", id.name,
+                     goal == nullptr ? "REVISION" : std::to_string(goal->number), id.ns);
 }
 
 std::string describe_pending(const Release& release) {
   const auto age = release.age();
   return fmt::format("Revision {} has been {}{}.", release.newest()->number,
                      name_of(release.newest()->status), age ? " for " + io::format_age(*age) : "");
-}
-
-Finding abandoned_bystander(const Release& release) {
-  Finding finding{.id = "helm-pending",
-                  .severity = Severity::warning,
-                  .subject = release.id.text(),
-                  .message = describe_pending(release)};
-  const std::string name_it =
-      fmt::format("  helm-reconcile apply --target {}=VERSION --repo SOURCE", release.id.text());
-  if (is_managed_by_fleet(release)) {
-    finding.message += " Fleet manages this release and cannot get past that. It is not among the "
-                       "targets, so it is left alone.";
-    finding.fix = "Roll it back to its last deployed revision; Fleet then deploys it again:\n" +
-                  rollback_command(release);
-  } else {
-    finding.message += " It is not among the targets, so it is left alone.";
-    finding.fix = "Make it a target:\n" + name_it;
-  }
-  return finding;
 }
 
 } // namespace reconcile

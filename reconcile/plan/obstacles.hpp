@@ -18,10 +18,8 @@ struct Obstacle {
 // Judged by the release's history alone, for `status` and `plan` alike.
 std::vector<Obstacle> obstacles_of(const ReleaseEvidence& evidence, const Policy& policy);
 
-// For a release that is not among the targets and has been pending too long.
-Finding abandoned_bystander(const Release& release);
-
-bool is_managed_by_fleet(const Release& release);
+// A line of a fix. Without a goal, it leaves the revision to the reader.
+std::string rollback_command(const ReleaseId& id, const Revision* goal);
 
 // One sentence on a release whose newest revision is pending.
 std::string describe_pending(const Release& release);

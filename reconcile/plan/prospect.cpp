@@ -17,11 +17,6 @@ bool contents(const rancher::Settings& settings, const rancher::Pin& pin,
                                         : order == Order::same;
 }
 
-bool meets(const Version& version, const Target& target) {
-  const Order order = compare(version, target.version);
-  return order == Order::same || (order == Order::newer && target.match == Target::Match::minimum);
-}
-
 std::string likely_culprit(const ReleaseEvidence& evidence, const rancher::Pin& pin) {
   const Version& target = evidence.target.version;
   if (target.hides_prerelease() && compare(target, pin.version) == Order::older) {
@@ -55,7 +50,7 @@ Prospect prospect_of(const ReleaseEvidence& evidence) {
     return hidden && evidence.target.id.name != rancher::webhook ? Prospect::never
                                                                  : Prospect::unknown;
   }
-  if (!meets(pin->version, evidence.target)) return Prospect::never;
+  if (!evidence.target.is_met_by(pin->version)) return Prospect::never;
   if (!deployed) return Prospect::unknown;
   return contents(evidence.rancher, *pin, *deployed) ? Prospect::never : Prospect::will_fix;
 }
@@ -85,7 +80,7 @@ Findings foretell(const ReleaseEvidence& evidence) {
 Findings compare_with_ranchers_pin(const ReleaseEvidence& evidence, const Policy& policy) {
   const Target& target = evidence.target;
   const auto pin = evidence.rancher.pin_for(target.id);
-  if (!pin || !is_the_targets_rancher(evidence) || meets(pin->version, target)) return {};
+  if (!pin || !is_the_targets_rancher(evidence) || target.is_met_by(pin->version)) return {};
   const bool would_undo = !contents(evidence.rancher, *pin, target.version);
   // Going above a minimum is the user's right. Only a release file ought to agree with the pin.
   if (!would_undo && evidence.targets_rancher.empty()) return {};

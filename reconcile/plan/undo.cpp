@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/io/text.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -46,7 +48,7 @@ std::optional<Finding> reason_to_skip(const Mark& mark, const Release& release,
                    .subject = release.id.text(),
                    .message = message,
                    .fix = fmt::format("See what there is to go back to:\n  helm history {} -n {}",
-                                      release.id.name, release.id.ns)};
+                                      io::shell_quote(release.id.name), release.id.ns)};
   };
   if (mark.previous == 0) return skip("No revision was deployed before the upgrade.");
   const Revision* newest = release.newest();

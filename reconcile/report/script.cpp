@@ -38,9 +38,7 @@ std::string get_chart(const ReleaseId& id, const ChartFacts& chart, const Script
   return line(words);
 }
 
-std::string resource_name(const ObjectKey& key) {
-  return io::lowercase(key.kind) + (key.group.empty() ? "" : "." + key.group) + "/" + key.name;
-}
+std::string resource_name(const ObjectKey& key) { return key.resource() + "/" + key.name; }
 
 // Spells one release's steps, keeping count of the revisions that they make.
 class ReleaseWriter {
@@ -231,6 +229,12 @@ std::string write_script(const Plan& plan, const ScriptSetting& setting) {
   for (const auto& release : plan.releases) {
     ++mark.position;
     if (!release.steps.empty()) text += ReleaseWriter(release, mark, setting).write();
+  }
+  // Quoting keeps them from the shell, but not from the terminal that shows the script.
+  if (io::printable(text) != text) {
+    throw io::Error(io::Fault::refused,
+                    "a name or a path in the script would hold a control character",
+                    "Rename it, or use `apply`, which needs no script.");
   }
   return text + "\necho 'Every release is at its target.'\n";
 }

@@ -21,7 +21,7 @@ struct ScriptSetting {
 };
 
 // The plan as POSIX sh, for helm, kubectl and coreutils alone. It holds none of the user's values,
-// and puts none in a file or an argument.
+// except as the name of an object that it deletes, and puts none in a file or an argument.
 std::string write_script(const Plan& plan, const ScriptSetting& setting);
 
 } // namespace reconcile

@@ -88,18 +88,7 @@ void keep_only(std::vector<Target>& targets, const io::Strings& only) {
   });
 }
 
-} // namespace
-
-TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const io::Strings& only) {
-  for (auto& flag : targets_in_flags(target_flags, set.targets))
-    lay_over(set.targets, std::move(flag));
-  if (!target_flags.empty()) set.origin += set.origin.empty() ? "--target" : ", and --target";
-  set.targets = in_upgrade_order(set.targets);
-  set.fingerprint = fingerprint_of(set.targets);
-  keep_only(set.targets, only);
-  return set;
-}
-
+// As listed, but X-crd before X, and rancher-webhook last: it can block writes while it restarts.
 std::vector<Target> in_upgrade_order(const std::vector<Target>& targets) {
   std::vector<Target> ordered;
   for (const auto& target : targets) {
@@ -110,6 +99,18 @@ std::vector<Target> in_upgrade_order(const std::vector<Target>& targets) {
   std::ranges::stable_partition(
       ordered, [](const Target& target) { return target.id.name != rancher::webhook; });
   return ordered;
+}
+
+} // namespace
+
+TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const io::Strings& only) {
+  for (auto& flag : targets_in_flags(target_flags, set.targets))
+    lay_over(set.targets, std::move(flag));
+  if (!target_flags.empty()) set.origin += set.origin.empty() ? "--target" : ", and --target";
+  set.targets = in_upgrade_order(set.targets);
+  set.fingerprint = fingerprint_of(set.targets);
+  keep_only(set.targets, only);
+  return set;
 }
 
 } // namespace reconcile

@@ -9,7 +9,4 @@ namespace reconcile {
 // --only names, or all if it names nothing.
 TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const io::Strings& only);
 
-// As listed, but X-crd before X, and rancher-webhook last: it can block writes while it restarts.
-std::vector<Target> in_upgrade_order(const std::vector<Target>& targets);
-
 } // namespace reconcile

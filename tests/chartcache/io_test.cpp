@@ -106,6 +106,10 @@ TEST(Encodings, RoundTripAndNoticeDamage) {
   EXPECT_TRUE(fails_with("base64", [] { decode_base64("a!b="); }));
 }
 
+TEST(Url, NamesOneHostHoweverOftenItIsRead) {
+  EXPECT_TRUE(fails_with("hostname", [] { Url::parse("https://a%%6443/"); }));
+}
+
 TEST(Http, RetriesAreBoundedAndBackOff) {
   EXPECT_EQ(retry_delay(1, std::nullopt, 0), 125ms);
   EXPECT_EQ(retry_delay(3, std::nullopt, 1), 1s);

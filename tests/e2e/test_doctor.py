@@ -135,8 +135,10 @@ def test_replicas_are_told_once_and_the_clusters_own_pods_block(stage):
     stage.kubelet.hold(":gone")
     for namespace in ("apps", "cattle-system"):
         stage.create(deployment("web", "example.test/web:gone", replicas=3), namespace=namespace)
-    wait_until(lambda: sum("containerStatuses" in pod["status"] for pod in stage.api.items("/api/v1/pods")) == 6, "pods")
-    assert [(each["id"], each["severity"], each["subject"].split("/")[0]) for each in examine(stage).json["findings"]] == [
+    wait_until(lambda: sum("containerStatuses" in pod["status"] for pod in stage.api.items("/api/v1/pods")) == 6,
+               "six stuck pods")
+    findings = examine(stage).json["findings"]
+    assert [(each["id"], each["severity"], each["subject"].split("/")[0]) for each in findings] == [
         ("image-pull", "blocker", "cattle-system"), ("image-pull", "warning", "apps")]
 
 
@@ -206,6 +208,14 @@ def test_pods_that_the_api_server_refuses(stage, kind):
     assert run.findings() == ["pod-not-created"] and "absent" in run.finding("pod-not-created")["evidence"]
 
 
+def test_a_pasted_fix_acts_on_the_cluster_that_was_examined(stage):
+    stage.api.send("POST", WEBHOOKS, troubles.webhook("guard"))
+    config = stage.user.write("a config", stage.plane.config(name="there") | {"current-context": "elsewhere"})
+    run = examine(stage, "--kubeconfig", config, "--kube-context", "there")
+    stage.user.call("sh", "-c", run.finding("webhook-no-endpoints")["fix"].splitlines()[-1], env={"KUBECONFIG": config})
+    assert examine(stage, code=0).findings() == []
+
+
 def test_a_failed_hook_and_the_release_that_it_failed(stage):
     hook = charts.hook_job("migrate", "pre-upgrade", "example.test/migrate:1")
     hook["spec"]["backoffLimit"] = 0
@@ -254,9 +264,10 @@ def test_hidden_prereleases_and_ranchers_index(stage):
 
 def test_fleet_bundles(stage):
     changed = {"bundleState": "Modified", "modifiedStatus": [{"kind": "Secret", "name": "tls", "patch": "hunter2"}]}
+    unready = {"bundleState": "NotReady", "nonReadyStatus": [{"kind": "Deployment", "name": "web"}]}
     add_bundles(stage, a={"modified": 1, "nonReadyResources": [changed]},
                 b={"errApplied": 1, "nonReadyResources": [{"bundleState": "ErrApplied", "message": "no such kind"}]},
-                c={"desiredReady": 1, "nonReadyResources": [{"nonReadyStatus": [{"kind": "Deployment", "name": "web"}]}]},
+                c={"desiredReady": 1, "nonReadyResources": [unready]},
                 **{"mcc-paused": {}})
     assert [(each["id"], each["evidence"]) for each in examine(stage).json["findings"]] == [
         ("bundle-error", "no such kind"), ("bundle-modified", "Secret tls"),

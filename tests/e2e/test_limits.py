@@ -135,7 +135,8 @@ def test_an_api_server_that_misbehaves(user, behave, complaint):
                                    env={"HELM_KUBEAPISERVER": server.url})
 
 
-@pytest.mark.parametrize("text", ["$(touch x)", "a';touch x;'", "a/../../x", "a?b=c#d", "a%2Fb", "a\x1b[2Jb", "a\nb", "-a"])
+@pytest.mark.parametrize("text", ["$(touch x)", "a';touch x;'", "a/../../x", "a?b=c#d", "a%2Fb",
+                                  "a\x1b[2Jb", "a\nb", "-a"])
 def test_syntax_in_a_name_or_a_version_is_refused_before_any_use(user, repository, text):
     sound = {"name": "app", "namespace": "apps", "chart": "app", "version": "2.0.0"}
     for key in sound:

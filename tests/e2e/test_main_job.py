@@ -199,6 +199,14 @@ def test_outside_text_stays_text_in_the_script(stage):
     assert not (stage.user.home / "pwned").exists()
 
 
+def test_no_script_steers_the_terminal(stage):
+    stage.install(app(1))
+    stage.repository.publish(app(2))
+    config = stage.user.write("config", stage.plane.config(name="a\x1b[2J"))
+    run = stage.run("plan", *APP_2, "-o", "script", "--kubeconfig", config, code=3)
+    assert run.out == "" and "control character" in run.words
+
+
 @pytest.mark.parametrize("form", ["table", "json", "yaml"])
 def test_a_saved_listing_stands_in_for_the_cluster(both, form):
     both.install(app(1), "--set", "whose=mine")

@@ -114,6 +114,16 @@ def test_two_copies_exclude_each_other_until_one_dies(stage):
     assert stage.api.find(f"{LEASES}/helm-reconcile") is None
 
 
+def test_a_plan_that_only_repairs_also_sees_the_lock(stage):
+    stage.install(app(1))
+    stage.install(app(2))
+    stage.forge_status("app", 1, "deployed")
+    stage.api.send("POST", LEASES, {"metadata": {"name": "helm-reconcile"}, "spec": {
+        "holderIdentity": "another", "leaseDurationSeconds": 600,
+        "renewTime": time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())}})
+    assert stage.ask("plan", *APP_2, code=4).findings("blocker") == ["lock-held"]
+
+
 def test_a_lost_lock_lets_helm_finish_and_starts_no_other(stage):
     stage.install_candidates()
     stage.kubelet.hold("fleet:v0.12.0")

@@ -2,6 +2,7 @@
 // io::Error. Anything else that goes wrong, a broken rule below included, is a finding.
 
 #include <cstdint>
+#include <cstdlib>
 #include <map>
 #include <stdexcept>
 
@@ -126,13 +127,14 @@ void log(std::string_view input) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace reconcile;
+  static const char* const chosen = std::getenv("FUZZ_PARSER");
   static const auto parser =
       std::map<std::string, void (*)(std::string_view)>{
           {"version", version},    {"duration", duration},     {"listing", listing},
           {"record", record},      {"kubeconfig", kubeconfig}, {"index", reconcile::index},
           {"log", reconcile::log},
       }
-          .at(io::Environment::of_this_process().get("FUZZ_PARSER"));
+          .at(chosen == nullptr ? "" : chosen);
   try {
     parser({reinterpret_cast<const char*>(data), size});
   } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): a refusal is a right answer.

@@ -166,7 +166,7 @@ TEST(Explain, OneLogDoesNotEndTheTroubleOfAnother) {
 
 TEST(Explain, WhatALogSaysStaysTextInACommand) {
   const Findings findings = explain({"while mounting a$(id);b:/:/srv"});
-  EXPECT_TRUE(io::contains(findings.at(0).fix, "showmount -e 'a$(id);b'")) << findings.at(0).fix;
+  EXPECT_TRUE(io::contains(findings.at(0).fix, "showmount -e -- 'a$(id);b'")) << findings.at(0).fix;
 }
 
 } // namespace

@@ -92,7 +92,7 @@ nfs-malformed-server:
         Warning FailedMount kubelet MountVolume.SetUp failed for volume "share" : mount failed: exit status 32
         Mounting arguments: --scope -- mount -t nfs -o vers=3 192.0.2.7:/:/srv/data /var/lib/kubelet/x
         Output: mount.nfs: access denied by server while mounting 192.0.2.7:/:/srv/data
-      says: ['server to 192.0.2.7,', showmount -e 192.0.2.7]
+      says: ['server to 192.0.2.7,', showmount -e -- 192.0.2.7]
     - log: 'mount.nfs: access denied by server while mounting nas::/srv'
     - log: "- name: NFS_SERVER\n  value: nas.example.test:/export"
     - log: "nfs:\n  path: /data\n  server: 192.0.2.7:/"

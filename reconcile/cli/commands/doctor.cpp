@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
-#include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/apply/prepare.hpp"
+#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/context.hpp"
 #include "reconcile/plan/obstacles.hpp"
+#include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -37,9 +40,10 @@ Result run_doctor(Context& context) {
   const Options& options = context.options();
   const bool given = !options.file.empty() || !options.targets.empty() || !options.only.empty();
   const auto targets = given ? std::optional(context.targets()) : std::nullopt;
-  const Diagnosis diagnosis = examine_cluster(
+  Diagnosis diagnosis = examine_cluster(
       context.cluster(), [&] { return find_wanted(context, targets); },
       context.policy().stale_after);
+  context.aim_fixes(diagnosis.findings);
 
   const std::string cluster = context.cluster().api.connection().description();
   const bool has_trouble = std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
@@ -66,8 +70,8 @@ Command doctor_command() {
               "namespace. With a release file, it also checks Harvester's upgrade path.",
           .examples = "helm-reconcile doctor\n"
                       "helm-reconcile doctor -f harvester-release.yaml --detailed-exitcode",
-          .flags = {flags::targets(), flags::cluster(), flags::charts(), flags::cache(),
-                    flags::exit_code(), flags::output()},
+          .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::charts(),
+                    flags::cache(), flags::exit_code(), flags::output()},
           .run = run_doctor};
 }
 

@@ -43,7 +43,7 @@ Result run_plan(Context& context) {
   const TargetSet targets = context.targets();
   const bool live = context.options().from_list.empty();
   if (context.format() == Format::script) refuse_what_a_script_cannot(context, live);
-  const Prepared prepared =
+  Prepared prepared =
       live ? prepare_upgrade(targets, context.tools())
            : prepare_from_listing(targets, context.listing(), context.fetcher(), context.policy());
   const Heading heading{live ? context.cluster().api.connection().description() : "",
@@ -59,18 +59,18 @@ Result run_plan(Context& context) {
 }
 
 Command plan_command() {
-  return {.name = "plan",
-          .summary = "The dry run: verify the charts, run the guards, print the steps",
-          .description =
-              "Fetches and verifies the charts, renders them with each release's values, "
-              "and lists everything that would stop `apply`. It changes nothing in the "
-              "cluster. With -o script it prints the steps as a POSIX shell script.",
-          .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
-                      "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
-          .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
-                    flags::listing(), flags::showing(), flags::downgrading(), flags::upgrading(),
-                    flags::guards(), flags::applying(), flags::exit_code(), flags::output()},
-          .run = run_plan};
+  return {
+      .name = "plan",
+      .summary = "The dry run: verify the charts, run the guards, print the steps",
+      .description = "Fetches and verifies the charts, renders them with each release's values, "
+                     "and lists everything that would stop `apply`. It changes nothing in the "
+                     "cluster. With -o script it prints the steps as a POSIX shell script.",
+      .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
+                  "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
+      .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(), flags::helm(),
+                flags::listing(), flags::showing(), flags::downgrading(), flags::upgrading(),
+                flags::guards(), flags::applying(), flags::exit_code(), flags::output()},
+      .run = run_plan};
 }
 
 } // namespace reconcile

@@ -10,6 +10,7 @@ Result run_status(Context& context) {
   const bool live = context.options().from_list.empty();
   Survey survey = live ? survey_cluster(targets, context.cluster(), context.policy())
                        : survey_listing(targets, context.listing(), context.policy());
+  context.aim_fixes(survey.plan.findings);
   const Heading heading{live ? context.cluster().api.connection().description() : "",
                         targets.origin};
   Result result{.json = plan_json(heading, survey.plan, Detail::states),
@@ -43,8 +44,8 @@ Command status_command() {
                       "helm-reconcile status -f harvester-release.yaml\n"
                       "helm-reconcile status --target fleet=106.0.0+up0.12.0 -o json\n"
                       "helm list -A | helm-reconcile status -f targets.yaml --from-list -",
-          .flags = {flags::targets(), flags::cluster(), flags::listing(), flags::charts(),
-                    flags::cache(), flags::exit_code(), flags::output()},
+          .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::listing(),
+                    flags::charts(), flags::cache(), flags::exit_code(), flags::output()},
           .run = run_status};
 }
 

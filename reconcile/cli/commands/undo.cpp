@@ -20,8 +20,8 @@ Command undo_command() {
                          "release that someone has changed since is reported and left alone.",
           .examples = "helm-reconcile undo --dry-run\n"
                       "helm-reconcile undo",
-          .flags = {flags::cluster(), flags::consent(), flags::showing(), flags::guards(),
-                    flags::output()},
+          .flags = {flags::cluster(), flags::helm(), flags::consent(), flags::showing(),
+                    flags::guards(), flags::output()},
           .run = run_undo};
 }
 

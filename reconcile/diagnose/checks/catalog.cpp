@@ -10,7 +10,6 @@
 namespace reconcile {
 namespace {
 
-using chartcache::Order;
 using io::Value;
 
 std::string complaints_of(const Value& summary) {
@@ -85,9 +84,7 @@ std::optional<Finding> check_index(const Target& target,
   for (const auto& listing : index) {
     const auto version = chartcache::Version::try_parse(listing.version);
     if (listing.name != target.chart || !version) continue;
-    const Order order = compare(*version, target.version);
-    if (order == Order::same || (order == Order::newer && target.match == Target::Match::minimum))
-      return std::nullopt;
+    if (target.is_met_by(*version)) return std::nullopt;
     listed.push_back(listing.version);
   }
   return Finding{

@@ -11,6 +11,13 @@
 namespace reconcile {
 namespace {
 
+bool is_managed_by_fleet(const Release& release) {
+  const std::string& name = release.id.name;
+  return release.newest()->chart_annotations.has("fleet.cattle.io/bundle-id") ||
+         name == "harvester" || name == "harvester-crd" || name == "fleet-agent-local" ||
+         name.starts_with("mcc-");
+}
+
 Finding pending(const Release& release, io::Duration stale_after) {
   Finding finding = abandoned_bystander(release);
   finding.severity = severity_in(release.id.ns);
@@ -50,6 +57,25 @@ Finding failed(const Release& release) {
 }
 
 } // namespace
+
+Finding abandoned_bystander(const Release& release) {
+  Finding finding{.id = "helm-pending",
+                  .severity = Severity::warning,
+                  .subject = release.id.text(),
+                  .message = describe_pending(release)};
+  const std::string name_it =
+      fmt::format("  helm-reconcile apply --target {}=VERSION --repo SOURCE", release.id.text());
+  if (is_managed_by_fleet(release)) {
+    finding.message += " Fleet manages this release and cannot get past that. It is not among the "
+                       "targets, so it is left alone.";
+    finding.fix = "Roll it back to its last deployed revision; Fleet then deploys it again:\n" +
+                  rollback_command(release.id, release.deployed());
+  } else {
+    finding.message += " It is not among the targets, so it is left alone.";
+    finding.fix = "Make it a target:\n" + name_it;
+  }
+  return finding;
+}
 
 bool is_unfinished(Status status) { return is_pending(status) || status == Status::failed; }
 

@@ -7,6 +7,9 @@
 
 namespace reconcile {
 
+// For a release that is not among the targets and has been pending too long.
+Finding abandoned_bystander(const Release& release);
+
 // Whether a newest revision with this status leaves the release stuck, or may.
 bool is_unfinished(Status status);
 
