@@ -43,9 +43,7 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
     }
     const bool passes_on = on_signal == OnSignal::pass_it_on;
     if (!stopping && (running.elapsed() > deadline || (passes_on && io::stop_requested()))) {
-      tools_.progress.say(fmt::format(
-          "{}: {}", id_.name, passes_on ? "asking Helm to stop" : "the rollback is overdue"));
-      if (passes_on) helm.ask_to_stop();
+      give_up_on(helm, on_signal);
       stopping.emplace();
     }
     if (stopping && stopping->elapsed() > time_to_stop) {
@@ -58,6 +56,13 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
       since_look = {};
     }
   }
+}
+
+void Waiter::give_up_on(io::Process& helm, OnSignal on_signal) {
+  const bool can_stop = on_signal == OnSignal::pass_it_on;
+  tools_.progress.say(fmt::format("{}: {}", id_.name,
+                                  can_stop ? "asking Helm to stop" : "the rollback is overdue"));
+  if (can_stop) helm.ask_to_stop();
 }
 
 void Waiter::await_workloads(const Objects& workloads) {

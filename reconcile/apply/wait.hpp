@@ -37,6 +37,7 @@ class Waiter {
  private:
   // Nothing if the server did not answer.
   std::optional<std::vector<Unready>> look(const Objects& objects);
+  void give_up_on(io::Process& helm, OnSignal on_signal);
   void report(const std::string& awaited);
 
   const Tools& tools_;
