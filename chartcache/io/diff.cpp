@@ -7,6 +7,7 @@ namespace io {
 
 std::string unified_diff(std::string_view before, std::string_view after) {
   start_git();
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): libgit2 fills it in next.
   git_diff_options options{};
   check_git(git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION));
   options.flags |= GIT_DIFF_FORCE_TEXT;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -33,14 +34,15 @@ constexpr bool is_refusal(Fault fault) {
 class Error : public std::runtime_error {
  public:
   Error(Fault fault, const std::string& message, std::string remedy = {})
-      : std::runtime_error(message), fault_(fault), remedy_(std::move(remedy)) {}
+      : std::runtime_error(message), fault_(fault),
+        remedy_(std::make_shared<const std::string>(std::move(remedy))) {}
 
   Fault fault() const { return fault_; }
-  const std::string& remedy() const { return remedy_; }
+  const std::string& remedy() const { return *remedy_; }
 
  private:
   Fault fault_;
-  std::string remedy_;
+  std::shared_ptr<const std::string> remedy_; // Shared, so that a copy cannot throw.
 };
 
 // Runs `work`. If it fails, the message starts with `context`, and `remedy` serves where the

@@ -19,6 +19,7 @@ constexpr std::size_t max_pack_size = io::mebibytes(4096);
 // has one stream open at a time, so one object can be the transport and each stream in turn.
 class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
  public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): it overlooks the braces below.
   Transport(const io::HttpPeer& peer, io::Path staging, io::Progress& progress)
       : git_smart_subtransport{begin, [](git_smart_subtransport*) { return 0; },
                                [](git_smart_subtransport*) {}},
@@ -128,6 +129,7 @@ void fetch_remote(git_repository* repository, const io::HttpPeer& peer, const io
   io::check_git(git_remote_create_anonymous(&made, repository, peer.url.display().c_str()));
   const io::Owned<git_remote, git_remote_free> remote(made);
 
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): libgit2 fills it in next.
   git_fetch_options options{};
   io::check_git(git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION));
   options.callbacks.transport = Transport::install;

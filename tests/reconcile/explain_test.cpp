@@ -128,7 +128,9 @@ TEST(Normaliser, UndoesWhatPastingDoes) {
     EXPECT_EQ(normalised(all, size), normalised(all)) << size;
 }
 
-const std::string pending = "Error: another operation (install/upgrade/rollback) is in progress";
+std::string pending() {
+  return "Error: another operation (install/upgrade/rollback) is in progress";
+}
 
 TEST(Explain, FindsAMatchWhereverTheWindowEnds) {
   Explainer explainer(signatures());
@@ -145,23 +147,23 @@ TEST(Explain, FindsAMatchWhereverTheWindowEnds) {
 
 TEST(Explain, ReadsGzipAndUtf16) {
   std::string utf16 = "\xFF\xFE";
-  for (const char c : pending + "\r\n") utf16 += {c, '\0'};
+  for (const char c : pending() + "\r\n") utf16 += {c, '\0'};
   EXPECT_EQ(ids_in({utf16}), "helm-pending");
   EXPECT_EQ(ids_in({io::gzip(utf16)}), "helm-pending");
-  EXPECT_EQ(ids_in({io::gzip(pending.substr(0, 20)) + io::gzip(pending.substr(20))}),
+  EXPECT_EQ(ids_in({io::gzip(pending().substr(0, 20)) + io::gzip(pending().substr(20))}),
             "helm-pending");
   EXPECT_TRUE(fails_with("unzip", [] { explain({"PK\x03\x04 and so on"}); }));
 }
 
 TEST(Explain, TheDeepestCauseComesFirstAndEachOnce) {
   const std::string crash = "web-1 0/1 CrashLoopBackOff 3 1m";
-  EXPECT_EQ(ids_in({pending + " pre-upgrade hooks failed " + crash, pending, crash}),
+  EXPECT_EQ(ids_in({pending() + " pre-upgrade hooks failed " + crash, pending(), crash}),
             "crash-loop hook-failed helm-pending");
 }
 
 TEST(Explain, OneLogDoesNotEndTheTroubleOfAnother) {
-  EXPECT_EQ(ids_in({pending + " Rollback was a success!"}), "");
-  EXPECT_EQ(ids_in({pending, "Rollback was a success!"}), "helm-pending");
+  EXPECT_EQ(ids_in({pending() + " Rollback was a success!"}), "");
+  EXPECT_EQ(ids_in({pending(), "Rollback was a success!"}), "helm-pending");
 }
 
 TEST(Explain, WhatALogSaysStaysTextInACommand) {
