@@ -24,9 +24,9 @@ struct Changes {
   std::string diff; // Only if it was asked for.
 };
 
-Changes summarise_changes(const ReleaseEvidence& evidence, const std::vector<Step>& steps);
+// What the step compares with: the newest revision for a rollback, the base for an upgrade.
+const Objects& objects_before(const ReleaseEvidence& evidence);
 
-// A unified diff from the deployed manifest to the wanted one.
-std::string diff_manifests(const ReleaseEvidence& evidence);
+Changes summarise_changes(const ReleaseEvidence& evidence, const std::vector<Step>& steps);
 
 } // namespace reconcile

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reconcile/model/rancher.hpp"
+#include "reconcile/plan/diff.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/obstacles.hpp"
 #include "reconcile/plan/prospect.hpp"

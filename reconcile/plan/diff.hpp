@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "reconcile/plan/evidence.hpp"
+
+namespace reconcile {
+
+// A unified diff from the deployed manifest to the wanted one, with Secrets' data and the user's
+// string values masked.
+std::string diff_manifests(const ReleaseEvidence& evidence);
+
+} // namespace reconcile
