@@ -3,6 +3,7 @@ import pytest
 from harness.basics import REAL_DATA
 from harness.certificates import Authority
 from harness.control_plane import ControlPlane
+from harness.proxy import Proxy
 from harness.server import Server
 from harness.stage import Stage
 from harness.user import User
@@ -46,6 +47,13 @@ def both(request, plane, repository, user):
     made = Stage(plane, repository, user, request.param)
     yield made
     made.wipe()
+
+
+@pytest.fixture
+def proxy(plane, tmp_path):
+    """Before the API server, for the runs that are given its kubeconfig."""
+    with Proxy(plane, tmp_path) as started:
+        yield started
 
 
 @pytest.fixture
