@@ -46,20 +46,72 @@ Extent extent_of(const Value& value) {
   return extent;
 }
 
+// Helm's go-yaml takes three spellings that libyaml refuses: `\'` in double quotes, a word that
+// ends in a colon in `[a:]` or `{a:}`, and a BOM at the start of a later line. Only the parser
+// knows what kind of scalar a place is in. So these noncharacters hide every such place from it,
+// and are taken out of the scalars afterwards.
+constexpr std::string_view shield = "\uFDD0";
+constexpr std::string_view hidden_backslash = "\uFDD1";
+
+std::string with_shields(std::string_view text) {
+  std::string shielded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::string_view rest = text.substr(i);
+    if (rest.starts_with("\\'")) {
+      shielded += hidden_backslash;
+      continue;
+    }
+    shielded += text[i];
+    if (rest.starts_with("\\\\")) shielded += text[++i];
+    const bool last_colon =
+        i > 0 && !contains("\"' ]}", text.substr(i - 1, 1)) &&
+        (rest.starts_with(":,") || rest.starts_with(":]") || rest.starts_with(":}"));
+    if (last_colon || rest.starts_with("\n\uFEFF")) shielded += shield;
+  }
+  return shielded;
+}
+
+std::string without_shields(std::string_view text, bool double_quoted) {
+  return replace_all(replace_all(text, shield, ""), hidden_backslash, double_quoted ? "" : "\\");
+}
+
+std::string_view first_document(std::string_view text) {
+  for (auto at = text.find("\n---"); at != std::string_view::npos;
+       at = text.find("\n---", at + 1)) {
+    if (contains(" \t\r\n", text.substr(at + 4, 1))) return text.substr(0, at + 1);
+  }
+  return text;
+}
+
 } // namespace
 
 class YamlReader::Parser {
  public:
-  Parser(Pieces text, DuplicateKeys duplicates) : text_(std::move(text)), duplicates_(duplicates) {
-    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    yaml_parser_set_input(&parser_, supply, this);
-  }
+  explicit Parser(DuplicateKeys duplicates) : duplicates_(duplicates) {}
   ~Parser() {
     yaml_event_delete(&event_);
     yaml_parser_delete(&parser_);
   }
   Parser(const Parser&) = delete;
   Parser& operator=(const Parser&) = delete;
+
+  // The limits count on from one text to the next.
+  void start(Pieces text, std::size_t first_line = 0, bool shielded = false) {
+    text_ = std::move(text);
+    unread_ = {};
+    shielded_ = shielded;
+    yaml_parser_delete(&parser_);
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input(&parser_, supply, this);
+    parser_.mark.line = first_line;
+    advance();
+  }
+
+  bool next_document() {
+    accept(YAML_STREAM_START_EVENT);
+    accept(YAML_DOCUMENT_END_EVENT);
+    return accept(YAML_DOCUMENT_START_EVENT);
+  }
 
   bool at(yaml_event_type_t type) const { return event_.type == type; }
 
@@ -188,6 +240,7 @@ class YamlReader::Parser {
     if (!at(YAML_SCALAR_EVENT)) throw error_at(line(), "a value is missing");
     const auto& scalar = event_.data.scalar;
     std::string text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    if (shielded_) text = without_shields(text, scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE);
     const bool plain = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr;
     const auto kind = plain ? kind_of_plain_scalar(text) : Value::Kind::string;
     if (kind == Value::Kind::null) text.clear();
@@ -243,6 +296,7 @@ class YamlReader::Parser {
   std::string_view unread_;
   std::exception_ptr thrown_;
   DuplicateKeys duplicates_;
+  bool shielded_ = false;
   std::map<std::string, Value> anchors_;
   std::size_t copied_bytes_ = 0;
   std::size_t bytes_since_event_ = 0;
@@ -250,17 +304,13 @@ class YamlReader::Parser {
 };
 
 YamlReader::YamlReader(Pieces text, DuplicateKeys duplicates)
-    : parser_(std::make_unique<Parser>(std::move(text), duplicates)) {
-  parser_->advance();
+    : parser_(std::make_unique<Parser>(duplicates)) {
+  parser_->start(std::move(text));
 }
 
 YamlReader::~YamlReader() = default;
 
-bool YamlReader::next_document() {
-  parser_->accept(YAML_STREAM_START_EVENT);
-  parser_->accept(YAML_DOCUMENT_END_EVENT);
-  return parser_->accept(YAML_DOCUMENT_START_EVENT);
-}
+bool YamlReader::next_document() { return parser_->next_document(); }
 
 bool YamlReader::enter_map() { return parser_->accept(YAML_MAPPING_START_EVENT); }
 
@@ -282,11 +332,22 @@ void YamlReader::skip() { parser_->skip(0); }
 
 std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates) {
   std::vector<Value> documents;
-  YamlReader reader(in_one_piece(text), duplicates);
-  while (reader.next_document()) {
-    if (Value document = reader.read(); !document.is_null()) {
-      documents.push_back(std::move(document));
+  YamlReader::Parser parser(duplicates);
+  // Helm cuts at `---`, reads one root from each part, and never looks at what follows that root.
+  // A directive belongs to the `---` after it, so such a text stays whole.
+  const bool cut =
+      duplicates == DuplicateKeys::last_wins && !text.starts_with('%') && !contains(text, "\n%");
+  for (std::size_t line = 0; !text.empty();) {
+    const std::string_view part = cut ? first_document(text) : text;
+    text.remove_prefix(part.size());
+    const bool shielded = !contains(part, shield) && !contains(part, hidden_backslash);
+    const std::string input = shielded ? with_shields(part) : std::string(part);
+    parser.start(in_one_piece(input), line, shielded && input != part);
+    while (parser.next_document()) {
+      if (Value root = parser.read(0); !root.is_null()) documents.push_back(std::move(root));
+      if (cut) break;
     }
+    line += static_cast<std::size_t>(std::ranges::count(part, '\n'));
   }
   return documents;
 }

@@ -39,10 +39,12 @@ class YamlReader {
 
  private:
   class Parser;
+  friend std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates);
+
   std::unique_ptr<Parser> parser_;
 };
 
-// Every document that is not empty.
+// Every document that is not empty. Takes the spellings that Helm's parser takes.
 std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates);
 
 // The one document of `text`, or null if it has none.

@@ -40,6 +40,26 @@ TEST(Yaml, RefusesWhatIsAmbiguousOrEndless) {
   }
 }
 
+TEST(Yaml, TakesWhatHelmTakes) {
+  // The right-hand sides are what `helm template` gives for each as a values file.
+  for (const auto& [text, json] : std::vector<std::pair<std::string, std::string>>{
+           {R"(a: ["it\'s", "\\'", "\\\'"])", R"({"a":["it's","\\'","\\'"]})"},
+           {R"(a: ['C:\', it\'s, 'x:]'])", R"({"a":["C:\\","it\\'s","x:]"]})"},
+           {"a: |\n  \"it\\'s\" b:}\n", R"({"a":"\"it\\'s\" b:}\n"})"},
+           {"a: {b:, c: [d:], \"e\":}", R"({"a":{"b:":null,"c":["d:"],"e":null}})"},
+           {"  a: 1\nb: 2", R"({"a":1})"},
+           {"a: 1\n...\n}{", R"({"a":1})"},
+           {"%YAML 1.1\n---\na: 1", R"({"a":1})"}}) {
+    EXPECT_EQ(parse_yaml_documents(text, DuplicateKeys::last_wins), std::vector{parse_json(json)})
+        << text;
+  }
+  EXPECT_TRUE(parse_yaml("a: 1\n\uFEFFb: 2").has("\uFEFFb"));
+  EXPECT_EQ(parse_yaml_documents("{a: 1}\nb\n---\nc: 1\n--- d", DuplicateKeys::last_wins).size(),
+            3);
+  EXPECT_TRUE(fails_with(
+      "line 4:", [] { parse_yaml_documents("a: 1\n---\nb: 1\nc: *d", DuplicateKeys::last_wins); }));
+}
+
 TEST(Json, RoundTripsNumbersAndEscapesWhatYamlWouldMangle) {
   const std::string text = R"({"n":[9007199254740993,1e+21,1.50],"s":"/😀\u0085\u007f\uffff\n"})";
   EXPECT_EQ(to_json(parse_json(text)), text);
