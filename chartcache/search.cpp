@@ -26,7 +26,12 @@ int gravity(Fault fault) {
 Search::Search(ChartRequest request, const ChartCache& cache,
                const std::vector<CacheRecord>& records, bool offline)
     : request_(std::move(request)), cache_(&cache), offline_(offline) {
-  for (const auto& record : records) {
+  add_records(records);
+}
+
+void Search::add_records(const std::vector<CacheRecord>& records) {
+  for (auto record : records) {
+    if (record.source.empty()) record.source = the_cache;
     if (record.chart.name != request_.name) continue;
     cached_versions_.push_back(record.chart.version);
     if (same_version(record.chart.version, request_.version.text())) records_.push_back(record);
@@ -59,6 +64,7 @@ void Search::try_cached_from(const Source& source) {
 }
 
 void Search::try_cached_from_anywhere() {
+  if (records_.empty()) add_records(cache_->unrecorded());
   const auto differs = [&](const CacheRecord& record) {
     return record.chart.digest != request_.pin.value_or(records_.front().chart.digest);
   };
@@ -155,7 +161,7 @@ void Search::take(const Source& source, const Listing& listing) {
 
 void Search::take_cached(const CacheRecord& record) {
   if (const auto chart = cache_->find(record.chart)) {
-    cache_->remember(record);
+    if (record.source != the_cache) cache_->remember(record);
     accept(*chart, record);
   } else {
     note_failure(the_cache,

@@ -34,6 +34,7 @@ class Search {
     io::Error error;
   };
 
+  void add_records(const std::vector<CacheRecord>& records);
   Listing choose(const std::vector<Listing>& listings) const;
   Sha256 expected_digest(const Listing& listing) const;
   void take(const Source& source, const Listing& listing);

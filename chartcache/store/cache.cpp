@@ -1,6 +1,7 @@
 #include "chartcache/store/cache.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include <fcntl.h>
@@ -43,6 +44,29 @@ std::optional<CacheRecord> read_record(const io::Path& path) {
                        .last_used = io::Time(std::chrono::seconds(status.st_mtime))};
   } catch (const io::Error&) {
     return std::nullopt; // The next fetch writes it again.
+  }
+}
+
+std::vector<io::Path> files_in(const io::Path& folder) {
+  std::vector<io::Path> files =
+      io::is_folder(folder) ? io::list_folder(folder) : std::vector<io::Path>();
+  std::erase_if(files, [](const io::Path& path) { return !io::is_file(path); });
+  return files;
+}
+
+std::optional<CacheRecord> describe_archive(const io::Path& path) {
+  try {
+    const std::string bytes = io::read_file(path, max_archive_size);
+    const Sha256 digest = Sha256::of(bytes);
+    struct stat status{};
+    if (path.filename() != digest.hex() + ".tgz" || stat(path.c_str(), &status) != 0) {
+      return std::nullopt;
+    }
+    const ChartMetadata metadata = inspect_archive(bytes);
+    return CacheRecord{.chart = {metadata.name, metadata.version, digest},
+                       .last_used = io::Time(std::chrono::seconds(status.st_mtime))};
+  } catch (const io::Error&) {
+    return std::nullopt;
   }
 }
 
@@ -103,8 +127,7 @@ void ChartCache::remember(const CacheRecord& record) const {
 
 std::vector<CacheRecord> ChartCache::records() const {
   std::vector<CacheRecord> records;
-  if (!io::is_folder(layout_.records())) return records;
-  for (const auto& path : io::list_folder(layout_.records())) {
+  for (const auto& path : files_in(layout_.records())) {
     auto record = read_record(path);
     if (record && path_of(*record) == path) records.push_back(std::move(*record));
   }
@@ -112,6 +135,32 @@ std::vector<CacheRecord> ChartCache::records() const {
     return std::tie(record.chart.name, record.chart.version, record.source);
   });
   return records;
+}
+
+std::vector<CacheRecord> ChartCache::unrecorded() const {
+  std::set<io::Path> recorded;
+  for (const auto& record : records()) {
+    recorded.insert(layout_.archive(record.chart.digest));
+    if (record.replaced) recorded.insert(layout_.archive(*record.replaced));
+  }
+  std::vector<CacheRecord> found;
+  for (const auto& path : files_in(layout_.archives())) {
+    if (recorded.contains(path)) continue;
+    if (auto record = describe_archive(path)) found.push_back(std::move(*record));
+  }
+  return found;
+}
+
+std::vector<io::Path> ChartCache::damaged_files() const {
+  std::vector<io::Path> damaged;
+  for (const auto& path : files_in(layout_.records())) {
+    const auto record = read_record(path);
+    if (!record || path_of(*record) != path) damaged.push_back(path);
+  }
+  for (const auto& path : files_in(layout_.archives())) {
+    if (layout_.archive(Sha256::of_file(path)) != path) damaged.push_back(path);
+  }
+  return damaged;
 }
 
 io::Path ChartCache::path_of(const CacheRecord& record) const {

@@ -58,6 +58,11 @@ class ChartCache {
   void remember(const CacheRecord& record) const;
   // Every readable record, by name and version.
   std::vector<CacheRecord> records() const;
+  // The sound archives that no readable record names, as they describe themselves. Their source is
+  // unknown, and so empty. This reads each of them whole.
+  std::vector<CacheRecord> unrecorded() const;
+  // Records that cannot be read, and archives whose bytes are not those of their name.
+  std::vector<io::Path> damaged_files() const;
   io::Path path_of(const CacheRecord& record) const;
 
  private:

@@ -1,5 +1,7 @@
 #include "chartcache/store/prune.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <set>
 
 #include <sys/stat.h>
@@ -36,6 +38,37 @@ void remove_clones(const io::Path& folder, io::Time updated_by, Pruned& pruned) 
   }
 }
 
+// An archive goes only for a reason of its own, never because its record is bad.
+std::set<io::Path> files_to_keep(const ChartCache& cache, std::optional<io::Time> unused_since,
+                                 std::vector<CacheRecord>& removed) {
+  const CacheLayout& layout = cache.layout();
+  std::set<io::Path> kept;
+  if (unused_since == io::Time::max()) {
+    removed = cache.records();
+    std::ranges::move(cache.unrecorded(), std::back_inserter(removed));
+    return kept;
+  }
+  for (const auto& path : io::list_folder(layout.archives())) kept.insert(path);
+  for (const auto& path : cache.damaged_files()) kept.erase(path);
+
+  std::set<io::Path> in_use;
+  for (auto& record : cache.records()) {
+    std::set archives{layout.archive(record.chart.digest)};
+    // A pin may still ask for the bytes from before a republication.
+    if (record.replaced) archives.insert(layout.archive(*record.replaced));
+    const bool unused = unused_since && record.last_used <= *unused_since;
+    if (!unused && cache.find(record.chart)) {
+      in_use.insert(cache.path_of(record));
+      in_use.merge(archives);
+      continue;
+    }
+    if (unused) std::erase_if(kept, [&](const io::Path& path) { return archives.contains(path); });
+    removed.push_back(std::move(record));
+  }
+  kept.merge(in_use);
+  return kept;
+}
+
 } // namespace
 
 Pruned prune(const ChartCache& cache, std::optional<io::Time> unused_since) {
@@ -44,17 +77,7 @@ Pruned prune(const ChartCache& cache, std::optional<io::Time> unused_since) {
   if (!io::is_folder(layout.root())) return pruned;
   writing_cache([&] {
     const io::FileLock lock(layout.lock(), io::FileLock::Mode::exclusive);
-    std::set<io::Path> kept;
-    for (auto& record : cache.records()) {
-      const bool unused = unused_since && record.last_used <= *unused_since;
-      if (unused || !cache.find(record.chart)) {
-        pruned.charts.push_back(std::move(record));
-        continue;
-      }
-      kept.insert({cache.path_of(record), layout.archive(record.chart.digest)});
-      // A pin may still ask for the bytes from before a republication.
-      if (record.replaced) kept.insert(layout.archive(*record.replaced));
-    }
+    const std::set<io::Path> kept = files_to_keep(cache, unused_since, pruned.charts);
     for (const auto& folder : {layout.records(), layout.archives(), layout.staging()}) {
       remove_files(folder, kept, std::nullopt, pruned);
     }

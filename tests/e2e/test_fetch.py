@@ -165,6 +165,28 @@ def test_pruning_spares_sound_charts_unless_told(user, repository):
     assert (left_after("--all"), archives(user)) == ([], [])
 
 
+@pytest.mark.parametrize("damage", [
+    lambda record: record.write_text(record.read_text()[:40]),
+    lambda record: record.write_text(record.read_text().replace('"2.0.0"', '"2.0.1"')),
+    lambda record: record.write_text(record.read_text().replace(app(2).digest, app(3).digest)),
+    lambda record: record.unlink(),
+], ids=["cut", "version", "digest", "gone"])
+def test_a_sound_archive_outlives_its_record(user, repository, damage):
+    repository.publish(app(2))
+    user.run("fetch", *APP_2)
+    [record] = user.cache.glob("records/*")
+    damage(record)
+
+    assert app(2).digest[:12] in user.run("cache", "list").out
+    assert "app 2.0.0: ok" in user.run("cache", "verify", code=3 if record.exists() else 0).out
+    user.run("cache", "prune")
+    user.run("cache", "prune", "--older-than", "0s")
+    user.run("cache", "verify")
+    assert user.ask("fetch", *APP_2, "--offline").json["charts"][0]["sha256"] == app(2).digest
+    assert "Removed app 2.0.0" in user.run("cache", "prune", "--all").out
+    assert archives(user) == []
+
+
 def test_a_cache_that_cannot_be_written(user, repository):
     repository.publish(pack("app", "2.0.0", [os.urandom(9000).hex()]))
 

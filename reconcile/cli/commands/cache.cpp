@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <iterator>
+
 #include <fmt/core.h>
 
+#include "chartcache/io/unicode.hpp"
 #include "chartcache/store/prune.hpp"
 #include "reconcile/cli/command.hpp"
 #include "reconcile/cli/context.hpp"
@@ -21,37 +25,56 @@ Value record_json(const ChartCache& cache, const CacheRecord& record) {
                      {"lastUsed", io::format_time(record.last_used)}});
 }
 
+std::vector<CacheRecord> all_charts(const ChartCache& cache) {
+  std::vector<CacheRecord> charts = cache.records();
+  std::ranges::move(cache.unrecorded(), std::back_inserter(charts));
+  return charts;
+}
+
 Result list(const ChartCache& cache) {
   std::vector<io::Strings> rows{{"CHART", "VERSION", "SHA-256", "SOURCE"}};
   Value charts = Value::list();
-  for (const auto& record : cache.records()) {
-    rows.push_back({record.chart.name, record.chart.version,
-                    record.chart.digest.hex().substr(0, 12), record.source});
+  for (const auto& record : all_charts(cache)) {
+    rows.push_back({io::printable_line(record.chart.name), io::printable_line(record.chart.version),
+                    record.chart.digest.hex().substr(0, 12),
+                    record.source.empty() ? "unknown" : record.source});
     charts.append(record_json(cache, record));
   }
-  return {.text = rows.size() == 1 ? "The cache is empty.\n" : table(rows),
-          .json = Value::map({{"charts", charts}})};
+  Result result{.text = table(rows), .json = Value::map({{"charts", charts}})};
+  if (charts.items().empty()) {
+    result.text = cache.damaged_files().empty() ? "The cache is empty.\n"
+                                                : "The cache has only damaged files.\n";
+  }
+  return result;
 }
 
 Result verify(const ChartCache& cache) {
   Result result;
   Value charts = Value::list();
+  std::vector<io::Path> files = cache.damaged_files();
   std::size_t damaged = 0;
-  for (const auto& record : cache.records()) {
+  for (const auto& record : all_charts(cache)) {
     const std::string damage = cache.damage_of(record.chart);
     if (!damage.empty()) ++damaged;
+    std::erase(files, cache.layout().archive(record.chart.digest));
+    const char* sound = record.source.empty() ? "ok, but the record of its source is lost" : "ok";
     result.text += fmt::format("{} {}: {}\n", record.chart.name, record.chart.version,
-                               damage.empty() ? "ok" : damage);
+                               damage.empty() ? sound : damage);
     Value chart = record_json(cache, record);
     chart.append("damage", damage.empty() ? Value() : Value(damage));
     charts.append(std::move(chart));
   }
+  for (const auto& file : files) result.text += file.string() + ": damaged\n";
   if (result.text.empty()) result.text = "The cache is empty.\n";
-  result.json = Value::map({{"charts", charts}});
-  if (damaged > 0) {
-    result.error = io::Error(
-        io::Fault::verification, "the cache holds " + io::counted(damaged, "damaged chart"),
-        "`helm-reconcile fetch` replaces them; `helm-reconcile cache prune` removes them.");
+  result.json = Value::map(
+      {{"charts", charts}, {"damagedFiles", Value::list_of({files.begin(), files.end()})}});
+  if (damaged + files.size() > 0) {
+    result.error =
+        io::Error(io::Fault::verification,
+                  "the cache holds " + (damaged > 0 ? io::counted(damaged, "damaged chart")
+                                                    : io::counted(files.size(), "damaged file")),
+                  "`helm-reconcile fetch` replaces them; `helm-reconcile cache prune` removes "
+                  "them, and keeps every sound chart.");
   }
   return result;
 }
