@@ -21,10 +21,18 @@ constexpr std::chrono::seconds safe_duration = 12s;
 
 std::string lease_path() { return ClusterLock::resource().path(ClusterLock::name); }
 
-std::string new_identity() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}, process {} ({:08x})", host.data(), getpid(), std::random_device()());
+// One for the whole process, which thus knows a Lease that it could not give back.
+const std::string& our_identity() {
+  static const std::string identity = [] {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    return fmt::format("{}, process {} ({:08x})", host.data(), getpid(), std::random_device()());
+  }();
+  return identity;
+}
+
+bool is_ours(const std::optional<Value>& lease) {
+  return lease && (*lease)["spec"]["holderIdentity"].text() == our_identity();
 }
 
 std::optional<std::string> live_holder(const Value& lease, io::Time now) {
@@ -39,8 +47,7 @@ std::optional<std::string> live_holder(const Value& lease, io::Time now) {
 
 } // namespace
 
-ClusterLock::ClusterLock(const Api& api)
-    : api_(api.sibling(request_patience)), identity_(new_identity()) {
+ClusterLock::ClusterLock(const Api& api) : api_(api.sibling(request_patience)) {
   api_->outlast_signals();
   if (!claim(Claim::first)) {
     throw io::Error(io::Fault::busy,
@@ -75,21 +82,29 @@ std::optional<std::string> ClusterLock::holder(Api& api) {
 bool ClusterLock::claim(Claim kind) {
   const io::Stopwatch since_start;
   const auto existing = api_->find(lease_path());
-  const bool ours = existing && (*existing)["spec"]["holderIdentity"].text() == identity_;
   const bool free = !existing || !live_holder(*existing, api_->clock());
   // A Lease that has been another's in the meantime is not taken back, free or not.
-  if (!ours && (kind == Claim::renewal || !free)) return false;
+  if (!is_ours(existing) && (kind == Claim::renewal || !free)) return false;
 
   Value lease = existing.value_or(Value::map({{"metadata", Value::map({{"name", name}})}}));
   lease.edit("spec") = Value::map({
-      {"holderIdentity", identity_},
+      {"holderIdentity", our_identity()},
       {"leaseDurationSeconds", lease_duration.count()},
       {"renewTime", io::replace_all(io::format_time(api_->clock()), "Z", ".000000Z")},
   });
-  const Reply reply = existing ? api_->send("PUT", lease_path(), lease)
-                               : api_->send("POST", resource().path(), lease);
-  if (reply.is_conflict()) return false;
-  api_->require(reply);
+  Reply reply;
+  try {
+    reply = existing ? api_->send("PUT", lease_path(), lease)
+                     : api_->send("POST", resource().path(), lease);
+    api_->require(reply);
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::connection) throw;
+    // The write may have been made and its reply lost. Even a conflict may be with our own write,
+    // since curl sends a request again when a connection that it reused is closed.
+    const auto found = api_->find(lease_path());
+    if (reply.is_conflict() && !is_ours(found)) return false;
+    if (!found || (*found)["spec"] != lease["spec"]) throw;
+  }
   const std::scoped_lock guard(mutex_);
   since_renewal_ = since_start;
   return true;
@@ -117,7 +132,7 @@ void ClusterLock::keep_renewing(const std::stop_token& stop) {
 
 void ClusterLock::release() {
   const auto lease = api_->find(lease_path());
-  if (!lease || (*lease)["spec"]["holderIdentity"].text() != identity_) return;
+  if (!lease || !is_ours(lease)) return;
   const Value unchanged =
       Value::map({{"resourceVersion", (*lease)["metadata"]["resourceVersion"]}});
   api_->send("DELETE", lease_path(), Value::map({{"preconditions", unchanged}}));

@@ -37,7 +37,6 @@ class ClusterLock {
   void release();
 
   std::unique_ptr<Api> api_; // Only the renewing thread uses it while that runs.
-  std::string identity_;
   mutable std::mutex mutex_;
   io::Stopwatch since_renewal_;
   bool lost_ = false;
