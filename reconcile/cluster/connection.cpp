@@ -85,6 +85,11 @@ Connection first_found(const ConnectionOptions& options, const std::string& cont
     throw Error(Fault::input, fmt::format("kubeconfig {} names no cluster", options.kubeconfig),
                 "Give the cluster's own kubeconfig.");
   }
+  if (!options.environment.get("KUBECONFIG").empty() && !has_server) {
+    throw Error(Fault::input,
+                fmt::format("KUBECONFIG names no cluster: {} is empty", io::join(files, ":")),
+                "Set it to the cluster's own kubeconfig, or unset it.");
+  }
   if (context.empty()) {
     if (auto connection = from_service_account(options)) return *connection;
     // The node's administrator certificate must not go to a server that a variable names.

@@ -55,6 +55,16 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
                     [&] { return download(direct, progress); });
 }
 
+TargetSet from_release_file(const std::string& text, const std::string& upgrade) {
+  try {
+    return parse_targets(text, "upgrade " + upgrade);
+  } catch (const Error& error) {
+    throw Error(Fault::input, fmt::format("cannot understand the release file of {}", error.what()),
+                "Give a correct harvester-release.yaml with -f, or the versions with --target "
+                "RELEASE=VERSION.");
+  }
+}
+
 TargetSet from_settings(Api& api) {
   const rancher::Settings settings = read_rancher_settings(api);
   TargetSet set{.origin = settings.version.empty()
@@ -85,14 +95,15 @@ TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of
                            io::Progress& progress) {
   const auto upgrade = read_unfinished_upgrade(api);
   if (!upgrade || !upgrade->is_running) return from_settings(api);
+  std::optional<std::string> text;
   std::string trouble;
   try {
-    return parse_targets(read_release_file(api, upgrade->name, std::move(direct), progress),
-                         "upgrade " + upgrade->name);
+    text = read_release_file(api, upgrade->name, std::move(direct), progress);
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted) throw;
     trouble = error.what();
   }
+  if (text) return from_release_file(*text, upgrade->name);
   const std::string message =
       fmt::format("the release file of upgrade {} is out of reach", upgrade->name);
   if (if_out_of_reach == IfOutOfReach::fail) throw Error(Fault::busy, message + ": " + trouble);

@@ -41,7 +41,8 @@ std::vector<Target> targets_in_flags(const io::Strings& flags, const std::vector
   // The two are always released together.
   for (const auto& target : std::vector(targets)) {
     const ReleaseId crd{target.id.ns, std::string(rancher::fleet_crd)};
-    if (target.id.name != rancher::fleet || seen.contains(crd)) continue;
+    if (!rancher::manages(target.id) || target.id.name != rancher::fleet || seen.contains(crd))
+      continue;
     targets.push_back(make_target(crd.ns, crd.name, target.version.text()));
   }
   return targets;
@@ -96,8 +97,9 @@ std::vector<Target> in_upgrade_order(const std::vector<Target>& targets) {
         ordered, [&](const Target& earlier) { return earlier.id.name + "-crd" == target.id.name; });
     ordered.insert(needs_it, target);
   }
-  std::ranges::stable_partition(
-      ordered, [](const Target& target) { return target.id.name != rancher::webhook; });
+  std::ranges::stable_partition(ordered, [](const Target& target) {
+    return !rancher::manages(target.id) || target.id.name != rancher::webhook;
+  });
   return ordered;
 }
 

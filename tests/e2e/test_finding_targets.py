@@ -61,6 +61,18 @@ def test_a_release_file_out_of_reach_and_one_by_url(stage, upgrade_server):
     assert targets_of(stage.ask("status", "-f", f"{stage.repository.url}/release.yaml"))["fleet"][0] == FLEET_RC
 
 
+def test_a_release_file_that_does_not_parse_is_not_waited_for(stage, upgrade_server):
+    run_rancher(stage)
+    start_upgrade(stage, upgrade_server, "rancherDependencies: [")
+    for command in (["hook", "--deadline", "5s"], ["status"]):
+        words = stage.run(*command, code=1).words
+        assert "cannot understand the release file of upgrade hvst-1" in words and "with -f" in words
+
+
+def test_a_release_named_fleet_in_another_namespace_implies_nothing(stage):
+    assert list(targets_of(stage.ask("status", "--target", "apps/fleet=1.0.0"))) == ["fleet"]
+
+
 @pytest.mark.parametrize("version, sees_it", [
     ("v2.10.4", False), ("v2.10.5", True), ("v2.11.0", False), ("v2.15.0", True)])
 def test_status_says_whether_rancher_will_fix_it(stage, version, sees_it):

@@ -66,6 +66,11 @@ TEST(Targets, BadFilesNameTheLineAndTheCause) {
   }
 }
 
+TEST(Targets, RanchersNamesMeanNothingInAnotherNamespace) {
+  EXPECT_EQ(summary(select_targets({}, {"a/rancher-webhook=3", "a/fleet=2"}, {})),
+            "rancher-webhook=3 fleet=2");
+}
+
 TEST(Targets, AreOrderedAndFleetImpliesItsCrds) {
   EXPECT_EQ(summary(select_targets({}, {"rancher-webhook=3", "a/x=1", "fleet=2", "a/x-crd=1"}, {})),
             "x-crd=1 x=1 fleet-crd=2 fleet=2 rancher-webhook=3");
