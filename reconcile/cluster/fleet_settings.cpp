@@ -1,8 +1,12 @@
 #include "reconcile/cluster/fleet_settings.hpp"
 
 #include <array>
+#include <exception>
+
+#include <fmt/core.h>
 
 #include "chartcache/io/json.hpp"
+#include "chartcache/io/yaml.hpp"
 
 namespace reconcile::fleet_settings {
 namespace {
@@ -11,7 +15,7 @@ using io::Value;
 
 constexpr std::array settings{"apiServerURL", "apiServerCA"};
 constexpr int saved_format = 1;
-constexpr int max_conflicts = 5;
+constexpr int max_writes = 6;
 
 std::string path_in(const std::string& ns) {
   return Resource{"v1", "configmaps", ns}.path(config_map);
@@ -22,6 +26,27 @@ Value json_in(const Value& text) {
     return io::parse_json(text.text());
   } catch (const io::Error&) {
     return {};
+  }
+}
+
+// Fleet reads it as YAML. The chart writes JSON, in old versions with a trailing comma, and
+// Harvester rewrites that in block style.
+Value config_in(const Value& object) {
+  try {
+    const auto documents =
+        io::parse_yaml_documents(object["data"]["config"].text(), io::DuplicateKeys::last_wins);
+    if (documents.empty()) return {};
+    if (!documents.front().is_map()) throw io::Error(io::Fault::input, "it is not a map");
+    return documents.front();
+  } catch (const io::Error& error) {
+    const std::string& ns = object["metadata"]["namespace"].text();
+    throw io::Error(
+        io::Fault::refused,
+        fmt::format("cannot keep Fleet's apiServerURL and apiServerCA, because `config` "
+                    "in ConfigMap {}/{} cannot be read: {}",
+                    ns, config_map, error.what()),
+        "Correct its YAML, and run the command again:\n  " +
+            io::shell_command({"kubectl", "-n", ns, "edit", "configmap", config_map}));
   }
 }
 
@@ -36,20 +61,27 @@ Value patch_annotation(const Value& object, Value text) {
   return patch;
 }
 
+// A write that seems to have failed may have been made, so the ConfigMap is read again after each.
 void update(Api& api, const std::string& ns, std::optional<Value> (*patch_for)(const Value&)) {
-  for (int conflicts = 0;; ++conflicts) {
+  std::exception_ptr failure;
+  for (int writes = 0;; ++writes) {
     const auto object = read(api, ns);
     const auto patch = object ? patch_for(*object) : std::nullopt;
-    if (!patch) return;
-    const Reply reply = api.send("PATCH", path_in(ns), *patch);
-    if (!reply.is_conflict() || conflicts == max_conflicts) return api.require(reply);
+    if (!patch || saved_text(*patch) == saved_text(*object)) return;
+    if (writes == max_writes) std::rethrow_exception(failure);
+    try {
+      return api.require(api.send("PATCH", path_in(ns), *patch));
+    } catch (const io::Error& error) {
+      if (error.fault() != io::Fault::connection) throw;
+      failure = std::current_exception();
+    }
   }
 }
 
 } // namespace
 
 std::optional<Value> patch_to_save(const Value& object) {
-  const Value config = json_in(object["data"]["config"]);
+  const Value config = config_in(object);
   // What a killed run saved stays, for a setting that is empty by now.
   const Value earlier = json_in(saved_text(object));
   Value saved = Value::map({{"format", saved_format}});
@@ -65,9 +97,9 @@ std::optional<Value> patch_to_save(const Value& object) {
 std::optional<Value> patch_to_restore(const Value& object) {
   if (saved_text(object).is_null()) return std::nullopt;
   const Value saved = json_in(saved_text(object));
-  const Value config = json_in(object["data"]["config"]);
+  const Value config = config_in(object);
   // With nowhere to put them back, the annotation is the only copy.
-  if (!config.is_map()) return std::nullopt;
+  if (config.is_null()) return std::nullopt;
   Value refilled = config;
   for (const char* key : settings) {
     if (config[key].text().empty() && !saved[key].text().empty()) refilled.edit(key) = saved[key];

@@ -14,6 +14,7 @@ constexpr const char* config_map = "fleet-controller";
 constexpr const char* annotation = "helm-reconcile/saved-settings";
 
 // The merge patch for each move, given the ConfigMap; nothing where there is nothing to do.
+// They throw Fault::refused if its `config` does not parse.
 std::optional<io::Value> patch_to_save(const io::Value& object);
 std::optional<io::Value> patch_to_restore(const io::Value& object);
 

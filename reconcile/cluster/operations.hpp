@@ -5,8 +5,8 @@
 
 namespace reconcile {
 
-// The pods in which Rancher may be running Helm on this release right now: each Pending or Running
-// helm-operation-* pod, unless its Operation names another release.
+// The pods in which Rancher may be running Helm on this release right now: each helm-operation-*
+// pod whose `helm` container has not ended, unless its Operation names another release.
 io::Strings rancher_operations_on(Api& api, const ReleaseId& id);
 
 } // namespace reconcile

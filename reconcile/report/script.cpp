@@ -192,8 +192,9 @@ std::string library_for(const Plan& plan) {
   std::string text(script_library::basics);
   if (has(Action::get_values)) text += script_library::values;
   if (has(Action::rollback) || has(Action::remove)) text += script_library::operations;
-  if (has(Action::restore_fleet_settings)) text += script_library::fleet_settings;
   text += script_library::clean_up;
+  if (has(Action::pull) || has(Action::restore_fleet_settings)) text += "work=$(mktemp -d)\n";
+  if (has(Action::restore_fleet_settings)) text += script_library::fleet_settings;
   if (has(Action::pull)) text += script_library::charts;
   return text;
 }
@@ -201,9 +202,12 @@ std::string library_for(const Plan& plan) {
 std::string preconditions(const Plan& plan, const ScriptSetting& setting) {
   std::string text = "\n" + comment("== Nothing changes unless all is as the plan found it");
   if (setting.connection && !setting.connection->context.empty()) {
+    // What stands before an @ is a user and a password.
+    const std::string& server = setting.connection->cluster["server"].text();
     text += fmt::format("server=$(kubectl config view --minify --output 'jsonpath={{..server}}')\n"
+                        "server=${{server##*@}}\n"
                         "[ \"$server\" = {} ] || stop \"the context now points to $server.\"\n",
-                        shell_quote(setting.connection->cluster["server"].text()));
+                        shell_quote(server.substr(server.rfind('@') + 1)));
   }
   for (const auto& release : plan.releases) {
     if (!release.steps.empty()) text += expect_unchanged(release);

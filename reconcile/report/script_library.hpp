@@ -18,15 +18,25 @@ expect() {
   [ "$found" = "$3" ] || stop "$1/$2 is at revision $found, not $3. Make a new plan."
 }
 
+# cut_out OPEN CLOSE takes everything from the first OPEN to the last CLOSE out of $said.
+cut_out() {
+  case $said in
+    *"$1"*"$2"*) said="${said%%"$1"*}***${said##*"$2"}" ;;
+    *"$1"*) said="${said%%"$1"*}***" ;;
+  esac
+}
+
 # undisturbed COMMAND... If Helm wrote to a pipe that closed, it would die with its revision pending.
 undisturbed() {
-  said=$("$@" 2>&1) || stop "$said"
+  said=$("$@" 2>&1) && return
+  # An object that Helm quotes may be a Secret.
+  cut_out 'map[' ']'
+  cut_out '{' '}'
+  stop "$said"
 }
 )sh";
 
 constexpr std::string_view charts = R"sh(
-work=$(mktemp -d)
-
 # check_digest FILE SHA256. Helm checks no digest by itself.
 check_digest() {
   found=$(sha256sum <"$1")
@@ -65,11 +75,16 @@ expect_values() {
 )sh";
 
 constexpr std::string_view operations = R"sh(
-# A rollback does not wait for another Helm, so first see that Rancher runs none.
+# A rollback does not wait for another Helm, so first see that Rancher runs none. Its pod
+# stays Running for an hour after Helm has failed, so the container is what counts.
 expect_no_operation() {
-  found=$(kubectl get pods --namespace cattle-system --output name \
-    --field-selector 'status.phase!=Succeeded,status.phase!=Failed')
-  case $found in *pod/helm-operation-*) stop "Rancher is running Helm. Try again later." ;; esac
+  ended='{.status.containerStatuses[?(@.name=="helm")].state.terminated.exitCode}'
+  found=$(kubectl get pods --namespace cattle-system \
+    --field-selector 'status.phase!=Succeeded,status.phase!=Failed' \
+    --output "jsonpath={range .items[*]}{.metadata.name}=$ended {end}")
+  for pod in $found; do
+    case $pod in helm-operation-*=) stop "Rancher is running Helm in ${pod%=}. Try again later." ;; esac
+  done
 }
 
 # Unlike an upgrade, a rollback that gets Ctrl-C stays pending.
@@ -81,58 +96,61 @@ sheltered() {
 
 constexpr std::string_view fleet_settings = R"sh(
 # Harvester keeps two settings in Fleet's ConfigMap, and Helm empties them. Meanwhile they wait in
-# an annotation on it.
-fleet_config() {
-  kubectl get configmap fleet-controller --namespace "$1" --output "jsonpath=$2"
-}
+# an annotation on it. They are part of a YAML document, so Helm is used to read and write it: given
+# the ConfigMap as its values, this chart renders the patch. It is never installed.
+mkdir -p "$work/settings/templates"
+echo '{apiVersion: v2, name: settings, version: 1.0.0}' >"$work/settings/Chart.yaml"
+printf '%s\n' '
+{{- $name := "helm-reconcile/saved-settings" }}
+{{- $config := get (.Values.data | default dict) "config" | fromYaml }}
+{{- if hasKey $config "Error" }}{{ fail "config is not a YAML map" }}{{ end }}
+{{- $saved := get (.Values.metadata.annotations | default dict) $name | default "{}" | fromJson }}
+{{- $settings := dict }}
+{{- range list "apiServerURL" "apiServerCA" }}
+  {{- $value := get $config . | default (get $saved .) }}
+  {{- if $value }}{{ $_ := set $settings . $value }}{{ end }}
+{{- end }}
+metadata:
+  resourceVersion: {{ quote .Values.metadata.resourceVersion }}
+{{- if and $settings (eq .Values.move "save") }}
+  annotations: {{ set $settings "format" 1 | toJson | dict $name | toJson }}
+{{- else if and $config (eq .Values.move "restore") }}
+  annotations: {{ dict $name nil | toJson }}
+  {{- $refilled := mergeOverwrite (deepCopy $config) $settings }}
+  {{- if not (deepEqual $refilled $config) }}
+data: {{ toPrettyJson $refilled | dict "config" | toJson }}
+  {{- end }}
+{{- end }}' >"$work/settings/templates/patch.yaml"
 
-# setting KEY JSON prints a string's value, and leaves the text around it in $before and $after.
-setting() {
-  case $2 in *\""$1"\"*) ;; *) return 0 ;; esac
-  after=${2#*\""$1"\"*\"}
-  before=${2%"$after"}
-  printf '%s' "${after%%\"*}"
+# fleet_settings save|restore NAMESPACE. It tries again, since Harvester writes there too.
+fleet_settings() {
+  for _ in 1 2 3; do
+    found=$(kubectl get configmap fleet-controller --namespace "$2" --ignore-not-found --output yaml) ||
+      continue
+    [ -n "$found" ] || return 0
+    patch=$(printf '%s\n' "$found" | helm template "$work/settings" --values - --set "move=$1") || break
+    printf '%s\n' "$patch" | kubectl patch configmap fleet-controller --namespace "$2" \
+      --type merge --patch-file /dev/stdin && return
+  done
+  stop "cannot $1 apiServerURL and apiServerCA of ConfigMap $2/fleet-controller."
 }
 
 save_fleet_settings() {
-  config=$(fleet_config "$1" '{.data.config}')
-  earlier=$(fleet_config "$1" '{.metadata.annotations.helm-reconcile/saved-settings}')
-  saved='{"format":1'
-  for key in apiServerURL apiServerCA; do
-    value=$(setting "$key" "$config")
-    [ -n "$value" ] || value=$(setting "$key" "$earlier")
-    saved="$saved,\"$key\":\"$value\""
-  done
-  kubectl annotate configmap fleet-controller --namespace "$1" --overwrite \
-    "helm-reconcile/saved-settings=$saved}"
+  fleet_settings save "$1"
   unrestored=$1
 }
 
 restore_fleet_settings() {
   unrestored=
-  version=$(fleet_config "$1" '{.metadata.resourceVersion}')
-  config=$(fleet_config "$1" '{.data.config}')
-  saved=$(fleet_config "$1" '{.metadata.annotations.helm-reconcile/saved-settings}')
-  for key in apiServerURL apiServerCA; do
-    value=$(setting "$key" "$saved")
-    [ -n "$value" ] && [ -z "$(setting "$key" "$config")" ] || continue
-    before="${config%%\{*}{\"$key\": \"" after="\",${config#*\{}"
-    setting "$key" "$config"
-    config=$before$value$after
-  done
-  data=$(printf '%s\n' "$config" | kubectl create configmap new --from-file=config=/dev/stdin \
-    --dry-run=client --output 'jsonpath={.data}')
-  printf '{"data":%s,"metadata":{"resourceVersion":"%s","annotations":{"%s":null}}}' \
-    "$data" "$version" helm-reconcile/saved-settings |
-    kubectl patch configmap fleet-controller --namespace "$1" --type merge --patch-file /dev/stdin
+  fleet_settings restore "$1"
 }
 )sh";
 
 constexpr std::string_view clean_up = R"sh(
 clean_up() {
   status=$?
+  [ -z "$unrestored" ] || (restore_fleet_settings "$unrestored" >/dev/null) || status=1
   [ -z "$work" ] || rm -rf "$work"
-  [ -z "$unrestored" ] || restore_fleet_settings "$unrestored" >/dev/null
   [ $status = 0 ] || echo 'The script did not finish. A new plan goes on from here.' >&2
 }
 trap clean_up EXIT

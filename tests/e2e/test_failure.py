@@ -1,11 +1,11 @@
 """When an upgrade does not go well: waits, rollbacks, signals, and Fleet's settings."""
 
-import json
 import os
 import pty
 import signal
 
 import pytest
+import yaml
 
 from harness.basics import PROGRAM, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK_RC, app, crd, deployment, fleet, hook_job, pack, thing
@@ -23,13 +23,13 @@ LAX = deployment("app", strategy={"rollingUpdate": {"maxUnavailable": 1}})
 def install_fleet_as_harvester_does(stage):
     stage.install(fleet(FLEET_RC))
     stage.repository.publish(fleet(FLEET))
-    config = json.loads(stage.api.get(FLEET_CONFIG)["data"]["config"]) | HARVESTERS
-    stage.api.send("PATCH", FLEET_CONFIG, {"data": {"config": json.dumps(config)}})
+    config = yaml.safe_load(stage.api.get(FLEET_CONFIG)["data"]["config"]) | HARVESTERS
+    stage.api.send("PATCH", FLEET_CONFIG, {"data": {"config": yaml.dump(config)}})
 
 
 def assert_fleet_settings(stage, agent):
     config_map = stage.api.get(FLEET_CONFIG)
-    assert json.loads(config_map["data"]["config"]) == HARVESTERS | {"agent": agent}
+    assert yaml.safe_load(config_map["data"]["config"]) == HARVESTERS | {"agent": agent}
     assert "helm-reconcile/saved-settings" not in config_map["metadata"]["annotations"]
 
 

@@ -5,12 +5,11 @@ import time
 import pytest
 
 from harness.basics import wait_until
-from harness.charts import FLEET, app, crd, deployment, pack, thing, unattended_pod
+from harness.charts import FLEET, app, crd, deployment, pack, thing
+from harness.harvester import OPERATION_POD, report_operation, start_operation
 from harness.stage import LEASES
 from harness.user import finish
-from ways import APP_2, APP_3, INCIDENT, NOW, Asking, run_script
-
-OPERATION_POD = "/api/v1/namespaces/cattle-system/pods/helm-operation-x"
+from ways import APP_2, APP_3, INCIDENT, NOW, Asking, each_way, run_script
 
 
 @pytest.fixture
@@ -39,7 +38,7 @@ def test_a_young_pending_revision_is_left_to_its_helm(both):
 
 def test_an_operation_pod_blocks_recovery_unless_it_is_for_another_release(stuck):
     script = stuck.run("plan", *APP_2, *NOW, "-o", "script").out
-    stuck.create(unattended_pod("helm-operation-x"), namespace="cattle-system")
+    start_operation(stuck)
     assert stuck.ask("apply", "--yes", *APP_2, *NOW, code=4).findings("blocker") == [
         "rancher-operation"]
     assert "Rancher is running Helm" in run_script(stuck, script, code=1).err
@@ -56,8 +55,23 @@ def test_an_operation_pod_blocks_recovery_unless_it_is_for_another_release(stuck
     stuck.run("apply", "--yes", *APP_2, *NOW)
 
 
+@each_way
+def test_an_operation_is_over_when_its_helm_container_has_ended(stuck, reconcile):
+    script = stuck.run("plan", *APP_2, *NOW, "-o", "script").out
+    start_operation(stuck)
+    report_operation(stuck, ended="proxy")
+    stuck.run("plan", *APP_2, *NOW, code=4)
+    assert "Rancher is running Helm" in run_script(stuck, script, code=1).err
+
+    stuck.api.send("DELETE", OPERATION_POD)
+    start_operation(stuck)
+    report_operation(stuck, ended="helm", code=137)
+    reconcile(stuck, *APP_2, *NOW)
+    assert stuck.deployed()[0] == "2.0.0"
+
+
 @pytest.mark.parametrize("meanwhile", [
-    lambda stage: stage.create(unattended_pod("helm-operation-x"), namespace="cattle-system"),
+    start_operation,
     lambda stage: stage.forge("app", 2, lambda it: it["metadata"]["labels"].update(alive="yes")),
 ], ids=["an-operation-starts", "the-revision-changes"])
 def test_the_tests_are_repeated_before_the_write(stuck, meanwhile):

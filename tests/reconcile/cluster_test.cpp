@@ -37,6 +37,8 @@ TEST(Connection, ComesFromTheFirstPlaceThatHasOne) {
   EXPECT_EQ(find_connection(options).user["client-key"].text(), scratch.path() / ".kube/key.pem");
   variables["KUBECONFIG"] = scratch.path() / "typo";
   EXPECT_TRUE(fails_with("names no file that exists", server));
+  variables["KUBECONFIG"] = scratch.write("empty", "");
+  EXPECT_TRUE(fails_with("KUBECONFIG names no cluster", server));
   variables["KUBECONFIG"] =
       io::join({scratch.write("a", kubeconfig("a")), scratch.write("b", kubeconfig("b"))}, ":");
   EXPECT_EQ(server(), "https://a.test");
@@ -134,7 +136,9 @@ TEST(FleetSettings, OnlyTheEmptyOnesAreRefilled) {
             io::parse_json(R"({"apiServerURL":"new","x":1,"apiServerCA":"ca"})"));
   EXPECT_EQ(io::to_json(patch["metadata"]),
             R"({"resourceVersion":"7","annotations":{"helm-reconcile/saved-settings":null}})");
-  EXPECT_EQ(fleet_settings::patch_to_restore(fleet_config_map("not JSON", saved)), std::nullopt);
+  EXPECT_EQ(fleet_settings::patch_to_restore(fleet_config_map("", saved)), std::nullopt);
+  EXPECT_TRUE(fails_with(
+      "not a map", [&] { fleet_settings::patch_to_restore(fleet_config_map("words", saved)); }));
 }
 
 } // namespace

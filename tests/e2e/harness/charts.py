@@ -96,9 +96,10 @@ def app(number: int, *more: Json, **about: Json) -> Chart:
         config_map(f"only{number}"), *more], **about)
 
 
-def fleet(version: str) -> Chart:
+def fleet(version: str, trailing_comma: bool = False) -> Chart:
+    """Its config is JSON, which in Fleet 0.7 to 0.9 has a trailing comma."""
     settings = '{\n  "apiServerURL": "{{ .Values.apiServerURL }}",\n  "apiServerCA": "",\n' \
-               '  "agent": "{{ .Values.image.tag }}"\n}\n'
+               '  "agent": "{{ .Values.image.tag }}"' + ("," if trailing_comma else "") + "\n}\n"
     config = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: fleet-controller}\ndata:\n" \
              "  config: |\n    " + settings.replace("\n", "\n    ")
     return pack("fleet", version, [deployment("fleet-controller"), config], {"apiServerURL": ""})

@@ -12,6 +12,7 @@ from .stage import Stage
 SETTINGS = "/apis/management.cattle.io/v3/settings"
 UPGRADES = "/apis/harvesterhci.io/v1beta1/namespaces/harvester-system/upgrades"
 RANCHER = "/apis/apps/v1/namespaces/cattle-system/deployments/rancher"
+OPERATION_POD = "/api/v1/namespaces/cattle-system/pods/helm-operation-x"
 CATALOG = "/var/lib/rancher-data/local-catalogs/v2/rancher-charts/" + charts.Chart(
     "", "", b"https://git.rancher.io/charts").digest
 
@@ -41,6 +42,22 @@ def run_rancher(stage: Stage, version: str = "v2.11.0", fleet: str = FLEET, webh
     for name, value in {"fleet-version": fleet, "rancher-webhook-version": webhook,
                         "server-version": version}.items():
         set_setting(stage, name, value=value, source="env")
+
+
+def start_operation(stage: Stage) -> None:
+    """The pod in which Rancher runs Helm, beside a proxy to the API server."""
+    pod = charts.unattended_pod("helm-operation-x")
+    pod["spec"] = {"restartPolicy": "Never", "containers": [
+        {"name": name, "image": "example.test/shell"} for name in ("helm", "proxy")]}
+    stage.create(pod, namespace="cattle-system")
+
+
+def report_operation(stage: Stage, ended: str | None = None, code: int = 1) -> None:
+    """The pod is Running even if the container `ended` has: Rancher stops the proxy only after a success."""
+    stage.api.send("PATCH", f"{OPERATION_POD}/status", {"status": {"phase": "Running", "containerStatuses": [
+        {"name": name, "image": "example.test/shell", "ready": name != ended,
+         "state": {"terminated": {"exitCode": code}} if name == ended else {"running": {}}}
+        for name in ("helm", "proxy")]}})
 
 
 def start_upgrade(stage: Stage, server: Server, text: str | None = None) -> None:

@@ -15,6 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import yaml
+
 from harness import charts
 from harness.basics import wait_until
 from harness.control_plane import ControlPlane
@@ -56,8 +58,8 @@ class Trial:
         self.usual_seconds = 3.0
 
     def write_settings(self) -> None:
-        config = json.loads(self.stage.api.get(FLEET_CONFIG)["data"]["config"]) | SETTINGS
-        self.stage.api.send("PATCH", FLEET_CONFIG, {"data": {"config": json.dumps(config)}})
+        config = yaml.safe_load(self.stage.api.get(FLEET_CONFIG)["data"]["config"]) | SETTINGS
+        self.stage.api.send("PATCH", FLEET_CONFIG, {"data": {"config": yaml.dump(config)}})
 
     def precious(self) -> list[str]:
         return [self.stage.api.get(path)["metadata"]["uid"]
@@ -154,7 +156,7 @@ class Trial:
             assert stage.deployed(chart.name) == (chart.version, VALUES), stage.history(chart.name)
         assert self.precious() == self.identities
         assert set(stage.config_maps("cattle-system")) == {f"only{self.number}"}
-        config = json.loads(stage.api.get(FLEET_CONFIG)["data"]["config"])
+        config = yaml.safe_load(stage.api.get(FLEET_CONFIG)["data"]["config"])
         assert config == SETTINGS | {"agent": f"v0.12.0-rc.{self.number}"}, config
         assert stage.image("rancher-webhook", "cattle-system").endswith(f"rc.{self.number}")
 
