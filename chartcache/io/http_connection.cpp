@@ -69,7 +69,10 @@ class Transfer {
       curl_easy_getinfo(curl_, CURLINFO_RESPONSE_CODE, &response_.status);
       return {.response = std::move(response_)};
     }
-    const char* cause = error_text_.front() == '\0' ? curl_easy_strerror(code) : error_text_.data();
+    std::string cause = error_text_.front() == '\0' ? curl_easy_strerror(code) : error_text_.data();
+    // curl goes on to quote the address, with its password.
+    if (cause.starts_with("Unsupported proxy"))
+      cause = "the proxy's address is malformed, or of an unsupported kind";
     return {.failure = Error(is_about_trust(code) ? Fault::access : Fault::connection,
                              fmt::format("{}: {}", request_.url.origin(), cause)),
             .transient = is_transient(code)};

@@ -20,7 +20,9 @@ std::deque<RE2> credential_patterns() {
   const std::string value = R"((?:\\*"[^"]*"|'[^']*'|[^\s,]+))";
   const io::Strings sources{
       R"((-----BEGIN [A-Z ]+-----).*?(-----END|$))",
-      R"((Invalid value: \\*"\{).*(\}\\*"))", // A whole object, which may be a Secret.
+      // A whole object, which may be a Secret. A log may have cut its end off.
+      R"((Invalid value: \\*"(?:\{|map\[))(?:.*([}\]]\\*"(?::|$))|.*))",
+      R"((is missing in '\{)(?:.*(\}')|.*))",
       R"((://)[^\s/:]*(?::\S*)?(@[\w.\[\]-]+(?::\d+)?(?:[/"\s]|$)))",
       R"((^|[\s"'=,])[^\s"'=,/:]+:(?:[^\s/]\S*)?(@[\w.-]+(?::\d+)?:?/))",
       R"((https?://[^\s"?]*\?)[^\s"]+())", R"((?i)(\b(?:bearer|basic) )[\w.~+/=-]{12,}())",

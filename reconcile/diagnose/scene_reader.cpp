@@ -56,7 +56,7 @@ Value with_messages_masked(const Value& value, const Mask& mask) {
   Value masked(value.kind(), value.text());
   for (const auto& item : value.items()) masked.append(with_messages_masked(item, mask));
   for (const auto& [key, member] : value.members()) {
-    masked.append(key, key == "message" ? Value(mask(member.text()))
+    masked.append(key, key == "message" ? Value(mask.hide_values(member.text()))
                                         : with_messages_masked(member, mask));
   }
   return masked;

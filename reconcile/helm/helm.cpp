@@ -91,14 +91,15 @@ io::Command Helm::command(io::Strings arguments, const chartcache::VerifiedChart
 
 std::string helm_complaint(const io::Exit& exit) {
   constexpr std::string_view opening = "Error: ";
-  constexpr std::size_t longest = 2000;
   std::string text = "\n" + exit.complaint();
   const auto error = text.find("\n" + std::string(opening));
   text.erase(0, error == std::string::npos ? 1 : error + 1 + opening.size());
   // That advice would print the manifest with the values in it.
   text = io::trim(text.substr(0, text.find("Use --debug flag")));
-  // Cut between words, so that no piece of a value is left for the mask to miss.
-  return text.size() > longest ? text.substr(0, text.rfind(' ', longest)) + " ..." : text;
+  // What follows these words is the proxy's address, with its password.
+  constexpr std::string_view bad_proxy = "invalid 'proxy-url'";
+  const auto proxy = text.find(bad_proxy);
+  return proxy == std::string::npos ? text : text.substr(0, proxy + bad_proxy.size());
 }
 
 bool lost_the_race(const io::Exit& exit) {

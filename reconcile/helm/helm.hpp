@@ -38,7 +38,8 @@ class Helm {
   io::Progress& progress_;
 };
 
-// Helm's error, without the warnings and advice around it. It may hold the user's values.
+// Helm's error, without the warnings and advice around it. It may hold secrets and be very long:
+// show it only through a Mask.
 std::string helm_complaint(const io::Exit& exit);
 
 // Whether Helm gave up, before writing anything, because another Helm was at work.

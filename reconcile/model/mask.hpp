@@ -1,15 +1,17 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "chartcache/io/text.hpp"
+#include "reconcile/model/manifest.hpp"
 #include "reconcile/model/release.hpp"
 
 namespace reconcile {
 
-// Hides the user's string values in text that was made from them: manifests, Helm's errors, pods'
-// events. It knows a value as it is, line by line, in base64 and JSON-escaped.
+// Hides the user's string values and Secrets' data in text that was made from them. The text is
+// decoded before it is searched, so quoting, line folding and base64 do not disguise a value.
 class Mask {
  public:
   static constexpr std::string_view replacement = "***";
@@ -19,12 +21,22 @@ class Mask {
 
   // Also hides these values.
   void add(const io::Value& values);
+  // Also hides the data of the Secrets among these objects.
+  void add_secrets(const Objects& objects);
 
-  std::string operator()(std::string_view text) const;
+  // For a name, or a message from Helm or the API server. An object that it quotes goes whatever it
+  // holds, since a chart can generate values that we never see. A very long message is cut.
+  std::string operator()(std::string_view message) const;
+
+  // For a text whose objects are worth reading: a field of a manifest, a container's last words.
+  std::string hide_values(std::string_view text) const;
 
  private:
+  void hide(const std::string& value);
+
   io::Strings public_;
-  io::Strings hidden_;
+  std::set<std::string> spellings_;
+  std::set<std::string> folded_; // Of the values that are long enough to be hidden anywhere.
 };
 
 } // namespace reconcile

@@ -17,9 +17,10 @@ using io::Value;
 Value masked(const Value& value, const Mask& mask) {
   Value copy(value.kind(), {});
   for (const auto& item : value.items()) copy.append(masked(item, mask));
-  for (const auto& [key, member] : value.members()) copy.append(mask(key), masked(member, mask));
+  for (const auto& [key, member] : value.members())
+    copy.append(mask.hide_values(key), masked(member, mask));
   if (value.is_list() || value.is_map()) return copy;
-  std::string text = mask(value.text());
+  std::string text = mask.hide_values(value.text());
   return text == value.text() ? value : Value(std::move(text));
 }
 

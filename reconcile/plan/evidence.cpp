@@ -38,6 +38,9 @@ const Objects& ReleaseEvidence::objects_of(const Revision& revision) const {
 Mask ReleaseEvidence::mask() const {
   Mask made(release);
   if (goal) made.add(goal->values);
+  for (const auto& [number, objects] : manifests) made.add_secrets(objects);
+  if (wanted) made.add_secrets(wanted->objects);
+  if (wanted) made.add_secrets(wanted->hooks);
   return made;
 }
 

@@ -141,6 +141,9 @@ TEST(Excerpt, HoldsNoCredentialAndNoControl) {
     {"https://me:pa/ss@registry.test/app@sha256:0a1b", "https://***@registry.test/app@sha256:0a1b"},
     {R"({\"password\":\"a b\"} SECRET_KEY=c "tls.key":"d")", R"({\"password\":***} SECRET_KEY=*** "tls.key":***)"},
     {R"(patch: Invalid value: "{\"data\":{\"a\":\"b\"}}": no)", R"(patch: Invalid value: "{***}": no)"},
+    {R"(patch: Invalid value: "{\"a\":\"{}\",\"data\":{\"a\":\"cut o)", R"(patch: Invalid value: "{***)"},
+    {R"(patch: Invalid value: "map[data:map[a:b]]": no)", R"(patch: Invalid value: "map[***]": no)"},
+    {R"(Object 'Kind' is missing in '{"data":{"a":"b"}}')", "Object 'Kind' is missing in '{***}'"},
     {"-----BEGIN PRIVATE KEY-----\nabc", "-----BEGIN PRIVATE KEY-----***"},
     {std::string(149, 'a') + "é" + std::string(300, 'b'), std::string(149, 'a') + " ... " + std::string(250, 'b')},
   };

@@ -207,8 +207,7 @@ TEST(Mask, HidesAValueInEachOfItsForms) {
        .revisions = {
            {.values = io::parse_yaml(
                 R"({a: [secretive], b: "line one\nq\"uote two", c: x, d: app, e: 7})")}}});
-  EXPECT_EQ(mask("topsecretive c2VjcmV0aXZl\n  line one\n  q\"uote two"),
-            "top*** ***\n  ***\n  ***");
+  EXPECT_EQ(mask("topsecretive c2VjcmV0aXZl\n  line one\n  q\"uote two"), "top*** ***\n  ***");
   EXPECT_EQ(mask("x box app 7"), "*** box app 7");
 }
 
