@@ -101,7 +101,7 @@ void Mask::hide(const std::string& value) {
 
 std::string Mask::operator()(std::string_view message) const {
   // Cut last: the rest of a value that was cut in two would not be recognised.
-  const std::string text = hide_values(without_quoted_objects(message));
+  std::string text = hide_values(without_quoted_objects(message));
   if (text.size() <= longest_message) return text;
   return text.substr(0, text.rfind(' ', longest_message)) + " ...";
 }
