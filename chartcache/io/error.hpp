@@ -45,6 +45,12 @@ class Error : public std::runtime_error {
   std::shared_ptr<const std::string> remedy_; // Shared, so that a copy cannot throw.
 };
 
+// The input may be valid, but it is larger than this program reads.
+class TooLarge : public Error {
+ public:
+  explicit TooLarge(const std::string& message) : Error(Fault::input, message) {}
+};
+
 // Runs `work`. If it fails, the message starts with `context`, and `remedy` serves where the
 // failure brought none of its own.
 template <class Work>

@@ -40,8 +40,7 @@ class Unpacker {
     const std::size_t count = buffer_.size() - stream_.avail_out;
     if (count == 0 && !damage_.empty()) throw Error(Fault::input, "damaged gzip data: " + damage_);
     unpacked_ += count;
-    if (unpacked_ > limit_)
-      throw Error(Fault::input, "unpacks to more than " + format_size(limit_));
+    if (unpacked_ > limit_) throw TooLarge("unpacks to more than " + format_size(limit_));
     return {buffer_.data(), count};
   }
 

@@ -41,7 +41,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  private:
   bool open(Value container) {
     if (open_.size() >= Value::max_depth) {
-      throw Error(Fault::input, fmt::format("JSON nested deeper than {} levels", Value::max_depth));
+      throw TooLarge(fmt::format("JSON nested deeper than {} levels", Value::max_depth));
     }
     if (open_.size() == 1) values_before_item_ = values_;
     open_.push_back({{}, std::move(container)});
@@ -56,7 +56,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
   bool add(Value value) {
     if (++values_ > Value::max_count) {
-      throw Error(Fault::input, fmt::format("JSON with more than {} values", Value::max_count));
+      throw TooLarge(fmt::format("JSON with more than {} values", Value::max_count));
     }
     if (open_.empty()) {
       root_ = std::move(value);

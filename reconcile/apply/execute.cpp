@@ -1,9 +1,12 @@
 #include "reconcile/apply/execute.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <span>
 
 #include <fmt/core.h>
 
+#include "chartcache/io/signals.hpp"
 #include "reconcile/apply/performer.hpp"
 
 namespace reconcile {
@@ -16,10 +19,11 @@ Findings retreat(const ReleaseId& id, const Mark& mark, const Tools& tools,
   try {
     const Plan plan = prepare_retreat(id, mark, tools);
     if (!plan.has_steps()) return plan.findings;
-    std::ranges::copy_if(plan.findings, std::back_inserter(findings),
-                         [](const Finding& each) { return each.severity == Severity::blocker; });
+    findings = blockers_in(plan.findings);
     if (!findings.empty()) throw io::Error(io::Fault::refused, "a guard refuses it");
-    Performer(plan.releases.front(), nullptr, {}, tools, lock).perform();
+    Performer performer(plan.releases.front(), nullptr, {}, tools, lock);
+    performer.perform();
+    performer.settle();
     findings.push_back(
         {.id = "rolled-back",
          .severity = Severity::note,
@@ -35,34 +39,81 @@ Findings retreat(const ReleaseId& id, const Mark& mark, const Tools& tools,
   return findings;
 }
 
-void perform_all(const Prepared& prepared, const Tools& tools, Outcome& outcome) {
-  const ClusterLock lock(tools.cluster.api);
-  Mark mark{.target_set = prepared.fingerprint};
-  for (const auto& release : prepared.plan.releases) {
-    ++mark.position;
-    if (release.steps.empty()) continue;
-    const auto chart = prepared.charts.find(release.id());
-    Performer performer(release, chart == prepared.charts.end() ? nullptr : &chart->second, mark,
-                        tools, lock);
-    const auto take_stock = [&] {
-      outcome.changed = outcome.changed || performer.has_changed_something();
-      outcome.can_be_undone = outcome.can_be_undone || performer.mark_left();
-      if (performer.helm_has_succeeded()) outcome.upgraded.insert(release.id());
-    };
-    try {
-      io::during(release.id().text(), [&] { performer.perform(); });
-      take_stock();
-    } catch (const io::Error& error) {
-      take_stock();
-      if (error.fault() != io::Fault::failed) throw;
-      outcome.findings = performer.explain_failure();
-      if (const auto& left = performer.mark_left(); left && tools.policy.rollback_on_failure) {
-        append(outcome.findings, retreat(release.id(), *left, tools, lock));
-      }
-      throw;
+// A new CRD is served a moment after it is written, and not every Helm step waits for that.
+void await_crds_before(const Plan& plan, std::size_t index, const Tools& tools) {
+  const io::Stopwatch waiting;
+  for (const auto& release : std::span(plan.releases).first(index)) {
+    if (!release.evidence.wanted) continue;
+    for (const auto& [key, object] : release.evidence.wanted->objects) {
+      while (key.is_crd() && !tools.cluster.objects.serves(object) &&
+             waiting.elapsed() < tools.policy.request_timeout)
+        io::pause_for(std::chrono::milliseconds(100));
     }
   }
 }
+
+// One run, under the lock.
+class Run {
+ public:
+  Run(Prepared& prepared, const Tools& tools, Outcome& outcome)
+      : prepared_(prepared), tools_(tools), outcome_(outcome), lock_(tools.cluster.api) {}
+
+  void perform_all() {
+    std::deque<Performer> performers;
+    for (std::size_t i = 0; i < prepared_.plan.releases.size(); ++i) {
+      const ReleasePlan& release = prepared_.plan.releases[i];
+      if (release.steps.empty()) continue;
+      const auto found = prepared_.charts.find(release.id());
+      const auto* chart = found == prepared_.charts.end() ? nullptr : &found->second;
+      if (release.waits_for_earlier) complete_plan(i, chart);
+      attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), tools_, lock_),
+              &Performer::perform);
+    }
+    for (auto& performer : performers) attempt(performer, &Performer::settle);
+  }
+
+ private:
+  // Makes the checks that needed the earlier releases.
+  void complete_plan(std::size_t index, const chartcache::VerifiedChart* chart) {
+    ReleasePlan& release = prepared_.plan.releases[index];
+    if (chart == nullptr) return;
+    await_crds_before(prepared_.plan, index, tools_);
+    Plan plan = plan_again(release.evidence, release.evidence.release, chart, tools_);
+    if (const Finding* blocker = deciding_blocker(plan.findings)) {
+      outcome_.findings = blockers_in(plan.findings);
+      outcome_.retry_can_succeed = !io::is_refusal(blocker->fault);
+      throw io::Error(blocker->fault,
+                      fmt::format("{}: stopped by {}", release.id().text(),
+                                  io::counted(outcome_.findings.size(), "blocker")));
+    }
+    release = std::move(plan.releases.front());
+  }
+
+  void attempt(Performer& performer, void (Performer::*work)()) {
+    const auto take_stock = [&] {
+      outcome_.changed = outcome_.changed || performer.has_changed_something();
+      outcome_.can_be_undone = outcome_.can_be_undone || performer.mark_left();
+      if (performer.helm_has_succeeded()) outcome_.upgraded.insert(performer.id());
+    };
+    try {
+      io::during(performer.id().text(), [&] { (performer.*work)(); });
+      take_stock();
+    } catch (const io::Error& error) {
+      take_stock();
+      outcome_.retry_can_succeed = performer.can_retry_succeed();
+      if (error.fault() != io::Fault::failed && outcome_.retry_can_succeed) throw;
+      outcome_.findings = performer.explain_failure();
+      if (const auto& left = performer.mark_left(); left && tools_.policy.rollback_on_failure)
+        append(outcome_.findings, retreat(performer.id(), *left, tools_, lock_));
+      throw;
+    }
+  }
+
+  Prepared& prepared_;
+  const Tools& tools_;
+  Outcome& outcome_;
+  ClusterLock lock_;
+};
 
 void look_again(Plan& plan, Cluster& cluster) {
   for (auto& release : plan.releases) {
@@ -89,7 +140,7 @@ Outcome execute(Prepared& prepared, const Tools& tools) {
   tools.cluster.api.outlast_signals();
   Outcome outcome;
   try {
-    perform_all(prepared, tools, outcome);
+    Run(prepared, tools, outcome).perform_all();
   } catch (const io::Error& error) {
     outcome.error = error;
   } catch (const std::exception& error) {

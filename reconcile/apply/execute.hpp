@@ -9,6 +9,7 @@ namespace reconcile {
 
 struct Outcome {
   bool changed = false;
+  bool retry_can_succeed = true;
   bool can_be_undone = false;     // Otherwise `undo` would find an earlier run.
   std::set<ReleaseId> upgraded;   // Those for which Helm reported success, whatever followed.
   std::optional<io::Error> error; // Why it stopped. The releases after that one are untouched.

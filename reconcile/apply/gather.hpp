@@ -16,10 +16,8 @@ void gather_release_evidence(std::vector<ReleaseEvidence>& releases, const Chart
 // `rancher_version` is the Rancher that the targets belong to, if that is known.
 ClusterEvidence gather_cluster_evidence(const std::string& rancher_version, const Tools& tools);
 
-// Brings `evidence.live` up to date for these objects.
-void look_up(ReleaseEvidence& evidence, const Objects& objects, Cluster& cluster);
-
-// Runs a look that the work can do without. If it is forbidden, `findings` gets a note saying so.
-void if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look);
+// Runs a look that the work can do without. If it is forbidden, `findings` gets a note saying so,
+// and the result is false.
+bool if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look);
 
 } // namespace reconcile

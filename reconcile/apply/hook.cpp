@@ -20,9 +20,10 @@ constexpr io::Duration reminder_interval = 1min;
 
 bool may_pass(Fault fault) { return fault == Fault::busy || fault == Fault::connection; }
 
-class Hook {
+class HookRun {
  public:
-  Hook(const std::function<TargetSet()>& find_targets, const HookTimes& times, const Tools& tools)
+  HookRun(const std::function<TargetSet()>& find_targets, const HookTimes& times,
+          const Tools& tools)
       : find_targets_(find_targets), times_(times), tools_(tools) {}
 
   HookResult run() {
@@ -87,7 +88,7 @@ class Hook {
 
   std::string act(const Turn& turn) {
     TargetSet due = targets_;
-    std::erase_if(due.targets, [&](const Target& target) { return !turn.due.contains(target.id); });
+    due.keep_only(turn.due);
     Prepared prepared = prepare_upgrade(due, tools_);
     if (const Finding* blocker = deciding_blocker(prepared.plan.findings)) {
       result_.outcome.findings = prepared.plan.findings;
@@ -101,12 +102,19 @@ class Hook {
           fmt::format("{}: {}: {}", name_of(finding.severity), finding.subject, finding.message));
     }
     const Outcome outcome = execute(prepared, tools_);
+    for (auto& state : result_.states.releases) {
+      const auto& done = prepared.plan.releases;
+      if (const auto now = std::ranges::find(done, state.id(), &ReleasePlan::id); now != done.end())
+        state.evidence = now->evidence;
+    }
+    result_.states.findings.clear();
     result_.outcome.changed = result_.outcome.changed || outcome.changed;
     acted_on_.insert(outcome.upgraded.begin(), outcome.upgraded.end());
     for (const auto& finding : outcome.findings) {
       tools_.progress.say(
           fmt::format("{}: {} {}", finding.subject, finding.message, finding.evidence));
     }
+    if (outcome.error && outcome.error->fault() == Fault::interrupted) throw Error(*outcome.error);
     if (outcome.error && !may_pass(outcome.error->fault())) failure_ = outcome.error;
     return outcome.error ? fmt::format("another look, after: {}", outcome.error->what()) : "";
   }
@@ -121,7 +129,9 @@ class Hook {
       });
       if (prepared.plan.releases.empty() || deciding_blocker(prepared.plan.findings) != nullptr)
         return;
-      if (const auto error = execute(prepared, tools_).error) throw Error(*error);
+      const Outcome outcome = execute(prepared, tools_);
+      result_.outcome.changed = result_.outcome.changed || outcome.changed;
+      if (outcome.error) throw Error(*outcome.error);
     } catch (const Error& error) {
       tools_.progress.say(fmt::format("Could not see to Fleet's saved settings: {}", error.what()));
     }
@@ -163,7 +173,7 @@ class Hook {
 
 HookResult run_as_hook(const std::function<TargetSet()>& find_targets, const HookTimes& times,
                        const Tools& tools) {
-  return Hook(find_targets, times, tools).run();
+  return HookRun(find_targets, times, tools).run();
 }
 
 } // namespace reconcile

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "chartcache/io/signals.hpp"
-#include "reconcile/apply/gather.hpp"
+#include "reconcile/apply/inspect.hpp"
 #include "reconcile/cluster/fleet_settings.hpp"
 #include "reconcile/cluster/operations.hpp"
+#include "reconcile/model/refusal.hpp"
+#include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/guards.hpp"
 
 namespace reconcile {
@@ -19,22 +21,16 @@ bool is_unchanged(const Release& before, const Release& now) {
          now.newest()->resource_version == before.newest()->resource_version;
 }
 
-// Its workloads, and the hook Jobs that Helm waits for.
+// What Helm waits for: its objects, and the Jobs among its hooks.
 Objects watched_in(const ReleaseEvidence& evidence) {
   if (!evidence.wanted)
     return parse_workloads(evidence.release.newest()->manifest, evidence.target.id.ns);
-  Objects watched = evidence.wanted->hooks;
+  Objects watched = evidence.wanted->hook_objects_at(evidence.action());
   std::erase_if(watched, [](const auto& hook) { return hook.first.kind != "Job"; });
   for (const auto& entry : evidence.wanted->objects) {
-    if (entry.first.is_workload()) watched.insert(entry);
+    if (entry.first.kind != "Job" && !entry.first.is_crd()) watched.insert(entry);
   }
   return watched;
-}
-
-void refuse_if_blocked(const Findings& findings) {
-  if (const Finding* blocker = deciding_blocker(findings)) {
-    throw Error(blocker->fault, blocker->message, blocker->fix);
-  }
 }
 
 } // namespace
@@ -71,19 +67,18 @@ void Performer::perform(const Step& step) {
     look_before_writing(step);
     tools_.progress.say(fmt::format("{}: {}", plan_.id().name, step.description));
   }
+  if (is_repair(step)) leave_repair_mark();
   switch (step.action) {
     case Action::pull:
     case Action::get_values: break; // Planning needed both already.
-    case Action::save_fleet_settings:
-      fleet_settings::save(tools_.cluster.api, plan_.id().ns);
-      break;
+    case Action::save_fleet_settings: save_fleet_settings(); break;
     case Action::mark_failed:
-      restate(step.revision, Status::failed, "Abandoned; marked as failed by helm-reconcile");
+      set_status(step.revision, Status::failed, "Abandoned; marked as failed by helm-reconcile");
       break;
-    case Action::mark_superseded: restate(step.revision, Status::superseded, {}); break;
+    case Action::mark_superseded: set_status(step.revision, Status::superseded, {}); break;
     case Action::remove: remove(step.deletes); break;
     case Action::rollback: roll_back(step); break;
-    case Action::upgrade: upgrade(); break;
+    case Action::upgrade: upgrade(step); break;
     case Action::restore_fleet_settings: restore_fleet_settings(); break;
     case Action::verify: verify(); break;
   }
@@ -92,10 +87,13 @@ void Performer::perform(const Step& step) {
 // The plan may be minutes old by now: the user was reading it, or an earlier release was slow.
 void Performer::look_before_writing(const Step& step) {
   Cluster& cluster = tools_.cluster;
-  Objects crds = step.deletes;
-  std::erase_if(crds, [](const auto& entry) { return !entry.first.is_crd(); });
-  ReleaseEvidence fresh{.target = plan_.evidence.target};
-  look_up(fresh, crds, cluster);
+  ReleaseEvidence fresh = plan_.evidence;
+  inspect_deletions(fresh, step, cluster);
+  // Only now can Helm make its own checks.
+  const bool asks_helm = step.action == Action::upgrade && plan_.evidence.is_history_assumed;
+  const Findings of_helm = asks_helm && !is_pending(seen_.newest()->status)
+                               ? plan_again(plan_.evidence, seen_, chart_, tools_).findings
+                               : Findings();
   const io::Strings operations =
       is_repair(step) ? rancher_operations_on(cluster.api, plan_.id()) : io::Strings();
   // Last of the looks, so that the least time passes between it and the write.
@@ -103,7 +101,8 @@ void Performer::look_before_writing(const Step& step) {
     yield_to_other_writer(std::move(now));
   }
   refuse_if_blocked(guard_against_rancher_operations(plan_.id(), operations));
-  refuse_if_blocked(guard_crds(fresh, step, tools_.policy));
+  refuse_if_blocked(guard_deletions(step, fresh, {}, tools_.policy));
+  refuse_if_blocked(of_helm);
   io::throw_if_stop_requested();
   lock_.require_held();
 }
@@ -116,14 +115,40 @@ void Performer::yield_to_other_writer(Release now) {
               "Run the command again when that has finished.");
 }
 
-void Performer::restate(int number, Status status, const std::string& description) {
+void Performer::refuse_if_blocked(const Findings& findings) {
+  const Finding* blocker = deciding_blocker(findings);
+  if (blocker == nullptr) return;
+  if (!io::is_refusal(blocker->fault)) throw Error(blocker->fault, blocker->message, blocker->fix);
+  refusals_ = blockers_in(findings);
+  throw Error(blocker->fault, "stopped by " + io::counted(refusals_.size(), "blocker"));
+}
+
+// Without it, `undo` would take this run's place to be an earlier one's.
+void Performer::leave_repair_mark() {
+  if (mark_.target_set.empty() || mark_.continues(*seen_.newest()) ||
+      std::exchange(has_repair_mark_, true))
+    return;
+  const RepairMark mark{mark_.target_set, mark_.run, tools_.cluster.api.clock()};
+  update_record(seen_.newest()->number, [&](const Revision& revision) {
+    return tools_.cluster.history.add_labels(plan_.id(), revision, mark.labels());
+  });
+}
+
+void Performer::set_status(int number, Status status, const std::string& description) {
+  update_record(number, [&](const Revision& revision) {
+    return tools_.cluster.history.set_status(plan_.id(), revision, status, description);
+  });
+}
+
+void Performer::update_record(
+    int number, const std::function<std::optional<Revision>(const Revision&)>& write) {
   History& history = tools_.cluster.history;
   const bool is_newest = number == seen_.newest()->number;
   const auto revision = is_newest ? *seen_.newest() : history.read_revision(plan_.id(), number);
   if (!revision) return;
   // Until the answer is in, the write may have happened.
   const bool changed_earlier = std::exchange(changed_, true);
-  const auto written = history.restate(plan_.id(), *revision, status, description);
+  const auto written = write(*revision);
   if (!written) {
     changed_ = changed_earlier;
     yield_to_other_writer(history.read(plan_.id()));
@@ -136,7 +161,9 @@ void Performer::remove(const Objects& objects) {
   LiveObjects& cluster = tools_.cluster.objects;
   for (const auto& [key, object] : objects) {
     const auto live = cluster.find(key, object, plan_.id().ns);
-    if (!live || owner_of(*live) != plan_.id().text() || is_kept(*live)) continue;
+    if (!live || owner_of(*live) != plan_.id().text() || is_kept(*live) ||
+        (*live)["metadata"].has("deletionTimestamp"))
+      continue;
     changed_ = true;
     cluster.remove(key, *live, plan_.id().ns);
   }
@@ -152,7 +179,7 @@ void Performer::roll_back(const Step& step) {
   for (bool is_retry = false;; is_retry = true) {
     io::Process helm = tools_.helm().start_rollback(plan_.id(), goal, tools_.policy.timeout);
     const io::Exit exit = await(helm, Waiter::OnSignal::sit_it_out, is_ours);
-    if (exit.succeeded()) break;
+    if (exit.succeeded()) return finish_for_helm(step);
     if (is_retry || !io::contains(exit.errors, " with the name "))
       throw failure_of(exit, "rollback");
     // The next try compares with this one's manifest, and so would no longer delete these.
@@ -161,13 +188,16 @@ void Performer::roll_back(const Step& step) {
   }
 }
 
-void Performer::upgrade() {
+void Performer::upgrade(const Step& step) {
   const Revision* deployed = seen_.deployed();
   mark_.revision = seen_.newest()->number + 1;
   mark_.previous = deployed != nullptr ? deployed->number : 0;
   expected_values_ = plan_.evidence.release.last_good()->values;
-  const Upgrade upgrade{plan_.id(), mark_, tools_.policy.timeout,
-                        seen_.newest()->server_side_apply};
+  const Upgrade upgrade{.id = plan_.id(),
+                        .mark = mark_,
+                        .timeout = tools_.policy.timeout,
+                        .server_side_apply = seen_.newest()->server_side_apply,
+                        .wait = tools_.policy.wait};
   const auto is_ours = [&](const Revision& made) {
     const auto mark = Mark::on(made.number, made.labels);
     return mark && mark->labels() == mark_.labels();
@@ -177,6 +207,24 @@ void Performer::upgrade() {
   const io::Exit exit = await(helm, Waiter::OnSignal::pass_it_on, is_ours);
   if (seen_.newest()->number == mark_.revision) mark_left_ = mark_;
   if (!exit.succeeded()) throw failure_of(exit, "upgrade");
+  finish_for_helm(step);
+}
+
+// Helm reports success also when it has failed to delete an object, or to supersede a revision.
+void Performer::finish_for_helm(const Step& step) {
+  try {
+    remove(step.deletes);
+  } catch (const Error& error) {
+    // The history no longer tells of these objects, so another run would not look for them.
+    io::Strings fix{"See whether these objects still exist, and delete them yourself:"};
+    for (const auto& [key, object] : step.deletes)
+      fix.push_back(kubectl_for(key, plan_.evidence, "get"));
+    throw Error(error.fault(),
+                fmt::format("an object that the chart dropped may be left: {}", error.what()),
+                io::join(fix, "\n"));
+  }
+  for (const auto& revision : std::exchange(seen_.also_deployed, {}))
+    set_status(revision.number, Status::superseded, {});
 }
 
 // Waits for Helm, and then finds out from the history what it did, whatever it says itself.
@@ -208,8 +256,8 @@ io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
   seen_ = std::move(now);
   // Our Helm is gone, so for once a pending revision is known to be abandoned.
   if (is_pending(seen_.newest()->status)) {
-    restate(seen_.newest()->number, Status::failed,
-            "Its Helm died; marked as failed by helm-reconcile");
+    set_status(seen_.newest()->number, Status::failed,
+               "Its Helm died; marked as failed by helm-reconcile");
   }
   return exit;
 }
@@ -231,10 +279,18 @@ void Performer::refuse_lost_values(const Release& now) const {
                   plan_.id().name, plan_.id().ns, between));
 }
 
+void Performer::save_fleet_settings() {
+  changed_ = true;
+  fleet_settings::save(tools_.cluster.api, plan_.id().ns);
+}
+
 void Performer::restore_fleet_settings() {
-  if (plan_.has_step(Action::restore_fleet_settings)) {
-    fleet_settings::restore(tools_.cluster.api, plan_.id().ns);
-  }
+  if (!plan_.has_step(Action::restore_fleet_settings)) return;
+  const auto config_map = fleet_settings::read(tools_.cluster.api, plan_.id().ns);
+  if (!config_map || !fleet_settings::patch_to_restore(*config_map)) return;
+  lock_.require_held();
+  changed_ = true;
+  fleet_settings::restore(tools_.cluster.api, plan_.id().ns);
 }
 
 void Performer::verify() {
@@ -249,16 +305,43 @@ void Performer::verify() {
                     "`helm get values {} -n {} --revision N`, or run `helm-reconcile undo`.",
                     plan_.id().name, plan_.id().ns));
   }
-  waiter_.await_workloads(parse_workloads(seen_.newest()->manifest, plan_.id().ns));
+  if (!tools_.policy.wait) {
+    tools_.progress.say(
+        fmt::format("{}: revision {} is deployed at {}; its workloads were not checked",
+                    plan_.id().name, seen_.newest()->number, seen_.newest()->version));
+    return;
+  }
+  const Objects workloads = parse_workloads(seen_.newest()->manifest, plan_.id().ns);
+  waiter_.await_ready(workloads, seen_.newest()->created.value_or(io::Time()));
+  settling_ = workloads;
+}
+
+void Performer::settle() {
+  if (!settling_) return;
+  waiter_.await_settled(*settling_);
   tools_.progress.say(fmt::format("{}: revision {} is deployed at {}, and ready", plan_.id().name,
                                   seen_.newest()->number, seen_.newest()->version));
 }
 
-Findings Performer::explain_failure() { return waiter_.explain(watched_in(plan_.evidence)); }
+// After a refusal, workloads that are not ready are only its effect.
+Findings Performer::explain_failure() {
+  if (!refusals_.empty()) return refusals_;
+  return waiter_.explain(settling_.value_or(watched_in(plan_.evidence)));
+}
 
-Error Performer::failure_of(const io::Exit& exit, std::string_view deed) const {
+Error Performer::failure_of(const io::Exit& exit, std::string_view deed) {
   if (io::stop_requested()) return {Fault::interrupted, "stopped by a signal"};
-  return {Fault::failed, fmt::format("helm {} failed: {}", deed, mask_(helm_complaint(exit)))};
+  const std::string complaint = mask_(helm_complaint(exit));
+  const std::string id = refusal_id(helm_complaint(exit));
+  if (!id.empty() || !failed_while_waiting(exit)) {
+    refusals_ = {
+        {.id = id.empty() ? "helm-error" : id,
+         .severity = id.empty() ? Severity::warning : Severity::blocker,
+         .subject = plan_.id().text(),
+         .message = fmt::format("Helm's {} {}.", deed, id.empty() ? "failed" : "was refused"),
+         .evidence = complaint}};
+  }
+  return {Fault::failed, fmt::format("helm {} failed: {}", deed, complaint)};
 }
 
 } // namespace reconcile

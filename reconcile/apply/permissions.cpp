@@ -39,12 +39,9 @@ std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& clus
   // Helm 4 watches every object while it waits.
   if (helm.major >= 4) need(wanted, {"list", "watch"});
   need(without(wanted, evidence.objects_of(*evidence.release.base())), {"create"});
-  for (const auto& [number, objects] : evidence.manifests)
-    need(without(objects, wanted), {"get", "delete"});
-  Objects hooks = evidence.wanted->hooks;
-  std::erase_if(hooks, [&](const auto& hook) {
-    return !runs_at(hook.second, evidence.goal ? "rollback" : "upgrade");
-  });
+  for (const auto& [number, manifest] : evidence.manifests)
+    need(without(manifest.objects, wanted), {"get", "delete"});
+  const Objects hooks = evidence.wanted->hook_objects_at(evidence.action());
   need(hooks, {"get", "create", "delete"});
   if (helm.major >= 4) need(hooks, {"patch", "list", "watch"});
   return needed;

@@ -1,12 +1,14 @@
 #include "reconcile/apply/prepare.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "reconcile/apply/gather.hpp"
 #include "reconcile/cluster/rancher_settings.hpp"
 #include "reconcile/diagnose/bystanders.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/undo.hpp"
+#include "reconcile/targets/select.hpp"
 
 namespace reconcile {
 namespace {
@@ -47,8 +49,12 @@ std::vector<ReleaseEvidence> assess_listing(const TargetSet& targets,
   std::vector<ReleaseEvidence> assessed;
   for (const auto& target : targets.targets) {
     const auto listed = std::ranges::find(listing, target.id, &Release::id);
-    assessed.push_back(
-        assess(target, listed == listing.end() ? Release{target.id} : *listed, policy));
+    Release release = listed == listing.end() ? Release{target.id} : *listed;
+    // A pasted table may have lost its last column.
+    for (auto& revision : release.revisions) {
+      if (revision.app_version.empty()) revision.app_version = target.app_version;
+    }
+    assessed.push_back(assess(target, std::move(release), policy));
     assessed.back().from_listing = true;
   }
   return assessed;
@@ -71,6 +77,34 @@ void assess_undoing(const ReleaseId& id, const Mark& mark, History& history,
   } else if (previous) {
     releases.push_back(assess_rollback(std::move(release), *previous));
   }
+}
+
+Mark mark_of_run(const TargetSet& targets, bool reaches_all) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return {.target_set = targets.fingerprint,
+          .run = std::chrono::duration_cast<io::Duration>(now).count(),
+          .is_last = reaches_all};
+}
+
+bool are_all_current(const std::vector<Target>& targets, History& history) {
+  try {
+    return std::ranges::all_of(targets, [&](const Target& target) {
+      return classify(target, history.read(target.id)).state == State::current;
+    });
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access) throw;
+    return false;
+  }
+}
+
+void keep_only(LastRun& last, const io::Strings& only) {
+  if (only.empty()) return;
+  std::vector<ReleaseId> changed(last.only_repaired.begin(), last.only_repaired.end());
+  for (const auto& upgrade : last.upgrades) changed.push_back(upgrade.id);
+  const std::set<ReleaseId> chosen = choose_releases(changed, only, "the releases of the last run");
+  std::erase_if(last.upgrades,
+                [&](const MarkedRelease& each) { return !chosen.contains(each.id); });
+  std::erase_if(last.only_repaired, [&](const ReleaseId& id) { return !chosen.contains(id); });
 }
 
 Plan plan_with(std::vector<ReleaseEvidence> releases, const Charts& charts,
@@ -97,9 +131,10 @@ Prepared prepare_upgrade(const TargetSet& targets, const Tools& tools) {
   if (std::ranges::any_of(releases, [](const auto& each) { return each.course != Course::stay; })) {
     tools.helm();
   }
-  Prepared prepared{.charts = gather_charts(releases, tools.fetch),
-                    .fingerprint = targets.fingerprint,
-                    .origin = targets.origin};
+  Prepared prepared{.charts = gather_charts(releases, tools.fetch), .origin = targets.origin};
+  prepared.mark =
+      mark_of_run(targets, !prepared.charts.empty() &&
+                               are_all_current(targets.left_out, tools.cluster.history));
   prepared.plan = plan_with(std::move(releases), prepared.charts, targets.rancher_version, tools);
   append(prepared.plan.findings, findings);
   return prepared;
@@ -114,23 +149,26 @@ Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Releas
                               const ChartFetcher& fetch, const Policy& policy) {
   auto releases = assess_listing(targets, listing, policy);
   Prepared prepared{.charts = gather_charts(releases, fetch),
-                    .fingerprint = targets.fingerprint,
+                    .mark = mark_of_run(targets, targets.left_out.empty()),
                     .origin = targets.origin};
   prepared.plan = make_plan(std::move(releases), {.findings = limits_of_a_listing()}, policy);
   return prepared;
 }
 
-Prepared prepare_undo(const Tools& tools) {
+Prepared prepare_undo(const io::Strings& only, const Tools& tools) {
   History& history = tools.cluster.history;
-  const auto upgrades = last_applied(history.summarise("", std::string(Mark::format_label)));
+  LastRun last = last_run(history.summarise("", std::string(Mark::format_label)));
+  keep_only(last, only);
   std::vector<ReleaseEvidence> releases;
   Findings skipped;
-  for (const auto& upgrade : upgrades)
+  for (const auto& upgrade : last.upgrades)
     assess_undoing(upgrade.id, upgrade.mark, history, releases, skipped);
+  for (const auto& id : last.only_repaired) skipped.push_back(repair_is_not_undone(id));
+
   Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, tools),
-                    .origin = upgrades.empty() ? "none: Helm's history shows no apply"
-                                               : "what was deployed before the apply of " +
-                                                     io::format_time(upgrades.front().when)};
+                    .origin = last.when ? "what was deployed before the run of " +
+                                              io::format_time(*last.when)
+                                        : "none: Helm's history shows no apply"};
   append(prepared.plan.findings, skipped);
   return prepared;
 }
@@ -142,6 +180,30 @@ Plan prepare_retreat(const ReleaseId& id, const Mark& mark, const Tools& tools) 
   gather_release_evidence(releases, {}, tools);
   // Rancher's state is no reason to stay with a failed upgrade, which may be what upset it.
   return make_plan(std::move(releases), {.findings = skipped}, tools.policy);
+}
+
+Plan plan_again(const ReleaseEvidence& planned, Release now, const chartcache::VerifiedChart* chart,
+                const Tools& tools) {
+  Policy policy = tools.policy;
+  policy.reapply = true; // A rollback may have brought it to the target's version.
+  std::vector releases{assess(planned.target, std::move(now), policy)};
+  Charts charts;
+  if (chart != nullptr && releases.front().course == Course::upgrade) {
+    releases.front().chart = planned.chart;
+    charts.emplace(planned.target.id, *chart);
+  }
+  tools.cluster.objects.forget_discovery();
+  gather_release_evidence(releases, charts, tools);
+  return make_plan(std::move(releases), {}, policy);
+}
+
+Mark mark_for(const Prepared& prepared, std::size_t index) {
+  const auto later = std::span(prepared.plan.releases).subspan(index + 1);
+  const auto upgrades = [](const ReleasePlan& each) { return each.has_step(Action::upgrade); };
+  Mark mark = prepared.mark;
+  mark.position = static_cast<int>(index) + 1;
+  mark.is_last = mark.is_last && std::ranges::none_of(later, upgrades);
+  return mark;
 }
 
 } // namespace reconcile

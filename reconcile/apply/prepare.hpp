@@ -5,6 +5,7 @@
 
 #include "reconcile/apply/charts.hpp"
 #include "reconcile/apply/tools.hpp"
+#include "reconcile/model/mark.hpp"
 #include "reconcile/plan/plan.hpp"
 
 // From targets to a plan. Nothing here changes the cluster.
@@ -14,8 +15,8 @@ namespace reconcile {
 struct Prepared {
   Plan plan;
   Charts charts;
-  std::string fingerprint; // Of the targets.
-  std::string origin;      // Where they came from.
+  Mark mark;          // For the whole run. `is_last` is for its last upgrade.
+  std::string origin; // Where they came from.
 };
 
 Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy);
@@ -28,9 +29,16 @@ Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Releas
                               const ChartFetcher& fetch, const Policy& policy);
 
 // Takes back what the last `apply` changed.
-Prepared prepare_undo(const Tools& tools);
+Prepared prepare_undo(const io::Strings& only, const Tools& tools);
 
 // Takes back one upgrade in the middle of a run, which already holds the lock.
 Plan prepare_retreat(const ReleaseId& id, const Mark& mark, const Tools& tools);
+
+// The upgrade of one release once more, in the middle of a run, when more can be known.
+Plan plan_again(const ReleaseEvidence& planned, Release now, const chartcache::VerifiedChart* chart,
+                const Tools& tools);
+
+// The mark for the release at this place in the plan, without its revisions.
+Mark mark_for(const Prepared& prepared, std::size_t index);
 
 } // namespace reconcile

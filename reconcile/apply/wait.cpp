@@ -15,11 +15,6 @@ constexpr io::Duration look_interval = 1s;
 constexpr io::Duration reminder_interval = 30s;
 constexpr io::Duration time_to_stop = 30s;
 
-std::string describe(const std::optional<std::vector<Unready>>& unready) {
-  if (!unready) return "the API server, which does not answer";
-  return unready->empty() ? "Helm" : unready->front().text();
-}
-
 } // namespace
 
 Waiter::Waiter(const Tools& tools, ReleaseId id, Mask mask)
@@ -31,14 +26,16 @@ Waiter::Waiter(const Tools& tools, ReleaseId id, Mask mask)
 Waiter::~Waiter() { tools_.progress.show(id_.name, ""); }
 
 io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects& watched) {
-  // Helm's --timeout runs once for the workloads and again for a hook, and bounds no API call.
-  const io::Duration deadline = (2 * tools_.policy.timeout) + tools_.policy.request_timeout;
+  // Helm's --timeout runs for the hooks before, the wait and the hooks after. It bounds no API
+  // call.
+  const io::Duration deadline = (3 * tools_.policy.timeout) + tools_.policy.request_timeout;
   const io::Stopwatch running;
   io::Stopwatch since_look;
   std::optional<io::Stopwatch> stopping;
   for (;;) {
     if (auto exit = helm.wait_for(50ms)) {
-      if (stopping) exit->errors = "it did not finish within " + io::format_duration(deadline);
+      if (stopping && !io::stop_requested())
+        exit->errors = "it did not finish within " + io::format_duration(deadline);
       return std::move(*exit);
     }
     const bool passes_on = on_signal == OnSignal::pass_it_on;
@@ -65,22 +62,40 @@ void Waiter::give_up_on(io::Process& helm, OnSignal on_signal) {
   if (can_stop) helm.ask_to_stop();
 }
 
-void Waiter::await_workloads(const Objects& workloads) {
+void Waiter::await_ready(const Objects& workloads, io::Time changed_at) {
+  await(workloads, tools_.policy.timeout);
+  settling_.emplace(tools_.policy.settle, changed_at);
+  look(workloads);
+}
+
+void Waiter::await_settled(const Objects& workloads) {
+  if (tools_.policy.settle > 0s) await(workloads, tools_.policy.settle + tools_.policy.timeout);
+}
+
+void Waiter::await(const Objects& workloads, io::Duration deadline) {
   for (const io::Stopwatch waiting;; io::pause_for(250ms)) {
-    const auto unready = look(workloads);
-    if (unready && unready->empty()) return;
-    if (waiting.elapsed() >= tools_.policy.timeout) {
-      throw io::Error(io::Fault::failed, fmt::format("still waiting after {} for {}",
-                                                     io::format_duration(tools_.policy.timeout),
-                                                     mask_(describe(unready))));
+    const Sight sight = look(workloads);
+    const auto* error = std::get_if<io::Error>(&sight);
+    if (error == nullptr && std::get<0>(sight).empty()) return;
+    if (error != nullptr && error->fault() == io::Fault::access) {
+      throw io::Error(error->fault(),
+                      fmt::format("cannot check that it is ready: {}", error->what()),
+                      error->remedy());
     }
-    report(describe(unready));
+    if (waiting.elapsed() >= deadline) {
+      throw io::Error(io::Fault::failed,
+                      fmt::format("still waiting after {} for {}", io::format_duration(deadline),
+                                  mask_(describe(sight))));
+    }
+    report(describe(sight));
   }
 }
 
 Findings Waiter::explain(const Objects& objects) {
   Findings findings;
-  for (const auto& unready : look(objects).value_or(std::vector<Unready>())) {
+  const Sight sight = look(objects);
+  if (std::holds_alternative<io::Error>(sight)) return findings;
+  for (const auto& unready : std::get<0>(sight)) {
     Findings causes;
     try {
       causes = explain_workload(*api_, unready.live, mask_);
@@ -102,13 +117,34 @@ Findings Waiter::explain(const Objects& objects) {
   return findings;
 }
 
-std::optional<std::vector<Unready>> Waiter::look(const Objects& objects) {
+Waiter::Sight Waiter::look(const Objects& objects) {
   try {
-    return find_unready(objects_, objects, id_.ns);
+    auto unready = find_unready(objects_, objects, id_.ns);
+    return unready.empty() ? find_unsettled(objects) : unready;
   } catch (const io::Error& error) {
     tools_.progress.trace(error.what());
-    return std::nullopt;
+    return error;
   }
+}
+
+std::vector<Unready> Waiter::find_unsettled(const Objects& workloads) {
+  try {
+    return settling_ ? settling_->look(*api_, objects_, workloads, id_.ns) : std::vector<Unready>();
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access) throw;
+    tools_.progress.say(id_.name +
+                        ": not checked, for lack of permission: whether its containers restart");
+    settling_.reset();
+    return {};
+  }
+}
+
+std::string Waiter::describe(const Sight& sight) {
+  if (const auto* error = std::get_if<io::Error>(&sight)) {
+    return error->fault() == io::Fault::access ? "Helm; this account may not read the workloads"
+                                               : "the API server, which does not answer";
+  }
+  return std::get<0>(sight).empty() ? "Helm" : std::get<0>(sight).front().text();
 }
 
 void Waiter::report(const std::string& awaited) {

@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "reconcile/apply/tools.hpp"
 #include "reconcile/diagnose/rollout.hpp"
+#include "reconcile/diagnose/settling.hpp"
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/mask.hpp"
 
@@ -28,15 +30,21 @@ class Waiter {
   // revision: if it will not stop, this throws.
   io::Exit await_helm(io::Process& helm, OnSignal on_signal, const Objects& watched);
 
-  // Throws unless the workloads are ready within the timeout.
-  void await_workloads(const Objects& workloads);
+  // These throw unless it happens within the timeout. The first also starts the time for settling.
+  void await_ready(const Objects& workloads, io::Time changed_at);
+  void await_settled(const Objects& workloads);
 
   // Why those of `objects` that are not ready are not: the pods' reasons and last events.
   Findings explain(const Objects& objects);
 
  private:
-  // Nothing if the server did not answer.
-  std::optional<std::vector<Unready>> look(const Objects& objects);
+  // What is not ready, or why that is not known.
+  using Sight = std::variant<std::vector<Unready>, io::Error>;
+
+  Sight look(const Objects& objects);
+  void await(const Objects& workloads, io::Duration deadline);
+  std::vector<Unready> find_unsettled(const Objects& workloads);
+  static std::string describe(const Sight& sight);
   void give_up_on(io::Process& helm, OnSignal on_signal);
   void report(const std::string& awaited);
 
@@ -45,6 +53,7 @@ class Waiter {
   Mask mask_;
   std::unique_ptr<Api> api_; // With little patience, so that a silent server delays no signal.
   LiveObjects objects_;
+  std::optional<Settling> settling_;
   std::string last_report_;
   io::Stopwatch since_report_;
   io::Stopwatch since_start_;

@@ -31,9 +31,11 @@ io::Duration timeout_flag(const std::string& name, const std::string& text,
 }
 
 Policy policy_of(const Options& options, Format format) {
-  Policy policy{.allow_downgrade = options.allow_downgrade,
+  Policy policy{.wait = !options.no_wait,
+                .allow_downgrade = options.allow_downgrade,
                 .deletable_crds = options.allow_crd_deletion,
                 .ignore_rancher = options.ignore_rancher,
+                .ignore_rejected_writes = options.ignore_rejected_writes,
                 .reapply = options.reapply,
                 .rollback_on_failure = options.rollback_on_failure,
                 .with_diff = options.diff,
@@ -43,6 +45,7 @@ Policy policy_of(const Options& options, Format format) {
       timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);
   policy.stale_after =
       duration_flag("--stale-after", options.stale_after, default_stale_after(policy.timeout));
+  policy.settle = duration_flag("--settle", options.settle, policy.settle);
   return policy;
 }
 

@@ -55,6 +55,20 @@ FlagGroup guards() {
   return {"Safety", {
     {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Let this CRD go, with its objects; repeatable"},
     {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out, or pins the webhook otherwise"},
+    {"--ignore-rejected-writes", &Options::ignore_rejected_writes, "", "Go ahead although the API server's dry run refuses an object. Data stays guarded"},
+  }};
+}
+
+FlagGroup waiting() {
+  return {"Cluster", {
+    {"--settle", &Options::settle, "DURATION", "How long each new container must run without a restart (default 10s)"},
+    {"--no-wait", &Options::no_wait, "", "Do not wait for workloads to be ready"},
+  }};
+}
+
+FlagGroup undoing() {
+  return {"Releases", {
+    {"--only", &Options::only, "RELEASE", "Leave the other releases out; repeatable"},
   }};
 }
 

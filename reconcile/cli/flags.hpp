@@ -33,6 +33,8 @@ FlagGroup cache();
 FlagGroup cluster();
 FlagGroup helm();
 FlagGroup guards();
+FlagGroup waiting();
+FlagGroup undoing();
 FlagGroup downgrading();
 FlagGroup showing();
 FlagGroup upgrading();

@@ -71,10 +71,12 @@ bool is_helm_plugin(const io::Environment& environment) {
 std::string next_command(const std::string& command, const Options& options,
                          const io::Environment& environment) {
   const auto groups = command == "undo"
-                          ? std::vector{flags::cluster(), flags::helm(), flags::guards()}
-                          : std::vector{flags::targets(),   flags::charts(), flags::cache(),
-                                        flags::cluster(),   flags::helm(),   flags::downgrading(),
-                                        flags::upgrading(), flags::guards(), flags::applying()};
+                          ? std::vector{flags::undoing(), flags::cluster(), flags::helm(),
+                                        flags::waiting(), flags::guards()}
+                          : std::vector{flags::targets(),     flags::charts(),    flags::cache(),
+                                        flags::cluster(),     flags::helm(),      flags::waiting(),
+                                        flags::downgrading(), flags::upgrading(), flags::guards(),
+                                        flags::applying()};
   const std::string rest = " " + command + flags_to_repeat(options, groups);
   if (!is_helm_plugin(environment)) return io::shell_quote(options.program) + rest;
   return "helm reconcile" + rest + flags_that_helm_took(environment);

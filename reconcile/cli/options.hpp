@@ -33,9 +33,12 @@ struct Options {
   std::string timeout;
   std::string request_timeout;
   std::string stale_after;
+  std::string settle;
+  bool no_wait = false;
   bool allow_downgrade = false;
   io::Strings allow_crd_deletion;
   bool ignore_rancher = false;
+  bool ignore_rejected_writes = false;
   bool reapply = false;
   bool rollback_on_failure = false;
   bool yes = false;

@@ -63,9 +63,17 @@ Error with_way_on(const Error& error, const Context& context, const Outcome& out
                   const std::string& command) {
   io::Strings ways{error.remedy()};
   std::erase(ways, "");
-  ways.push_back(fmt::format(
-      "{}\n  {}", outcome.changed ? "To go on from here:" : "Nothing was changed. To try again:",
-      context.next_command(command)));
+  if (outcome.retry_can_succeed) {
+    ways.push_back(fmt::format(
+        "{}\n  {}", outcome.changed ? "To go on from here:" : "Nothing was changed. To try again:",
+        context.next_command(command)));
+  } else {
+    ways.push_back(fmt::format(
+        "{}Another try would fail in the same way. Fix the cause, and check with:\n  {} --dry-run",
+        outcome.changed ? "" : "Nothing was changed. ", context.next_command(command)));
+  }
+  if (std::ranges::count(outcome.findings, "pvc-unbound", &Finding::id) > 0)
+    ways.emplace_back("If the claim is bound only later, when a pod uses it, add --no-wait.");
   if (outcome.can_be_undone)
     ways.push_back("To go back instead:\n  " + context.next_command("undo"));
   return {error.fault(), error.what(), io::join(ways, "\n")};

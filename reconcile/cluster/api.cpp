@@ -26,6 +26,11 @@ std::string parameter(const std::string& name, const std::string& value) {
   return value.empty() ? "" : "&" + name + "=" + io::url_escape(value);
 }
 
+std::string content_type_for(const std::string& method) {
+  if (method == "APPLY") return "application/apply-patch+yaml";
+  return method == "PATCH" ? "application/merge-patch+json" : "application/json";
+}
+
 Error stranger(const Connection& connection, const std::string& sign = {}) {
   return {Fault::connection,
           fmt::format("{} does not answer as a Kubernetes API server{}", connection.description(),
@@ -100,13 +105,29 @@ std::vector<io::Value> Api::list(const Resource& resource, const Selection& sele
 }
 
 Reply Api::send(const std::string& method, const std::string& path, const io::Value& body) {
-  io::HttpRequest request{.method = method, .headers = {accept_json}};
+  io::HttpRequest request{.method = method == "APPLY" ? "PATCH" : method, .headers = {accept_json}};
   if (method != "GET") {
-    request.headers.emplace_back(method == "PATCH" ? "Content-Type: application/merge-patch+json"
-                                                   : "Content-Type: application/json");
+    request.headers.push_back("Content-Type: " + content_type_for(method));
     request.body = io::to_json(body);
   }
   return reply_of(ask(std::move(request), path));
+}
+
+std::optional<io::Value> Api::write(const std::string& method, const std::string& path,
+                                    const io::Value& body, const std::string& object_path,
+                                    const std::function<bool(const io::Value&)>& is_done) {
+  std::optional<Error> failure;
+  try {
+    Reply reply = send(method, path, body);
+    if (reply.ok()) return std::move(reply.body);
+    if (!reply.is_conflict() && !reply.is_absent()) require(reply);
+  } catch (const Error& error) {
+    failure = error;
+  }
+  // Even a conflict may be with our own first try, which libcurl repeats on a dead connection.
+  if (io::Value now = find(object_path).value_or(io::Value()); is_done(now)) return now;
+  if (failure) throw Error(*failure);
+  return std::nullopt;
 }
 
 void Api::require_server() {

@@ -65,8 +65,13 @@ class Api {
   // For an answer that is not JSON. It is tried once.
   std::string read_raw(const std::string& path);
 
-  // Returns any answer. A PATCH is a JSON merge patch.
+  // Returns any answer. A PATCH is a JSON merge patch, and APPLY a server-side apply.
   Reply send(const std::string& method, const std::string& path, const io::Value& body = {});
+  // A write whose reply may be lost. After any failure, `is_done` judges what is at `object_path`
+  // now, which is null if nothing is. Returns the object; nothing if another writer came first.
+  std::optional<io::Value> write(const std::string& method, const std::string& path,
+                                 const io::Value& body, const std::string& object_path,
+                                 const std::function<bool(const io::Value&)>& is_done);
   // Throws unless a Kubernetes API server answers, and accepts our credentials.
   void require_server();
   // Throws the reason, unless the reply is a success.

@@ -9,6 +9,8 @@ namespace {
 
 // A record may take over a megabyte.
 constexpr int whole_records_per_page = 40;
+// More would make the request's address too long.
+constexpr std::size_t max_names_in_selector = 50;
 
 // Nothing for a copy that someone kept under another name, which is not part of the history.
 std::optional<ReleaseId> release_of(const io::Value& record, int number) {
@@ -28,7 +30,8 @@ std::vector<Release> History::read(const std::vector<ReleaseId>& ids) {
   for (const auto& id : ids) names_by_namespace[id.ns].push_back(id.name);
   Summaries summaries;
   for (const auto& [ns, names] : names_by_namespace) {
-    summaries.merge(summarise(ns, fmt::format("name in ({})", io::join(names, ","))));
+    const bool few = names.size() <= max_names_in_selector;
+    summaries.merge(summarise(ns, few ? fmt::format("name in ({})", io::join(names, ",")) : ""));
   }
   std::vector<Release> releases;
   for (const auto& id : ids) releases.push_back(read(id, summaries[id]));
@@ -85,20 +88,39 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
   return release;
 }
 
-std::optional<Revision> History::restate(const ReleaseId& id, const Revision& revision,
-                                         Status status, const std::string& description) {
-  const std::string path = records_in(id.ns).path(record_name(id.name, revision.number));
-  const auto object = api_.find(path);
-  if (!object || summarise_record(*object).resource_version != revision.resource_version)
-    return std::nullopt;
-  const Reply reply =
-      api_.send("PUT", path, restate_record(*object, storage_, status, description));
-  if (reply.is_conflict() || reply.is_absent()) return std::nullopt;
-  api_.require(reply);
-  return decode_record(reply.body, storage_);
+std::optional<Revision> History::set_status(const ReleaseId& id, const Revision& revision,
+                                            Status status, const std::string& description) {
+  return update(id, revision, [&](io::Value record) {
+    return restate_record(std::move(record), storage_, status, description);
+  });
 }
 
-std::optional<Reply> History::rehearse_writing(const ReleaseId& id, int newest) {
+std::optional<Revision> History::add_labels(const ReleaseId& id, const Revision& revision,
+                                            const io::Value& labels) {
+  return update(id, revision, [&](io::Value record) {
+    for (const auto& [key, value] : labels.members()) {
+      record.edit("metadata").edit("labels").edit(key) = value;
+    }
+    return record;
+  });
+}
+
+std::optional<Revision> History::update(const ReleaseId& id, const Revision& revision,
+                                        const std::function<io::Value(io::Value)>& change) {
+  const std::string path = records_in(id.ns).path(record_name(id.name, revision.number));
+  const auto before = api_.find(path);
+  if (!before || summarise_record(*before).resource_version != revision.resource_version)
+    return std::nullopt;
+  const io::Value changed = change(*before);
+  const auto written = api_.write("PUT", path, changed, path, [&](const io::Value& now) {
+    return now["data"] == changed["data"] &&
+           now["metadata"]["labels"] == changed["metadata"]["labels"];
+  });
+  return written ? std::optional(decode_record(*written, storage_)) : std::nullopt;
+}
+
+std::optional<Reply> History::dry_run_record(const ReleaseId& id, int newest,
+                                             const io::Value& payload) {
   const Resource records = records_in(id.ns);
   const io::Value labels =
       io::Value::map({{"owner", "helm"}, {"name", id.name}, {"status", "pending-upgrade"}});
@@ -106,6 +128,7 @@ std::optional<Reply> History::rehearse_writing(const ReleaseId& id, int newest) 
       {{"metadata",
         io::Value::map({{"name", record_name(id.name, newest + 1)}, {"labels", labels}})}});
   if (storage_ == Storage::secret) record.edit("type") = "helm.sh/release.v1";
+  record.edit("data").edit("release") = encode_payload(payload, storage_);
   const std::string dry_run = "?dryRun=All";
 
   Reply reply = api_.send("POST", records.path() + dry_run, record);

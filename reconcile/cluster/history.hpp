@@ -34,15 +34,20 @@ class History {
   // Every revision that is labelled as deployed, whole, in all namespaces.
   void for_each_deployed(const std::function<void(const ReleaseId&, const Revision&)>& visit);
 
-  // Gives `revision` a new status and returns it so; nothing if it has changed since it was read.
-  std::optional<Revision> restate(const ReleaseId& id, const Revision& revision, Status status,
-                                  const std::string& description);
+  // These return the changed revision; nothing if another has changed it since it was read.
+  std::optional<Revision> set_status(const ReleaseId& id, const Revision& revision, Status status,
+                                     const std::string& description);
+  std::optional<Revision> add_labels(const ReleaseId& id, const Revision& revision,
+                                     const io::Value& labels);
 
-  // Has the server try out, and not keep, the writes by which Helm records a revision. Returns its
-  // objection, if it has one.
-  std::optional<Reply> rehearse_writing(const ReleaseId& id, int newest);
+  // Has the server try out, and not keep, the writes by which Helm records a revision with this
+  // payload. Returns its refusal, if there is one.
+  std::optional<Reply> dry_run_record(const ReleaseId& id, int newest, const io::Value& payload);
 
  private:
+  std::optional<Revision> update(const ReleaseId& id, const Revision& revision,
+                                 const std::function<io::Value(io::Value)>& change);
+
   Api& api_;
   Storage storage_;
 };

@@ -1,5 +1,7 @@
 #include "reconcile/cluster/objects.hpp"
 
+#include <algorithm>
+
 #include "chartcache/io/unicode.hpp"
 
 namespace reconcile {
@@ -17,7 +19,8 @@ std::optional<Resource> LiveObjects::resource_of(const ObjectKey& key, const io:
   const std::string& api_version = object["apiVersion"].text();
   const std::string& ns = key.ns.empty() ? release_namespace : key.ns;
   // These need no discovery, which spares a run with nothing to do a request.
-  if (key.is_workload()) return Resource{"apps/v1", io::lowercase(key.kind) + "s", ns};
+  if (key.is_workload() && api_version == "apps/v1")
+    return Resource{"apps/v1", io::lowercase(key.kind) + "s", ns};
 
   if (!discovery_.contains(api_version)) {
     discovery_[api_version] = api_.find(Resource{api_version}.path()).value_or(io::Value());
@@ -27,6 +30,22 @@ std::optional<Resource> LiveObjects::resource_of(const ObjectKey& key, const io:
     return Resource{api_version, served["name"].text(), served["namespaced"].is_true() ? ns : ""};
   }
   return std::nullopt;
+}
+
+bool LiveObjects::is_cluster_wide(const ObjectKey& key, const io::Value& object) {
+  const auto resource = resource_of(key, object, key.ns);
+  return resource && resource->ns.empty();
+}
+
+bool LiveObjects::serves(const io::Value& crd) {
+  const io::Value& spec = crd["spec"];
+  return std::ranges::all_of(spec["versions"].items(), [&](const io::Value& version) {
+    const std::string api_version = spec["group"].text() + "/" + version["name"].text();
+    discovery_.erase(api_version);
+    return !version["served"].is_true() ||
+           resource_of({.kind = spec["names"]["kind"].text()},
+                       io::Value::map({{"apiVersion", api_version}}), "");
+  });
 }
 
 std::optional<io::Value> LiveObjects::find(const ObjectKey& key, const io::Value& object,
@@ -42,8 +61,11 @@ void LiveObjects::remove(const ObjectKey& key, const io::Value& live,
   const io::Value options =
       io::Value::map({{"propagationPolicy", "Background"},
                       {"preconditions", io::Value::map({{"uid", live["metadata"]["uid"]}})}});
-  const Reply reply = api_.send("DELETE", resource->path(key.name), options);
-  if (!reply.is_absent()) api_.require(reply);
+  const std::string path = resource->path(key.name);
+  api_.write("DELETE", path, options, path, [&](const io::Value& now) {
+    return now["metadata"]["uid"] != live["metadata"]["uid"] ||
+           now["metadata"].has("deletionTimestamp");
+  });
 }
 
 std::optional<std::size_t> LiveObjects::count_instances(const io::Value& crd) {

@@ -21,6 +21,11 @@ class LiveObjects {
   std::optional<Resource> resource_of(const ObjectKey& key, const io::Value& object,
                                       const std::string& release_namespace);
 
+  bool is_cluster_wide(const ObjectKey& key, const io::Value& object);
+  // Call it after a change to CRDs.
+  void forget_discovery() { discovery_.clear(); }
+  // Whether discovery lists this CRD's kind by now, in every version that it serves.
+  bool serves(const io::Value& crd);
   std::optional<io::Value> find(const ObjectKey& key, const io::Value& object,
                                 const std::string& release_namespace);
 

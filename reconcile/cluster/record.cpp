@@ -29,11 +29,6 @@ io::Value unwrap(const io::Value& object, Storage storage) {
   return payload;
 }
 
-std::string wrap(const io::Value& payload, Storage storage) {
-  const std::string text = io::encode_base64(io::gzip(io::to_json(payload)));
-  return storage == Storage::secret ? io::encode_base64(text) : text;
-}
-
 } // namespace
 
 Storage storage_from(const io::Environment& environment) {
@@ -58,13 +53,18 @@ Revision summarise_record(const io::Value& object) {
 
 Revision decode_record(const io::Value& object, Storage storage) {
   Revision revision = summarise_record(object);
-  io::Value payload;
   try {
-    payload = unwrap(object, storage);
+    read_payload(unwrap(object, storage), revision);
+  } catch (const io::TooLarge& error) {
+    revision.damage = error.what();
+    revision.is_too_large = true;
   } catch (const io::Error& error) {
     revision.damage = error.what();
-    return revision;
   }
+  return revision;
+}
+
+void read_payload(const io::Value& payload, Revision& revision) {
   const io::Value& chart = payload["chart"]["metadata"];
   // Where a hand repair changed only the label, Helm obeys the payload.
   revision.status = status_named(payload["info"]["status"].text());
@@ -73,11 +73,18 @@ Revision decode_record(const io::Value& object, Storage storage) {
   revision.app_version = io::printable_line(chart["appVersion"].text());
   revision.description = payload["info"]["description"].text();
   revision.manifest = payload["manifest"].text();
+  for (const auto& hook : payload["hooks"].items()) {
+    revision.hooks += "\n---\n" + hook["manifest"].text() + "\n";
+  }
   revision.values = payload["config"].is_map() ? payload["config"] : io::Value::map();
   revision.chart_defaults = payload["chart"]["values"];
   revision.chart_annotations = chart["annotations"];
   revision.server_side_apply = payload["apply_method"].text() == "ssa";
-  return revision;
+}
+
+std::string encode_payload(const io::Value& payload, Storage storage) {
+  const std::string text = io::encode_base64(io::gzip(io::to_json(payload)));
+  return storage == Storage::secret ? io::encode_base64(text) : text;
 }
 
 io::Value restate_record(io::Value object, Storage storage, Status status,
@@ -85,7 +92,7 @@ io::Value restate_record(io::Value object, Storage storage, Status status,
   io::Value payload = unwrap(object, storage);
   payload.edit("info").edit("status") = name_of(status);
   if (!description.empty()) payload.edit("info").edit("description") = description;
-  object.edit("data").edit("release") = wrap(payload, storage);
+  object.edit("data").edit("release") = encode_payload(payload, storage);
   object.edit("metadata").edit("labels").edit("status") = name_of(status);
   return object;
 }

@@ -19,6 +19,11 @@ Revision summarise_record(const io::Value& object);
 // The whole revision. An unreadable payload is reported in Revision::damage.
 Revision decode_record(const io::Value& object, Storage storage);
 
+// What a payload says, as Helm stores it or prints it after a dry run.
+void read_payload(const io::Value& payload, Revision& revision);
+// The value of a record's one key, `release`.
+std::string encode_payload(const io::Value& payload, Storage storage);
+
 // The same object with a new status, in both places where Helm looks: payload and label.
 io::Value restate_record(io::Value object, Storage storage, Status status,
                          const std::string& description);

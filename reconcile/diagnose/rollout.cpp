@@ -31,7 +31,7 @@ Pods pods_of(const Value& workload) {
     return {wanted, by_hand ? 0 : wanted - held_back, updated, status["readyReplicas"].integer()};
   }
   const auto available = status["availableReplicas"].integer();
-  if (spec["paused"].is_true()) return {wanted, 0, updated, available};
+  if (spec["paused"].is_true()) return {}; // It will not move, however long we wait.
   return {wanted, wanted, updated, available, status["replicas"].integer() - updated};
 }
 
@@ -47,7 +47,17 @@ std::optional<std::string> unreadiness_of_job(const Value& job) {
 } // namespace
 
 std::optional<std::string> unreadiness_of(const Value& workload) {
-  if (workload["kind"].text() == "Job") return unreadiness_of_job(workload);
+  const std::string& kind = workload["kind"].text();
+  const Value& status = workload["status"];
+  if (kind == "Job") return unreadiness_of_job(workload);
+  if (kind == "PersistentVolumeClaim")
+    return status["phase"].text() == "Bound" ? std::nullopt : std::optional("is not bound");
+  if (kind == "Service") {
+    const bool lacks_address = workload["spec"]["type"].text() == "LoadBalancer" &&
+                               !workload["spec"].has("externalIPs") &&
+                               status["loadBalancer"]["ingress"].items().empty();
+    return lacks_address ? std::optional("has no load balancer address") : std::nullopt;
+  }
   if (workload["status"]["observedGeneration"].integer() <
       workload["metadata"]["generation"].integer()) {
     return "its controller has not seen the change";
@@ -67,7 +77,10 @@ std::vector<Unready> find_unready(LiveObjects& cluster, const Objects& objects,
                                   const std::string& release_namespace) {
   std::vector<Unready> unready;
   for (const auto& [key, object] : objects) {
-    if (!key.is_workload() && (key.kind != "Job" || key.group != "batch")) continue;
+    const bool is_awaited =
+        key.is_workload() || (key.kind == "Job" && key.group == "batch") ||
+        (key.group.empty() && (key.kind == "PersistentVolumeClaim" || key.kind == "Service"));
+    if (!is_awaited) continue;
     if (const auto live = cluster.find(key, object, release_namespace)) {
       if (auto reason = unreadiness_of(*live)) unready.push_back({key, std::move(*reason), *live});
     } else if (key.is_workload()) {

@@ -9,7 +9,7 @@
 
 namespace reconcile {
 
-// What a live Deployment, StatefulSet, DaemonSet or Job is still waiting for, if anything.
+// What a live workload, Job, claim or Service is still waiting for, if anything.
 // Stricter than Helm 3, which calls a Deployment ready while its only pod is not.
 std::optional<std::string> unreadiness_of(const io::Value& workload);
 
@@ -21,7 +21,7 @@ struct Unready {
   std::string text() const { return key.text() + ": " + reason; }
 };
 
-// Of the workloads and Jobs among `objects`. A Job that is absent is not waited for.
+// Of the workloads, Jobs, claims and Services among `objects`. Only a workload counts if absent.
 std::vector<Unready> find_unready(LiveObjects& cluster, const Objects& objects,
                                   const std::string& release_namespace);
 

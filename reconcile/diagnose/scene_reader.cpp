@@ -5,6 +5,7 @@
 
 #include "reconcile/diagnose/checks/object.hpp"
 #include "reconcile/diagnose/checks/pods.hpp"
+#include "reconcile/diagnose/checks/storage.hpp"
 #include "reconcile/diagnose/checks/workloads.hpp"
 
 namespace reconcile {
@@ -95,7 +96,7 @@ void SceneReader::read_nodes() {
 
 void SceneReader::read_pods() {
   api_.for_each({"v1", "pods", ns_}, {.fields = "status.phase!=Succeeded"}, [&](const Value& pod) {
-    if (!is_fine(pod)) scene_.pods.push_back(slim_pod(pod));
+    if (!is_fine(pod, api_.clock())) scene_.pods.push_back(slim_pod(pod));
   });
   scene_.has_pods = true;
 }
@@ -194,6 +195,10 @@ Findings explain_workload(Api& api, const Value& workload, const Mask& mask) {
     for (auto& warning : warnings) warning = with_messages_masked(warning, mask);
   }
   Findings findings = diagnose_workload(with_messages_masked(workload, mask), scene);
+  if (workload["kind"].text() == "PersistentVolumeClaim") {
+    findings = check_storage(scene);
+    std::erase_if(findings, [&](const Finding& each) { return each.subject != path_of(workload); });
+  }
   for (auto& finding : findings) finding.severity = Severity::blocker;
   return findings;
 }

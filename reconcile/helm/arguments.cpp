@@ -27,13 +27,9 @@ std::optional<HelmVersion> HelmVersion::parse(std::string_view text) {
   return HelmVersion{static_cast<int>(*major), static_cast<int>(*minor)};
 }
 
-// An upgrade's own dry run would fail on a pending release.
-io::Strings template_arguments(HelmVersion helm, const ReleaseId& id) {
-  io::Strings arguments{"template", id.name, "--namespace", id.ns};
-  add(arguments, {"--is-upgrade", "--dry-run=server", "--skip-tests", "--values", "-"});
-  // Helm 3 needs this for the cluster's true capabilities, and Helm 4 refuses it.
-  if (helm.major == 3) arguments.emplace_back("--validate");
-  return arguments;
+io::Strings dry_run_arguments(const ReleaseId& id) {
+  return {"upgrade",        id.name,    "--namespace", id.ns,      "--dry-run=server",
+          "--reset-values", "--values", "-",           "--output", "json"};
 }
 
 io::Strings upgrade_arguments(HelmVersion helm, const Upgrade& upgrade) {
@@ -42,7 +38,7 @@ io::Strings upgrade_arguments(HelmVersion helm, const Upgrade& upgrade) {
   add(arguments, upgrade.values == ValuesFrom::standard_input
                      ? io::Strings{"--reset-values", "--values", "-"}
                      : io::Strings{"--reset-then-reuse-values"});
-  arguments.emplace_back("--wait");
+  if (upgrade.wait) arguments.emplace_back("--wait");
   add(arguments, write_flags(helm, upgrade.server_side_apply, upgrade.timeout));
   add(arguments, {"--labels", upgrade.mark.labels()});
   return arguments;

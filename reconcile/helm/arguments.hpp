@@ -29,10 +29,11 @@ struct Upgrade {
   io::Duration timeout;
   bool server_side_apply = false;
   ValuesFrom values = ValuesFrom::standard_input;
+  bool wait = true;
 };
 
 // These two lack the chart's path, which goes last.
-io::Strings template_arguments(HelmVersion helm, const ReleaseId& id);
+io::Strings dry_run_arguments(const ReleaseId& id);
 io::Strings upgrade_arguments(HelmVersion helm, const Upgrade& upgrade);
 
 io::Strings rollback_arguments(HelmVersion helm, const ReleaseId& id, const Revision& to,

@@ -1,6 +1,10 @@
 #include "reconcile/helm/helm.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "reconcile/cluster/helm_variables.hpp"
 #include "reconcile/helm/values.hpp"
@@ -57,9 +61,23 @@ Helm::Helm(const std::string& program, const Connection& connection,
             .attachment = connection.as_kubeconfig()},
       version_(ask_version(base_)), progress_(progress) {}
 
-io::Exit Helm::render(const ReleaseId& id, const chartcache::VerifiedChart& chart,
-                      const io::Value& values, io::Duration timeout) const {
-  return io::run(command(template_arguments(version_, id), chart, values), timeout);
+io::Exit Helm::dry_run(const ReleaseId& id, const chartcache::VerifiedChart& chart,
+                       const io::Value& values, io::Duration timeout) const {
+  return io::run(command(dry_run_arguments(id), chart, values), timeout);
+}
+
+// `helm template` would not do: it always renders revision 1.
+io::Exit Helm::dry_run_after(int newest, const ReleaseId& id,
+                             const chartcache::VerifiedChart& chart, const io::Value& values,
+                             io::Duration timeout) const {
+  const io::Descriptor history = io::memory_file(fmt::format(
+      R"([{{"name": "{}", "namespace": "{}", "version": {}, "info": {{"status": "deployed"}}}}])",
+      id.name, id.ns, newest));
+  io::Command made = command(dry_run_arguments(id), chart, values);
+  made.environment.variables["HELM_DRIVER"] = "memory";
+  made.environment.variables["HELM_MEMORY_DRIVER_DATA"] =
+      fmt::format("/proc/{}/fd/{}", getpid(), history.number());
+  return io::run(made, timeout);
 }
 
 io::Process Helm::start_upgrade(const Upgrade& upgrade, const chartcache::VerifiedChart& chart,
@@ -100,6 +118,19 @@ std::string helm_complaint(const io::Exit& exit) {
   constexpr std::string_view bad_proxy = "invalid 'proxy-url'";
   const auto proxy = text.find(bad_proxy);
   return proxy == std::string::npos ? text : text.substr(0, proxy + bad_proxy.size());
+}
+
+bool failed_while_waiting(const io::Exit& exit) {
+  constexpr std::array signs{"deadline exceeded", "timed out waiting", "not ready", "hooks failed",
+                             "did not finish within"};
+  return std::ranges::any_of(signs,
+                             [&](const char* sign) { return io::contains(exit.errors, sign); });
+}
+
+bool could_not_reach_cluster(const io::Exit& exit) {
+  return io::contains(exit.errors, "ubernetes cluster unreachable") ||
+         io::contains(exit.errors, "could not get server version from Kubernetes") ||
+         io::contains(exit.errors, "could not get apiVersions from Kubernetes");
 }
 
 bool lost_the_race(const io::Exit& exit) {

@@ -20,9 +20,13 @@ class Helm {
 
   HelmVersion version() const { return version_; }
 
-  // Changes nothing. The output is the manifest.
-  io::Exit render(const ReleaseId& id, const chartcache::VerifiedChart& chart,
-                  const io::Value& values, io::Duration timeout) const;
+  // These change nothing. The output is the record that the upgrade would make, as JSON.
+  io::Exit dry_run(const ReleaseId& id, const chartcache::VerifiedChart& chart,
+                   const io::Value& values, io::Duration timeout) const;
+  // As if revision `newest` were the deployed one, for a release that Helm would refuse as it is
+  // now. The chart sees the real cluster, but Helm checks none of its objects.
+  io::Exit dry_run_after(int newest, const ReleaseId& id, const chartcache::VerifiedChart& chart,
+                         const io::Value& values, io::Duration timeout) const;
 
   io::Process start_upgrade(const Upgrade& upgrade, const chartcache::VerifiedChart& chart,
                             const io::Value& values) const;
@@ -41,6 +45,10 @@ class Helm {
 // Helm's error, without the warnings and advice around it. It may hold secrets and be very long:
 // show it only through a Mask.
 std::string helm_complaint(const io::Exit& exit);
+
+// Then the cause is in the workloads or the hooks, and not in Helm's words.
+bool failed_while_waiting(const io::Exit& exit);
+bool could_not_reach_cluster(const io::Exit& exit);
 
 // Whether Helm gave up, before writing anything, because another Helm was at work.
 bool lost_the_race(const io::Exit& exit);

@@ -19,6 +19,11 @@ std::string_view name_of(Severity severity) {
   return "note";
 }
 
+Findings blockers_in(Findings findings) {
+  std::erase_if(findings, [](const Finding& each) { return each.severity != Severity::blocker; });
+  return findings;
+}
+
 const Finding* deciding_blocker(const Findings& findings) {
   const Finding* deciding = nullptr;
   for (const auto& finding : findings) {

@@ -31,6 +31,8 @@ inline void append(Findings& findings, const Findings& more) {
   findings.insert(findings.end(), more.begin(), more.end());
 }
 
+Findings blockers_in(Findings findings);
+
 // The blocker that decides how a plan ends; null if there is none. An error outranks a refusal,
 // and that outranks another writer, since only the last goes away by itself.
 const Finding* deciding_blocker(const Findings& findings);

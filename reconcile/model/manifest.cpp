@@ -12,30 +12,42 @@ namespace {
 
 constexpr std::array<std::string_view, 3> workload_kinds{"Deployment", "StatefulSet", "DaemonSet"};
 
-const std::string& hook_events(const io::Value& object) {
-  return object["metadata"]["annotations"]["helm.sh/hook"].text();
+io::Strings annotation_words(const io::Value& document, std::string_view annotation) {
+  const std::string& list = document["metadata"]["annotations"][annotation].text();
+  return io::words_of(io::replace_all(io::lowercase(list), ",", " "));
 }
 
-// Charts often give these a namespace, which the API server ignores.
-bool is_cluster_wide(const ObjectKey& key) {
-  return key.is_crd() || key.kind == "Namespace" || key.group == "admissionregistration.k8s.io" ||
-         (key.group == "rbac.authorization.k8s.io" && key.kind.starts_with("Cluster"));
-}
-
-void add(Manifest& manifest, io::Value object, const std::string& release_namespace) {
-  if (object["kind"].text().ends_with("List") && object["items"].is_list()) {
-    for (const auto& item : object["items"].items()) add(manifest, item, release_namespace);
-    return;
+// The document itself, or the items of a list. An item with no type has the list's.
+std::vector<io::Value> objects_in(io::Value document) {
+  if (!document["items"].is_list()) return {std::move(document)};
+  const std::string& kind = document["kind"].text();
+  std::vector<io::Value> objects;
+  for (io::Value item : document["items"].items()) {
+    if (!item.has("kind") && !item.has("apiVersion") && kind.ends_with("List")) {
+      item.edit("kind") = kind.substr(0, kind.size() - 4);
+      item.edit("apiVersion") = document["apiVersion"];
+    }
+    std::ranges::move(objects_in(std::move(item)), std::back_inserter(objects));
   }
+  return objects;
+}
+
+// Helm reads these annotations on a whole document, and never on the items of a list.
+Hook hook_settings_of(const io::Value& document) {
+  const io::Strings policies = annotation_words(document, "helm.sh/hook-delete-policy");
+  const auto has = [&](const char* policy) { return std::ranges::count(policies, policy) > 0; };
+  const bool is_crd = document["kind"].text() == "CustomResourceDefinition"; // Helm spares these.
+  return {.events = annotation_words(document, "helm.sh/hook"),
+          .deleted_before = !is_crd && (policies.empty() || has("before-hook-creation")),
+          .deleted_after = !is_crd && (has("hook-succeeded") || has("hook-failed"))};
+}
+
+ObjectKey key_of(const io::Value& object) {
   const io::Strings api = io::split(object["apiVersion"].text(), '/');
-  ObjectKey key{.kind = object["kind"].text(),
-                .name = object["metadata"]["name"].text(),
-                .group = api.size() > 1 ? api.front() : "",
-                .ns = object["metadata"]["namespace"].text()};
-  if (key.kind.empty() || key.name.empty()) return;
-  if (key.ns == release_namespace || is_cluster_wide(key)) key.ns.clear();
-  Objects& objects = hook_events(object).empty() ? manifest.objects : manifest.hooks;
-  objects[key] = std::move(object);
+  return {.kind = object["kind"].text(),
+          .name = object["metadata"]["name"].text(),
+          .group = api.size() > 1 ? api.front() : "",
+          .ns = object["metadata"]["namespace"].text()};
 }
 
 // Most of a CRD chart is text in which "Deployment" occurs, but never as the whole of a kind.
@@ -64,10 +76,43 @@ bool ObjectKey::is_workload() const {
   return group == "apps" && std::ranges::find(workload_kinds, kind) != workload_kinds.end();
 }
 
-Manifest parse_manifest(std::string_view text, const std::string& release_namespace) {
+bool ObjectKey::holds_data() const {
+  return is_crd() || (group.empty() && (kind == "Namespace" || kind == "PersistentVolume" ||
+                                        kind == "PersistentVolumeClaim"));
+}
+
+bool Hook::runs_at(const std::string& action) const {
+  return std::ranges::any_of(events, [&](const std::string& event) {
+    return event == "pre-" + action || event == "post-" + action;
+  });
+}
+
+Objects Manifest::hook_objects_at(const std::string& action) const {
+  Objects running;
+  for (const auto& hook : hooks) {
+    if (hook.runs_at(action)) running.emplace(hook.key, hook.object);
+  }
+  return running;
+}
+
+Manifest parse_manifest(std::string_view text, const std::string& release_namespace,
+                        const IsClusterWide& is_cluster_wide) {
   Manifest manifest;
   for (auto& document : io::parse_yaml_documents(text, io::DuplicateKeys::last_wins)) {
-    add(manifest, std::move(document), release_namespace);
+    Hook hook = hook_settings_of(document);
+    for (auto& object : objects_in(std::move(document))) {
+      ObjectKey key = key_of(object);
+      if (key.kind.empty() || key.name.empty()) continue;
+      const bool is_elsewhere = !key.ns.empty() && key.ns != release_namespace;
+      if (!is_elsewhere || (is_cluster_wide && is_cluster_wide(key, object))) key.ns.clear();
+      if (hook.events.empty()) {
+        manifest.objects[key] = std::move(object);
+      } else {
+        hook.key = std::move(key);
+        hook.object = std::move(object);
+        manifest.hooks.push_back(hook);
+      }
+    }
   }
   return manifest;
 }
@@ -95,10 +140,6 @@ Objects without(const Objects& these, const Objects& those) {
 
 bool is_kept(const io::Value& object) {
   return object["metadata"]["annotations"]["helm.sh/resource-policy"].text() == "keep";
-}
-
-bool runs_at(const io::Value& hook, std::string_view phase) {
-  return io::contains(hook_events(hook), phase);
 }
 
 } // namespace reconcile

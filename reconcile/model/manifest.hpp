@@ -1,11 +1,13 @@
 #pragma once
 
 #include <compare>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "chartcache/io/text.hpp"
 #include "chartcache/io/value.hpp"
 
 namespace reconcile {
@@ -22,19 +24,38 @@ struct ObjectKey {
   std::string resource() const;
   bool is_crd() const { return kind == "CustomResourceDefinition"; }
   bool is_workload() const;
+  // Deleting it destroys more than the object itself.
+  bool holds_data() const;
   friend auto operator<=>(const ObjectKey&, const ObjectKey&) = default;
 };
 
 using Objects = std::map<ObjectKey, io::Value>;
 
+// An object that Helm makes at certain events, and does not track from one revision to the next.
+struct Hook {
+  ObjectKey key;
+  io::Value object;
+  io::Strings events;
+  bool deleted_before = false; // Helm deletes an existing object of this name first.
+  bool deleted_after = false;
+
+  // `action` is "install", "upgrade" or "rollback".
+  bool runs_at(const std::string& action) const;
+};
+
 // What a chart rendered to.
 struct Manifest {
   Objects objects;
-  Objects hooks; // Helm does not track these from one revision to the next.
+  std::vector<Hook> hooks;
+
+  Objects hook_objects_at(const std::string& action) const;
 };
 
-Manifest parse_manifest(std::string_view text, const std::string& release_namespace);
+// Whether an object has no namespace. Charts often give it one, which the API server ignores.
+using IsClusterWide = std::function<bool(const ObjectKey&, const io::Value&)>;
 
+Manifest parse_manifest(std::string_view text, const std::string& release_namespace,
+                        const IsClusterWide& is_cluster_wide = {});
 // Only its Deployments, StatefulSets and DaemonSets, without the cost of parsing the rest.
 Objects parse_workloads(std::string_view text, const std::string& release_namespace);
 
@@ -43,8 +64,5 @@ Objects without(const Objects& these, const Objects& those);
 
 // Whether helm.sh/resource-policy stops Helm from deleting it.
 bool is_kept(const io::Value& object);
-
-// Whether a hook runs at `phase`: "upgrade" or "rollback".
-bool runs_at(const io::Value& hook, std::string_view phase);
 
 } // namespace reconcile

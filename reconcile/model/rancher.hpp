@@ -27,6 +27,8 @@ inline std::optional<std::string> namespace_of(std::string_view release) {
 }
 
 inline bool manages(const ReleaseId& id) { return namespace_of(id.name) == id.ns; }
+inline bool is_fleet(const ReleaseId& id) { return manages(id) && id.name == fleet; }
+inline bool is_webhook(const ReleaseId& id) { return manages(id) && id.name == webhook; }
 
 // The version that a running Rancher wants for one of them.
 struct Pin {

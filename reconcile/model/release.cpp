@@ -33,8 +33,11 @@ bool is_dns_label(std::string_view label) {
 // A failed rollback supersedes any revision, so only its description tells whether one worked.
 bool was_deployed(const Revision& revision) {
   const std::string& text = revision.description;
+  // These are Helm's words and our own. Any other description is a user's.
+  const io::Strings words = io::words_of(text);
+  const bool helm_failed = words.size() > 2 && words[1].starts_with('"') && words[2] == "failed:";
   const bool unfinished = text == "Preparing upgrade" || text == "Initial install underway" ||
-                          io::contains(text, " failed");
+                          helm_failed || text.ends_with("marked as failed by helm-reconcile");
   return revision.status == Status::deployed ||
          (revision.status == Status::superseded && !unfinished);
 }

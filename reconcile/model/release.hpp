@@ -53,12 +53,14 @@ struct Revision {
 
   // Why the record cannot be read. If so, all that follows is empty.
   std::string damage;
+  bool is_too_large = false; // Then it may be valid, and only our own limit stops us.
   std::string chart;
   std::string version;
   std::string app_version;
   std::string description;
   std::string manifest;
-  io::Value values; // The user's.
+  std::string hooks; // Their manifests.
+  io::Value values;  // The user's.
   io::Value chart_defaults;
   io::Value chart_annotations;
   bool server_side_apply = false;

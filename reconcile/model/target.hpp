@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,13 +38,20 @@ struct HarvesterRelease {
 };
 
 struct TargetSet {
-  std::vector<Target> targets; // In the order of upgrade.
-  std::string origin;          // Where they came from, for the user.
-  std::string rancher_version; // The Rancher that they belong to, if their file names one.
-  std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
+  std::vector<Target> targets;  // In the order of upgrade.
+  std::vector<Target> left_out; // By --only.
+  std::string origin;           // Where they came from, for the user.
+  std::string rancher_version;  // The Rancher that they belong to, if their file names one.
+  std::string fingerprint;      // The same for the same targets, whatever --only leaves out.
   std::optional<HarvesterRelease> harvester;
   bool from_ranchers_settings = false;
   Findings findings; // Met while finding them.
+
+  void keep_only(const std::set<ReleaseId>& ids) {
+    const auto is_left_out = [&](const Target& target) { return !ids.contains(target.id); };
+    std::ranges::copy_if(targets, std::back_inserter(left_out), is_left_out);
+    std::erase_if(targets, is_left_out);
+  }
 };
 
 } // namespace reconcile

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "chartcache/io/unicode.hpp"
+#include "reconcile/plan/deletions.hpp"
 
 namespace reconcile {
 namespace {
@@ -67,7 +68,11 @@ Changes summarise_changes(const ReleaseEvidence& evidence, const std::vector<Ste
     }
   }
   for (const auto& step : steps) {
-    for (const auto& [key, object] : step.deletes) changes.removed.push_back(mask(key.text()));
+    for (const auto& deletion : deletions_of(step, evidence)) {
+      const std::string name = mask(deletion.key.text());
+      if (std::ranges::count(changes.removed, name) == 0) changes.removed.push_back(name);
+      if (deletion.route == Deletion::Route::hook) changes.hooks.push_back(name);
+    }
   }
   return changes;
 }

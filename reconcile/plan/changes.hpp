@@ -21,7 +21,8 @@ struct Changes {
   io::Strings added;
   io::Strings changed;
   io::Strings removed;
-  std::string diff; // Only if it was asked for.
+  io::Strings hooks; // Those of `removed` that go because a hook has their name.
+  std::string diff;  // Only if it was asked for.
 };
 
 // What the step compares with: the newest revision for a rollback, the base for an upgrade.

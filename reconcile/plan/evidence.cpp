@@ -6,6 +6,7 @@ namespace {
 Course course_for(const ReleaseEvidence& evidence, const Policy& policy) {
   const Revision* deployed = evidence.release.deployed();
   switch (evidence.assessment.state) {
+    case State::other_app_version:
     case State::current: return policy.reapply ? Course::upgrade : Course::stay;
     case State::behind:
     case State::ahead:
@@ -22,6 +23,7 @@ Course course_for(const ReleaseEvidence& evidence, const Policy& policy) {
       return Course::upgrade;
     case State::uninstalling:
     case State::corrupt:
+    case State::too_large:
     case State::missing: break;
   }
   return Course::stay;
@@ -32,15 +34,15 @@ Course course_for(const ReleaseEvidence& evidence, const Policy& policy) {
 const Objects& ReleaseEvidence::objects_of(const Revision& revision) const {
   static const Objects none;
   const auto found = manifests.find(revision.number);
-  return found == manifests.end() ? none : found->second;
+  return found == manifests.end() ? none : found->second.objects;
 }
 
 Mask ReleaseEvidence::mask() const {
   Mask made(release);
   if (goal) made.add(goal->values);
-  for (const auto& [number, objects] : manifests) made.add_secrets(objects);
+  for (const auto& [number, manifest] : manifests) made.add_secrets(manifest.objects);
   if (wanted) made.add_secrets(wanted->objects);
-  if (wanted) made.add_secrets(wanted->hooks);
+  if (wanted) made.add_secrets(wanted->hook_objects_at(action()));
   return made;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "chartcache/chart/archive.hpp"
@@ -29,9 +30,21 @@ struct ChartFacts {
 
 // An object that exists in the cluster.
 struct LiveObject {
+  io::Value object;
   std::string owner; // The release that Helm takes it to belong to, as NAMESPACE/NAME, if any.
   bool kept = false; // By helm.sh/resource-policy, which stops Helm deleting it.
   std::optional<std::size_t> instances; // Of a CRD, if they could be counted.
+  // These have their namespaces.
+  std::set<ObjectKey> dependents;           // The objects with data that are deleted with it.
+  std::map<ObjectKey, std::int64_t> claims; // Of a StatefulSet, with the number of each one's pod.
+};
+
+// The API server's answer to the dry run of a write.
+struct RejectedWrite {
+  ObjectKey key;
+  io::Value object;
+  long status = 0;
+  std::string message;
 };
 
 // Why the API server would not let Helm record a revision.
@@ -52,9 +65,18 @@ struct ReleaseEvidence {
   std::string targets_rancher; // The Rancher that the target belongs to, if that is known.
 
   std::optional<ChartFacts> chart;
-  std::optional<Manifest> wanted;       // The chart rendered with the user's values, or the goal's.
-  std::map<int, Objects> manifests;     // Of each of the release's revisions.
-  std::map<ObjectKey, LiveObject> live; // Of the objects that are not in every one of those.
+  std::optional<Manifest> wanted;  // From Helm's dry run, or the goal's.
+  io::Value record;                // What the upgrade or the rollback would store.
+  std::string helm_error;          // Of that dry run.
+  bool is_history_assumed = false; // Helm was told what the history will be, and checked no object.
+  bool helm_applies_server_side = false; // Whether this Helm can.
+
+  std::map<int, Manifest> manifests;    // Of each of the release's revisions.
+  std::map<ObjectKey, LiveObject> live; // Of the hooks, and the objects that come, go or change.
+  Objects removed_apis;                 // In the stored manifests that Helm has to read.
+  Objects unknown_kinds;                // In `wanted`.
+  std::vector<RejectedWrite> rejected_writes;
+  std::vector<RejectedWrite> rejected_recovery_writes; // Of the rollback before an upgrade.
   io::Strings unready_workloads;
   io::Strings rancher_operations;
   io::Strings denied_permissions;
@@ -64,6 +86,8 @@ struct ReleaseEvidence {
   Findings findings;                     // Met while gathering.
 
   const Objects& objects_of(const Revision& revision) const;
+  // "upgrade" or "rollback": the name of the hooks that run on the way to `wanted`.
+  std::string action() const { return goal ? "rollback" : "upgrade"; }
   // Hides the values of every revision here.
   Mask mask() const;
 };

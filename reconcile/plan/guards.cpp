@@ -6,6 +6,7 @@
 
 #include "chartcache/chart/constraint.hpp"
 #include "chartcache/io/unicode.hpp"
+#include "reconcile/model/refusal.hpp"
 #include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
@@ -35,30 +36,15 @@ Findings guard_compatibility(const ChartFacts& chart, const ClusterEvidence& clu
   return findings;
 }
 
-Findings guard_ownership(const ReleaseEvidence& evidence, const Objects& wanted) {
-  Findings findings;
-  const ReleaseId& id = evidence.target.id;
-  const Mask mask = evidence.mask();
-  for (const auto& [key, object] : without(wanted, evidence.objects_of(*evidence.release.base()))) {
-    const auto live = evidence.live.find(key);
-    if (live == evidence.live.end() || live->second.owner == id.text()) continue;
-    const std::string& owner = live->second.owner;
-    const std::string target = io::shell_command(
-        {"-n", mask(key.ns.empty() ? id.ns : key.ns), key.resource(), mask(key.name)});
-    findings.push_back(
-        {.id = "ownership-conflict",
-         .message = fmt::format("The chart would create {}, which exists and belongs to {}.",
-                                mask(key.text()), owner.empty() ? "no release" : owner),
-         .fix = fmt::format("If this release should take it over, tell Helm so:\n"
-                            "  kubectl label --overwrite {0} app.kubernetes.io/managed-by=Helm\n"
-                            "  kubectl annotate --overwrite {0} meta.helm.sh/release-name={1} "
-                            "meta.helm.sh/release-namespace={2}",
-                            io::printable_line(target), id.name, id.ns)});
-  }
-  return findings;
-}
-
 Finding refuse_unwritable_record(const RecordObjection& objection) {
+  if (refusal_id("create: failed to create: " + objection.message) == "record-too-large") {
+    return {.id = "record-too-large",
+            .message =
+                "Helm's record of the new revision would be larger than the API server takes.",
+            .evidence = objection.message,
+            .fix = "The record holds the whole chart, the values and the manifest. Use a chart "
+                   "without large files (see .helmignore), or move large data out of the values."};
+  }
   if (!objection.webhook) {
     return {.id = "record-unwritable",
             .message = "The API server would not let Helm record a new revision.",
@@ -90,8 +76,7 @@ Findings guard_permissions(const io::Strings& denied) {
            .fix = "Use an account that has them, such as the node's own kubeconfig."}};
 }
 
-Findings guard_data(const ReleaseEvidence& evidence, const std::vector<Step>& steps,
-                    const Policy& policy) {
+Findings warn_of_spared_orphans(const ReleaseEvidence& evidence, const Policy& policy) {
   Findings findings;
   const Mask mask = evidence.mask();
   for (const auto& [key, object] : plan_recovery(evidence, policy).spared) {
@@ -101,17 +86,6 @@ Findings guard_data(const ReleaseEvidence& evidence, const std::vector<Step>& st
                                                "does not have. It may hold data, so it stays.",
                                                mask(key.text())),
                         .fix = "Delete it yourself if it is not needed."});
-  }
-  for (const auto& step : steps) {
-    for (const auto& [key, object] : step.deletes) {
-      if (!holds_data(key)) continue;
-      findings.push_back(
-          {.id = "data-deletion",
-           .message = fmt::format("The {} would delete {}, with all that it holds.",
-                                  name_of(step.action), mask(key.text())),
-           .fix = "Annotate it with helm.sh/resource-policy=keep; or, if it is meant to go, delete "
-                  "it yourself first."});
-    }
   }
   return findings;
 }
@@ -123,59 +97,16 @@ Findings guard_release(const ReleaseEvidence& evidence, const std::vector<Step>&
   Findings findings;
   if (evidence.chart)
     append(findings, guard_compatibility(*evidence.chart, cluster, evidence.rancher.version));
-  if (evidence.wanted) append(findings, guard_ownership(evidence, evidence.wanted->objects));
+
   if (evidence.record_objection)
     findings.push_back(refuse_unwritable_record(*evidence.record_objection));
   append(findings, guard_permissions(evidence.denied_permissions));
-  append(findings, guard_data(evidence, steps, policy));
-  for (const auto& step : steps) append(findings, guard_crds(evidence, step, policy));
+  append(findings, warn_of_spared_orphans(evidence, policy));
   if (std::ranges::any_of(steps, is_repair)) {
     append(findings,
            guard_against_rancher_operations(evidence.target.id, evidence.rancher_operations));
   }
   for (auto& finding : findings) finding.subject = evidence.target.id.text();
-  return findings;
-}
-
-Findings guard_crds(const ReleaseEvidence& evidence, const Step& step, const Policy& policy) {
-  Findings findings;
-  io::Strings empty_ones;
-  const std::string deed =
-      step.action == Action::remove ? "recovery" : std::string(name_of(step.action));
-  for (const auto& [key, object] : step.deletes) {
-    const auto live = evidence.live.find(key);
-    if (!key.is_crd() || live == evidence.live.end()) continue;
-    const std::string name = io::printable_line(key.name);
-    const auto& count = live->second.instances;
-    if (count == 0) {
-      empty_ones.push_back(name);
-      continue;
-    }
-    const bool allowed = std::ranges::count(policy.deletable_crds, key.name) > 0;
-    const std::string quoted = io::shell_quote(name);
-    findings.push_back(
-        {.id = "crd-deletion",
-         .severity = allowed ? Severity::warning : Severity::blocker,
-         .subject = evidence.target.id.text(),
-         .message =
-             fmt::format("The {} {} delete the CRD {} and {}. No rollback brings objects back.",
-                         deed, allowed ? "will" : "would", name,
-                         count ? "its " + io::counted(*count, "object")
-                               : "its objects, which could not be counted"),
-         .fix = allowed ? ""
-                        : fmt::format("Check the target. If they are meant to go, add "
-                                      "--allow-crd-deletion {0}. To keep them instead:\n"
-                                      "  kubectl annotate crd {0} helm.sh/resource-policy=keep",
-                                      quoted)});
-  }
-  if (!empty_ones.empty()) {
-    findings.push_back({.id = "crd-deletion",
-                        .severity = Severity::warning,
-                        .subject = evidence.target.id.text(),
-                        .message = fmt::format("The {} deletes {} without objects.", deed,
-                                               io::counted(empty_ones.size(), "CRD")),
-                        .evidence = io::join(empty_ones, ", ")});
-  }
   return findings;
 }
 

@@ -11,8 +11,7 @@ namespace reconcile {
 Findings guard_release(const ReleaseEvidence& evidence, const std::vector<Step>& steps,
                        const ClusterEvidence& cluster, const Policy& policy);
 
-// These two are asked again just before the step.
-Findings guard_crds(const ReleaseEvidence& evidence, const Step& step, const Policy& policy);
+// This is asked again just before the step.
 Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings& pods);
 
 // For a plan that changes something.

@@ -76,6 +76,13 @@ Obstacle uninstalling(const ReleaseEvidence& evidence) {
 }
 
 Obstacle corrupt(const ReleaseId& id, const Revision& revision, const std::string& reason) {
+  if (revision.is_too_large) {
+    return {{.id = "record-too-large",
+             .message = "Helm's record is larger than helm-reconcile can read. It may be valid.",
+             .evidence = reason,
+             .fix = "Do not delete it. Upgrade this release with Helm itself, and leave it out "
+                    "here with --only."}};
+  }
   const std::string record = record_name(id.name, revision.number);
   return {
       {.id = "helm-corrupt",
@@ -87,6 +94,15 @@ Obstacle corrupt(const ReleaseId& id, const Revision& revision, const std::strin
                           "  kubectl -n {0} get secret {1} -o yaml > {1}.yaml\n"
                           "  kubectl -n {0} delete secret {1}",
                           id.ns, record)}};
+}
+
+Obstacle other_app_version(const ReleaseEvidence& evidence, const Policy& policy) {
+  return {{.id = "app-version-mismatch",
+           .message = fmt::format("The chart version is right, but {}. Harvester waits for both.",
+                                  evidence.assessment.reason),
+           .fix = "Correct the app version in the targets. Or, if a repository has a build of "
+                  "this chart with that app version, add --reapply."},
+          policy.reapply};
 }
 
 std::optional<Obstacle> hidden_prerelease(const ReleaseEvidence& evidence,
@@ -139,6 +155,8 @@ std::optional<Obstacle> by_state(const ReleaseEvidence& evidence, const Policy& 
   switch (evidence.assessment.state) {
     case State::missing: return missing(evidence);
     case State::uninstalling: return uninstalling(evidence);
+    case State::other_app_version: return other_app_version(evidence, policy);
+    case State::too_large:
     case State::corrupt: return corrupt(release.id, *release.newest(), evidence.assessment.reason);
     case State::pending:
     case State::failed:

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "reconcile/model/rancher.hpp"
+#include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/diff.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/obstacles.hpp"
 #include "reconcile/plan/prospect.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/value_checks.hpp"
+#include "reconcile/plan/write_guards.hpp"
 
 namespace reconcile {
 namespace {
@@ -19,7 +21,7 @@ bool is_dead_webhook(const ReleaseEvidence& evidence) {
   const auto registers_webhook = [](const auto& entry) {
     return entry.first.kind.ends_with("WebhookConfiguration");
   };
-  return evidence.target.id.name == rancher::webhook ||
+  return rancher::is_webhook(evidence.target.id) ||
          (evidence.wanted && std::ranges::any_of(evidence.wanted->objects, registers_webhook));
 }
 
@@ -61,11 +63,20 @@ Plan make_plan(std::vector<ReleaseEvidence> releases, const ClusterEvidence& clu
   std::ranges::stable_partition(releases, is_dead_webhook);
   Plan plan;
   bool changes_ranchers_releases = false;
+  const WantedBy wanted_by = who_wants_what(releases);
+  Prerequisites earlier;
   for (auto& evidence : releases) {
     std::vector<Step> steps = steps_for(evidence, policy);
     append(plan.findings, obstacles_in_plan(evidence, policy));
     append(plan.findings, evidence.findings);
     append(plan.findings, guard_release(evidence, steps, cluster, policy));
+    WriteCheck writes = guard_writes(evidence, earlier, policy);
+    for (auto& finding : writes.findings) finding.subject = evidence.target.id.text();
+    append(plan.findings, writes.findings);
+    for (const auto& step : steps)
+      append(plan.findings, guard_deletions(step, evidence, wanted_by, policy));
+    earlier.add(evidence);
+    earlier.repairs_webhook = earlier.repairs_webhook || is_dead_webhook(evidence);
     append(plan.findings, compare_with_ranchers_pin(evidence, policy));
     append(plan.findings, check_values(evidence));
     append(plan.findings, check_idle_workloads(evidence));
@@ -74,7 +85,8 @@ Plan make_plan(std::vector<ReleaseEvidence> releases, const ClusterEvidence& clu
     }
     Changes changes = summarise_changes(evidence, steps);
     if (policy.with_diff) changes.diff = diff_manifests(evidence);
-    plan.releases.push_back({std::move(evidence), std::move(steps), std::move(changes)});
+    plan.releases.push_back(
+        {std::move(evidence), std::move(steps), std::move(changes), writes.waits_for_earlier});
   }
   append(plan.findings, guard_cluster(cluster, changes_ranchers_releases, policy));
   append(plan.findings, cluster.findings);

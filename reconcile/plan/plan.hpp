@@ -13,6 +13,7 @@ struct ReleasePlan {
   ReleaseEvidence evidence;
   std::vector<Step> steps;
   Changes changes;
+  bool waits_for_earlier = false; // It is planned again when its turn comes.
 
   const ReleaseId& id() const { return evidence.target.id; }
   bool has_step(Action action) const;

@@ -18,9 +18,12 @@ struct Policy {
   io::Duration timeout = std::chrono::minutes(5);
   io::Duration request_timeout = std::chrono::seconds(30);
   io::Duration stale_after = default_stale_after(timeout);
+  io::Duration settle = std::chrono::seconds(10);
+  bool wait = true;
   bool allow_downgrade = false;
   io::Strings deletable_crds;
   bool ignore_rancher = false;
+  bool ignore_rejected_writes = false;
   bool reapply = false;
   bool rollback_on_failure = false;
   bool with_diff = false;

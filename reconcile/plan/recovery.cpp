@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reconcile/plan/deletions.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -46,8 +48,8 @@ bool leaves_fields(const Objects& abandoned, const Objects& base, const Objects&
 // The objects of any revision that exist, are this release's, and are in neither `from` nor `to`.
 Objects orphans_of(const ReleaseEvidence& evidence, const Objects& from, const Objects& to) {
   Objects orphans;
-  for (const auto& [number, objects] : evidence.manifests) {
-    orphans.merge(deletable(without(without(objects, from), to), evidence));
+  for (const auto& [number, manifest] : evidence.manifests) {
+    orphans.merge(deletable(without(without(manifest.objects, from), to), evidence));
   }
   std::erase_if(orphans, [&](const auto& entry) {
     return evidence.live.at(entry.first).owner != evidence.target.id.text();
@@ -66,18 +68,28 @@ Objects exposed_by_rollback(const ReleaseEvidence& evidence, const Objects& newe
   return exposed;
 }
 
+// A CRD is for its own guard, which lets an empty one go.
+bool must_stay(const ObjectKey& key, const ReleaseEvidence& evidence) {
+  return !key.is_crd() && takes_data_along(key, evidence);
+}
+
 bool should_roll_back(const ReleaseEvidence& evidence, const Objects& wanted,
                       const Objects& rollback_deletes, const Objects& orphans) {
   const Revision* deployed = evidence.release.deployed();
   const Revision& newest = *evidence.release.newest();
   if (deployed == nullptr || deployed == &newest) return false;
   // The detour must not cost an object that the target has too, or one that holds data.
-  const bool harmless = std::ranges::all_of(rollback_deletes, [&](const auto& entry) {
-    return orphans.contains(entry.first) && !holds_data(entry.first);
-  });
-  // Server-side apply drops by itself the fields that Helm no longer sets.
+  const Step rollback{Action::rollback, "", deployed->number, rollback_deletes};
+  const auto is_harmless = [&](const Deletion& deletion) {
+    const bool is_wanted =
+        deletion.route == Deletion::Route::dropped && !orphans.contains(deletion.key);
+    return !is_wanted && !must_stay(deletion.key, evidence);
+  };
+  const bool harmless = evidence.rejected_recovery_writes.empty() &&
+                        std::ranges::all_of(deletions_of(rollback, evidence), is_harmless);
+  // Server-side apply drops by itself the fields that Helm no longer sets. Helm 3 cannot do it.
   const bool stale_fields =
-      !newest.server_side_apply &&
+      !(newest.server_side_apply && evidence.helm_applies_server_side) &&
       leaves_fields(evidence.objects_of(newest), evidence.objects_of(*deployed), wanted);
   return harmless && (!rollback_deletes.empty() || stale_fields);
 }
@@ -106,23 +118,9 @@ Recovery plan_recovery(const ReleaseEvidence& evidence, const Policy& policy) {
     }
   }
   for (const auto& entry : without(orphans, recovery.rollback_deletes)) {
-    (holds_data(entry.first) ? recovery.spared : recovery.leftovers).insert(entry);
+    (must_stay(entry.first, evidence) ? recovery.spared : recovery.leftovers).insert(entry);
   }
   return recovery;
-}
-
-Objects deletable(const Objects& objects, const ReleaseEvidence& evidence) {
-  Objects found = objects;
-  std::erase_if(found, [&](const auto& entry) {
-    const auto live = evidence.live.find(entry.first);
-    return live == evidence.live.end() || live->second.kept;
-  });
-  return found;
-}
-
-bool holds_data(const ObjectKey& key) {
-  return key.group.empty() && (key.kind == "Namespace" || key.kind == "PersistentVolume" ||
-                               key.kind == "PersistentVolumeClaim");
 }
 
 } // namespace reconcile

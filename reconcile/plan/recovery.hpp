@@ -20,10 +20,4 @@ struct Recovery {
 
 Recovery plan_recovery(const ReleaseEvidence& evidence, const Policy& policy);
 
-// Those of `objects` that exist and that Helm would really delete.
-Objects deletable(const Objects& objects, const ReleaseEvidence& evidence);
-
-// Deleting one of these destroys more than the object itself. CRDs have a guard of their own.
-bool holds_data(const ObjectKey& key);
-
 } // namespace reconcile

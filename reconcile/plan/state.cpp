@@ -14,7 +14,12 @@ Assessment classify_deployed(const Target& target, const Revision& revision) {
             fmt::format("its chart is {}, and the target's is {}", revision.chart, target.chart)};
   }
   switch (order_of(revision, target)) {
-    case Order::same: return {State::current, "deployed at the target"};
+    case Order::same:
+      // Harvester's wait compares this too.
+      if (target.app_version.empty() || target.app_version == revision.app_version)
+        return {State::current, "deployed at the target"};
+      return {State::other_app_version, fmt::format("its app version is {}, and the target's is {}",
+                                                    revision.app_version, target.app_version)};
     case Order::older:
       return {State::behind, fmt::format("{} is older than {}", revision.version, wanted)};
     case Order::newer:
@@ -34,10 +39,12 @@ std::string_view name_of(State state) {
     case State::behind: return "behind";
     case State::ahead: return "ahead";
     case State::unordered: return "unordered";
+    case State::other_app_version: return "other-app-version";
     case State::pending: return "pending";
     case State::failed: return "failed";
     case State::uninstalling: return "uninstalling";
     case State::corrupt: return "corrupt";
+    case State::too_large: return "too-large";
     case State::missing: break;
   }
   return "missing";
@@ -47,7 +54,7 @@ Assessment classify(const Target& target, const Release& release) {
   const Revision* newest = release.newest();
   if (newest == nullptr) return {State::missing, "there is no such release"};
   if (!newest->damage.empty()) {
-    return {State::corrupt,
+    return {newest->is_too_large ? State::too_large : State::corrupt,
             fmt::format("revision {} cannot be read: {}", newest->number, newest->damage)};
   }
   const std::string reason = fmt::format("revision {} ({}) is {}", newest->number, newest->version,

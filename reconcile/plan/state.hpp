@@ -14,10 +14,12 @@ enum class State {
   behind,
   ahead,
   unordered,
+  other_app_version,
   pending,
   failed,
   uninstalling,
   corrupt,
+  too_large,
   missing
 };
 

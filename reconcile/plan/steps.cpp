@@ -4,6 +4,7 @@
 
 #include "reconcile/model/mark.hpp"
 #include "reconcile/model/rancher.hpp"
+#include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
@@ -75,7 +76,8 @@ Steps steps_to_stay(const ReleaseEvidence& evidence, const Policy& policy) {
   if (rolls_back) steps.push_back(roll_back_to(newest, {}, ", to supersede the others"));
   if (saves || evidence.has_saved_fleet_settings) steps.push_back(restore_fleet_settings());
   // An upgrade of ours is not done until it is ready, whatever Helm has recorded.
-  if (!evidence.unready_workloads.empty() && Mark::on(newest.number, newest.labels)) {
+  if (policy.wait && !evidence.unready_workloads.empty() &&
+      Mark::on(newest.number, newest.labels)) {
     steps.push_back({Action::verify, "Wait for the workloads to be ready"});
   }
   return steps;
@@ -86,7 +88,8 @@ void add_move(Steps& steps, const ReleaseEvidence& evidence, const Recovery& rec
   const Objects none;
   const Objects& wanted = evidence.wanted ? evidence.wanted->objects : none;
   const auto dropped_from = [&](const Revision& revision) {
-    return deletable(without(evidence.objects_of(revision), wanted), evidence);
+    return evidence.wanted ? deletable(without(evidence.objects_of(revision), wanted), evidence)
+                           : none;
   };
   if (evidence.goal) {
     steps.push_back(roll_back_to(*evidence.goal, dropped_from(*release.newest())));
@@ -106,20 +109,22 @@ void add_move(Steps& steps, const ReleaseEvidence& evidence, const Recovery& rec
 
 Steps steps_for(const ReleaseEvidence& evidence, const Policy& policy) {
   if (evidence.course == Course::stay) return steps_to_stay(evidence, policy);
-  if (!evidence.wanted && !(evidence.from_listing && evidence.chart)) return {};
+  if (!evidence.wanted && !evidence.chart) return {};
 
   Steps steps;
   if (evidence.chart) add_preparation(steps, evidence, *evidence.chart);
   // A listing does not show whether there are any, but the script can look.
   const bool guards_settings = evidence.has_fleet_settings || evidence.has_saved_fleet_settings ||
-                               (evidence.from_listing && evidence.target.id.name == rancher::fleet);
+                               (evidence.from_listing && rancher::is_fleet(evidence.target.id));
   if (guards_settings) steps.push_back(save_fleet_settings());
   if (!policy.for_script) add_clearing(steps, *evidence.release.newest());
   const Recovery recovery = plan_recovery(evidence, policy);
   add_tidying(steps, evidence.release, recovery, policy);
   add_move(steps, evidence, recovery);
   if (guards_settings) steps.push_back(restore_fleet_settings());
-  steps.push_back({Action::verify, "Check the version, the values and the workloads' readiness"});
+  steps.push_back(
+      {Action::verify, policy.wait ? "Check the version, the values and the workloads' readiness"
+                                   : "Check the version and the values"});
   return steps;
 }
 

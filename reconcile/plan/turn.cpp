@@ -7,19 +7,6 @@
 namespace reconcile {
 namespace {
 
-// Harvester compares the app version too, and no upgrade can change that of a given chart.
-void require_app_version(const ReleaseEvidence& evidence) {
-  const Revision& newest = *evidence.release.newest();
-  const Target& target = evidence.target;
-  if (target.app_version.empty() || target.app_version == newest.app_version ||
-      order_of(newest, target) != chartcache::Order::same)
-    return;
-  throw io::Error(io::Fault::refused,
-                  fmt::format("{} is at its chart version, but its app version is {}, not {}",
-                              target.id.text(), newest.app_version, target.app_version),
-                  "The release file and the chart disagree, and Harvester's wait cannot pass.");
-}
-
 // Rancher often rewrites a release at the same version. If that Helm dies, mending it is no fight.
 void refuse_to_loop(const ReleaseEvidence& evidence, std::size_t times_acted) {
   if (times_acted == 0) return;
@@ -44,10 +31,7 @@ Turn next_turn(const Plan& states, bool grace_is_over, const std::multiset<Relea
   for (auto release = states.releases.rbegin(); release != states.releases.rend(); ++release) {
     const ReleaseEvidence& evidence = release->evidence;
     const ReleaseId& id = release->id();
-    if (evidence.assessment.state == State::current) {
-      require_app_version(evidence);
-      continue;
-    }
+    if (evidence.assessment.state == State::current) continue;
     turn.passes = false;
     if (evidence.assessment.state == State::pending &&
         evidence.release.age() < policy.stale_after) {
@@ -55,7 +39,8 @@ Turn next_turn(const Plan& states, bool grace_is_over, const std::multiset<Relea
       continue;
     }
     refuse_to_loop(evidence, acted_on.count(id));
-    const bool never = prospect_of(evidence) == Prospect::never;
+    const bool never = prospect_of(evidence) == Prospect::never ||
+                       evidence.assessment.state == State::other_app_version;
     const bool is_needed = id.name.ends_with("-crd") &&
                            turn.due.contains({id.ns, id.name.substr(0, id.name.size() - 4)});
     if (never || grace_is_over || is_needed) {

@@ -17,27 +17,68 @@ bool is_unfinished_undo(const Revision& revision, const Revision& goal) {
          revision.manifest == goal.manifest && revision.values == goal.values;
 }
 
-} // namespace
+struct Change {
+  MarkedRelease release;
+  bool is_upgrade = false;
+  bool has_succeeded = false;
+};
 
-std::vector<MarkedRelease> last_applied(const std::map<ReleaseId, std::vector<Revision>>& marked) {
-  std::vector<MarkedRelease> upgrades;
+// The newest first.
+std::vector<Change> changes_in(const std::map<ReleaseId, std::vector<Revision>>& marked) {
+  std::vector<Change> changes;
   for (const auto& [id, revisions] : marked) {
     for (const auto& revision : revisions) {
-      const auto mark = Mark::on(revision.number, revision.labels);
-      if (mark) upgrades.push_back({id, *mark, revision.created.value_or(io::Time())});
+      if (const auto mark = Mark::on(revision.number, revision.labels)) {
+        const bool worked =
+            revision.status == Status::deployed || revision.status == Status::superseded;
+        changes.push_back({{id, *mark, revision.created.value_or(io::Time())}, true, worked});
+      }
+      if (const auto repair = RepairMark::in(revision.labels)) {
+        changes.push_back(
+            {{id, {.target_set = repair->target_set, .run = repair->run}, repair->when}});
+      }
     }
   }
-  std::ranges::sort(upgrades, std::greater(), [](const MarkedRelease& upgrade) {
-    return std::tie(upgrade.when, upgrade.mark.position, upgrade.mark.revision);
+  std::ranges::sort(changes, std::greater(), [](const Change& change) {
+    const auto& [id, mark, when] = change.release;
+    return std::tuple(when, mark.run, mark.position, mark.revision);
   });
+  return changes;
+}
 
-  std::vector<MarkedRelease> last;
-  std::set<ReleaseId> seen;
-  for (const auto& upgrade : upgrades) {
-    if (upgrade.mark.target_set != upgrades.front().mark.target_set) continue;
-    if (seen.insert(upgrade.id).second) last.push_back(upgrade);
+} // namespace
+
+LastRun last_run(const std::map<ReleaseId, std::vector<Revision>>& marked) {
+  const std::vector<Change> changes = changes_in(marked);
+  if (changes.empty()) return {};
+  const MarkedRelease& newest = changes.front().release;
+  LastRun last{.when = newest.when};
+  std::set<ReleaseId> upgraded;
+  for (const auto& change : changes) {
+    const auto& [id, mark, when] = change.release;
+    const bool is_newest_run =
+        &change == &changes.front() || (mark.run != 0 && mark.run == newest.mark.run);
+    // A release that had to be upgraded again was put back by someone, after that work was over.
+    const bool ended_earlier_work = change.has_succeeded && (mark.is_last || upgraded.contains(id));
+    if (mark.target_set != newest.mark.target_set || (!is_newest_run && ended_earlier_work)) break;
+    if (!change.is_upgrade) {
+      last.only_repaired.insert(id);
+    } else if (upgraded.insert(id).second) {
+      last.upgrades.push_back(change.release);
+    }
   }
+  std::erase_if(last.only_repaired, [&](const ReleaseId& id) { return upgraded.contains(id); });
   return last;
+}
+
+Finding repair_is_not_undone(const ReleaseId& id) {
+  return {.id = "undo-skipped",
+          .severity = Severity::warning,
+          .subject = id.text(),
+          .message = "The last run only repaired this release. `undo` takes back upgrades, and "
+                     "does not take back a repair.",
+          .fix = fmt::format("See its revisions:\n  helm history {} -n {}",
+                             io::shell_quote(id.name), id.ns)};
 }
 
 std::optional<Finding> reason_to_skip(const Mark& mark, const Release& release,

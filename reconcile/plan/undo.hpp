@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "reconcile/model/finding.hpp"
@@ -16,9 +17,17 @@ struct MarkedRelease {
   io::Time when;
 };
 
-// What the last `apply` changed, given every revision that carries our labels: for each release
-// its latest upgrade toward the newest set of targets, the last changed first.
-std::vector<MarkedRelease> last_applied(const std::map<ReleaseId, std::vector<Revision>>& marked);
+struct LastRun {
+  std::optional<io::Time> when;        // Nothing if Helm's history shows no run.
+  std::vector<MarkedRelease> upgrades; // Each release's latest, the last changed first.
+  std::set<ReleaseId> only_repaired;
+};
+
+// Given every revision that carries our labels. Earlier runs with the same targets count as part
+// of the last one, but only back to the moment when all those targets were last reached.
+LastRun last_run(const std::map<ReleaseId, std::vector<Revision>>& marked);
+
+Finding repair_is_not_undone(const ReleaseId& id);
 
 // Why that upgrade is not to be undone, if there is a reason. `previous` is the revision that was
 // deployed before it, if Helm still has it.

@@ -45,7 +45,7 @@ Value changes_json(const Changes& changes) {
 
 Value releases_json(const Plan& plan, Detail detail) {
   Value list = Value::list();
-  for (const auto& [evidence, steps, changes] : plan.releases) {
+  for (const auto& [evidence, steps, changes, waits_for_earlier] : plan.releases) {
     Value release = state_json(evidence);
     if (detail != Detail::states) {
       release.append("sha256", evidence.chart ? Value(evidence.chart->sha256) : Value());

@@ -6,6 +6,7 @@
 
 #include "chartcache/io/unicode.hpp"
 #include "reconcile/helm/values.hpp"
+#include "reconcile/plan/guards.hpp"
 #include "reconcile/report/script_library.hpp"
 
 namespace reconcile {
@@ -53,6 +54,7 @@ class ReleaseWriter {
 
   std::string write() {
     std::string text = "\n" + comment("== " + id_.text()) + expect_unchanged(release_);
+    if (!release_.has_step(Action::upgrade)) text += leave_repair_mark();
     for (const auto& step : release_.steps) {
       if (step.action != Action::pull) text += comment(step.description) + spell(step);
     }
@@ -75,6 +77,22 @@ class ReleaseWriter {
     }
     throw io::Error(io::Fault::refused, "a script cannot do this step: " + step.description,
                     "Use `helm-reconcile apply`.");
+  }
+
+  std::string leave_repair_mark() const {
+    const Release& release = release_.evidence.release;
+    if (std::ranges::none_of(release_.steps, is_repair) || mark_.continues(*release.newest()))
+      return {};
+    io::Strings words{"kubectl",
+                      "label",
+                      "--overwrite",
+                      "--namespace",
+                      id_.ns,
+                      setting_.storage == Storage::secret ? "secret" : "configmap",
+                      record_name(id_.name, release.newest()->number)};
+    const io::Value labels = RepairMark{mark_.target_set, mark_.run, release.seen_at}.labels();
+    for (const auto& [key, value] : labels.members()) words.push_back(key + "=" + value.text());
+    return comment("Tell `undo` that this run only repairs") + line(words);
   }
 
   std::string get_values(int revision) {
@@ -112,8 +130,12 @@ class ReleaseWriter {
                       fmt::format("a script cannot carry the values of {} exactly", id_.text()),
                       "Use `helm-reconcile apply`.");
     }
-    const Upgrade upgrade{id_, mark_, setting_.timeout, server_side_apply_,
-                          piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself};
+    const Upgrade upgrade{id_,
+                          mark_,
+                          setting_.timeout,
+                          server_side_apply_,
+                          piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself,
+                          setting_.wait};
     const std::string command =
         fmt::format("undisturbed {}helm {} \"$work/{}\"", piped ? "with_values " : "",
                     shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));
@@ -133,11 +155,12 @@ class ReleaseWriter {
         expectation(id_, mark_.revision, Status::deployed,
                     evidence.chart ? evidence.chart->metadata.version : base_.version);
     if (has_values_) text += line({"expect_values", id_.ns, id_.name});
-    if (!evidence.wanted) return text;
+    if (!evidence.wanted || !setting_.wait) return text;
     const Mask mask = evidence.mask();
     for (const auto& [key, object] : evidence.wanted->objects) {
-      const bool rolls =
-          key.is_workload() && object["spec"]["updateStrategy"]["type"].text() != "OnDelete";
+      const bool rolls = key.is_workload() &&
+                         object["spec"]["updateStrategy"]["type"].text() != "OnDelete" &&
+                         !object["spec"]["paused"].is_true();
       if (!rolls || mask(key.text()) != key.text()) continue;
       text += line({"kubectl", "rollout", "status", resource_name(key), "--namespace",
                     key.ns.empty() ? id_.ns : key.ns, "--timeout",
@@ -229,10 +252,9 @@ std::string write_script(const Plan& plan, const ScriptSetting& setting) {
                         "cluster. It acts on the cluster that helm points to.");
   text += "set -eu\nwork='' unrestored=''\n" + choose_cluster(setting) + library_for(plan) +
           preconditions(plan, setting);
-  Mark mark{.target_set = setting.fingerprint};
-  for (const auto& release : plan.releases) {
-    ++mark.position;
-    if (!release.steps.empty()) text += ReleaseWriter(release, mark, setting).write();
+  for (std::size_t i = 0; i < plan.releases.size(); ++i) {
+    if (!plan.releases[i].steps.empty())
+      text += ReleaseWriter(plan.releases[i], setting.marks[i], setting).write();
   }
   // Quoting keeps them from the shell, but not from the terminal that shows the script.
   if (io::printable(text) != text) {

@@ -15,8 +15,9 @@ struct ScriptSetting {
   Storage storage = Storage::secret;
   std::string helm_program; // Empty for whichever the script finds.
   HelmVersion helm;
-  std::string ca_file; // The repository's.
-  std::string fingerprint;
+  std::string ca_file;     // The repository's.
+  std::vector<Mark> marks; // For each release of the plan.
+  bool wait = true;
   io::Duration timeout;
 };
 

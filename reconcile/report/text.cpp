@@ -37,7 +37,10 @@ std::string changes_text(const Changes& changes) {
         fmt::format("{} -> {}", from.empty() ? "(none)" : from, to.empty() ? "(none)" : to));
   }
   for (const auto& object : changes.added) add("Adds:", object);
-  for (const auto& object : changes.removed) add("Deletes:", object);
+  for (const auto& object : changes.removed) {
+    const bool is_hook = std::ranges::count(changes.hooks, object) > 0;
+    add("Deletes:", object + (is_hook ? " (a hook, which Helm runs again)" : ""));
+  }
   if (changes.changed.size() > changed_objects_named) {
     add("Changes:", io::counted(changes.changed.size(), "object") + " (see --diff)");
   } else if (!changes.changed.empty()) {

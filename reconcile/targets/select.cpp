@@ -70,25 +70,6 @@ std::string fingerprint_of(const std::vector<Target>& targets) {
   return chartcache::Sha256::of(io::join(lines, "\n")).hex().substr(0, 16);
 }
 
-void keep_only(std::vector<Target>& targets, const io::Strings& only) {
-  const auto names = [](const std::string& word, const Target& target) {
-    return word == target.id.name || word == target.id.text();
-  };
-  for (const auto& word : only) {
-    if (std::ranges::any_of(targets, [&](const Target& each) { return names(word, each); }))
-      continue;
-    io::Strings known;
-    for (const auto& target : targets) known.push_back(target.id.name);
-    throw Error(Fault::usage,
-                fmt::format("--only {}: not among the targets", io::printable_line(word)),
-                fmt::format("The targets are {}.", io::join(known, ", ")));
-  }
-  std::erase_if(targets, [&](const Target& target) {
-    return !only.empty() &&
-           std::ranges::none_of(only, [&](const std::string& word) { return names(word, target); });
-  });
-}
-
 // As listed, but X-crd before X, and rancher-webhook last: it can block writes while it restarts.
 std::vector<Target> in_upgrade_order(const std::vector<Target>& targets) {
   std::vector<Target> ordered;
@@ -111,8 +92,27 @@ TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const i
   if (!target_flags.empty()) set.origin += set.origin.empty() ? "--target" : ", and --target";
   set.targets = in_upgrade_order(set.targets);
   set.fingerprint = fingerprint_of(set.targets);
-  keep_only(set.targets, only);
+  if (only.empty()) return set;
+  std::vector<ReleaseId> ids;
+  for (const auto& target : set.targets) ids.push_back(target.id);
+  set.keep_only(choose_releases(ids, only, "the targets"));
   return set;
+}
+
+std::set<ReleaseId> choose_releases(const std::vector<ReleaseId>& ids, const io::Strings& only,
+                                    const std::string& what) {
+  std::set<ReleaseId> chosen;
+  for (const auto& word : only) {
+    const auto is_named = [&](const ReleaseId& id) { return word == id.name || word == id.text(); };
+    std::ranges::copy_if(ids, std::inserter(chosen, chosen.end()), is_named);
+    if (std::ranges::any_of(ids, is_named)) continue;
+    io::Strings known;
+    for (const auto& id : ids) known.push_back(id.name);
+    throw Error(
+        Fault::usage, fmt::format("--only {}: not among {}", io::printable_line(word), what),
+        known.empty() ? "There are none." : fmt::format("They are {}.", io::join(known, ", ")));
+  }
+  return chosen;
 }
 
 } // namespace reconcile

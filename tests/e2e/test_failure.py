@@ -247,8 +247,7 @@ def test_a_helm_that_is_killed_leaves_no_pending_revision(stage):
 def test_a_helm_that_hangs_meets_a_deadline(stage):
     stage.install(app(1))
     stage.repository.publish(app(2))
-    helm = stage.user.write("hanging-helm", '#!/bin/sh\n[ "$1" != upgrade ] || exec sleep 100\n'
-                                            'exec helm "$@"\n', mode=0o755)
+    helm = stage.helm_that("exec sleep 100")
     run = stage.run("apply", "--yes", *APP_2, "--helm", helm, "--timeout", "1s",
                     "--request-timeout", "3s", code=1)
-    assert "did not finish within 5s" in run.words
+    assert "did not finish within 6s" in run.words

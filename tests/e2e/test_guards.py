@@ -6,7 +6,7 @@ from harness.basics import wait_until
 from harness.charts import app, config_map, crd, pack, thing
 from harness.harvester import set_setting
 from harness.stage import CRDS, WEBHOOKS
-from ways import APP_2, APP_3, INCIDENT, NOW, Asking, by_apply, each_way
+from ways import APP_2, APP_3, INCIDENT, NOW, Asking, by_apply, commands_in, each_way, refused
 
 WIDGETS = "/apis/example.test/v1/namespaces/apps/widgets"
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -15,18 +15,6 @@ RBAC = "rbac.authorization.k8s.io/v1"
 def make_widget(stage):
     stage.await_crd("widgets.example.test")
     stage.api.send("POST", WIDGETS, thing("example.test/v1", "Widget", "precious"))
-
-
-def refused(stage, *arguments):
-    """The blockers, once it is seen that nothing has changed."""
-    before = stage.snapshot()
-    run = stage.ask("apply", "--yes", *arguments, code=3)
-    assert stage.snapshot() == before
-    return {each["id"]: each for each in run.json["findings"] if each["severity"] == "blocker"}
-
-
-def commands_in(finding):
-    return [line for line in finding["fix"].splitlines() if line.startswith(" ")]
 
 
 def test_the_real_chart_without_templates(both, real_data):

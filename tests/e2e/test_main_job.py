@@ -237,11 +237,7 @@ def test_success_is_observed_and_not_taken_from_helm(stage):
     stage.install(app(1), "--set", "whose=mine")
     stage.repository.publish(app(2))
 
-    def helm_that(on_upgrade):
-        return stage.user.write("fake-helm", f'#!/bin/sh\n[ "$1" != upgrade ] || {on_upgrade}\n'
-                                             'exec helm "$@"\n', mode=0o755)
-
-    run = stage.run("apply", "--yes", *APP_2, "--helm", helm_that("exit 0"), code=1)
+    run = stage.run("apply", "--yes", *APP_2, "--helm", stage.helm_that("exit 0"), code=1)
     assert "recorded no new revision" in run.words
-    run = stage.run("apply", "--yes", *APP_2, "--helm", helm_that("exec </dev/null"), code=5)
+    run = stage.run("apply", "--yes", *APP_2, "--helm", stage.helm_that("exec </dev/null"), code=5)
     assert "its values are not what they were" in run.words

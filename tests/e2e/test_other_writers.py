@@ -96,9 +96,7 @@ def test_rancher_finishes_first(stage, other, code):
 def test_a_writer_that_slips_in_just_before_helm_is_noticed(stage, values, code):
     stage.install(app(1), "--set", "whose=mine")
     stage.repository.publish(app(2))
-    helm = stage.user.write("late-helm", f"""#!/bin/sh
-        [ "$1" != upgrade ] || helm upgrade app {app(1).file} -n apps --set whose={values} </dev/null
-        exec helm "$@"\n""", mode=0o755)
+    helm = stage.helm_that(f"helm upgrade app {app(1).file} -n apps --set whose={values} </dev/null")
     run = stage.run("apply", "--yes", *APP_2, "--helm", helm, code=code)
     assert ("helm get values app -n apps --revision 2" in run.err) == (code == 5)
 

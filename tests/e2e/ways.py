@@ -39,6 +39,23 @@ def by_script(stage, *arguments):
 each_way = pytest.mark.parametrize("reconcile", [by_apply, by_script])
 
 
+def refused(stage, *arguments, command="apply"):
+    """The blockers, once it is seen that nothing has changed."""
+    before = stage.snapshot()
+    run = stage.ask(command, "--yes", *arguments, code=3)
+    assert stage.snapshot() == before
+    return {each["id"]: each for each in run.json["findings"] if each["severity"] == "blocker"}
+
+
+def commands_in(finding):
+    return [line for line in finding["fix"].splitlines() if line.startswith(" ")]
+
+
+def paste(stage, finding):
+    assert commands_in(finding), finding
+    stage.user.call("sh", "-ec", "\n".join(commands_in(finding)))
+
+
 class Asking:
     """An `apply` that has made its plan, and waits for the answer."""
 

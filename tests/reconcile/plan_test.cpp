@@ -42,8 +42,8 @@ ReleaseEvidence situation(const std::string& history, const Policy& policy = {},
   if (!evidence.goal) evidence.chart = ChartFacts{.sha256 = "digest"};
   evidence.wanted = {objects_of_version(evidence.goal ? evidence.goal->version : "3")};
   for (const auto& revision : release.revisions) {
-    evidence.manifests[revision.number] = objects_of_version(revision.version);
-    evidence.live[evidence.manifests[revision.number].begin()->first] = {.owner = "ns/app"};
+    evidence.manifests[revision.number] = {objects_of_version(revision.version)};
+    evidence.live[evidence.objects_of(revision).begin()->first] = {.owner = "ns/app"};
   }
   return evidence;
 }
@@ -154,7 +154,7 @@ TEST(Plan, AFieldThatAnUpgradeWouldLeaveCallsForARollback) {
           .objects;
     };
     ReleaseEvidence evidence = situation("1:deployed:1 2:failed:2");
-    evidence.manifests = {{1, objects(specs[0])}, {2, objects(specs[1])}};
+    evidence.manifests = {{1, {objects(specs[0])}}, {2, {objects(specs[1])}}};
     evidence.wanted = {objects(specs[2])};
     return io::contains(answer(evidence), "rollback");
   };
@@ -175,8 +175,8 @@ TEST(Plan, ARollbackMustNotStripTheProtectionOfACrd) {
         .objects;
   };
   ReleaseEvidence evidence = situation("1:deployed:1 2:pending-upgrade:2");
-  evidence.manifests[1].merge(crd(""));
-  evidence.manifests[2].merge(crd("helm.sh/resource-policy: keep"));
+  evidence.manifests[1].objects.merge(crd(""));
+  evidence.manifests[2].objects.merge(crd("helm.sh/resource-policy: keep"));
   evidence.live[crd("").begin()->first] = {.kept = true, .instances = 1};
   EXPECT_EQ(answer(evidence), "get-values:1 mark-failed:2 remove upgrade");
   EXPECT_EQ(answer(evidence, {.for_script = true}), "refused:crd-deletion");
@@ -187,8 +187,8 @@ TEST(Plan, DeletingDataIsRefused) {
                            const Policy& policy = {}) {
     ReleaseEvidence evidence = situation("1:deployed:1");
     evidence.manifests[1] =
-        parse_manifest("{apiVersion: v1, kind: " + kind + ", metadata: {name: x}}", "ns").objects;
-    evidence.live[evidence.manifests[1].begin()->first] = {.instances = instances};
+        parse_manifest("{apiVersion: v1, kind: " + kind + ", metadata: {name: x}}", "ns");
+    evidence.live[evidence.manifests[1].objects.begin()->first] = {.instances = instances};
     return answer(evidence, policy);
   };
   EXPECT_EQ(deleting("CustomResourceDefinition", 0), "get-values:1 upgrade");
@@ -221,21 +221,21 @@ Revision marked(int number, const std::string& labels, int second) {
 TEST(Undo, MarksOfFormat1) {
   EXPECT_EQ((Mark{"abc", 2, 14, 13}.labels()),
             "helm-reconcile/format=1,helm-reconcile/set=abc,helm-reconcile/position=2,"
-            "helm-reconcile/revision=14,helm-reconcile/previous=13");
+            "helm-reconcile/revision=14,helm-reconcile/previous=13,helm-reconcile/"
+            "run=0,helm-reconcile/last=false");
 }
 
 TEST(Undo, TakesTheNewestSetInReverseAndIgnoresInheritedMarks) {
-  const auto last =
-      last_applied({{{"ns", "first"}, {marked(2, Mark{"new", 1, 2, 1}.labels(), 20)}},
-                    {{"ns", "retried"},
-                     {marked(5, Mark{"new", 2, 5, 4}.labels(), 20),
-                      marked(6, Mark{"new", 1, 6, 4}.labels(), 30)}},
-                    {{"ns", "second"}, {marked(2, Mark{"new", 3, 2, 1}.labels(), 20)}},
-                    {{"ns", "older"},
-                     {marked(2, Mark{"old", 1, 2, 1}.labels(), 10),
-                      marked(3, Mark{"old", 1, 2, 1}.labels(), 40)}}});
+  const auto last = last_run({{{"ns", "first"}, {marked(2, Mark{"new", 1, 2, 1}.labels(), 20)}},
+                              {{"ns", "retried"},
+                               {marked(5, Mark{"new", 2, 5, 4}.labels(), 20),
+                                marked(6, Mark{"new", 1, 6, 4}.labels(), 30)}},
+                              {{"ns", "second"}, {marked(2, Mark{"new", 3, 2, 1}.labels(), 20)}},
+                              {{"ns", "older"},
+                               {marked(2, Mark{"old", 1, 2, 1}.labels(), 10),
+                                marked(3, Mark{"old", 1, 2, 1}.labels(), 40)}}});
   io::Strings order;
-  for (const auto& each : last)
+  for (const auto& each : last.upgrades)
     order.push_back(fmt::format("{}:{}", each.id.name, each.mark.revision));
   EXPECT_EQ(io::join(order, " "), "retried:6 second:2 first:2");
 }

@@ -27,9 +27,9 @@ Command apply_command() {
                       "helm-reconcile apply -f harvester-release.yaml --repo cluster\n"
                       "helm-reconcile apply --target fleet=106.0.0+up0.12.0 --offline --yes",
           .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
-                    flags::helm(), flags::consent(), flags::showing(), flags::downgrading(),
-                    flags::upgrading(), flags::guards(), flags::applying(), flags::exit_code(),
-                    flags::output()},
+                    flags::helm(), flags::waiting(), flags::consent(), flags::showing(),
+                    flags::downgrading(), flags::upgrading(), flags::guards(), flags::applying(),
+                    flags::exit_code(), flags::output()},
           .run = run_apply};
 }
 

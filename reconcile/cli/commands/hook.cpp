@@ -41,8 +41,8 @@ Command hook_command() {
               "--grace. It never asks, and exits 0 exactly when Harvester's waits would pass.",
           .examples = "helm-reconcile hook --repo cluster",
           .flags = {flags::hook(), flags::targets(), flags::charts(), flags::cache(),
-                    flags::cluster(), flags::helm(), flags::downgrading(), flags::guards(),
-                    flags::applying(), flags::output()},
+                    flags::cluster(), flags::helm(), flags::waiting(), flags::downgrading(),
+                    flags::guards(), flags::applying(), flags::output()},
           .run = run_hook};
 }
 

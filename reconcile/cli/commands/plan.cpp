@@ -27,8 +27,10 @@ ScriptSetting script_setting(Context& context, const Prepared& prepared, bool li
                                             : options.helm,
                         .ca_file =
                             options.ca_file.empty() ? "" : io::absolute_path(options.ca_file),
-                        .fingerprint = prepared.fingerprint,
+                        .wait = context.policy().wait,
                         .timeout = context.policy().timeout};
+  for (std::size_t i = 0; i < prepared.plan.releases.size(); ++i)
+    setting.marks.push_back(mark_for(prepared, i));
   if (live && prepared.plan.has_steps()) {
     setting.connection = context.cluster().api.connection();
     setting.storage = context.cluster().history.storage();
@@ -59,18 +61,19 @@ Result run_plan(Context& context) {
 }
 
 Command plan_command() {
-  return {
-      .name = "plan",
-      .summary = "The dry run: verify the charts, run the guards, print the steps",
-      .description = "Fetches and verifies the charts, renders them with each release's values, "
-                     "and lists everything that would stop `apply`. It changes nothing in the "
-                     "cluster. With -o script it prints the steps as a POSIX shell script.",
-      .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
-                  "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
-      .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(), flags::helm(),
-                flags::listing(), flags::showing(), flags::downgrading(), flags::upgrading(),
-                flags::guards(), flags::applying(), flags::exit_code(), flags::output()},
-      .run = run_plan};
+  return {.name = "plan",
+          .summary = "The dry run: verify the charts, run the guards, print the steps",
+          .description =
+              "Fetches and verifies the charts, renders them with each release's values, "
+              "and lists everything that would stop `apply`. It changes nothing in the "
+              "cluster. With -o script it prints the steps as a POSIX shell script.",
+          .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
+                      "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
+          .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
+                    flags::helm(), flags::waiting(), flags::listing(), flags::showing(),
+                    flags::downgrading(), flags::upgrading(), flags::guards(), flags::applying(),
+                    flags::exit_code(), flags::output()},
+          .run = run_plan};
 }
 
 } // namespace reconcile

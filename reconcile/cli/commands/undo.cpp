@@ -4,7 +4,7 @@ namespace reconcile {
 namespace {
 
 Result run_undo(Context& context) {
-  Prepared prepared = prepare_undo(context.tools());
+  Prepared prepared = prepare_undo(context.options().only, context.tools());
   const Heading heading{context.cluster().api.connection().description(), prepared.origin};
   if (context.options().dry_run) return show_plan(context, heading, prepared.plan, "undo");
   return carry_out(context, heading, std::move(prepared), "undo");
@@ -20,8 +20,8 @@ Command undo_command() {
                          "release that someone has changed since is reported and left alone.",
           .examples = "helm-reconcile undo --dry-run\n"
                       "helm-reconcile undo",
-          .flags = {flags::cluster(), flags::helm(), flags::consent(), flags::showing(),
-                    flags::guards(), flags::output()},
+          .flags = {flags::undoing(), flags::cluster(), flags::helm(), flags::waiting(),
+                    flags::consent(), flags::showing(), flags::guards(), flags::output()},
           .run = run_undo};
 }
 

@@ -10,14 +10,16 @@ namespace {
 
 using io::Value;
 
-std::optional<Finding> diagnose_crash(const Value& pod, const Value& container, bool is_overdue) {
+std::optional<Finding> diagnose_crash(const Value& pod, const Value& container, bool is_overdue,
+                                      io::Time now) {
   const Value& waiting = container["state"]["waiting"];
   const Value& ended = container["state"]["terminated"];
   const Value& last = ended.is_map() ? ended : container["lastState"]["terminated"];
   // A reboot leaves the reason Unknown, and a Job is meant to try again.
   const bool has_crashed = last["exitCode"].integer() != 0 && last["reason"].text() != "Unknown" &&
                            !container["ready"].is_true();
-  const bool backs_off = waiting["reason"].text() == "CrashLoopBackOff";
+  const bool backs_off =
+      waiting["reason"].text() == "CrashLoopBackOff" || keeps_restarting(container, now);
   const bool is_jobs = pod["spec"]["restartPolicy"].text() == "OnFailure";
   if (is_overdue ? !has_crashed && !backs_off : !backs_off || is_jobs) return std::nullopt;
 
@@ -38,8 +40,8 @@ std::optional<Finding> diagnose_crash(const Value& pod, const Value& container, 
 
 } // namespace
 
-std::optional<Finding> diagnose_container(const Value& pod, const Value& container,
-                                          bool is_overdue) {
+std::optional<Finding> diagnose_container(const Value& pod, const Value& container, bool is_overdue,
+                                          io::Time now) {
   const Value& waiting = container["state"]["waiting"];
   const std::string& reason = waiting["reason"].text();
   if (io::contains(reason, "Image")) {
@@ -56,7 +58,23 @@ std::optional<Finding> diagnose_container(const Value& pod, const Value& contain
                    .evidence = reason_and_message(waiting),
                    .fix = "Create or correct what the kubelet names."};
   }
-  return diagnose_crash(pod, container, is_overdue);
+  return diagnose_crash(pod, container, is_overdue, now);
+}
+
+bool keeps_restarting(const Value& container, io::Time now) {
+  using std::chrono::minutes;
+  const Value& ended = container["state"]["terminated"];
+  const Value& last = ended.is_map() ? ended : container["lastState"]["terminated"];
+  const auto started = io::parse_time(last["startedAt"].text());
+  const auto finished = io::parse_time(last["finishedAt"].text());
+  // A reboot leaves the reason Unknown. The kubelet forgives a container after ten minutes of
+  // running.
+  if (container["restartCount"].integer() < 2 || !started || !finished ||
+      last["reason"].text() == "Unknown")
+    return false;
+  const io::Duration last_run = *finished - *started;
+  const auto running_since = io::parse_time(container["state"]["running"]["startedAt"].text());
+  return last_run < minutes(10) && (!running_since || now - *running_since < last_run + minutes(1));
 }
 
 } // namespace reconcile

@@ -88,7 +88,7 @@ std::optional<Finding> cause_of(const Value& pod, const std::vector<Value>& warn
       scene.has_lasted(since.is_null() ? pod["metadata"]["creationTimestamp"] : since);
   for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
     for (const auto& container : pod["status"][list].items()) {
-      if (auto finding = diagnose_container(pod, container, is_overdue)) return finding;
+      if (auto finding = diagnose_container(pod, container, is_overdue, scene.now)) return finding;
     }
   }
   if (!is_past_mounting(pod)) {
@@ -107,8 +107,11 @@ std::string owner_of_pod(const Value& pod) {
 
 } // namespace
 
-bool is_fine(const Value& pod) {
-  if (pod["metadata"].has("deletionTimestamp")) return false;
+bool is_fine(const Value& pod, io::Time now) {
+  const auto crashes = [&](const Value& container) { return keeps_restarting(container, now); };
+  if (pod["metadata"].has("deletionTimestamp") ||
+      std::ranges::any_of(pod["status"]["containerStatuses"].items(), crashes))
+    return false;
   return pod["status"]["phase"].text() == "Succeeded" ||
          condition_of(pod, "Ready")["status"].text() == "True" ||
          condition_of(pod, "kubevirt.io/virtual-machine-unpaused")["status"].text() == "False";

@@ -9,7 +9,7 @@
 namespace reconcile {
 
 // Ready, done, or a virtual machine that its owner has paused.
-bool is_fine(const io::Value& pod);
+bool is_fine(const io::Value& pod, io::Time now);
 // It has had its one run. Whether that matters is its owner's business.
 bool has_ended(const io::Value& pod);
 

@@ -79,6 +79,23 @@ def hook_job(name: str, events: str, image: str) -> Json:
     return job
 
 
+def annotated(made: Json, **annotations: str) -> Json:
+    """`hook_delete_policy` stands for helm.sh/hook-delete-policy, and so on."""
+    return made | {"metadata": made["metadata"] | {"annotations": {
+        "helm.sh/" + name.replace("_", "-"): value for name, value in annotations.items()}}}
+
+
+def claim(name: str) -> Json:
+    return thing("v1", "PersistentVolumeClaim", name, spec={
+        "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}})
+
+
+def stateful_set(name: str, replicas: int = 1, **retention: str) -> Json:
+    return thing("apps/v1", "StatefulSet", name, spec={
+        "replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": pod_template(name, IMAGE),
+        "volumeClaimTemplates": [claim("data")], "persistentVolumeClaimRetentionPolicy": retention})
+
+
 def crd(kind: str, group: str = "example.test", scope: str = "Namespaced",
         version: str = "v1") -> Json:
     plural = kind.lower() + "s"

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import math
 import threading
 import time
 
@@ -19,12 +20,32 @@ class Kubelet:
     def __init__(self, api: Api) -> None:
         self.api = api
         self.unpullable: set[str] = set()
+        self.lifetimes: dict[str, float] = {}
         self.stopped = threading.Event()
         threading.Thread(target=self.watch, daemon=True).start()
 
     def hold(self, image_suffix: str) -> None:
         """Pods with such an image stay in ImagePullBackOff."""
         self.unpullable = self.unpullable | {image_suffix}
+
+    def run(self, image_suffix: str, seconds: float = math.inf) -> None:
+        """Pods with such an image report a container, which exits after `seconds`, again and again.
+
+        As with a real container that has no probe, the pod is ready whenever it runs."""
+        self.lifetimes = self.lifetimes | {image_suffix: seconds}
+
+    def restart(self, path: str, container: Json, seconds: float) -> None:
+        status: Json = {"name": container["name"], "image": container["image"], "ready": True, "restartCount": 0}
+        with contextlib.suppress(*TROUBLES):
+            while container["image"].endswith(tuple(self.lifetimes)):
+                started = now()
+                self.api.send("PATCH", path, {"status": {"phase": "Running", "conditions": [
+                    {"type": "Ready", "status": "True", "lastTransitionTime": started}],
+                    "containerStatuses": [status | {"state": {"running": {"startedAt": started}}}]}})
+                if seconds == math.inf or self.stopped.wait(seconds):
+                    return
+                status |= {"restartCount": status["restartCount"] + 1, "lastState": {"terminated": {
+                    "exitCode": 1, "reason": "Error", "startedAt": started, "finishedAt": now()}}}
 
     def release(self) -> None:
         self.unpullable = set()
@@ -43,6 +64,11 @@ class Kubelet:
         if pod["status"]["phase"] != "Pending" or "unattended" in metadata.get("labels", {}):
             return
         base = f"/api/v1/namespaces/{metadata['namespace']}"
+        for suffix, seconds in self.lifetimes.items():
+            if container["image"].endswith(suffix):
+                path = f"{base}/pods/{metadata['name']}/status"
+                threading.Thread(target=self.restart, args=(path, container, seconds), daemon=True).start()
+                return
         status: Json = {"containerStatuses": None}
         with contextlib.suppress(ApiError):  # The pod may be gone already.
             if container["image"].endswith(tuple(self.unpullable)):

@@ -84,6 +84,11 @@ class Stage:
         process.terminate() if gently else process.kill()
         process.communicate()
 
+    def helm_that(self, on_upgrade: str) -> Path:
+        """A Helm that runs this shell command before a real upgrade, and not before a dry run."""
+        return self.user.write("odd-helm", f'#!/bin/sh\ncase "$*" in *--dry-run*) ;; upgrade*) {on_upgrade} ;; esac\n'
+                                           'exec helm "$@"\n', mode=0o755)
+
     def create(self, *objects: Json, namespace: str = "apps") -> None:
         self.user.call(tool("kubectl"), "create", "--validate=false", "-n", namespace, "-f", "-",
                        stdin="\n".join(map(json.dumps, objects)))
@@ -155,7 +160,7 @@ class Stage:
     def wipe(self) -> None:
         """Deleting the namespaces would take seconds."""
         self.user.stop_all()
-        self.kubelet.unpullable = set()
+        self.kubelet.unpullable, self.kubelet.lifetimes = set(), {}
         rbac = "/apis/rbac.authorization.k8s.io/v1"
         for path in (WEBHOOKS, WEBHOOKS.replace("validating", "mutating"),
                      # One by one: deleting the collection would leave their objects in etcd.

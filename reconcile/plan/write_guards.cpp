@@ -1,0 +1,264 @@
+#include "reconcile/plan/write_guards.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "chartcache/io/unicode.hpp"
+#include "reconcile/model/refusal.hpp"
+#include "reconcile/plan/data_guards.hpp"
+#include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/recovery.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+bool has_crd_of(const ObjectKey& key, const Prerequisites& from) {
+  return std::ranges::any_of(from.written, [&](const auto& entry) {
+    const Value& spec = entry.second["spec"];
+    return entry.first.is_crd() && spec["group"].text() == key.group &&
+           spec["names"]["kind"].text() == key.kind;
+  });
+}
+
+// Whether the refusal may be only for the lack of something in `from`: the object's CRD, or an
+// object that the server names, such as its namespace or its service account.
+bool is_waiting_for(const RejectedWrite& write, const Prerequisites& from) {
+  const auto is_named = [&](const auto& entry) {
+    const std::string& name = entry.first.name;
+    return entry.first != write.key && (io::contains(write.message, '"' + name + "\" not found") ||
+                                        io::contains(write.message, "name " + name + " was found"));
+  };
+  return has_crd_of(write.key, from) || std::ranges::any_of(from.written, is_named) ||
+         (from.repairs_webhook && io::contains(write.message, "failed calling webhook"));
+}
+
+// The server has judged our request, and not the object.
+bool is_unanswered(const RejectedWrite& write) {
+  return io::contains(write.message, "does not support dry run") ||
+         (write.status == 403 && io::contains(write.message, "\" cannot "));
+}
+
+std::string way_past_immutable_field(const ObjectKey& key, const ReleaseEvidence& evidence) {
+  constexpr std::array groups{"", "apps", "batch", "rbac.authorization.k8s.io", "storage.k8s.io"};
+  const std::string other_way = "Use values or a chart version that keep this field.";
+  // Nobody knows what the operator of a custom object deletes with it.
+  const bool is_plain = std::ranges::count(groups, key.group) > 0 && !key.holds_data();
+  const bool has_dependents = takes_data_along(key, evidence);
+  if (!is_plain || (has_dependents && key.kind != "StatefulSet"))
+    return other_way + " Deleting the object could destroy data.";
+  return other_way + " Or delete the object, and Helm makes it again. " +
+         (has_dependents ? "This keeps its pods and claims:\n" : "It is missing until then:\n") +
+         kubectl_for(key, evidence, "delete",
+                     has_dependents ? io::Strings{"--cascade=orphan"} : io::Strings{});
+}
+
+std::string way_past_stored_version(const RejectedWrite& write, const ReleaseEvidence& evidence) {
+  const auto live = evidence.live.find(write.key);
+  const Value crd = live == evidence.live.end() ? Value() : live->second.object;
+  for (const auto& version : crd["spec"]["versions"].items()) {
+    const auto is_same = [&](const Value& other) { return other["name"] == version["name"]; };
+    if (!version["storage"].is_true() ||
+        std::ranges::none_of(write.object["spec"]["versions"].items(), is_same))
+      continue;
+    const std::string& name = version["name"].text();
+    return fmt::format(
+        "Write each of its objects again, which stores it as {}. Then tell the CRD so:\n  {}\n{}",
+        name,
+        io::shell_command({"kubectl", "annotate", write.key.name, "--all", "--all-namespaces",
+                           "--overwrite", "helm-reconcile/stored-as=" + name}),
+        kubectl_for(write.key, evidence, "patch",
+                    {"--subresource=status", "--type=merge", "-p",
+                     R"({"status":{"storedVersions":[")" + name + "\"]}}"}));
+  }
+  return "First upgrade to a chart version whose CRD has both the old and the new version, and "
+         "stores the new one. Then run this command again.";
+}
+
+Finding refuse_write(const RejectedWrite& write, const ReleaseEvidence& evidence,
+                     const Policy& policy) {
+  const Mask mask = evidence.mask();
+  const std::string object = mask(write.key.text());
+  Finding finding{.id = refusal_id(write.message),
+                  .severity = policy.ignore_rejected_writes ? Severity::warning : Severity::blocker,
+                  .evidence = io::printable_line(mask(write.message))};
+  if (finding.id == "field-immutable") {
+    finding.message = fmt::format("A field of {} would change that cannot be changed.", object);
+    finding.fix = way_past_immutable_field(write.key, evidence);
+  } else if (finding.id == "crd-stored-version") {
+    finding.message =
+        fmt::format("{} would lose a version in which its objects may be stored.", object);
+    finding.fix = way_past_stored_version(write, evidence);
+  } else {
+    finding.id = "write-rejected";
+    finding.message = fmt::format("The API server refuses {} in a dry run.", object);
+    finding.fix = "Correct what the server names. If you know that the real write would pass, add "
+                  "--ignore-rejected-writes.";
+  }
+  return finding;
+}
+
+std::string kinds_of(const Objects& objects) {
+  std::set<std::string> kinds;
+  for (const auto& [key, object] : objects)
+    kinds.insert(key.kind + " in " + object["apiVersion"].text());
+  return io::printable_line(io::join({kinds.begin(), kinds.end()}, ", "));
+}
+
+Finding refuse_removed_apis(const Objects& objects) {
+  return {.id = "api-removed",
+          .message =
+              "Helm's stored manifest has a kind that this cluster no longer serves, so Helm "
+              "can neither upgrade nor roll back this release.",
+          .evidence = kinds_of(objects),
+          .fix = "If a CRD was deleted by mistake, install it again. Otherwise correct the stored "
+                 "manifest with Helm's mapkubeapis plugin."};
+}
+
+Finding refuse_unknown_kinds(const Objects& objects) {
+  return {.id = "kind-unknown",
+          .message = "The chart has a kind that this cluster does not serve.",
+          .evidence = kinds_of(objects),
+          .fix =
+              "Add the chart that brings its CRD as an earlier target, or choose a chart version "
+              "for this Kubernetes."};
+}
+
+Findings guard_ownership(const ReleaseEvidence& evidence, const Objects& wanted) {
+  Findings findings;
+  const ReleaseId& id = evidence.target.id;
+  for (const auto& [key, object] : without(wanted, evidence.objects_of(*evidence.release.base()))) {
+    const auto live = evidence.live.find(key);
+    if (live == evidence.live.end() || live->second.owner == id.text()) continue;
+    const std::string& owner = live->second.owner;
+    io::Strings fix{
+        "If this release should take it over, tell Helm so:",
+        kubectl_for(key, evidence, "label", {"--overwrite", "app.kubernetes.io/managed-by=Helm"}),
+        kubectl_for(key, evidence, "annotate",
+                    {"--overwrite", "meta.helm.sh/release-name=" + id.name,
+                     "meta.helm.sh/release-namespace=" + id.ns})};
+    if (!owner.empty()) {
+      fix.insert(fix.end(),
+                 {fmt::format("And stop the next upgrade of {} from deleting it:", owner),
+                  keep_command(key, evidence)});
+    }
+    findings.push_back(
+        {.id = "ownership-conflict",
+         .message = fmt::format("The chart would create {}, which exists and belongs to {}.",
+                                evidence.mask()(key.text()), owner.empty() ? "no release" : owner),
+         .fix = io::join(fix, "\n")});
+  }
+  return findings;
+}
+
+Finding refuse_as_helm_does(const ReleaseEvidence& evidence) {
+  const std::string id = refusal_id(evidence.helm_error);
+  // The chart renders and nothing is refused, which leaves a passing fault of the API server.
+  if (id.empty() && evidence.wanted) {
+    return {.id = "helm-error",
+            .message = "Helm's dry run of the upgrade failed.",
+            .evidence = evidence.mask()(evidence.helm_error),
+            .fix = "Check the API server's health, and try again.",
+            .fault = io::Fault::connection};
+  }
+  return {.id = id.empty() ? "render-failed" : id,
+          .message =
+              "Helm's dry run of the upgrade fails on this cluster, with the release's values.",
+          .evidence = evidence.mask()(evidence.helm_error),
+          .fix = "Correct what Helm names, or choose a version that suits these values."};
+}
+
+Finding not_checked(const std::string& message, const io::Strings& objects) {
+  return {.id = "check-not-run",
+          .severity = Severity::warning,
+          .message = message,
+          .evidence = io::join(objects, ", ")};
+}
+
+// Rancher's charts, for one, refuse to render until their CRDs are served.
+WriteCheck judge_unrendered(const ReleaseEvidence& evidence, const Prerequisites& earlier,
+                            const Policy& policy) {
+  const auto is_crd = [](const auto& entry) { return entry.first.is_crd(); };
+  if (policy.for_script || std::ranges::none_of(earlier.written, is_crd))
+    return {{refuse_as_helm_does(evidence)}};
+  return {{not_checked("The chart does not render yet, and may need the CRDs of an earlier release "
+                       "in this plan. So its changes are not shown. All guards run on it after "
+                       "that release, and can still stop it then.",
+                       {evidence.mask()(evidence.helm_error)})},
+          true};
+}
+
+} // namespace
+
+void Prerequisites::add(const ReleaseEvidence& evidence) {
+  if (!evidence.wanted || evidence.course == Course::stay) return;
+  const Objects& before = evidence.objects_of(*evidence.release.base());
+  for (const auto& [key, object] : evidence.wanted->objects) {
+    if (!before.contains(key) || before.at(key) != object ||
+        evidence.release.deployed() != evidence.release.newest())
+      written[key] = object;
+  }
+  written.merge(evidence.wanted->hook_objects_at(evidence.action()));
+}
+
+WriteCheck guard_writes(const ReleaseEvidence& evidence, const Prerequisites& earlier,
+                        const Policy& policy) {
+  if (!evidence.wanted)
+    return evidence.helm_error.empty() ? WriteCheck() : judge_unrendered(evidence, earlier, policy);
+
+  Findings findings = guard_ownership(evidence, evidence.wanted->objects);
+  const Mask mask = evidence.mask();
+  Prerequisites own;
+  own.add(evidence);
+  io::Strings checked_later;
+  io::Strings unchecked;
+
+  Objects unknown;
+  for (const auto& [key, object] : evidence.unknown_kinds) {
+    if (has_crd_of(key, earlier)) {
+      checked_later.push_back(mask(key.text()));
+    } else if (evidence.wanted->objects.contains(key) || !has_crd_of(key, own)) {
+      unknown.emplace(key, object);
+    } else {
+      unchecked.push_back(mask(key.text())); // Helm reads a hook only when it runs.
+    }
+  }
+  if (!unknown.empty()) findings.push_back(refuse_unknown_kinds(unknown));
+  if (!evidence.removed_apis.empty())
+    findings.push_back(refuse_removed_apis(evidence.removed_apis));
+  // Helm stops at the first trouble that it meets, and the checks above name them all.
+  const bool is_explained =
+      !findings.empty() || !checked_later.empty() || !evidence.denied_permissions.empty();
+  if (!evidence.helm_error.empty() && !is_explained)
+    findings.push_back(refuse_as_helm_does(evidence));
+
+  std::vector<RejectedWrite> rejected = evidence.rejected_writes;
+  if (plan_recovery(evidence, policy).roll_back)
+    std::ranges::copy(evidence.rejected_recovery_writes, std::back_inserter(rejected));
+  for (const auto& write : rejected) {
+    if (is_waiting_for(write, earlier)) {
+      checked_later.push_back(mask(write.key.text()));
+    } else if (is_waiting_for(write, own) || is_unanswered(write)) {
+      unchecked.push_back(mask(write.key.text()));
+    } else {
+      findings.push_back(refuse_write(write, evidence, policy));
+    }
+  }
+
+  if (!checked_later.empty()) {
+    findings.push_back(not_checked(
+        fmt::format("These objects need an earlier release of this plan, so {}.",
+                    policy.for_script ? "they were not checked" : "they are checked after it"),
+        checked_later));
+  }
+  if (!unchecked.empty() && evidence.denied_permissions.empty()) {
+    findings.push_back(not_checked("The API server cannot try these objects before the real write, "
+                                   "most often because they need another object of the same chart.",
+                                   unchecked));
+  }
+  return {findings, !checked_later.empty()};
+}
+
+} // namespace reconcile

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+
+#include "reconcile/plan/evidence.hpp"
+
+// Turns what the dry runs of Helm and the API server have refused into findings.
+namespace reconcile {
+
+// What a plan's steps bring into the cluster, which a dry run cannot see yet.
+struct Prerequisites {
+  Objects written; // New or changed.
+  bool repairs_webhook = false;
+
+  void add(const ReleaseEvidence& evidence);
+};
+
+struct WriteCheck {
+  Findings findings;
+  // Part of it could not be checked, and can be once the earlier releases are done.
+  bool waits_for_earlier = false;
+};
+
+// `earlier` comes from the releases before this one in the plan.
+WriteCheck guard_writes(const ReleaseEvidence& evidence, const Prerequisites& earlier,
+                        const Policy& policy);
+
+} // namespace reconcile
