@@ -1,0 +1,1 @@
+"""The differential test: what `plan` says of an upgrade, against what the plain Helm then does."""

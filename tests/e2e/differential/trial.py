@@ -1,0 +1,161 @@
+"""Sets up a pair, runs `plan`, and then the plain Helm.
+
+The release is its own twin: Helm gets the very objects that `plan` saw, once it is shown that
+`plan` has changed none of them.
+"""
+
+import base64
+import gzip
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness.api import ApiError, Json
+from harness.basics import tool, wait_until
+from harness.charts import Chart, thing
+from harness.control_plane import ControlPlane
+from harness.stage import decode
+from harness.user import Run, User
+
+from .inventory import Inventory, Observer, path_of, title
+from .pairs import Pair
+from .verdict import Outcome, Plan, Verdict, judge
+
+# A pair spends much of its time waiting for controllers.
+PAIRS_AT_ONCE = 4
+
+
+def versions(inventory: Inventory) -> dict[str, object]:
+    """Changes with any write, except a controller's to a status."""
+    return {uid: each["metadata"].get("generation") or each["metadata"]["resourceVersion"]
+            for uid, each in inventory.items()}
+
+
+def holds_data(obj: Json, inventory: Inventory) -> bool:
+    if obj["kind"] == "CustomResourceDefinition":
+        return any(each["apiVersion"].startswith(obj["spec"]["group"] + "/") for each in inventory.values())
+    return obj["kind"] in ("Namespace", "PersistentVolume", "PersistentVolumeClaim")
+
+
+class Trial:
+    def __init__(self, plane: ControlPlane, pair: Pair) -> None:
+        self.api, self.pair, self.observer = plane.api, pair, Observer(plane.api, pair)
+        self.user = User(plane.folder / pair.namespace)
+        # Helm lives only for a moment, so collecting its garbage is wasted time.
+        self.user.env |= {"KUBECONFIG": str(plane.kubeconfig), "GOGC": "off"}
+        self.newest = 2 if pair.history.has_attempt else 1
+        self.made_by_attempt: Inventory = {}
+
+    def play(self) -> tuple[Verdict, Json]:
+        """Returns the plan's JSON too."""
+        before = self.set_up()
+        chart = self.save(self.pair.new_chart())
+        run = self.user.ask("plan", f"--target={self.pair.namespace}/app=3.0.0", "--repo", chart.parent,
+                            "--helm", tool(self.pair.helm), "--stale-after", "0s", code=None)
+        plan = self.read_plan(run, wrote=versions(self.observer.look()) != versions(before))
+
+        error = self.recover(run, plan) or self.helm("upgrade", chart)
+        after = self.observer.settled()
+        gone = {title(each, self.pair.namespace): each for uid, each in before.items() if uid not in after}
+        outcome = Outcome(error, set(gone), {name for name, each in gone.items() if holds_data(each, before)})
+
+        self.observer.clear(after)
+        shutil.rmtree(self.user.home)
+        return judge(self.pair, plan, outcome), run.json
+
+    def set_up(self) -> Inventory:
+        pair, history = self.pair, self.pair.history
+        for each in [thing("v1", "Namespace", pair.namespace), *pair.objects("before_install")]:
+            self.create(each)
+        self.make_revision("install", pair.old_chart())
+        for each in pair.objects("after_install"):
+            self.create(each)
+        for each in pair.objects("patches"):
+            self.api.send("PATCH", path_of(each, pair.namespace), each)
+        if history.has_attempt:
+            installed = self.observer.settled()
+            self.make_revision("upgrade", pair.attempted_chart())
+            self.made_by_attempt = {uid: each for uid, each in self.observer.look().items() if uid not in installed}
+        if history.status.startswith("pending"):
+            self.set_status(history.status)
+        return self.observer.settled()
+
+    def make_revision(self, verb: str, chart: Chart) -> None:
+        error = self.helm(verb, self.save(chart), "--disable-openapi-validation")
+        assert "stopper" in error if self.pair.stoppers(verb) else not error, f"{self.pair}: {verb}: {error}"
+
+    def create(self, obj: Json) -> None:
+        path = path_of(obj, self.pair.namespace).rpartition("/")[0]
+
+        def created() -> bool:
+            try:
+                return bool(self.api.send("POST", path, obj))
+            except ApiError as error:
+                if error.status != 404:
+                    raise
+                return False
+        wait_until(created, f"{path} to be served")
+        if obj["kind"] == "CustomResourceDefinition":
+            wait_until(lambda: self.api.find(f"/apis/{obj['spec']['group']}/v1"), "a CRD to be served")
+
+    def set_status(self, status: str) -> None:
+        path = f"/api/v1/namespaces/{self.pair.namespace}/secrets/sh.helm.release.v1.app.v{self.newest}"
+        record = decode(self.api.get(path))
+        record["info"] |= {"status": status, "description": "Preparing upgrade"}
+        packed = base64.b64encode(gzip.compress(json.dumps(record).encode()))
+        self.api.send("PATCH", path, {"metadata": {"labels": {"status": status}},
+                                      "stringData": {"release": packed.decode()}})
+
+    def read_plan(self, run: Run, wrote: bool) -> Plan:
+        removed = {name.replace(f" {self.pair.namespace}/", " ")
+                   for release in run.json.get("releases", []) for name in release["changes"]["removed"]}
+        findings = run.json.get("findings", [])
+        return Plan(run.code, {each["id"] for each in findings if each["severity"] == "blocker"}, removed,
+                    json.dumps([each for each in findings if each["id"] == "check-not-run"]), wrote)
+
+    def recover(self, run: Run, plan: Plan) -> str:
+        """Does by hand what the plan would do before the upgrade. Returns Helm's error, if any."""
+        if self.pair.history.status.startswith("pending"):
+            self.set_status("failed")
+        for step in (step for release in run.json.get("releases", []) for step in release["steps"]):
+            if step["action"] == "remove":
+                self.remove_leftovers(plan)
+            elif step["action"] == "rollback" and (error := self.roll_back(plan)):
+                return error
+        return ""
+
+    def roll_back(self, plan: Plan) -> str:
+        error = self.helm("rollback", 1)
+        if " with the name " not in error:
+            return error
+        # Helm 3 fails once where the attempt had not deleted an object. `apply` goes on in this way too.
+        self.remove_leftovers(plan)
+        return self.helm("rollback", 1)
+
+    def remove_leftovers(self, plan: Plan) -> None:
+        for each in self.made_by_attempt.values():
+            # Hooks lack this annotation: deleting those is left to Helm.
+            if "meta.helm.sh/release-name" in each["metadata"].get("annotations", {}) \
+                    and title(each, self.pair.namespace) in plan.removed:
+                self.observer.delete(each)
+
+    def save(self, chart: Chart) -> Path:
+        path = self.user.home / chart.version / chart.file
+        path.parent.mkdir()
+        path.write_bytes(chart.archive)
+        return path
+
+    def helm(self, verb: str, *arguments: object) -> str:
+        """Returns the error, if any."""
+        run = self.user.call(tool(self.pair.helm), verb, "app", *arguments, "-n", self.pair.namespace, code=None)
+        return "" if run.code == 0 else run.words.split("Error: ", 1)[-1][:400] or f"exit {run.code}"
+
+
+def play_all(pairs: list[Pair]) -> Iterator[tuple[Pair, Verdict, Json]]:
+    """On a control plane of their own, and in order."""
+    with tempfile.TemporaryDirectory(prefix="helm-reconcile-differential-") as folder, \
+            ControlPlane(Path(folder)) as plane, ThreadPoolExecutor(PAIRS_AT_ONCE) as pool:
+        yield from pool.map(lambda pair: (pair, *Trial(plane, pair).play()), pairs)

@@ -1,0 +1,34 @@
+"""A clean plan means a safe upgrade, and a refusal an unsafe one. scripts/differential tries more pairs."""
+
+import pytest
+
+from differential.catalogue import CATALOGUE
+from differential.pairs import HEALTHY, Pair, sample
+from differential.trial import play_all
+from differential.verdict import DISAGREED, Outcome, Plan, judge
+
+
+def test_plan_agrees_with_helm_on_each_change():
+    pairs = sample()
+    assert sorted(name for pair in pairs for name in pair.names) == sorted(CATALOGUE)
+    disagreements = [f"{pair}: {verdict.reason}" for pair, verdict, _ in play_all(pairs) if verdict.result == DISAGREED]
+    assert not disagreements, "\n".join(disagreements)
+
+
+CLEAN, FAILED, LOST = Outcome("", set(), set()), Outcome("no", set(), set()), Outcome("", {"claim"}, {"claim"})
+
+
+@pytest.mark.parametrize("change, plan, outcome", [
+    ("config-map-added", Plan(0, set(), set(), wrote=True), CLEAN),
+    ("config-map-added", Plan(1, set(), set()), CLEAN),
+    ("config-map-added", Plan(0, set(), {"listed"}), CLEAN),
+    ("config-map-added", Plan(0, set(), set()), Outcome("", {"unlisted"}, set())),
+    ("claim-dropped", Plan(0, set(), {"claim"}), LOST),
+    ("claim-dropped", Plan(3, {"data-deletion"}, set()), CLEAN),
+    ("claim-dropped", Plan(0, set(), set()), CLEAN),
+    ("job-image", Plan(3, {"render-failed"}, set()), FAILED),
+    ("job-image", Plan(0, set(), set(), not_checked="job-image-1-h3"), FAILED),
+    ("invalid-in-new-namespace", Plan(0, set(), set(), not_checked="another object"), FAILED),
+])
+def test_the_judge_objects(change, plan, outcome):
+    assert judge(Pair("helm3", 1, (change,), HEALTHY), plan, outcome).result == DISAGREED
