@@ -39,7 +39,8 @@ Hook hook_settings_of(const io::Value& document) {
   const bool is_crd = document["kind"].text() == "CustomResourceDefinition"; // Helm spares these.
   return {.events = annotation_words(document, "helm.sh/hook"),
           .deleted_before = !is_crd && (policies.empty() || has("before-hook-creation")),
-          .deleted_after = !is_crd && (has("hook-succeeded") || has("hook-failed"))};
+          .deleted_after = !is_crd && has("hook-succeeded"),
+          .deleted_on_failure = !is_crd && has("hook-failed")};
 }
 
 ObjectKey key_of(const io::Value& object) {

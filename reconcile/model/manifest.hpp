@@ -38,6 +38,7 @@ struct Hook {
   io::Strings events;
   bool deleted_before = false; // Helm deletes an existing object of this name first.
   bool deleted_after = false;
+  bool deleted_on_failure = false;
 
   // `action` is "install", "upgrade" or "rollback".
   bool runs_at(const std::string& action) const;

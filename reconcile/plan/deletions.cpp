@@ -19,11 +19,12 @@ const Manifest* manifest_of(const Step& step, const ReleaseEvidence& evidence) {
 void add_hooks(std::vector<Deletion>& deletions, const Manifest& manifest, Action action,
                const ReleaseEvidence& evidence) {
   for (const auto& hook : manifest.hooks) {
+    if (!hook.runs_at(std::string(name_of(action))) || !evidence.live.contains(hook.key)) continue;
+    // A plan lists what a run that succeeds will delete, but data must also survive one that fails.
+    const bool risks_data = hook.deleted_on_failure && takes_data_along(hook.key, evidence);
     // helm.sh/resource-policy does not protect it.
-    if (hook.runs_at(std::string(name_of(action))) && (hook.deleted_before || hook.deleted_after) &&
-        evidence.live.contains(hook.key)) {
+    if (hook.deleted_before || hook.deleted_after || risks_data)
       deletions.push_back({hook.key, Route::hook});
-    }
   }
 }
 
