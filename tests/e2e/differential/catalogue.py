@@ -22,6 +22,8 @@ class Change:
     new: list[Json]
     refusal: str | None = None
     refused_on: tuple[str, ...] = HELMS
+    # If set, it is refused only after an attempt that was stopped at this hook event.
+    refused_after: str = ""
     # Objects that someone else creates, and merge patches that they make.
     before_install: list[Json] = field(default_factory=list)
     after_install: list[Json] = field(default_factory=list)
@@ -203,7 +205,9 @@ HARMLESS = {
     "hook-made-again": same(hook(config_map())),
     "hook-job-image": Change([hook(job(), "before-hook-creation", "post-install,post-upgrade")], [
         hook(job(image="example.test/app:2"), "before-hook-creation", "post-install,post-upgrade")]),
-    "hook-deleted-on-success": same(hook(config_map(), "hook-succeeded")),
+    # An attempt that is stopped among its hooks leaves this one in the way.
+    "hook-deleted-on-success": same(hook(config_map(), "hook-succeeded"), refusal="write-rejected",
+                                    refused_on=("helm3",), refused_after="pre-upgrade"),
     "hook-gains-policies": Change([hook(config_map())], [hook(config_map(), "before-hook-creation,hook-succeeded")]),
     "hook-on-rollback": same(hook(config_map(), events="pre-install,pre-rollback")),
     "install-hook-claim": same(hook(claim(), events="pre-install")),
@@ -244,7 +248,8 @@ REFUSED = {
     "invalid-in-new-namespace": Change([], [NAMESPACE, meta(BAD_CONFIG_MAP, namespace=NAME)], "write-rejected",
                                        needs_earlier_step=True),
     # Helm 3 creates and patches, and Helm 4 applies on the server.
-    "hook-left-in-the-way": same(hook(config_map(), "hook-failed"), refusal="write-rejected", refused_on=("helm3",)),
+    "hook-left-in-the-way": Change([hook(config_map(), events="pre-install")], [hook(config_map(), "hook-failed")],
+                                   "write-rejected", ("helm3",)),
     "unknown-field": Change([deployment()], [deployment(replica=1)], "write-rejected", ("helm4",)),
     "default-strategy-to-recreate": Change([deployment()], [deployment(strategy={"type": "Recreate"})],
                                            "write-rejected", ("helm4",)),

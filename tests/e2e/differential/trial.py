@@ -5,10 +5,12 @@ The release is its own twin: Helm gets the very objects that `plan` saw, once it
 """
 
 import base64
+import functools
 import gzip
 import json
 import shutil
 import tempfile
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,7 +24,7 @@ from harness.user import Run, User
 
 from .inventory import Inventory, Observer, path_of, title
 from .pairs import Pair
-from .verdict import Outcome, Plan, Verdict, judge
+from .verdict import DISAGREED, Outcome, Plan, Verdict, judge
 
 # A pair spends much of its time waiting for controllers.
 PAIRS_AT_ONCE = 4
@@ -154,8 +156,15 @@ class Trial:
         return "" if run.code == 0 else run.words.split("Error: ", 1)[-1][:400] or f"exit {run.code}"
 
 
+def play(plane: ControlPlane, pair: Pair) -> tuple[Pair, Verdict, Json]:
+    try:
+        return pair, *Trial(plane, pair).play()
+    except Exception:  # It fails the run, but the other pairs are still worth their results.
+        return pair, Verdict(DISAGREED, traceback.format_exc()), None
+
+
 def play_all(pairs: list[Pair]) -> Iterator[tuple[Pair, Verdict, Json]]:
     """On a control plane of their own, and in order."""
     with tempfile.TemporaryDirectory(prefix="helm-reconcile-differential-") as folder, \
             ControlPlane(Path(folder)) as plane, ThreadPoolExecutor(PAIRS_AT_ONCE) as pool:
-        yield from pool.map(lambda pair: (pair, *Trial(plane, pair).play()), pairs)
+        yield from pool.map(functools.partial(play, plane), pairs)
