@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/chart/semver.hpp"
 
 namespace chartcache {
 namespace {
@@ -20,13 +20,19 @@ struct Bound {
 };
 
 std::optional<Bound> parse_bound(std::string_view text) {
-  text = text.substr(0, text.find('+')).substr(text.starts_with('v') ? 1 : 0);
-  Bound bound{.prerelease = io::contains(text, "-")};
-  for (const auto& part : io::split(text.substr(0, text.find('-')), '.')) {
-    if (part == "x" || part == "X" || part == "*") break;
-    const auto number = io::parse_integer(part);
-    if (!number || bound.given == bound.numbers.size()) return std::nullopt;
-    bound.numbers.at(bound.given++) = *number;
+  const std::string_view core = text.substr(0, text.find_first_of("-+"));
+  const std::string_view exact = core.substr(0, core.find_first_of("xX*"));
+  // A wildcard and the numbers after it are read as one 0, which is then not counted.
+  const bool wildcard = exact != core;
+  const auto semver = Semver::parse(
+      std::string(exact).append(wildcard ? "0" : "").append(text.substr(core.size())));
+  if (!semver || (wildcard && semver->numbers.back() != "0")) return std::nullopt;
+  Bound bound{.given = semver->numbers.size() - (wildcard ? 1 : 0),
+              .prerelease = !semver->prerelease.empty()};
+  for (std::size_t i = 0; i < bound.given; ++i) {
+    const auto number = io::parse_integer(semver->numbers[i]);
+    if (!number) return std::nullopt;
+    bound.numbers.at(i) = *number;
   }
   return bound;
 }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/chart/semver.hpp"
 #include "chartcache/io/error.hpp"
 #include "chartcache/io/text.hpp"
 #include "chartcache/io/unicode.hpp"
@@ -18,14 +19,6 @@ constexpr std::size_t max_length = 200;
 
 std::string_view without_v(std::string_view text) {
   return text.substr(text.starts_with('v') ? 1 : 0);
-}
-
-bool is_number(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, io::is_digit);
-}
-
-bool has_empty_identifier(std::string_view dotted) {
-  return std::ranges::any_of(io::split(dotted, '.'), &std::string::empty);
 }
 
 // Separators only separate, so rc9 and rc.10 compare by their numbers.
@@ -45,23 +38,9 @@ Strings tokens_of(std::string_view text) {
   return tokens;
 }
 
-// Numbers of any length compare by value, and come before words.
-int rank_token(const std::string& a, const std::string& b) {
-  if (is_number(a) != is_number(b)) return is_number(a) ? -1 : 1;
-  if (is_number(a) && a.size() != b.size()) return a.size() < b.size() ? -1 : 1;
-  return a.compare(b);
-}
-
-int rank_tokens(const Strings& a, const Strings& b) {
-  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
-    if (const int rank = rank_token(a[i], b[i]); rank != 0) return rank;
-  }
-  return static_cast<int>(a.size()) - static_cast<int>(b.size());
-}
-
-Order order_of(int rank, Order tie) {
-  if (rank == 0) return tie;
-  return rank < 0 ? Order::older : Order::newer;
+Order order_of(std::strong_ordering rank, Order tie) {
+  if (std::is_eq(rank)) return tie;
+  return std::is_lt(rank) ? Order::older : Order::newer;
 }
 
 [[noreturn]] void refuse(std::string_view text, std::string_view reason) {
@@ -84,14 +63,12 @@ std::string_view name_of(Order order) {
 }
 
 std::optional<Version::Parts> Version::parse_parts(std::string_view text) {
-  const auto dash = text.find('-');
-  const Strings numbers = io::split(without_v(text.substr(0, dash)), '.');
-  if (numbers.size() > 3 || !std::ranges::all_of(numbers, is_number)) return std::nullopt;
-  Parts parts{.numbers = tokens_of(io::join(numbers, "."))};
+  const auto semver = Semver::parse(text);
+  if (!semver) return std::nullopt;
+  Parts parts{.numbers = tokens_of(io::join(semver->numbers, ".")),
+              .prerelease = tokens_of(io::join(semver->prerelease, "."))};
+  if (parts.prerelease.empty() != semver->prerelease.empty()) return std::nullopt; // Only dashes.
   parts.numbers.resize(3, "0");
-  if (dash == std::string_view::npos) return parts;
-  parts.prerelease = tokens_of(text.substr(dash + 1));
-  if (parts.prerelease.empty() || has_empty_identifier(text.substr(dash + 1))) return std::nullopt;
   return parts;
 }
 
@@ -100,15 +77,13 @@ Version Version::parse(std::string_view text) {
   if (text.size() > max_length) refuse(text, fmt::format("it is over {} bytes long", max_length));
   const auto allowed = [](char c) { return io::is_alnum(c) || c == '.' || c == '-' || c == '+'; };
   if (!std::ranges::all_of(text, allowed)) {
-    refuse(text, "only letters, digits, '.', '-' and '+' may stand in one");
+    refuse(text, "only letters, digits, '.', '-' and '+' are allowed");
   }
   const Strings halves = io::split(text, '+');
   if (halves.size() > 2) refuse(text, "it has more than one '+'");
   auto chart = parse_parts(halves.front());
   if (!chart) refuse(text, "it does not start with MAJOR.MINOR.PATCH[-PRERELEASE]");
-  if (halves.size() == 2 && has_empty_identifier(halves.back())) {
-    refuse(text, "a part after '+' is empty");
-  }
+  if (!Semver::parse(text)) refuse(text, "a part after '+' is empty");
 
   Version version;
   version.text_ = text;
@@ -141,11 +116,12 @@ std::string Version::upstream_text() const {
 
 bool Version::hides_prerelease() const { return upstream_ && !upstream_->prerelease.empty(); }
 
-int Version::rank(const Parts& a, const Parts& b) {
-  if (const int rank = rank_tokens(a.numbers, b.numbers); rank != 0) return rank;
-  if (const int rank = rank_tokens(a.rebuild, b.rebuild); rank != 0) return rank;
-  if (a.prerelease.empty() != b.prerelease.empty()) return a.prerelease.empty() ? 1 : -1;
-  return rank_tokens(a.prerelease, b.prerelease);
+std::strong_ordering Version::rank(const Parts& a, const Parts& b) {
+  if (a.numbers != b.numbers) return compare_identifiers(a.numbers, b.numbers);
+  if (a.rebuild != b.rebuild) return compare_identifiers(a.rebuild, b.rebuild);
+  if (a.prerelease.empty() || b.prerelease.empty())
+    return b.prerelease.size() <=> a.prerelease.size();
+  return compare_identifiers(a.prerelease, b.prerelease);
 }
 
 Order compare(const Version& a, const Version& b) {
@@ -154,10 +130,11 @@ Order compare(const Version& a, const Version& b) {
   if (!a.upstream_ || !b.upstream_) return Order::unordered;
   const Version::Parts& left = *a.upstream_;
   const Version::Parts& right = *b.upstream_;
-  // Nothing says whether -rancher2 came before -security1.
-  const bool rival_rebuilds = left.numbers == right.numbers && !left.rebuild.empty() &&
-                              !right.rebuild.empty() && left.rebuild[0] != right.rebuild[0];
-  return rival_rebuilds ? Order::unordered : order_of(Version::rank(left, right), Order::unordered);
+  // Nothing says which of two kinds of rebuild came first.
+  const bool different_kinds = left.numbers == right.numbers && !left.rebuild.empty() &&
+                               !right.rebuild.empty() && left.rebuild[0] != right.rebuild[0];
+  return different_kinds ? Order::unordered
+                         : order_of(Version::rank(left, right), Order::unordered);
 }
 
 Order compare_semver(const Version& a, const Version& b) {
@@ -165,10 +142,12 @@ Order compare_semver(const Version& a, const Version& b) {
 }
 
 bool sorts_before(const Version& a, const Version& b) {
-  int rank = Version::rank(a.chart_, b.chart_);
-  if (rank == 0 && a.upstream_.has_value() != b.upstream_.has_value()) rank = a.upstream_ ? 1 : -1;
-  if (rank == 0 && a.upstream_ && b.upstream_) rank = Version::rank(*a.upstream_, *b.upstream_);
-  return rank != 0 ? rank < 0 : a.text_ < b.text_;
+  auto rank = Version::rank(a.chart_, b.chart_);
+  if (std::is_eq(rank)) {
+    rank = a.upstream_ && b.upstream_ ? Version::rank(*a.upstream_, *b.upstream_)
+                                      : a.upstream_.has_value() <=> b.upstream_.has_value();
+  }
+  return std::is_eq(rank) ? a.text_ < b.text_ : std::is_lt(rank);
 }
 
 bool same_version(std::string_view a, std::string_view b) { return without_v(a) == without_v(b); }

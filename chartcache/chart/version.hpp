@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,7 +12,7 @@ enum class Order { older, same, newer, unordered };
 
 std::string_view name_of(Order order);
 
-// A chart version, with Rancher's `+up<upstream version>` understood.
+// A chart version, which may end in `+up<upstream version>`.
 class Version {
  public:
   // Refuses with the reason.
@@ -27,7 +28,7 @@ class Version {
   // What `a` is to `b`. Only equal strings are the same, a leading `v` aside; other strings that
   // no rule separates are unordered.
   friend Order compare(const Version& a, const Version& b);
-  // What `a` is to `b` for SemVer, and so for Rancher: all that follows `+` is ignored.
+  // What `a` is to `b` for SemVer: all that follows `+` is ignored.
   friend Order compare_semver(const Version& a, const Version& b);
   // A total order for listings, which agrees with compare() wherever that decides.
   friend bool sorts_before(const Version& a, const Version& b);
@@ -38,12 +39,12 @@ class Version {
 
   struct Parts {
     Tokens numbers;
-    Tokens rebuild; // {"rancher", "2"}; only in an upstream version.
+    Tokens rebuild; // {"security", "2"}; only in an upstream version.
     Tokens prerelease;
   };
 
   static std::optional<Parts> parse_parts(std::string_view text);
-  static int rank(const Parts& a, const Parts& b);
+  static std::strong_ordering rank(const Parts& a, const Parts& b);
 
   std::string text_;
   Parts chart_;

@@ -1,5 +1,7 @@
 #include "reconcile/helm/arguments.hpp"
 
+#include "chartcache/chart/semver.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -19,10 +21,10 @@ io::Strings write_flags(HelmVersion helm, bool server_side_apply, io::Duration t
 
 std::optional<HelmVersion> HelmVersion::parse(std::string_view text) {
   text = io::trim(text);
-  const io::Strings parts = io::split(text.substr(0, text.find_first_of("+- \n")), '.');
-  if (parts.size() < 2 || !parts[0].starts_with('v')) return std::nullopt;
-  const auto major = io::parse_integer(std::string_view(parts[0]).substr(1));
-  const auto minor = io::parse_integer(parts[1]);
+  const auto version = chartcache::Semver::parse(text.substr(0, text.find_first_of("+- \n")));
+  if (!version || version->numbers.size() < 2 || !text.starts_with('v')) return std::nullopt;
+  const auto major = io::parse_integer(version->numbers[0]);
+  const auto minor = io::parse_integer(version->numbers[1]);
   if (!major || !minor) return std::nullopt;
   return HelmVersion{static_cast<int>(*major), static_cast<int>(*minor)};
 }

@@ -1,57 +1,32 @@
 #include "reconcile/diagnose/checks/upgrade_path.hpp"
 
-#include <algorithm>
 #include <compare>
 #include <optional>
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
+#include "chartcache/chart/semver.hpp"
 #include "reconcile/diagnose/redact.hpp"
 
 namespace reconcile {
 namespace {
 
-// Strict SemVer, as Harvester reads its own versions. Unlike a chart's, rc10 is older than rc9.
-struct Semver {
-  io::Strings numbers;
-  io::Strings prerelease;
-};
+using chartcache::compare_identifiers;
+using chartcache::Semver;
 
-// Nothing for a development build, which is what Harvester calls all else.
+// Harvester reads its own versions as strict SemVer, and calls all else a development build.
 std::optional<Semver> parse_strictly(const std::string& text) {
-  static const RE2 form(
-      fmt::format(R"(v?({0}\.{0}\.{0})(?:-({1}(?:\.{1})*))?(?:\+[0-9A-Za-z.-]+)?)",
-                  R"((?:0|[1-9]\d*))", R"((?:0|[1-9]\d*|\d*[A-Za-z-][0-9A-Za-z-]*))"));
-  std::string numbers;
-  std::string prerelease;
-  if (!RE2::FullMatch(text, form, &numbers, &prerelease)) return std::nullopt;
-  return Semver{io::split(numbers, '.'),
-                prerelease.empty() ? io::Strings() : io::split(prerelease, '.')};
+  const auto version = Semver::parse(text);
+  return version && version->is_strict() ? version : std::nullopt;
 }
 
-std::strong_ordering compare_parts(const io::Strings& a, const io::Strings& b) {
-  const auto rank = [](const std::string& part) {
-    const bool is_number = std::ranges::all_of(part, io::is_digit);
-    return std::tuple(!is_number, is_number ? part.size() : 0, part);
-  };
-  return std::lexicographical_compare_three_way(
-      a.begin(), a.end(), b.begin(), b.end(),
-      [&](const std::string& left, const std::string& right) {
-        return rank(left) <=> rank(right);
-      });
-}
-
-bool is_same(const Semver& a, const Semver& b) {
-  return a.numbers == b.numbers && a.prerelease == b.prerelease;
-}
-
+// Unlike for a chart, rc10 is older than rc9.
 bool is_newer(const Semver& a, const Semver& b) {
-  if (a.numbers != b.numbers) return std::is_gt(compare_parts(a.numbers, b.numbers));
+  if (a.numbers != b.numbers) return std::is_gt(compare_identifiers(a.numbers, b.numbers));
   if (a.prerelease.empty()) return !b.prerelease.empty();
   // Harvester holds a prerelease against a final version with "-z" added.
   return std::is_gt(
-      compare_parts(a.prerelease, b.prerelease.empty() ? io::Strings{"z"} : b.prerelease));
+      compare_identifiers(a.prerelease, b.prerelease.empty() ? io::Strings{"z"} : b.prerelease));
 }
 
 Finding broken(const std::string& message, const std::string& harvesters_words,
@@ -74,7 +49,7 @@ Findings broken_rules(const Semver& source, const Semver& target, const std::str
     findings.push_back(
         broken(fmt::format("The release's minimum, {}, is no strict version.", minimum_text),
                "incomparable: dev version", "Use a released ISO."));
-  } else if (minimum && !is_same(source, *minimum) && !is_newer(source, *minimum)) {
+  } else if (minimum && source != *minimum && !is_newer(source, *minimum)) {
     findings.push_back(
         broken(fmt::format("This release can be reached only from {} or later.", minimum_text),
                "current version does not meet minimum upgrade requirement",
@@ -92,7 +67,7 @@ Findings broken_rules(const Semver& source, const Semver& target, const std::str
 Findings judge(const std::string& from, const HarvesterRelease& to) {
   const auto source = parse_strictly(from);
   const auto target = parse_strictly(to.version);
-  if (!target || (source && is_same(*source, *target))) return {};
+  if (!target || source == target) return {};
   if (!source) {
     return {broken("A development build cannot be upgraded to a released one.",
                    "upgrading from dev versions to non-dev versions is prohibited",
