@@ -11,9 +11,9 @@ constexpr std::size_t downloads_at_once = 4;
 // One index serves all the searches that are still open.
 void ask(Source& source, std::vector<Search>& searches, bool offline) {
   std::vector<Search*> open;
-  std::vector<Wanted> wanted;
+  std::vector<ChartVersion> wanted;
   for (auto& search : searches) {
-    if (search.is_over()) continue;
+    if (search.is_found()) continue;
     open.push_back(&search);
     wanted.push_back({search.request().name, search.request().version.text()});
   }
@@ -47,7 +47,7 @@ std::vector<FetchResult> fetch_charts(const std::vector<ChartRequest>& requests,
 
   std::vector<FetchResult> results;
   for (auto& search : searches) {
-    if (offline && !search.is_over()) search.try_cached_from_anywhere();
+    if (offline && !search.is_found()) search.try_cached_from_anywhere();
     results.push_back(search.result());
   }
   return results;

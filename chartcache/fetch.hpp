@@ -18,13 +18,13 @@ struct ChartRequest {
   std::string app_version; // Checked unless empty.
 };
 
-// Something that the user should know about a chart that was had all the same.
+// Something that the user should know about a chart that was fetched.
 struct Notice {
   enum class Kind {
     healed,      // The cached copy was damaged.
     republished, // This version once had other bytes.
     rejected,    // An earlier source failed the verification.
-    unindexed,   // No index or pin vouches for the digest.
+    unindexed,   // No index or pin confirms the digest.
   };
   Kind kind;
   std::string message;

@@ -15,8 +15,8 @@ using io::Fault;
 constexpr std::size_t versions_to_suggest = 5;
 constexpr const char* the_cache = "the cache";
 
-// Which failure speaks for them all. "No such version" is certain only if every source said so.
-int gravity(Fault fault) {
+// Which failure to report. "No such version" is certain only if every source said so.
+int priority(Fault fault) {
   if (fault == Fault::verification) return 2;
   return fault == Fault::not_found ? 0 : 1;
 }
@@ -45,7 +45,7 @@ void Search::try_pin() {
   if (!chart) return;
   const auto record = std::ranges::find(records_, identity.digest,
                                         [](const CacheRecord& each) { return each.chart.digest; });
-  if (record != records_.end()) cache_->remember(*record);
+  if (record != records_.end()) cache_->save_record(*record);
   accept(*chart, record != records_.end() ? *record : CacheRecord{identity, the_cache});
 }
 
@@ -69,9 +69,11 @@ void Search::try_cached_from_anywhere() {
     return record.chart.digest != request_.pin.value_or(records_.front().chart.digest);
   };
   if (records_.empty()) {
-    note_failure(the_cache, absent("it is not there", cached_versions_,
-                                   "Run `helm-reconcile fetch` where a repository is in reach, and "
-                                   "copy the cache here; or give a local --repo."));
+    note_failure(
+        the_cache,
+        not_found_error("it is not there", cached_versions_,
+                        "Run `helm-reconcile fetch` on a machine that can reach a repository, and "
+                        "copy the cache here; or give a local --repo."));
   } else if (const auto other = std::ranges::find_if(records_, differs); other != records_.end()) {
     const std::string message = fmt::format(
         "the copy from {} has SHA-256 {}, unlike {}", other->source, other->chart.digest.hex(),
@@ -97,8 +99,8 @@ Listing Search::choose(const std::vector<Listing>& listings) const {
     if (same_version(listing.version, request_.version.text())) matches.push_back(listing);
   }
   if (matches.empty()) {
-    throw absent(versions.empty() ? "no chart of that name" : "no such version", versions,
-                 "Check the name and the version, or give a --repo that has it.");
+    throw not_found_error(versions.empty() ? "no chart of that name" : "no such version", versions,
+                          "Check the name and the version, or give a --repo that has it.");
   }
   const auto pinned = std::ranges::find(matches, request_.pin, &Listing::digest);
   if (request_.pin && pinned != matches.end()) return *pinned;
@@ -135,12 +137,12 @@ void Search::take(const Source& source, const Listing& listing) {
   // A source that is new to this chart has to deliver, so that its record is true.
   const auto cached = cache_->find(record.chart);
   if (cached && known) {
-    cache_->remember(record);
+    cache_->save_record(record);
     accept(*cached, record);
   } else {
     const Download download = source.download(listing);
     record.url = download.url;
-    accept(cache_->admit(download.bytes, record), record);
+    accept(cache_->add(download.bytes, record), record);
   }
   if (!found_) return;
   if (known && !cached) {
@@ -149,19 +151,18 @@ void Search::take(const Source& source, const Listing& listing) {
          fmt::format("The cached {} was damaged, and was fetched again from {}.", title(),
                      record.source)});
   }
-  if (listing.self_attested && !request_.pin) {
+  if (listing.digest_from_archive && !request_.pin) {
     found_->notices.push_back(
-        {Notice::Kind::unindexed,
-         fmt::format(
-             "{} has no index.yaml, so no digest vouches for {}: only its name, version and "
-             "gzip checksum were checked.",
-             record.source, title())});
+        {Notice::Kind::unindexed, fmt::format("{} has no index.yaml, so there is no digest to "
+                                              "check {} against: only its name, version and "
+                                              "gzip checksum were checked.",
+                                              record.source, title())});
   }
 }
 
 void Search::take_cached(const CacheRecord& record) {
   if (const auto chart = cache_->find(record.chart)) {
-    if (record.source != the_cache) cache_->remember(record);
+    if (record.source != the_cache) cache_->save_record(record);
     accept(*chart, record);
   } else {
     note_failure(the_cache,
@@ -172,7 +173,7 @@ void Search::take_cached(const CacheRecord& record) {
 
 void Search::accept(const VerifiedChart& chart, const CacheRecord& record) {
   FetchedChart found{chart, record.source, offline_ ? "" : record.url};
-  const auto tell_of_other_bytes = [&](const std::string& source, const Sha256& digest) {
+  const auto note_republished = [&](const std::string& source, const Sha256& digest) {
     found.notices.push_back(
         {Notice::Kind::republished,
          fmt::format(
@@ -180,10 +181,10 @@ void Search::accept(const VerifiedChart& chart, const CacheRecord& record) {
              title(), record.source, chart.digest().hex(), source, digest.hex())});
   };
   if (!request_.pin) {
-    if (record.replaced) tell_of_other_bytes("it", *record.replaced);
+    if (record.replaced) note_republished("it", *record.replaced);
     for (const auto& other : records_) {
       if (other.source == record.source || other.chart.digest == chart.digest()) continue;
-      tell_of_other_bytes(other.source, other.chart.digest);
+      note_republished(other.source, other.chart.digest);
     }
   }
   for (const auto& [source, error] : failures_) {
@@ -195,42 +196,42 @@ void Search::accept(const VerifiedChart& chart, const CacheRecord& record) {
   found_ = std::move(found);
 }
 
-Error Search::absent(const std::string& complaint, const io::Strings& versions,
-                     const std::string& remedy) const {
+Error Search::not_found_error(const std::string& problem, const io::Strings& versions,
+                              const std::string& remedy) const {
   const io::Strings nearest = nearest_versions(request_.version, versions, versions_to_suggest);
   return {Fault::not_found,
-          nearest.empty() ? complaint : complaint + "; the nearest are " + io::join(nearest, ", "),
+          nearest.empty() ? problem : problem + "; the nearest are " + io::join(nearest, ", "),
           remedy};
 }
 
-Error Search::account() const {
+Error Search::combined_error() const {
   std::string message = "cannot get " + title();
   for (const auto& [source, error] : failures_) {
     message +=
         fmt::format("{}from {}: {}", failures_.size() == 1 ? " " : "\n  ", source, error.what());
   }
   if (failures_.empty()) return {Fault::not_found, message, "Give a --repo."};
-  const Error& gravest = std::ranges::max_element(failures_, {}, [](const Failure& failure) {
-                           return gravity(failure.error.fault());
-                         })->error;
-  std::string remedy = gravest.remedy();
-  if (remedy.empty() && gravest.fault() == Fault::verification) {
-    remedy = "Nothing was kept. Have the repository or proxy mended, or give another --repo.";
+  const Error& worst = std::ranges::max_element(failures_, {}, [](const Failure& failure) {
+                         return priority(failure.error.fault());
+                       })->error;
+  std::string remedy = worst.remedy();
+  if (remedy.empty() && worst.fault() == Fault::verification) {
+    remedy = "Nothing was kept. Fix the repository or the proxy, or give another --repo.";
   }
-  if (gravity(gravest.fault()) == 1 && !records_.empty() && !offline_) {
+  if (priority(worst.fault()) == 1 && !records_.empty() && !offline_) {
     remedy += " The cache has this version: --offline uses it.";
   }
-  return {gravest.fault(), message, std::string(io::trim(remedy))};
+  return {worst.fault(), message, std::string(io::trim(remedy))};
 }
 
 FetchResult Search::result() const {
-  if (!found_) return account();
+  if (!found_) return combined_error();
   const std::string& app_version = found_->chart.metadata().app_version;
   if (request_.app_version.empty() || request_.app_version == app_version) return *found_;
   return Error(Fault::verification,
                fmt::format("{} has app version \"{}\", and the targets want {}", title(),
                            io::printable_line(app_version), request_.app_version),
-               "Correct the targets: whatever waits for that app version would wait for ever.");
+               "Correct the targets: whatever waits for that app version would wait forever.");
 }
 
 std::string Search::title() const { return request_.name + " " + request_.version.text(); }

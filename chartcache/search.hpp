@@ -8,14 +8,14 @@
 
 namespace chartcache {
 
-// The search for one chart. Each try either ends it or adds to the account of why it goes on.
+// The search for one chart. Each try either ends it or records why it failed.
 class Search {
  public:
   Search(ChartRequest request, const ChartCache& cache, const std::vector<CacheRecord>& records,
          bool offline);
 
   const ChartRequest& request() const { return request_; }
-  bool is_over() const { return found_.has_value(); }
+  bool is_found() const { return found_.has_value(); }
 
   // A pinned digest that the cache holds needs no source.
   void try_pin();
@@ -40,9 +40,9 @@ class Search {
   void take(const Source& source, const Listing& listing);
   void take_cached(const CacheRecord& record);
   void accept(const VerifiedChart& chart, const CacheRecord& record);
-  io::Error absent(const std::string& complaint, const io::Strings& versions,
-                   const std::string& remedy) const;
-  io::Error account() const;
+  io::Error not_found_error(const std::string& problem, const io::Strings& versions,
+                            const std::string& remedy) const;
+  io::Error combined_error() const;
   std::string title() const;
 
   ChartRequest request_;

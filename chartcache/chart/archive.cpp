@@ -24,7 +24,7 @@ constexpr std::size_t max_entries = 20'000;
   throw io::Error(io::Fault::verification, reason);
 }
 
-std::string describe_impostor(std::string_view bytes) {
+std::string describe_other_content(std::string_view bytes) {
   if (bytes.empty()) return "it is empty";
   const std::string start = io::lowercase(bytes.substr(0, 1024));
   if (io::contains(start, "<html") || io::contains(start, "<!doctype")) {
@@ -97,7 +97,7 @@ void refuse_second_identity(const io::Value& chart, const io::Value& requirement
 }
 
 ChartMetadata read_metadata(std::string_view bytes) {
-  if (!io::is_gzip(bytes)) refuse(describe_impostor(bytes));
+  if (!io::is_gzip(bytes)) refuse(describe_other_content(bytes));
   const Descriptors found = read_descriptors(bytes);
   if (!found.chart) refuse("it has no Chart.yaml");
   const io::Value& chart = *found.chart;
@@ -116,7 +116,7 @@ ChartMetadata inspect_archive(std::string_view bytes) {
   try {
     return read_metadata(bytes);
   } catch (const io::Error& error) {
-    refuse(fmt::format("not a sound chart archive: {}", error.what()));
+    refuse(fmt::format("not a valid chart archive: {}", error.what()));
   }
 }
 

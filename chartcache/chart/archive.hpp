@@ -10,7 +10,7 @@ namespace chartcache {
 
 constexpr std::size_t max_archive_size = io::mebibytes(32);
 
-// What a chart says of itself in Chart.yaml, and its values.yaml.
+// From a chart's Chart.yaml and values.yaml.
 struct ChartMetadata {
   std::string name;
   std::string version;
@@ -21,7 +21,7 @@ struct ChartMetadata {
 };
 
 // Reads a chart archive whole, in memory. Refuses, with Fault::verification, a damaged one and
-// one that Helm could read otherwise than we do.
+// one that Helm could read differently.
 ChartMetadata inspect_archive(std::string_view bytes);
 
 // Whether `name` is safe as a chart's name in a path, a URL and an argument.

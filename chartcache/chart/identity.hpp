@@ -15,8 +15,8 @@ struct ChartIdentity {
   Sha256 digest;
 };
 
-// Proves that `bytes` are that build: the digest, a sound archive, and the name and version inside
-// it. Anything else is Fault::verification.
+// Verifies that `bytes` are that build: the digest, a valid archive, and the name and version
+// inside it. Anything else is Fault::verification.
 ChartMetadata verify_archive(std::string_view bytes, const ChartIdentity& identity);
 
 } // namespace chartcache

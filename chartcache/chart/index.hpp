@@ -19,8 +19,8 @@ struct Listing {
   std::string version;
   std::optional<Sha256> digest;
   io::Strings urls;
-  // The digest was taken from the archive itself, for want of an index.
-  bool self_attested = false;
+  // The digest was taken from the archive itself, because there is no index.
+  bool digest_from_archive = false;
   std::string commit; // In a git repository, the one whose index this is from.
 };
 

@@ -15,7 +15,7 @@ using Path = std::filesystem::path;
 // Takes bytes as they arrive.
 using Sink = std::function<void(std::string_view)>;
 
-// Gives bytes when asked: each piece valid until the next call, and an empty one at the end.
+// Gives bytes when asked: each chunk valid until the next call, and an empty one at the end.
 using Pieces = std::function<std::string_view()>;
 
 // `bytes` must outlive the result.
@@ -51,7 +51,7 @@ Path absolute_path(const Path& path);
 // Sorted; empty if the folder does not exist.
 std::vector<Path> list_folder(const Path& folder);
 
-// All pieces but the last have one even size, however slowly the bytes come.
+// All chunks but the last have one even size, however slowly the bytes come.
 Pieces file_pieces(const Path& path);
 // The same, where "-" is standard input.
 Pieces input_pieces(const std::string& name);

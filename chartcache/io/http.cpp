@@ -24,7 +24,7 @@ bool is_redirect(long status) {
 }
 
 // A write may have happened in spite of a 5xx; after a 429 it has not.
-bool may_pass(const HttpRequest& request, long status) {
+bool is_temporary(const HttpRequest& request, long status) {
   const bool passing =
       status == 408 || status == 500 || status == 502 || status == 503 || status == 504;
   return status == 429 || (passing && request.method == "GET");
@@ -87,7 +87,7 @@ HttpResponse HttpClient::send_with_retries(HttpRequest& request) {
                                 format_duration(watch.elapsed())));
 
     const bool worth_retrying =
-        failure ? transient && request.method == "GET" : may_pass(request, response.status);
+        failure ? transient && request.method == "GET" : is_temporary(request, response.status);
     const auto delay = request.retry && worth_retrying
                            ? retry_delay(failures, response.retry_after(), random_fraction())
                            : std::nullopt;

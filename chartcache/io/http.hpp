@@ -29,8 +29,8 @@ struct HttpPeer {
   std::string certificate_authority; // Replaces the system's.
   std::string proxy;                 // Replaces the environment's.
   Environment environment;
-  Duration patience = std::chrono::seconds(30); // With a server that is silent or barely moving.
-  std::optional<Duration> reach;                // For its user to put on the first request.
+  Duration patience = std::chrono::seconds(30); // For a silent or very slow server.
+  std::optional<Duration> reach;                // Callers set it on their first request.
 };
 
 struct HttpRequest {
@@ -66,8 +66,8 @@ struct HttpResponse {
 
 class HttpConnection;
 
-// Follows redirects and retries what may pass. An answer of any status is returned; getting none
-// is an Error. One thread at a time; the connection stays open between requests.
+// Follows redirects and retries temporary failures. An answer of any status is returned; getting
+// none is an Error. One thread at a time; the connection stays open between requests.
 class HttpClient {
  public:
   HttpClient(HttpPeer peer, Progress& progress);

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t max_error_body = mebibytes(1);
 constexpr std::size_t max_header_bytes = mebibytes(1);
-// A transfer that gains less than this within the peer's patience has stalled.
+// A transfer that gains less than this within the stall timeout has stalled.
 constexpr std::size_t least_progress = 1024;
 
 // The path compiled into libcurl is that of the build machine, not of the node.
@@ -61,7 +61,7 @@ class Transfer {
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
 
-  HttpConnection::Outcome perform() {
+  HttpConnection::Attempt perform() {
     if (request_.open_sink) sink_ = request_.open_sink();
     const CURLcode code = curl_easy_perform(curl_);
     if (thrown_) std::rethrow_exception(thrown_);
@@ -273,7 +273,7 @@ HttpConnection::HttpConnection() : curl_(new_handle()) {}
 
 HttpConnection::~HttpConnection() { curl_easy_cleanup(curl_); }
 
-HttpConnection::Outcome HttpConnection::exchange(const HttpPeer& peer, const HttpRequest& request) {
+HttpConnection::Attempt HttpConnection::exchange(const HttpPeer& peer, const HttpRequest& request) {
   return Transfer(curl_, peer, request).perform();
 }
 

@@ -10,7 +10,7 @@ namespace io {
 // One libcurl handle. Each exchange is a single try at a single address.
 class HttpConnection {
  public:
-  struct Outcome {
+  struct Attempt {
     HttpResponse response;
     std::optional<Error> failure;
     bool transient = false;
@@ -21,7 +21,7 @@ class HttpConnection {
   HttpConnection(const HttpConnection&) = delete;
   HttpConnection& operator=(const HttpConnection&) = delete;
 
-  Outcome exchange(const HttpPeer& peer, const HttpRequest& request);
+  Attempt exchange(const HttpPeer& peer, const HttpRequest& request);
 
  private:
   void* curl_;

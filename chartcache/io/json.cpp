@@ -1,10 +1,11 @@
 #include "chartcache/io/json.hpp"
 
+#include <cmath>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "chartcache/io/error.hpp"
-#include "chartcache/io/unicode.hpp"
 
 namespace io {
 namespace {
@@ -78,39 +79,38 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   std::vector<Value::Member> open_; // Each unfinished container, with the key that it waits on.
 };
 
-constexpr bool needs_escape(char32_t c) {
-  return c < 0x20 || (c >= 0x7F && c <= 0x9F) || c == 0x2028 || c == 0x2029 || c == 0xFEFF ||
-         c == 0xFFFE || c == 0xFFFF;
+using Json = nlohmann::ordered_json;
+
+// As in Go, a whole number has no point or exponent: the API server takes no 1e+06 for an integer.
+Json number_of(const std::string& spelling) {
+  Json number = Json::parse(spelling, nullptr, false);
+  if (number.is_discarded()) return spelling; // Too large for a double, so a string to Helm too.
+  const auto real = number.get<double>();
+  const bool whole =
+      number.is_number_float() && std::abs(real) < 0x1p63 && real == std::trunc(real);
+  return whole ? Json(static_cast<std::int64_t>(real)) : number;
 }
 
-// `margin` starts each line; with an empty one, all goes on a single line.
-void write(std::string& out, const Value& value, const std::string& margin) {
-  const std::string inner = margin.empty() ? "" : margin + "  ";
-  std::string_view separator;
-  const auto start_line = [&] { out.append(std::exchange(separator, ",")).append(inner); };
+Json tree_of(const Value& value) {
   switch (value.kind()) {
-    case Value::Kind::null: out += "null"; break;
-    case Value::Kind::boolean: out += value.is_true() ? "true" : "false"; break;
-    case Value::Kind::number: out += value.text(); break;
-    case Value::Kind::string: out += json_string(value.text()); break;
+    case Value::Kind::null: return nullptr;
+    case Value::Kind::boolean: return value.is_true();
+    case Value::Kind::number: return number_of(value.text());
+    case Value::Kind::string: return value.text();
     case Value::Kind::list:
-      out += '[';
-      for (const auto& item : value.items()) {
-        start_line();
-        write(out, item, inner);
-      }
-      out.append(value.items().empty() ? "" : margin) += ']';
-      break;
-    case Value::Kind::map:
-      out += '{';
-      for (const auto& [key, member] : value.members()) {
-        start_line();
-        out.append(json_string(key)).append(margin.empty() ? ":" : ": ");
-        write(out, member, inner);
-      }
-      out.append(value.members().empty() ? "" : margin) += '}';
-      break;
+    case Value::Kind::map: break;
   }
+  Json::array_t items;
+  for (const auto& item : value.items()) items.push_back(tree_of(item));
+  Json::object_t members;
+  members.reserve(value.members().size());
+  // Its emplace() would search all the earlier keys each time.
+  for (const auto& [key, member] : value.members()) members.emplace_back(key, tree_of(member));
+  return value.is_list() ? Json(std::move(items)) : Json(std::move(members));
+}
+
+std::string dump(const Value& value, int indent, bool ascii) {
+  return tree_of(value).dump(indent, ' ', ascii, Json::error_handler_t::replace);
 }
 
 } // namespace
@@ -123,32 +123,10 @@ Value parse_json_list(std::string_view text, const std::function<void(Value)>& t
   return builder.take_root();
 }
 
-std::string to_json(const Value& value) {
-  std::string out;
-  write(out, value, "");
-  return out;
-}
+std::string to_json(const Value& value) { return dump(value, -1, false); }
 
-std::string to_indented_json(const Value& value) {
-  std::string out;
-  write(out, value, "\n");
-  return out + '\n';
-}
+std::string to_indented_json(const Value& value) { return dump(value, 2, false) + '\n'; }
 
-std::string json_string(std::string_view text) {
-  std::string out = "\"";
-  while (!text.empty()) {
-    const char32_t c = take_code_point(text).value_or(U'\uFFFD');
-    if (c == '\n') {
-      out += "\\n";
-    } else if (needs_escape(c)) {
-      out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(c));
-    } else {
-      if (c == '"' || c == '\\') out += '\\';
-      append_utf8(out, c);
-    }
-  }
-  return out + '"';
-}
+std::string to_ascii_json(const Value& value) { return dump(value, 2, true) + '\n'; }
 
 } // namespace io

@@ -14,10 +14,11 @@ Value parse_json(std::string_view text);
 // The same for a large list: each element of the root's "items" is handed over, and not kept.
 Value parse_json_list(std::string_view text, const std::function<void(Value)>& take_item);
 
-// Also valid YAML with the same meaning, long keys aside: the characters that YAML forbids or
-// folds are escaped, and those whose JSON escapes it rejects are not.
+// A number keeps its value, as a 64-bit integer or a double, but not always its spelling.
 std::string to_json(const Value& value);
 std::string to_indented_json(const Value& value);
-std::string json_string(std::string_view text);
+// Indented, and safe for a terminal.
+std::string to_ascii_json(const Value& value);
+inline std::string json_string(std::string_view text) { return to_json(text); }
 
 } // namespace io

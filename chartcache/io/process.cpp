@@ -80,13 +80,13 @@ Process::Process(const Command& command) {
                     null_terminated(words).data(), null_terminated(variables).data()));
 }
 
-std::optional<Exit> Process::wait_for(Duration patience) {
+std::optional<Exit> Process::wait_for(Duration timeout) {
   int status = 0;
   for (const Stopwatch watch;; std::this_thread::sleep_for(2ms)) {
     const pid_t ended = waitpid(id_, &status, WNOHANG);
     if (ended == id_) break;
     if (ended < 0) throw Error(Fault::system, "cannot wait for a program: " + errno_text(errno));
-    if (watch.elapsed() >= patience) return std::nullopt;
+    if (watch.elapsed() >= timeout) return std::nullopt;
   }
   may_signal_ = false; // The id is free for another process now.
   return Exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,

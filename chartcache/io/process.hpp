@@ -32,7 +32,7 @@ struct Exit {
   std::string errors;
 
   bool succeeded() const { return code == 0 && signal == 0; }
-  // Its own words, or else how it ended.
+  // What it printed as an error, or else how it ended.
   std::string complaint() const;
 };
 
@@ -43,8 +43,8 @@ class Process {
  public:
   explicit Process(const Command& command);
 
-  // Its exit, if that comes within `patience`.
-  std::optional<Exit> wait_for(Duration patience);
+  // Its exit, if that comes within `timeout`.
+  std::optional<Exit> wait_for(Duration timeout);
   // Sends SIGTERM, once.
   void ask_to_stop();
   pid_t id() const { return id_; }

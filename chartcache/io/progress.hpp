@@ -13,7 +13,7 @@ class Progress {
   virtual void say(std::string_view message) = 0;
   // The same, for a user who asked for detail.
   virtual void trace(std::string_view message) = 0;
-  // The passing state of one task, which the next replaces. An empty state ends the task.
+  // The current state of one task, which the next replaces. An empty state ends the task.
   virtual void show(std::string_view task, std::string_view state) = 0;
 };
 

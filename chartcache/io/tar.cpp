@@ -16,7 +16,7 @@ struct Supply {
   std::exception_ptr thrown;
 };
 
-la_ssize_t supply_piece(archive* /*reader*/, void* state, const void** data) noexcept {
+la_ssize_t supply_chunk(archive* /*reader*/, void* state, const void** data) noexcept {
   auto& supply = *static_cast<Supply*>(state);
   try {
     const std::string_view piece = (*supply.next_piece)();
@@ -49,11 +49,11 @@ void read_tar(const Pieces& next_piece, const std::function<void(const TarEntry&
                 std::string("damaged tar data: ") + (cause == nullptr ? "cut short" : cause));
   };
   archive_read_support_format_tar(reader.get());
-  check(archive_read_open(reader.get(), &supply, nullptr, supply_piece, nullptr) == ARCHIVE_OK);
+  check(archive_read_open(reader.get(), &supply, nullptr, supply_chunk, nullptr) == ARCHIVE_OK);
 
   archive_entry* entry = nullptr; // The reader owns it.
   for (int result = 0; (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
-    // A name that is not ASCII draws a warning in the C locale, and arrives as it is.
+    // A name that is not ASCII causes a warning in the C locale, and arrives as it is.
     check(result >= ARCHIVE_WARN && archive_entry_pathname(entry) != nullptr);
     const auto size = static_cast<std::size_t>(archive_entry_size(entry));
     const auto content = [&] {

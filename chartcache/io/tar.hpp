@@ -19,7 +19,7 @@ struct TarEntry {
   std::function<std::string()> content;
 };
 
-// Visits each entry of a tar archive, in memory. The pieces are always read to their end.
+// Visits each entry of a tar archive, in memory. The chunks are always read to their end.
 void read_tar(const Pieces& next_piece, const std::function<void(const TarEntry&)>& visit);
 
 // The same files always give the same bytes: no time, owner or order comes from outside.

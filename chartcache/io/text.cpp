@@ -4,12 +4,16 @@
 #include <charconv>
 #include <numeric>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
+
+#include "chartcache/io/abseil.hpp"
 
 namespace io {
 namespace {
-
-constexpr std::string_view whitespace = " \t\r\n";
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -28,54 +32,27 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 } // namespace
 
 std::string_view trim(std::string_view text) {
-  const auto first = text.find_first_not_of(whitespace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(whitespace) - first + 1);
+  const absl::string_view trimmed = absl::StripAsciiWhitespace(for_absl(text));
+  return {trimmed.data(), trimmed.size()};
 }
 
-std::string lowercase(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (is_upper(c)) c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
+std::string lowercase(std::string_view text) { return absl::AsciiStrToLower(for_absl(text)); }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-  std::string replaced;
-  for (auto at = text.find(from); !from.empty() && at != std::string_view::npos;
-       at = text.find(from)) {
-    replaced.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return replaced.append(text);
+  return absl::StrReplaceAll(for_absl(text), {{for_absl(from), for_absl(to)}});
 }
 
 Strings split(std::string_view text, char separator) {
-  Strings parts;
-  for (auto at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
-    parts.emplace_back(text.substr(0, at));
-    text.remove_prefix(at + 1);
-  }
-  parts.emplace_back(text);
-  return parts;
+  // For a view of no string at all, Abseil gives no part instead of one empty part.
+  return absl::StrSplit(text.empty() ? "" : for_absl(text), separator);
 }
 
 Strings words_of(std::string_view text) {
-  Strings words;
-  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
-    words.emplace_back(text.substr(0, text.find_first_of(whitespace)));
-  }
-  return words;
+  return absl::StrSplit(for_absl(text), absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty());
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string joined;
-  for (const auto& part : parts) {
-    if (&part != parts.data()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return absl::StrJoin(parts, for_absl(separator));
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
@@ -113,8 +90,8 @@ std::optional<std::string> closest_word(std::string_view word, const Strings& ca
 }
 
 std::string shell_quote(std::string_view text) {
-  const auto inert = [](char c) { return is_alnum(c) || contains("%+,-./:=@_", {&c, 1}); };
-  if (!text.empty() && std::ranges::all_of(text, inert)) return std::string(text);
+  const auto is_safe = [](char c) { return is_alnum(c) || contains("%+,-./:=@_", {&c, 1}); };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
   return "'" + replace_all(text, "'", R"('\'')") + "'";
 }
 

@@ -9,8 +9,8 @@
 
 namespace io {
 
-// A JSON or YAML document, or a part of one. Scalars keep their spelling, so `1.10` and
-// 9007199254740993 come out as they went in. Reading never fails: what is absent is null.
+// A JSON or YAML document, or a part of one. Scalars keep their spelling, so the text of `1.10` or
+// 9007199254740993 is exactly that. Reading never fails: what is absent is null.
 class Value {
  public:
   enum class Kind { null, boolean, number, string, list, map };
@@ -47,7 +47,7 @@ class Value {
   bool is_map() const { return kind_ == Kind::map; }
   bool is_true() const;
 
-  // Where it stands in a YAML file, from 1; otherwise 0.
+  // Its line in a YAML file, from 1; otherwise 0.
   int line() const { return line_; }
 
   // A scalar as it was written; empty for anything else.

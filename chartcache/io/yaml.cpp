@@ -11,6 +11,7 @@
 
 #include "chartcache/io/error.hpp"
 #include "chartcache/io/text.hpp"
+#include "chartcache/io/unicode.hpp"
 
 namespace io {
 namespace {
@@ -331,6 +332,7 @@ Value YamlReader::read() { return parser_->read(0); }
 void YamlReader::skip() { parser_->skip(0); }
 
 std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates) {
+  refuse_nul_bytes(text);
   std::vector<Value> documents;
   YamlReader::Parser parser(duplicates);
   // Helm cuts at `---`, reads one root from each part, and never looks at what follows that root.

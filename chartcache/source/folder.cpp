@@ -19,7 +19,7 @@ class FolderSource final : public Source {
     if (!io::is_file(index)) return list_loose_archives(charts);
     return io::during(
         "index.yaml", [&] { return read_index(io::file_pieces(index), charts); },
-        "Mend the index, or make it anew with `helm repo index`.");
+        "Fix the index, or make it again with `helm repo index`.");
   }
 
   Download download(const Listing& listing) const override {
@@ -41,7 +41,7 @@ class FolderSource final : public Source {
                             .version = *version,
                             .digest = Sha256::of_file(path),
                             .urls = {path.filename()},
-                            .self_attested = true});
+                            .digest_from_archive = true});
       }
     }
     return listings;

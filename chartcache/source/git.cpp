@@ -32,7 +32,7 @@ class GitSource : public Source {
     return listings_at(tip_, charts);
   }
 
-  std::vector<Listing> find(const std::vector<Wanted>& wanted) override {
+  std::vector<Listing> find(const std::vector<ChartVersion>& wanted) override {
     std::vector<Listing> listings = Source::find(wanted);
     for (const auto& chart : wanted) {
       const auto is_at_tip = [&](const Listing& each) {
@@ -95,8 +95,8 @@ class GitSource : public Source {
     return std::nullopt;
   }
 
-  // It would have lain where Rancher puts a chart, or beside the versions that are listed now.
-  static std::set<std::string> paths_for(const Wanted& chart,
+  // It was at the top, under assets/, or beside the versions that are listed now.
+  static std::set<std::string> paths_for(const ChartVersion& chart,
                                          const std::vector<Listing>& listings) {
     const std::string file = fmt::format("{}-{}.tgz", chart.name, chart.version);
     std::set<std::string> paths{file, fmt::format("assets/{}/{}", chart.name, file)};
@@ -109,12 +109,12 @@ class GitSource : public Source {
   }
 
   // The digest has to come from the index of the same commit.
-  std::optional<Listing> search_history(const Wanted& chart,
+  std::optional<Listing> search_history(const ChartVersion& chart,
                                         const std::set<std::string>& paths) const {
     std::optional<Listing> found;
     std::set<std::optional<std::string>> indexes_tried;
     objects_->walk(
-        tip_, ref_.empty() ? GitObjects::Reach::every_branch : GitObjects::Reach::ancestors,
+        tip_, ref_.empty() ? GitObjects::Scope::every_branch : GitObjects::Scope::ancestors,
         [&](const std::string& commit) {
           const auto is_there = [&](const std::string& path) {
             return objects_->find(commit, path).has_value();
@@ -125,7 +125,7 @@ class GitSource : public Source {
             for (auto& listing : listings_at(commit, {chart.name})) {
               if (chart.matches(listing) && archive_of(listing)) found = std::move(listing);
             }
-          } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): an older index may be sound.
+          } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): an older index may be valid.
           }
           return !found && indexes_tried.size() < most_indexes_tried;
         });

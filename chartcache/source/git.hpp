@@ -7,7 +7,7 @@
 #include "chartcache/source/source.hpp"
 #include "chartcache/store/layout.hpp"
 
-// A git repository with an index.yaml at its top. Rancher deletes prereleases from its branches, so
+// A git repository with an index.yaml at its top. Some delete prereleases from their branches, so
 // a version that the tip lacks is looked for in history. An empty `ref` means HEAD.
 namespace chartcache {
 

@@ -60,14 +60,14 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
     auto& self = *static_cast<Transport*>(transport);
     *stream = &self;
     self.listing_refs_ = service == GIT_SERVICE_UPLOADPACK_LS;
-    self.question_.clear();
+    self.request_body_.clear();
     self.answer_.reset();
     return 0;
   }
 
   static int take(git_smart_subtransport_stream* stream, const char* data, std::size_t size) {
     auto& self = *static_cast<Transport*>(stream);
-    return self.guarded([&] { self.question_.append(data, size); });
+    return self.guarded([&] { self.request_body_.append(data, size); });
   }
 
   static int give(git_smart_subtransport_stream* stream, char* buffer, std::size_t size,
@@ -99,7 +99,7 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
       request.url.path += "/git-upload-pack";
       request.method = "POST";
       request.headers = {"Content-Type: application/x-git-upload-pack-request"};
-      request.body = question_;
+      request.body = request_body_;
     }
     const io::HttpResponse response = ask_repository(client_, request);
     if (!response.ok() && response.status != 404) throw repository_error(request.url, response);
@@ -115,7 +115,7 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
   io::HttpClient client_;
   Meter meter_;
   bool listing_refs_ = false;
-  std::string question_;
+  std::string request_body_;
   std::optional<std::ifstream> answer_;
   std::exception_ptr thrown_;
 };

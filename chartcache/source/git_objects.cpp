@@ -95,11 +95,11 @@ std::string GitObjects::read(const std::string& file_id, std::size_t limit) cons
 }
 
 // By hand, since libgit2's own walk fails at the edge of a shallow clone.
-void GitObjects::walk(const std::string& tip, Reach extent,
+void GitObjects::walk(const std::string& tip, Scope extent,
                       const std::function<bool(const std::string&)>& visit) const {
   std::priority_queue<std::pair<git_time_t, std::string>> waiting;
   std::unordered_set<std::string> seen;
-  const auto reach = [&](const std::string& hex) {
+  const auto enqueue = [&](const std::string& hex) {
     if (!seen.insert(hex).second) return;
     if (const Commit commit = look_up(handle(), hex))
       waiting.emplace(git_commit_time(commit.get()), hex);
@@ -112,15 +112,15 @@ void GitObjects::walk(const std::string& tip, Reach extent,
       if (!visit(hex)) return false;
       const Commit commit = look_up(handle(), hex);
       for (unsigned i = 0; i < git_commit_parentcount(commit.get()); ++i) {
-        reach(hex_of(git_commit_parent_id(commit.get(), i)));
+        enqueue(hex_of(git_commit_parent_id(commit.get(), i)));
       }
     }
     return true;
   };
-  reach(tip);
-  if (!drain() || extent == Reach::ancestors) return;
+  enqueue(tip);
+  if (!drain() || extent == Scope::ancestors) return;
   for (const auto& name : branches_and_tags(handle())) {
-    if (const auto commit = resolve(name)) reach(*commit);
+    if (const auto commit = resolve(name)) enqueue(*commit);
   }
   drain();
 }

@@ -25,11 +25,11 @@ class GitObjects {
   std::optional<std::string> find(const std::string& commit, const std::string& path) const;
   std::string read(const std::string& file_id, std::size_t limit) const;
 
-  enum class Reach { ancestors, every_branch };
+  enum class Scope { ancestors, every_branch };
 
   // Calls `visit` until it returns false: for the ancestors of `tip`, newest first, and then, if so
   // asked, for the rest of every branch and tag.
-  void walk(const std::string& tip, Reach extent,
+  void walk(const std::string& tip, Scope extent,
             const std::function<bool(const std::string&)>& visit) const;
 
  private:

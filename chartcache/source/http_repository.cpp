@@ -12,7 +12,7 @@ namespace chartcache {
 namespace {
 
 // Some mirrors read a + as a space, and some do not decode %2B.
-std::vector<io::Url> spellings_of(const io::Url& url) {
+std::vector<io::Url> url_variants(const io::Url& url) {
   io::Url other = url;
   other.path = io::contains(url.path, "+")
                    ? io::replace_all(url.path, "+", "%2B")
@@ -30,7 +30,7 @@ io::Strings conditions_from(const std::optional<Validators>& validators) {
 }
 
 Validators validators_of(const io::HttpResponse& response) {
-  // A date counts whole seconds, so it cannot vouch for an index changed within its own second.
+  // A date counts whole seconds, so it cannot identify an index changed within its own second.
   const bool settled = response.header("last-modified") != response.header("date");
   return {response.header("etag"), settled ? response.header("last-modified") : ""};
 }
@@ -62,12 +62,12 @@ class HttpRepository final : public Source {
     io::HttpClient client(peer_, progress_);
     std::optional<io::Error> first_error;
     for (const auto& reference : listing.urls) {
-      for (const auto& url : spellings_of(locate(reference))) {
+      for (const auto& url : url_variants(locate(reference))) {
         io::HttpResponse response = ask_repository(
             client, {.url = url, .size_limit = max_archive_size, .on_progress = std::cref(meter)});
         if (response.ok()) return {std::move(response.body), is_public(url) ? url.text() : ""};
         if (!first_error) first_error = repository_error(url, response);
-        if (response.status >= 429) break; // The spelling is not the trouble.
+        if (response.status >= 429) break; // Another variant would fail too.
       }
     }
     throw first_error.value_or(io::Error(io::Fault::not_found, "the index gives it no URL"));
@@ -97,7 +97,7 @@ class HttpRepository final : public Source {
       if (!staged) staged.emplace(cache_.staging());
       staged->write(bytes);
     };
-    const auto start_afresh = [&] {
+    const auto restart = [&] {
       staged.reset();
       return io::Sink(keep);
     };
@@ -107,7 +107,7 @@ class HttpRepository final : public Source {
                                                               .size_limit = max_index_size,
                                                               .reach = peer_.reach,
                                                               .accept_compression = true,
-                                                              .open_sink = start_afresh,
+                                                              .open_sink = restart,
                                                               .on_progress = std::cref(meter)});
     if (response.status == 304 && !conditions.empty())
       return read_index(io::file_pieces(cached.path()), charts);

@@ -8,7 +8,7 @@
 
 namespace chartcache {
 
-// Where a listed archive may lie inside a copy of its repository, most likely first. No path
+// Where a listed archive may be inside a copy of its repository, most likely first. No path
 // leaves the copy. An absolute URL, as a mirrored index still has, counts by its file name.
 io::Strings local_paths_of(const Listing& listing);
 

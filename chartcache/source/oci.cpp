@@ -100,7 +100,7 @@ class OciRegistry final : public Source {
   }
 
   // Tags are listed only to name the nearest versions.
-  std::vector<Listing> find(const std::vector<Wanted>& wanted) override {
+  std::vector<Listing> find(const std::vector<ChartVersion>& wanted) override {
     Session session(peer_, progress_);
     std::vector<Listing> listings;
     for (const auto& chart : wanted) {
@@ -125,7 +125,8 @@ class OciRegistry final : public Source {
   }
 
   Download download(const Listing& listing) const override {
-    if (!listing.digest) throw Error(Fault::verification, "what has that tag is not a Helm chart");
+    if (!listing.digest)
+      throw Error(Fault::verification, "the artifact with that tag is not a Helm chart");
     const Meter meter(progress_, listing.name);
     const io::Url url = url_of(listing.name, "blobs/sha256:" + listing.digest->hex());
     io::HttpResponse response =

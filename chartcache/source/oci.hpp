@@ -7,7 +7,7 @@
 
 namespace chartcache {
 
-// An OCI registry. `peer.url` has the path that the charts lie under, as for `helm push`.
+// An OCI registry. `peer.url` has the path that the charts are under, as for `helm push`.
 std::unique_ptr<Source> oci_registry(io::HttpPeer peer, io::Progress& progress);
 
 } // namespace chartcache

@@ -17,7 +17,7 @@ using io::Error;
 using io::Fault;
 
 // With curl's one-second ticks, an unreachable source then costs under five seconds.
-constexpr io::Duration reach_among_several{3800};
+constexpr io::Duration timeout_among_several{3800};
 
 bool drop_prefix(std::string& text, std::string_view prefix) {
   const bool has_it = text.starts_with(prefix);
@@ -56,8 +56,9 @@ struct Opener {
   bool one_of_several;
 
   std::unique_ptr<Source> open(std::string address, bool is_last) const {
-    if (address == cluster_source_name && options.open_cluster) {
-      return options.open_cluster(is_last ? std::nullopt : std::optional(reach_among_several));
+    if (options.open_custom) {
+      const auto timeout = is_last ? std::nullopt : std::optional(timeout_among_several);
+      if (auto source = options.open_custom(address, timeout)) return source;
     }
     if (drop_prefix(address, "git+")) return open_git(address);
     if (drop_prefix(address, "oci://")) {
@@ -83,7 +84,7 @@ struct Opener {
     io::HttpPeer made = io::during(
         "--repo", [&] { return peer_at(address, options); },
         "`helm-reconcile fetch --help` lists the kinds of source.");
-    if (one_of_several) made.reach = reach_among_several;
+    if (one_of_several) made.reach = timeout_among_several;
     return made;
   }
 
@@ -120,10 +121,7 @@ io::HttpPeer peer_at(const std::string& address, const RepositoryOptions& option
 Sources open_sources(io::Strings addresses, const RepositoryOptions& options,
                      const CacheLayout& cache, io::Progress& progress) {
   check_credentials(addresses, options);
-  if (addresses.empty()) {
-    addresses.emplace_back(default_repository);
-    if (options.open_cluster) addresses.emplace_back(cluster_source_name);
-  }
+  if (addresses.empty()) addresses = options.default_addresses;
   const Opener opener{options, cache, progress, addresses.size() > 1};
   Sources sources;
   for (const auto& address : addresses)

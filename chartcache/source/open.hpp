@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
 
 #include "chartcache/io/environment.hpp"
 #include "chartcache/io/http.hpp"
@@ -9,9 +11,6 @@
 #include "chartcache/store/layout.hpp"
 
 namespace chartcache {
-
-constexpr std::string_view default_repository = "https://charts.rancher.io";
-constexpr std::string_view cluster_source_name = "cluster";
 
 struct RepositoryOptions {
   std::string ca_file;
@@ -23,9 +22,12 @@ struct RepositoryOptions {
   bool offline = false;
   io::Duration patience = std::chrono::seconds(30);
   io::Environment environment;
-  // Makes the source named "cluster", which is the caller's: this library knows no clusters.
-  // It is told how soon it must begin to answer, if another source is waiting behind it.
-  std::function<std::unique_ptr<Source>(std::optional<io::Duration> reach)> open_cluster;
+  io::Strings default_addresses; // For when none is given. They never get the credentials.
+  // Opens a kind of source that only the caller knows, and gives null for any other address. The
+  // timeout is set if another source is waiting behind this one.
+  std::function<std::unique_ptr<Source>(const std::string& address,
+                                        std::optional<io::Duration> reach)>
+      open_custom;
 };
 
 io::HttpPeer peer_at(const std::string& address, const RepositoryOptions& options);

@@ -11,8 +11,9 @@ io::Error repository_error(const io::Url& url, const io::HttpResponse& response)
             "Give the repository's credentials with --username and --password-stdin."};
   }
   if (response.status == 404 || response.status == 410) {
-    return {io::Fault::not_found, message,
-            "The repository lacks a file that it lists. Have it mended, or give another --repo."};
+    return {
+        io::Fault::not_found, message,
+        "The repository lacks a file that it lists. Fix the repository, or give another --repo."};
   }
   return {io::Fault::connection, message, "Try again later, or give another --repo."};
 }

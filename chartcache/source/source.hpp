@@ -9,7 +9,7 @@
 
 namespace chartcache {
 
-struct Wanted {
+struct ChartVersion {
   std::string name;
   std::string version;
 
@@ -23,7 +23,7 @@ struct Download {
   std::string url; // Where Helm could pull the same bytes without credentials, if anywhere.
 };
 
-// A place where charts live. It only says what it has and hands over bytes: proving them is the
+// A place where charts live. It only says what it has and hands over bytes: verifying them is the
 // cache's job, and the same for every source.
 class Source {
  public:
@@ -31,12 +31,12 @@ class Source {
 
   // For messages and the cache's records. Holds no credentials.
   virtual std::string name() const = 0;
-  // Whether it is out of reach offline.
+  // Whether it is unavailable offline.
   virtual bool is_remote() const = 0;
 
   virtual std::vector<Listing> list(const io::Strings& charts) = 0;
   // Like list(), but sure to hold the wanted versions if the source has them at all.
-  virtual std::vector<Listing> find(const std::vector<Wanted>& wanted) {
+  virtual std::vector<Listing> find(const std::vector<ChartVersion>& wanted) {
     io::Strings charts;
     for (const auto& chart : wanted) charts.push_back(chart.name);
     return list(charts);

@@ -26,7 +26,7 @@ std::map<std::string, std::string> unpack(std::string bytes) {
     if (entry.kind != io::TarEntry::Kind::file) return;
     total += std::min(entry.size, max_bundle_size + 1);
     if (total > max_bundle_size || files.size() >= max_files)
-      throw io::Error(io::Fault::input, "it holds too much");
+      throw io::Error(io::Fault::input, "it is too large, or has too many files");
     files[io::Path(entry.path).lexically_normal()] = entry.content();
   });
   return files;
@@ -47,7 +47,7 @@ Bundle Bundle::read(const io::Path& path) {
     }
     return bundle;
   };
-  return io::during(path.string() + " is not a sound bundle", open,
+  return io::during(path.string() + " is not a valid bundle", open,
                     "Make one with `helm-reconcile bundle`. For a single chart, give its folder.");
 }
 

@@ -15,7 +15,7 @@ struct Bundle {
 
   std::map<std::string, std::string> files;
 
-  // Refuses any other file. The charts in it are proved when they are used, like any source's.
+  // Refuses any other file. The charts in it are verified when they are used, like any source's.
   static Bundle read(const io::Path& path);
 
   // The same charts and targets always give the same bytes.

@@ -76,17 +76,17 @@ void VerifiedChart::verify_again() const {
   if (io::is_file(path_) && Sha256::of_file(path_) == digest_) return;
   throw io::Error(io::Fault::verification,
                   fmt::format("{} has changed or gone since it was verified", path_.string()),
-                  "Run the command again: it fetches the chart anew.");
+                  "Run the command again: it fetches the chart again.");
 }
 
-VerifiedChart ChartCache::prove(const ChartIdentity& identity) const {
+VerifiedChart ChartCache::load_verified(const ChartIdentity& identity) const {
   const io::Path path = layout_.archive(identity.digest);
   return {path, identity.digest, verify_archive(io::read_file(path, max_archive_size), identity)};
 }
 
 std::optional<VerifiedChart> ChartCache::find(const ChartIdentity& identity) const {
   try {
-    return prove(identity);
+    return load_verified(identity);
   } catch (const io::Error&) {
     return std::nullopt;
   }
@@ -94,14 +94,14 @@ std::optional<VerifiedChart> ChartCache::find(const ChartIdentity& identity) con
 
 std::string ChartCache::damage_of(const ChartIdentity& identity) const {
   try {
-    prove(identity);
+    load_verified(identity);
     return {};
   } catch (const io::Error& error) {
     return error.what();
   }
 }
 
-VerifiedChart ChartCache::admit(std::string_view bytes, const CacheRecord& record) const {
+VerifiedChart ChartCache::add(std::string_view bytes, const CacheRecord& record) const {
   ChartMetadata metadata = verify_archive(bytes, record.chart);
   const io::Path path = layout_.archive(record.chart.digest);
   writing_cache([&] {
@@ -113,7 +113,7 @@ VerifiedChart ChartCache::admit(std::string_view bytes, const CacheRecord& recor
   return {path, record.chart.digest, std::move(metadata)};
 }
 
-void ChartCache::remember(const CacheRecord& record) const {
+void ChartCache::save_record(const CacheRecord& record) const {
   const io::Path path = path_of(record);
   if (const auto stored = read_record(path); stored && encode(*stored) == encode(record)) {
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0); // On a read-only cache this fails, harmlessly.

@@ -10,7 +10,7 @@
 
 namespace chartcache {
 
-// An archive in the cache that has been proved. Only the cache can make one.
+// An archive in the cache that has been verified. Only the cache can make one.
 class VerifiedChart {
  public:
   const io::Path& path() const { return path_; }
@@ -46,19 +46,19 @@ class ChartCache {
 
   const CacheLayout& layout() const { return layout_; }
 
-  // Reads and proves the stored archive; nothing if it is absent or damaged.
+  // Reads and verifies the stored archive; nothing if it is absent or damaged.
   std::optional<VerifiedChart> find(const ChartIdentity& identity) const;
   // Why find() gives nothing; empty if it gives the chart.
   std::string damage_of(const ChartIdentity& identity) const;
 
-  // Proves `bytes`, and only then keeps them, in place of any damaged copy.
-  VerifiedChart admit(std::string_view bytes, const CacheRecord& record) const;
+  // Verifies `bytes`, and only then keeps them, in place of any damaged copy.
+  VerifiedChart add(std::string_view bytes, const CacheRecord& record) const;
 
   // Keeps the record, and notes that it was used now. Writes nothing new if it is there already.
-  void remember(const CacheRecord& record) const;
+  void save_record(const CacheRecord& record) const;
   // Every readable record, by name and version.
   std::vector<CacheRecord> records() const;
-  // The sound archives that no readable record names, as they describe themselves. Their source is
+  // The valid archives that no readable record names, as they describe themselves. Their source is
   // unknown, and so empty. This reads each of them whole.
   std::vector<CacheRecord> unrecorded() const;
   // Records that cannot be read, and archives whose bytes are not those of their name.
@@ -66,7 +66,7 @@ class ChartCache {
   io::Path path_of(const CacheRecord& record) const;
 
  private:
-  VerifiedChart prove(const ChartIdentity& identity) const;
+  VerifiedChart load_verified(const ChartIdentity& identity) const;
   void publish(const io::Path& path, std::string_view bytes) const;
 
   CacheLayout layout_;

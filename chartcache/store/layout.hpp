@@ -8,7 +8,7 @@
 
 namespace chartcache {
 
-// Where things lie in a cache folder. The format's version is part of every path, so a later
+// Where things are in a cache folder. The format's version is part of every path, so a later
 // format can stand beside this one.
 class CacheLayout {
  public:

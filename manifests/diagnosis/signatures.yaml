@@ -24,6 +24,8 @@ fields:
   NAME: '[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?'
   HOST: '\w(?:[\w.-]*\w)?'
   WORD: '[A-Za-z]+'
+  # Any one character, since Latin-1 turns an accented letter into U+FFFD. Patterns count bytes.
+  ACCENT: '[!-~]|[\x80-\xff]{2,3}'
   VERSION: 'v?\d+(?:\.\d+)+(?:[-+][\w.+-]*\w)?'
   IMAGE: '\w[^ "]*'
   PATH: '/[^ "'']*'
@@ -71,27 +73,27 @@ signatures:
       - has tener una tty pa executar sudo # ast
       - heu de tenir una terminal per executar sudo # ca
       - pro spuštění sudo musíte mít TTY # cs
-      - du skal bruge en tty for at køre sudo # da
-      - Sie müssen ein TTY haben, um sudo zu verwenden # de
+      - du skal bruge en tty for at k%{ACCENT}re sudo # da
+      - Sie m%{ACCENT}ssen ein TTY haben, um sudo zu verwenden # de
       - πρέπει να έχετε ένα tty για να εκτελέσετε sudo # el
       - vi devas havi tty-on por plenumigi sudo-on # eo
       - tty bat behar duzu sudo abiarazteko # eu
       - sudo-komennon suorittamiseksi on oltava tty # fi
-      - vous devez avoir un terminal tty pour exécuter sudo # fr
-      - si scugne vê un tty par eseguî sudo # fur
+      - vous devez avoir un terminal tty pour ex%{ACCENT}cuter sudo # fr
+      - si scugne v%{ACCENT} un tty par esegu%{ACCENT} sudo # fur
       - da pokrenete sudo morate imati TTY # hr
-      - è necessario disporre di un tty per eseguire sudo # it
+      - necessario disporre di un tty per eseguire sudo # it
       - sudo を実行するには tty が必要です # ja
       - sudo를 실행하려면 tty를 확보해야합니다 # ko
-      - du må ha en tty for å kunne kjøre sudo # nb
+      - du m%{ACCENT} ha en tty for %{ACCENT} kunne kj%{ACCENT}re sudo # nb
       - u moet een terminal hebben om sudo te gebruiken # nl
       - do uruchomienia sudo konieczny jest tty # pl
       - tem de ter um tty para executar sudo # pt
-      - você deve ter um tty para executar sudo # pt_BR
+      - voc%{ACCENT} deve ter um tty para executar sudo # pt_BR
       - trebuie să aveți un tty pentru a rula «sudo» # ro
       - za izvajanje sudo morate imeti tty # sl
       - морате имати конзолу да покренете судо # sr
-      - du måste ha en tty för att köra sudo # sv
+      - du m%{ACCENT}ste ha en tty f%{ACCENT}r att k%{ACCENT}ra sudo # sv
       - для виконання sudo вашому користувачеві потрібен tty # uk
       - bạn phải có tty mới có thể chạy sudo # vi
       - 您必须拥有一个终端来执行 sudo # zh_CN
@@ -121,9 +123,8 @@ signatures:
     subject: KubeSphere {to}
     message:
       - KubeKey before v2.2.1 takes an unchanged KubeSphere version for an unsupported upgrade.
-      - &hidden >-
-        A second refusal waits behind this one: KubeSphere {to} runs on Kubernetes {minors}, and
-        {excluded} was asked for.
+      - &hidden "A second refusal waits behind this one: KubeSphere {to} runs on Kubernetes {minors}, and
+        {excluded} was asked for."
       - &unlisted Which upgrades and Kubernetes versions {unlisted} allows is not known here.
     fix:
       - Use kk v2.2.1 or later.

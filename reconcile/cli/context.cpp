@@ -124,7 +124,9 @@ const chartcache::Sources& Context::sources() {
       options_.username.empty() ? environment_.get("HELM_RECONCILE_USERNAME") : options_.username;
   access.password = options_.password_stdin ? io::split(io::read_text("-"), '\n').front()
                                             : environment_.get("HELM_RECONCILE_PASSWORD");
-  access.open_cluster = [this](std::optional<io::Duration> reach) {
+  access.default_addresses = {"https://charts.rancher.io", catalog_source_name};
+  access.open_custom = [this](const std::string& address, std::optional<io::Duration> reach) {
+    if (address != catalog_source_name) return std::unique_ptr<chartcache::Source>();
     return rancher_catalog([this]() -> Api& { return cluster().api; }, environment_,
                            policy_.request_timeout, reach);
   };
@@ -157,7 +159,7 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
   if (!options_.targets.empty()) return {};
   for (const auto& address : repositories()) {
     const io::Path path = chartcache::local_path_of(address);
-    if (address == chartcache::cluster_source_name || !io::is_file(path)) continue;
+    if (address == catalog_source_name || !io::is_file(path)) continue;
     return parse_targets(chartcache::Bundle::read(path).files.at(chartcache::Bundle::targets_file),
                          "the bundle " + address);
   }

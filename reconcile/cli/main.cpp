@@ -73,7 +73,7 @@ void print(const Ending& ending, Console& console) {
     io::Value json = io::Value::map({{"format", json_format}});
     for (const auto& [key, value] : result.json.members()) json.append(key, value);
     if (result.error) json.append("error", error_json(*result.error));
-    console.print_verbatim(io::to_indented_json(json));
+    console.print_verbatim(io::to_ascii_json(json));
   } else if (ending.format == Format::script) {
     console.print_verbatim(result.text);
   } else {

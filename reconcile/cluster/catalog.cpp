@@ -6,7 +6,6 @@
 
 #include "chartcache/io/process.hpp"
 #include "chartcache/source/local_paths.hpp"
-#include "chartcache/source/open.hpp"
 #include "reconcile/model/rancher.hpp"
 
 namespace reconcile {
@@ -41,7 +40,7 @@ class Catalog final : public chartcache::Source {
     environment_.variables["PATH"] += fmt::format(":{}", rke2_programs);
   }
 
-  std::string name() const override { return std::string(chartcache::cluster_source_name); }
+  std::string name() const override { return catalog_source_name; }
   bool is_remote() const override { return false; }
 
   std::vector<Listing> list(const io::Strings& charts) override {

@@ -8,6 +8,9 @@
 
 namespace reconcile {
 
+// What --repo calls it.
+constexpr const char* catalog_source_name = "cluster";
+
 // The charts bundled in Rancher's image, read with `kubectl exec` from a pod that runs the newest
 // one. In an air gap this is often the only copy. The cluster is asked for at the first use.
 std::unique_ptr<chartcache::Source> rancher_catalog(std::function<Api&()> api,

@@ -144,6 +144,7 @@ std::optional<std::string> document_in(std::string_view text) {
 } // namespace
 
 std::vector<Release> parse_listing(std::string_view saved) {
+  io::refuse_nul_bytes(saved);
   const std::string text = io::unpasted(without_colours(saved));
   if (std::ranges::count(text, '\n') > max_lines) {
     throw io::Error(io::Fault::input, fmt::format("it has more than {} lines", max_lines));

@@ -63,7 +63,7 @@ std::string diff_manifests(const ReleaseEvidence& evidence) {
     if (old_object == new_object) continue;
     const auto text_of = [&](const Value& object, const Value& earlier) -> std::string {
       if (object.is_null()) return {};
-      return io::to_yaml(
+      return io::to_readable_yaml(
           masked(key.kind == "Secret" ? without_secret_data(object, earlier) : object, mask));
     };
     const std::string hunks =

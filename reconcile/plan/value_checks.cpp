@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/json.hpp"
 #include "chartcache/io/unicode.hpp"
 #include "chartcache/io/yaml.hpp"
 
@@ -77,8 +76,12 @@ Findings check_images(const ReleaseEvidence& evidence, const Revision& base) {
 }
 
 bool mentions(const Objects& objects, const std::string& text) {
-  return std::ranges::any_of(
-      objects, [&](const auto& entry) { return io::contains(io::to_json(entry.second), text); });
+  const auto holds_it = [&](const io::Leaf& leaf) {
+    return io::contains(leaf.value->text(), text);
+  };
+  return std::ranges::any_of(objects, [&](const auto& entry) {
+    return std::ranges::any_of(io::leaves_of(entry.second), holds_it);
+  });
 }
 
 // Helm reads every stored number as a double, and prints a million or more as 1e+06. Only a number

@@ -227,7 +227,7 @@ def test_the_catalog_of_the_pod_with_the_newest_image(stage):
 
     stage.user.write("bin/kubectl", "#!/bin/sh\nexec sleep 100\n", mode=0o755)
     run = stage.run("fetch", "--target", "apps/app=9.0.0", "--repo", "cluster", "--repo", "catalog", code=1)
-    assert "did not finish within 3s800ms" in run.words
+    assert "did not finish within 3.8s" in run.words
 
 
 @pytest.mark.parametrize("form", ["http://{}", "git+http://{}/charts.git", "oci://{}/charts"])

@@ -91,6 +91,10 @@ TEST(Listing, ReadsWhatWasPasted) {
   }
 }
 
+TEST(Listing, NamesNulBytesAsTheCause) {
+  EXPECT_TRUE(fails_with("NUL bytes", [] { parse_listing(std::string("N\0A\0M\0E\0", 8)); }));
+}
+
 TEST(Listing, IgnoresColours) {
   EXPECT_EQ(parse_listing("\033[1ma\033[0m ns 1 x \033[32mdeployed\033[0m a-1.0.0").at(0).id.name,
             "a");

@@ -5,6 +5,7 @@
 
 #include "chartcache/io/gzip.hpp"
 #include "chartcache/io/yaml.hpp"
+#include "chartcache/io/yaml_writer.hpp"
 #include "reconcile/diagnose/log/built_in.hpp"
 #include "reconcile/diagnose/log/explainer.hpp"
 #include "reconcile/diagnose/log/input.hpp"
@@ -91,6 +92,19 @@ TEST(Signatures, EveryMatchPatternHasASample) {
   }
 }
 
+// yaml-cpp passes over a repeated key or an unclosed quote, and misreads some anchored blocks.
+TEST(Signatures, MeanTheSameToAStrictParser) {
+  const Signatures strict = parse_signatures(io::to_yaml(io::parse_yaml(built_in::signatures)));
+  EXPECT_EQ(strict.patterns, signatures().patterns);
+  ASSERT_EQ(strict.all.size(), signatures().all.size());
+  const auto wording = [](const Signature& each) {
+    return std::tie(each.subject, each.message, each.fix);
+  };
+  for (std::size_t i = 0; i < strict.all.size(); ++i) {
+    EXPECT_EQ(wording(strict.all[i]), wording(signatures().all[i]));
+  }
+}
+
 TEST(Signatures, AMistakeInThemIsNamed) {
   const auto with = [](const std::string& more) {
     return [more] {
@@ -100,7 +114,7 @@ TEST(Signatures, AMistakeInThemIsNamed) {
   EXPECT_TRUE(fails_with("match is missing", with("subject: a")));
   EXPECT_TRUE(fails_with("unknown key clue", with("match: a, clue: b")));
   EXPECT_TRUE(fails_with("no field NAME", with("match: '%{NAME}'")));
-  EXPECT_TRUE(fails_with("unsound", with("match: '('")));
+  EXPECT_TRUE(fails_with("is invalid", with("match: '('")));
   EXPECT_TRUE(fails_with("hidden_by", with("match: a, hidden_by: b")));
 }
 
@@ -115,7 +129,7 @@ TEST(Normaliser, UndoesWhatPastingDoes) {
     {"2030-01-02T03:04:05.678Z a\n[2030/01/02 03:04:05] b\n03:04:05 c 03:04:05 d", "a b c 03:04:05 d"},
     {"x\n192.0.2.17:/:/ y\n106.0.0 z", "x 192.0.2.17:/:/ y 106.0.0 z"},
     {"msg: \"you must ha\\\n    ve a\\\r\n    \\ tty\"", R"(msg: "you must have a tty")"},
-    {"m\xFCssen \xE6\x8A", "müssen æ "},
+    {"m\xFCssen \xE6\x8A", "m\uFFFDssen \uFFFD\uFFFD"},
     {std::string("a\0b\x07z", 5), "ab z"},
   };
   // clang-format on
@@ -153,6 +167,22 @@ TEST(Explain, ReadsGzipAndUtf16) {
   EXPECT_EQ(ids_in({io::gzip(pending().substr(0, 20)) + io::gzip(pending().substr(20))}),
             "helm-pending");
   EXPECT_TRUE(fails_with("unzip", [] { explain({"PK\x03\x04 and so on"}); }));
+}
+
+TEST(Explain, ANulDoesNotMakeItUtf16) { EXPECT_EQ(ids_in({'\0' + pending()}), "helm-pending"); }
+
+TEST(Explain, ReadsLatin1) {
+  for (const char* log : {"Sie m\xFCssen ein TTY haben, um sudo zu verwenden",
+                          "du skal bruge en tty for at k\xF8re sudo",
+                          "vous devez avoir un terminal tty pour ex\xE9"
+                          "cuter sudo",
+                          "si scugne v\xEA un tty par esegu\xEE sudo",
+                          "\xE8 necessario disporre di un tty per eseguire sudo",
+                          "du m\xE5 ha en tty for \xE5 kunne kj\xF8re sudo",
+                          "voc\xEA deve ter um tty para executar sudo",
+                          "du m\xE5ste ha en tty f\xF6r att k\xF6ra sudo"}) {
+    EXPECT_EQ(ids_in({log}), "sudo-requiretty") << log;
+  }
 }
 
 TEST(Explain, TheDeepestCauseComesFirstAndEachOnce) {

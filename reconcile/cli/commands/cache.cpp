@@ -57,9 +57,9 @@ Result verify(const ChartCache& cache) {
     const std::string damage = cache.damage_of(record.chart);
     if (!damage.empty()) ++damaged;
     std::erase(files, cache.layout().archive(record.chart.digest));
-    const char* sound = record.source.empty() ? "ok, but the record of its source is lost" : "ok";
+    const char* good = record.source.empty() ? "ok, but the record of its source is lost" : "ok";
     result.text += fmt::format("{} {}: {}\n", record.chart.name, record.chart.version,
-                               damage.empty() ? sound : damage);
+                               damage.empty() ? good : damage);
     Value chart = record_json(cache, record);
     chart.append("damage", damage.empty() ? Value() : Value(damage));
     charts.append(std::move(chart));
@@ -74,7 +74,7 @@ Result verify(const ChartCache& cache) {
                   "the cache holds " + (damaged > 0 ? io::counted(damaged, "damaged chart")
                                                     : io::counted(files.size(), "damaged file")),
                   "`helm-reconcile fetch` replaces them; `helm-reconcile cache prune` removes "
-                  "them, and keeps every sound chart.");
+                  "them, and keeps every good chart.");
   }
   return result;
 }
@@ -123,7 +123,7 @@ Command cache_command() {
           .most_operands = 1,
           .summary = "List, verify or prune the chart cache",
           .description = "By itself, prune removes only what is damaged or left over: in an air "
-                         "gap, a sound chart may be the only copy.",
+                         "gap, a good chart may be the only copy.",
           .examples = "helm-reconcile cache verify\n"
                       "helm-reconcile cache prune --older-than 2160h",
           .flags = {flags::cache(), flags::pruning(), flags::output()},

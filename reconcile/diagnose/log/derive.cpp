@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <yaml-cpp/yaml.h>
 
 #include "chartcache/chart/constraint.hpp"
 #include "chartcache/chart/version.hpp"
 #include "chartcache/io/error.hpp"
-#include "chartcache/io/yaml.hpp"
+#include "chartcache/io/text.hpp"
 #include "reconcile/diagnose/log/built_in.hpp"
 #include "reconcile/diagnose/nfs.hpp"
 
@@ -15,54 +16,58 @@ namespace reconcile {
 namespace {
 
 using chartcache::Order;
-using io::Value;
 
 std::string fact(const Facts& facts, const std::string& name) {
   const auto found = facts.find(name);
   return found == facts.end() ? "" : found->second;
 }
 
-const Value& kubesphere_table() {
-  static const Value table = io::parse_yaml(built_in::kubesphere);
+struct KubeSphere {
+  std::string version;
+  io::Strings from;
+  std::string oldest_kubernetes;
+  std::string newest_kubernetes;
+
+  bool runs_on(const std::string& kubernetes) const {
+    const std::string range =
+        fmt::format(">={}.0-0 <={}.999", oldest_kubernetes, newest_kubernetes);
+    return chartcache::satisfies(kubernetes, range).value_or(true);
+  }
+};
+
+// Oldest first.
+std::vector<KubeSphere> read_kubesphere_table() {
+  std::vector<KubeSphere> table;
+  for (const auto& row : YAML::Load(std::string(built_in::kubesphere))) {
+    table.push_back({row.first.Scalar(), row.second["from"].as<io::Strings>(),
+                     row.second["oldest"].Scalar(), row.second["newest"].Scalar()});
+  }
   return table;
-}
-
-bool runs_on(const Value& row, const std::string& kubernetes) {
-  const std::string range =
-      fmt::format(">={}.0-0 <={}.999", row["oldest"].text(), row["newest"].text());
-  return chartcache::satisfies(kubernetes, range).value_or(true);
-}
-
-void derive_kubernetes_fit(Facts& facts, const Value& row) {
-  facts["minors"] = row["oldest"].text() + " to " + row["newest"].text();
-  const std::string kubernetes = fact(facts, "kubernetes");
-  if (kubernetes.empty() || runs_on(row, kubernetes)) return;
-  facts["excluded"] = kubernetes;
-  const auto& rows = kubesphere_table().members();
-  const auto suits = std::ranges::find_if(rows, [&](const Value::Member& later) {
-    return later.value.line() > row.line() && runs_on(later.value, kubernetes);
-  });
-  if (suits != rows.end()) facts["suitable"] = suits->key;
 }
 
 // From `from`, `to` and `kubernetes`.
 void derive_kubesphere(Facts& facts) {
   const std::string from = fact(facts, "from");
   const std::string to = fact(facts, "to");
-  const Value& row = kubesphere_table()[to];
-  io::Strings sources;
-  for (const auto& source : row["from"].items()) sources.push_back(source.text());
-
-  const bool lacks_only_v = !from.starts_with('v') && (row.is_null() || "v" + from == to ||
-                                                       std::ranges::count(sources, "v" + from) > 0);
+  static const std::vector<KubeSphere> table = read_kubesphere_table();
+  const auto row = std::ranges::find(table, to, &KubeSphere::version);
+  const bool lacks_only_v =
+      !from.starts_with('v') &&
+      (row == table.end() || "v" + from == to || std::ranges::count(row->from, "v" + from) > 0);
   facts["hop"] = lacks_only_v ? "prefix" : "other";
   if (from == to) facts["hop"] = "same";
-  if (row.is_null()) {
+  if (row == table.end()) {
     facts["unlisted"] = to;
-  } else {
-    facts["sources"] = io::join(sources, ", ");
-    derive_kubernetes_fit(facts, row);
+    return;
   }
+  facts["sources"] = io::join(row->from, ", ");
+  facts["minors"] = row->oldest_kubernetes + " to " + row->newest_kubernetes;
+  const std::string kubernetes = fact(facts, "kubernetes");
+  if (kubernetes.empty() || row->runs_on(kubernetes)) return;
+  facts["excluded"] = kubernetes;
+  const auto suitable = std::find_if(
+      row, table.end(), [&](const KubeSphere& later) { return later.runs_on(kubernetes); });
+  if (suitable != table.end()) facts["suitable"] = suitable->version;
 }
 
 // From `current` and `desired`, where SemVer takes two builds for one.

@@ -29,10 +29,10 @@ RE2::Options options_with(std::size_t memory, bool longest) {
   return options;
 }
 
-void require_sound(const RE2& pattern) {
+void require_valid(const RE2& pattern) {
   if (pattern.ok()) return;
   throw io::Error(io::Fault::input,
-                  fmt::format("the pattern {} is unsound: {}", pattern.pattern(), pattern.error()));
+                  fmt::format("the pattern {} is invalid: {}", pattern.pattern(), pattern.error()));
 }
 
 // What a pattern matches and a little more, for finding it cheaply. Each state of RE2's automaton
@@ -54,10 +54,10 @@ class Matcher::Engine {
       : any_(loosened(io::join(patterns, "|")), options_with(io::mebibytes(42), true)),
         which_(options_with(io::mebibytes(12), false), RE2::ANCHOR_START) {
     for (const auto& pattern : patterns) {
-      require_sound(each_.emplace_back(pattern, options_with(io::mebibytes(1), false)));
+      require_valid(each_.emplace_back(pattern, options_with(io::mebibytes(1), false)));
       which_.Add(loosened(pattern), nullptr);
     }
-    require_sound(any_);
+    require_valid(any_);
     if (!which_.Compile()) throw std::bad_alloc();
   }
 

@@ -143,8 +143,7 @@ void Normaliser::fold(std::size_t reserve, std::string& out) {
     if (noise > 0) {
       text.remove_prefix(noise);
     } else {
-      const auto latin1 = static_cast<unsigned char>(text.front()); // The likeliest other encoding.
-      put(io::take_code_point(text).value_or(latin1), out);
+      put(io::take_code_point(text).value_or(U'\uFFFD'), out);
     }
   }
   unfolded_.erase(0, unfolded_.size() - text.size());

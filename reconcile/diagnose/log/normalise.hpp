@@ -7,7 +7,7 @@ namespace reconcile {
 
 // Undoes what logging and pasting do to a message. The result is one line of valid UTF-8 with
 // single spaces and ASCII punctuation, without escapes, colours, borders or leading timestamps.
-// How the input is cut into pieces makes no difference.
+// How the input is cut into chunks makes no difference.
 class Normaliser {
  public:
   // Each appends what is settled so far to `out`.

@@ -5,6 +5,7 @@
 #include <rapidcheck.h>
 
 #include "chartcache/chart/constraint.hpp"
+#include "chartcache/chart/semver.hpp"
 #include "chartcache/io/environment.hpp"
 #include "tests/support.hpp"
 
@@ -146,16 +147,30 @@ TEST(Version, RanchersVersionsParseUnlessHelmWouldRefuseThem) {
   }
 }
 
+TEST(Semver, ReadsLooselyAndSaysWhatIsStrict) {
+  EXPECT_EQ(Semver::parse("v1.2.3-rc-1.2+a-b"), (Semver{{"1", "2", "3"}, {"rc-1", "2"}}));
+  for (const auto& [text, strict] :
+       {std::pair{"1.2.3-0a", true}, {"1.2", false}, {"1.02.3", false}, {"1.2.3-01", false}}) {
+    const auto version = Semver::parse(text);
+    EXPECT_TRUE(version && version->is_strict() == strict) << text;
+  }
+  for (const char* text :
+       {"", "v", "1..3", "1.2.3.4", "1.2.3-", "1.2.3+", "1.2.3+a+b", "1.2.3-a_b"}) {
+    EXPECT_EQ(Semver::parse(text), std::nullopt) << text;
+  }
+}
+
 TEST(Constraint, FollowsHelmsSyntax) {
-  for (const char* met : {">= 1.18.0-0 < 1.32.0-0", ">=1.31.4", "1.31.x", "~1.31.2", "^1.20", "*",
-                          "<=1.31", "1.29 - 1.31", "<1.0 || >1.30", "!=1.30.0, >0", ">1.31.4-0"}) {
+  for (const char* met :
+       {">= 1.18.0-0 < 1.32.0-0", ">=1.31.4", "1.31.x", "1.x.x", ">=1.31.x-0", "~1.31.2", "^1.20",
+        "*", "<=1.31", "1.29 - 1.31", "<1.0 || >1.30", "!=1.30.0, >0", ">1.31.4-0"}) {
     EXPECT_EQ(satisfies("v1.31.4+rke2r1", met), true) << met;
   }
   for (const char* missed : {"< 1.31.0-0", "<1.31.4-0", ">1.31", "~1.30", "^0.31", "^2", "1.31.3",
                              "1.20 - 1.30", "!=1.31"}) {
     EXPECT_EQ(satisfies("v1.31.4-eks-1", missed), false) << missed;
   }
-  for (const char* unreadable : {"", "soon", "<>1"})
+  for (const char* unreadable : {"", "soon", "<>1", "1x", "1.2.3.x"})
     EXPECT_EQ(satisfies("1.0.0", unreadable), std::nullopt);
   EXPECT_EQ(satisfies("", ">1"), std::nullopt);
 }

@@ -5,7 +5,6 @@
 #include "chartcache/chart/archive.hpp"
 #include "chartcache/chart/index.hpp"
 #include "chartcache/io/gzip.hpp"
-#include "chartcache/source/open.hpp"
 #include "tests/support.hpp"
 
 namespace chartcache {
@@ -89,18 +88,6 @@ TEST(Index, ListsOnlyTheWantedCharts) {
 TEST(Digest, IsSha256) {
   EXPECT_EQ(Sha256::of("abc").hex(),
             "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-}
-
-struct Silence final : io::Progress {
-  void say(std::string_view /*message*/) override {}
-  void trace(std::string_view /*message*/) override {}
-  void show(std::string_view /*task*/, std::string_view /*state*/) override {}
-};
-
-TEST(Sources, DefaultToRanchersRepository) {
-  Silence silence;
-  const Sources sources = open_sources({}, {.offline = true}, CacheLayout("unused"), silence);
-  EXPECT_EQ(sources.front()->name(), "https://charts.rancher.io");
 }
 
 } // namespace
