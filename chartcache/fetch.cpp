@@ -1,6 +1,6 @@
 #include "chartcache/fetch.hpp"
 
-#include "chartcache/io/parallel.hpp"
+#include "chartcache/base/parallel.hpp"
 #include "chartcache/search.hpp"
 
 namespace chartcache {
@@ -22,7 +22,7 @@ void ask(Source& source, std::vector<Search>& searches, bool offline) {
     for (Search* search : open) search->try_cached_from(source);
     return;
   }
-  std::vector<Listing> listings;
+  std::vector<IndexEntry> listings;
   try {
     listings = source.find(wanted);
   } catch (const io::Error& error) {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/unicode.hpp"
 
 namespace chartcache {
 namespace {
@@ -49,7 +49,7 @@ void Search::try_pin() {
   accept(*chart, record != records_.end() ? *record : CacheRecord{identity, the_cache});
 }
 
-void Search::try_listings(const Source& source, const std::vector<Listing>& listings) {
+void Search::try_listings(const Source& source, const std::vector<IndexEntry>& listings) {
   try {
     take(source, choose(listings));
   } catch (const Error& error) {
@@ -90,9 +90,9 @@ void Search::note_failure(const std::string& source, const Error& error) {
   failures_.push_back({source, error});
 }
 
-Listing Search::choose(const std::vector<Listing>& listings) const {
+IndexEntry Search::choose(const std::vector<IndexEntry>& listings) const {
   io::Strings versions;
-  std::vector<Listing> matches;
+  std::vector<IndexEntry> matches;
   for (const auto& listing : listings) {
     if (listing.name != request_.name) continue;
     versions.push_back(io::printable_line(listing.version));
@@ -102,16 +102,16 @@ Listing Search::choose(const std::vector<Listing>& listings) const {
     throw not_found_error(versions.empty() ? "no chart of that name" : "no such version", versions,
                           "Check the name and the version, or give a --repo that has it.");
   }
-  const auto pinned = std::ranges::find(matches, request_.pin, &Listing::digest);
+  const auto pinned = std::ranges::find(matches, request_.pin, &IndexEntry::digest);
   if (request_.pin && pinned != matches.end()) return *pinned;
-  if (std::ranges::count(matches, matches[0].digest, &Listing::digest) != std::ssize(matches)) {
+  if (std::ranges::count(matches, matches[0].digest, &IndexEntry::digest) != std::ssize(matches)) {
     throw Error(Fault::verification, "it is listed more than once, with different digests",
                 "Pin the digest that you trust with `sha256:` in a targets file.");
   }
   return matches[0];
 }
 
-Sha256 Search::expected_digest(const Listing& listing) const {
+Sha256 Search::expected_digest(const IndexEntry& listing) const {
   if (request_.pin && listing.digest && request_.pin != listing.digest) {
     throw Error(Fault::verification,
                 fmt::format("wrong digest: its SHA-256 there is {}, and the targets pin {}",
@@ -124,7 +124,7 @@ Sha256 Search::expected_digest(const Listing& listing) const {
               "Pin its digest with `sha256:` in a targets file.");
 }
 
-void Search::take(const Source& source, const Listing& listing) {
+void Search::take(const Source& source, const IndexEntry& listing) {
   CacheRecord record{{request_.name, listing.version, expected_digest(listing)}, source.name()};
   const auto earlier = std::ranges::find(records_, record.source, &CacheRecord::source);
   const bool known = earlier != records_.end() && earlier->chart.digest == record.chart.digest;

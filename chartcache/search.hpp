@@ -19,7 +19,7 @@ class Search {
 
   // A pinned digest that the cache holds needs no source.
   void try_pin();
-  void try_listings(const Source& source, const std::vector<Listing>& listings);
+  void try_listings(const Source& source, const std::vector<IndexEntry>& listings);
   void try_cached_from(const Source& source);
   void try_cached_from_anywhere();
 
@@ -35,9 +35,9 @@ class Search {
   };
 
   void add_records(const std::vector<CacheRecord>& records);
-  Listing choose(const std::vector<Listing>& listings) const;
-  Sha256 expected_digest(const Listing& listing) const;
-  void take(const Source& source, const Listing& listing);
+  IndexEntry choose(const std::vector<IndexEntry>& listings) const;
+  Sha256 expected_digest(const IndexEntry& listing) const;
+  void take(const Source& source, const IndexEntry& listing);
   void take_cached(const CacheRecord& record);
   void accept(const VerifiedChart& chart, const CacheRecord& record);
   io::Error not_found_error(const std::string& problem, const io::Strings& versions,

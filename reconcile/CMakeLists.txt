@@ -6,7 +6,7 @@ foreach(name signatures kubesphere)
   file(READ ${file} ${name}_yaml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
-configure_file(diagnose/log/built_in.cpp.in built_in.cpp @ONLY)
+configure_file(explain/built_in.cpp.in built_in.cpp @ONLY)
 
 add_library(reconcile STATIC ${sources} built_in.cpp)
 target_link_libraries(reconcile PUBLIC chartcache PRIVATE CLI11::CLI11 ${re2_library} ${yaml_cpp_library})

@@ -6,9 +6,9 @@
 
 #include <gtest/gtest.h>
 
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/file.hpp"
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/file.hpp"
+#include "chartcache/base/text.hpp"
 
 // Passes if `work` throws an Error whose message or remedy holds `part`.
 template <class Work>

@@ -5,12 +5,12 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/gzip.hpp"
-#include "chartcache/io/tar.hpp"
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "chartcache/io/yaml.hpp"
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/tar.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "chartcache/base/yaml.hpp"
 
 namespace chartcache {
 namespace {
@@ -75,7 +75,7 @@ Descriptors read_descriptors(std::string_view bytes) {
     if (path == "requirements.yaml") read_once(found.requirements, path, entry);
     if (path == "values.yaml") found.values = entry.content();
   };
-  io::read_tar(io::gunzip(io::in_one_piece(bytes), max_unpacked_size), visit);
+  io::read_tar(io::gunzip(io::in_one_chunk(bytes), max_unpacked_size), visit);
   return found;
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "chartcache/io/file.hpp"
-#include "chartcache/io/value.hpp"
+#include "chartcache/base/file.hpp"
+#include "chartcache/base/value.hpp"
 
 namespace chartcache {
 

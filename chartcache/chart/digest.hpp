@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "chartcache/io/file.hpp"
+#include "chartcache/base/file.hpp"
 
 namespace chartcache {
 

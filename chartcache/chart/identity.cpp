@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/version.hpp"
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/gzip.hpp"
-#include "chartcache/io/unicode.hpp"
 
 namespace chartcache {
 

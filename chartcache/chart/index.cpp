@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/yaml.hpp"
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/yaml.hpp"
 
 namespace chartcache {
 namespace {
@@ -11,22 +11,22 @@ namespace {
 // A busy chart has a few thousand versions, of a few hundred bytes each.
 constexpr std::size_t max_listed_bytes = io::mebibytes(32);
 
-Listing listing_of(const std::string& chart, const io::Value& entry) {
-  Listing listing{.name = chart,
-                  .version = entry["version"].text(),
-                  .digest = Sha256::try_parse(entry["digest"].text())};
+IndexEntry listing_of(const std::string& chart, const io::Value& entry) {
+  IndexEntry listing{.name = chart,
+                     .version = entry["version"].text(),
+                     .digest = Sha256::try_parse(entry["digest"].text())};
   for (const auto& url : entry["urls"].items()) listing.urls.push_back(url.text());
   return listing;
 }
 
-std::size_t size_of(const Listing& listing) {
-  std::size_t bytes = sizeof(Listing) + listing.name.size() + listing.version.size();
+std::size_t size_of(const IndexEntry& listing) {
+  std::size_t bytes = sizeof(IndexEntry) + listing.name.size() + listing.version.size();
   for (const auto& url : listing.urls) bytes += sizeof(std::string) + url.size();
   return bytes;
 }
 
-std::vector<Listing> read_entries(io::YamlReader& reader, const io::Strings& charts) {
-  std::vector<Listing> found;
+std::vector<IndexEntry> read_entries(io::YamlReader& reader, const io::Strings& charts) {
+  std::vector<IndexEntry> found;
   std::size_t bytes = 0;
   while (const auto chart = reader.next_key()) {
     if (std::ranges::find(charts, *chart) == charts.end() || !reader.enter_list()) {
@@ -47,9 +47,9 @@ std::vector<Listing> read_entries(io::YamlReader& reader, const io::Strings& cha
 
 } // namespace
 
-std::vector<Listing> read_index(io::Pieces text, const io::Strings& charts) {
+std::vector<IndexEntry> read_index(io::ChunkReader text, const io::Strings& charts) {
   io::YamlReader reader(std::move(text), io::DuplicateKeys::last_wins);
-  std::vector<Listing> found;
+  std::vector<IndexEntry> found;
   bool has_entries = false;
   if (reader.next_document() && reader.enter_map()) {
     while (const auto key = reader.next_key()) {

@@ -5,16 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "chartcache/base/file.hpp"
+#include "chartcache/base/text.hpp"
 #include "chartcache/chart/digest.hpp"
-#include "chartcache/io/file.hpp"
-#include "chartcache/io/text.hpp"
 
 namespace chartcache {
 
 constexpr std::size_t max_index_size = io::mebibytes(128);
 
 // One version of one chart, as a repository lists it.
-struct Listing {
+struct IndexEntry {
   std::string name;
   std::string version;
   std::optional<Sha256> digest;
@@ -25,6 +25,6 @@ struct Listing {
 };
 
 // What an index.yaml lists for `charts`. The rest is read past, in constant memory.
-std::vector<Listing> read_index(io::Pieces text, const io::Strings& charts);
+std::vector<IndexEntry> read_index(io::ChunkReader text, const io::Strings& charts);
 
 } // namespace chartcache

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/text.hpp"
 
 namespace chartcache {
 

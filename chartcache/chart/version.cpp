@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/semver.hpp"
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/unicode.hpp"
 
 namespace chartcache {
 namespace {

@@ -9,16 +9,16 @@ namespace {
 class BundleSource final : public Source {
  public:
   explicit BundleSource(const io::Path& file)
-      : file_(io::absolute_path(file)), bundle_(Bundle::read(file)) {}
+      : file_(io::absolute_path(file)), bundle_(ChartBundle::read(file)) {}
 
   std::string name() const override { return file_; }
   bool is_remote() const override { return false; }
 
-  std::vector<Listing> list(const io::Strings& charts) override {
-    return read_index(io::in_one_piece(bundle_.files.at(Bundle::index_file)), charts);
+  std::vector<IndexEntry> list(const io::Strings& charts) override {
+    return read_index(io::in_one_chunk(bundle_.files.at(ChartBundle::index_file)), charts);
   }
 
-  Download download(const Listing& listing) const override {
+  Download download(const IndexEntry& listing) const override {
     for (const auto& path : local_paths_of(listing)) {
       if (bundle_.files.contains(path)) return {.bytes = bundle_.files.at(path)};
     }
@@ -27,7 +27,7 @@ class BundleSource final : public Source {
 
  private:
   io::Path file_;
-  Bundle bundle_;
+  ChartBundle bundle_;
 };
 
 } // namespace

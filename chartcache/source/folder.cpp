@@ -1,7 +1,7 @@
 #include "chartcache/source/folder.hpp"
 
+#include "chartcache/base/error.hpp"
 #include "chartcache/chart/archive.hpp"
-#include "chartcache/io/error.hpp"
 #include "chartcache/source/local_paths.hpp"
 
 namespace chartcache {
@@ -14,15 +14,15 @@ class FolderSource final : public Source {
   std::string name() const override { return folder_; }
   bool is_remote() const override { return false; }
 
-  std::vector<Listing> list(const io::Strings& charts) override {
+  std::vector<IndexEntry> list(const io::Strings& charts) override {
     const io::Path index = folder_ / "index.yaml";
     if (!io::is_file(index)) return list_loose_archives(charts);
     return io::during(
-        "index.yaml", [&] { return read_index(io::file_pieces(index), charts); },
+        "index.yaml", [&] { return read_index(io::file_chunks(index), charts); },
         "Fix the index, or make it again with `helm repo index`.");
   }
 
-  Download download(const Listing& listing) const override {
+  Download download(const IndexEntry& listing) const override {
     for (const auto& relative : local_paths_of(listing)) {
       const io::Path path = folder_ / relative;
       if (io::is_file(path)) return {.bytes = io::read_file(path, max_archive_size)};
@@ -31,8 +31,8 @@ class FolderSource final : public Source {
   }
 
  private:
-  std::vector<Listing> list_loose_archives(const io::Strings& charts) const {
-    std::vector<Listing> listings;
+  std::vector<IndexEntry> list_loose_archives(const io::Strings& charts) const {
+    std::vector<IndexEntry> listings;
     for (const auto& path : io::list_folder(folder_)) {
       for (const auto& chart : charts) {
         const auto version = version_in_file_name(path.filename(), chart);

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/durable.hpp"
 #include "chartcache/chart/archive.hpp"
-#include "chartcache/io/durable.hpp"
 #include "chartcache/source/git_fetch.hpp"
 #include "chartcache/source/git_objects.hpp"
 #include "chartcache/source/local_paths.hpp"
@@ -27,15 +27,15 @@ class GitSource : public Source {
   // Even a remote has its clone in the cache.
   bool is_remote() const override { return false; }
 
-  std::vector<Listing> list(const io::Strings& charts) override {
+  std::vector<IndexEntry> list(const io::Strings& charts) override {
     if (!objects_) open();
     return listings_at(tip_, charts);
   }
 
-  std::vector<Listing> find(const std::vector<ChartVersion>& wanted) override {
-    std::vector<Listing> listings = Source::find(wanted);
+  std::vector<IndexEntry> find(const std::vector<ChartVersion>& wanted) override {
+    std::vector<IndexEntry> listings = Source::find(wanted);
     for (const auto& chart : wanted) {
-      const auto is_at_tip = [&](const Listing& each) {
+      const auto is_at_tip = [&](const IndexEntry& each) {
         return chart.matches(each) && archive_of(each);
       };
       if (std::ranges::any_of(listings, is_at_tip)) continue;
@@ -44,14 +44,14 @@ class GitSource : public Source {
         for (const auto& each : listings) {
           if (chart.matches(each) && each.digest) listing->digest = each.digest;
         }
-        std::erase_if(listings, [&](const Listing& each) { return chart.matches(each); });
+        std::erase_if(listings, [&](const IndexEntry& each) { return chart.matches(each); });
         listings.push_back(std::move(*listing));
       }
     }
     return listings;
   }
 
-  Download download(const Listing& listing) const override {
+  Download download(const IndexEntry& listing) const override {
     const std::scoped_lock guard(mutex_);
     const auto file = archive_of(listing);
     if (!file) throw missing_archive(listing);
@@ -78,17 +78,17 @@ class GitSource : public Source {
     }
   }
 
-  std::vector<Listing> listings_at(const std::string& commit, const io::Strings& charts) const {
+  std::vector<IndexEntry> listings_at(const std::string& commit, const io::Strings& charts) const {
     const auto index = objects_->find(commit, "index.yaml");
     if (!index) return {};
     auto listings = io::during("index.yaml", [&] {
-      return read_index(io::in_one_piece(objects_->read(*index, max_index_size)), charts);
+      return read_index(io::in_one_chunk(objects_->read(*index, max_index_size)), charts);
     });
     for (auto& listing : listings) listing.commit = commit;
     return listings;
   }
 
-  std::optional<std::string> archive_of(const Listing& listing) const {
+  std::optional<std::string> archive_of(const IndexEntry& listing) const {
     for (const auto& path : local_paths_of(listing)) {
       if (auto file = objects_->find(listing.commit, path)) return file;
     }
@@ -97,7 +97,7 @@ class GitSource : public Source {
 
   // It was at the top, under assets/, or beside the versions that are listed now.
   static std::set<std::string> paths_for(const ChartVersion& chart,
-                                         const std::vector<Listing>& listings) {
+                                         const std::vector<IndexEntry>& listings) {
     const std::string file = fmt::format("{}-{}.tgz", chart.name, chart.version);
     std::set<std::string> paths{file, fmt::format("assets/{}/{}", chart.name, file)};
     for (const auto& listing : listings) {
@@ -109,9 +109,9 @@ class GitSource : public Source {
   }
 
   // The digest has to come from the index of the same commit.
-  std::optional<Listing> search_history(const ChartVersion& chart,
-                                        const std::set<std::string>& paths) const {
-    std::optional<Listing> found;
+  std::optional<IndexEntry> search_history(const ChartVersion& chart,
+                                           const std::set<std::string>& paths) const {
+    std::optional<IndexEntry> found;
     std::set<std::optional<std::string>> indexes_tried;
     objects_->walk(
         tip_, ref_.empty() ? GitObjects::Scope::every_branch : GitObjects::Scope::ancestors,

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "chartcache/io/http.hpp"
+#include "chartcache/net/http.hpp"
 #include "chartcache/source/source.hpp"
 #include "chartcache/store/layout.hpp"
 

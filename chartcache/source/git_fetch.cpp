@@ -6,8 +6,8 @@
 
 #include <git2/sys/transport.h>
 
-#include "chartcache/io/durable.hpp"
-#include "chartcache/io/owned.hpp"
+#include "chartcache/base/durable.hpp"
+#include "chartcache/base/owned.hpp"
 #include "chartcache/source/remote.hpp"
 
 namespace chartcache {
@@ -94,7 +94,7 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
     if (listing_refs_) {
       request.url.path += "/info/refs";
       request.url.query = "service=git-upload-pack";
-      request.reach = peer_.reach;
+      request.first_byte_timeout = peer_.first_byte_timeout;
     } else {
       request.url.path += "/git-upload-pack";
       request.method = "POST";

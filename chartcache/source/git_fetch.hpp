@@ -1,7 +1,7 @@
 #pragma once
 
-#include "chartcache/io/git.hpp"
-#include "chartcache/io/http.hpp"
+#include "chartcache/base/git.hpp"
+#include "chartcache/net/http.hpp"
 
 namespace chartcache {
 

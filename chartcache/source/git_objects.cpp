@@ -3,8 +3,8 @@
 #include <queue>
 #include <unordered_set>
 
-#include "chartcache/io/signals.hpp"
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/signals.hpp"
+#include "chartcache/base/text.hpp"
 
 namespace chartcache {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "chartcache/io/file.hpp"
-#include "chartcache/io/git.hpp"
-#include "chartcache/io/owned.hpp"
+#include "chartcache/base/file.hpp"
+#include "chartcache/base/git.hpp"
+#include "chartcache/base/owned.hpp"
 
 namespace chartcache {
 

@@ -49,15 +49,15 @@ class HttpRepository final : public Source {
   std::string name() const override { return name_; }
   bool is_remote() const override { return true; }
 
-  std::vector<Listing> list(const io::Strings& charts) override {
+  std::vector<IndexEntry> list(const io::Strings& charts) override {
     const CachedIndex cached(cache_, name_);
     if (!offline_) return writing_cache([&] { return refresh(cached, charts); });
-    if (cached.validators()) return read_index(io::file_pieces(cached.path()), charts);
+    if (cached.validators()) return read_index(io::file_chunks(cached.path()), charts);
     throw io::Error(io::Fault::not_found, "its index is not in the cache",
                     "Run this once without --offline.");
   }
 
-  Download download(const Listing& listing) const override {
+  Download download(const IndexEntry& listing) const override {
     const Meter meter(progress_, listing.name);
     io::HttpClient client(peer_, progress_);
     std::optional<io::Error> first_error;
@@ -85,7 +85,7 @@ class HttpRepository final : public Source {
     return url.query.empty() && peer_.authorization.empty() && peer_.client_certificate.empty();
   }
 
-  std::vector<Listing> refresh(const CachedIndex& cached, const io::Strings& charts) const {
+  std::vector<IndexEntry> refresh(const CachedIndex& cached, const io::Strings& charts) const {
     const Meter meter(progress_, "index");
     const io::Url url = locate("index.yaml");
     const io::Strings conditions = conditions_from(cached.validators());
@@ -102,15 +102,16 @@ class HttpRepository final : public Source {
       return io::Sink(keep);
     };
     io::HttpClient client(peer_, progress_);
-    const io::HttpResponse response = ask_repository(client, {.url = url,
-                                                              .headers = conditions,
-                                                              .size_limit = max_index_size,
-                                                              .reach = peer_.reach,
-                                                              .accept_compression = true,
-                                                              .open_sink = restart,
-                                                              .on_progress = std::cref(meter)});
+    const io::HttpResponse response =
+        ask_repository(client, {.url = url,
+                                .headers = conditions,
+                                .size_limit = max_index_size,
+                                .first_byte_timeout = peer_.first_byte_timeout,
+                                .accept_compression = true,
+                                .open_sink = restart,
+                                .on_progress = std::cref(meter)});
     if (response.status == 304 && !conditions.empty())
-      return read_index(io::file_pieces(cached.path()), charts);
+      return read_index(io::file_chunks(cached.path()), charts);
     if (response.status == 404 || (response.ok() && !staged)) {
       throw io::Error(io::Fault::input, fmt::format("there is no index at {}", url.display()),
                       "Check that --repo is the address of a Helm repository.");
@@ -121,13 +122,13 @@ class HttpRepository final : public Source {
     return listings;
   }
 
-  static std::vector<Listing> read_download(const io::StagedFile& index,
-                                            const io::HttpResponse& response,
-                                            const io::Strings& charts) {
+  static std::vector<IndexEntry> read_download(const io::StagedFile& index,
+                                               const io::HttpResponse& response,
+                                               const io::Strings& charts) {
     const bool page = io::contains(response.header("content-type"), "html");
     return io::during(
         page ? "index.yaml came as an HTML page" : "index.yaml",
-        [&] { return read_index(io::file_pieces(index.path()), charts); },
+        [&] { return read_index(io::file_chunks(index.path()), charts); },
         "Check that --repo is the address of a Helm repository, and that no proxy answers for it.");
   }
 

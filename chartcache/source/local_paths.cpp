@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/version.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "chartcache/io/url.hpp"
+#include "chartcache/net/url.hpp"
 
 namespace chartcache {
 namespace {
@@ -18,7 +18,7 @@ bool stays_inside(const std::string& path) {
 
 } // namespace
 
-io::Strings local_paths_of(const Listing& listing) {
+io::Strings local_paths_of(const IndexEntry& listing) {
   io::Strings paths;
   for (const auto& url : listing.urls) {
     for (const auto& spelling : {url, io::url_unescape(url)}) {
@@ -34,7 +34,7 @@ io::Strings local_paths_of(const Listing& listing) {
   return paths;
 }
 
-io::Error missing_archive(const Listing& listing) {
+io::Error missing_archive(const IndexEntry& listing) {
   return {io::Fault::not_found,
           fmt::format("the index lists it, but its archive is not there ({})",
                       io::printable_line(io::join(listing.urls, ", "))),

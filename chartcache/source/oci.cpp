@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/json.hpp"
 #include "chartcache/chart/archive.hpp"
-#include "chartcache/io/json.hpp"
 #include "chartcache/source/registry_login.hpp"
 #include "chartcache/source/remote.hpp"
 
@@ -62,7 +62,9 @@ class Session {
     service.authorization = trusted ? login() : "";
     io::HttpClient client(std::move(service), progress_);
     const io::HttpResponse response =
-        ask_repository(client, {.url = url, .size_limit = max_answer_size, .reach = peer_.reach});
+        ask_repository(client, {.url = url,
+                                .size_limit = max_answer_size,
+                                .first_byte_timeout = peer_.first_byte_timeout});
     if (!response.ok() && !trusted) {
       throw Error(
           Fault::access,
@@ -92,17 +94,17 @@ class OciRegistry final : public Source {
   std::string name() const override { return name_; }
   bool is_remote() const override { return true; }
 
-  std::vector<Listing> list(const io::Strings& charts) override {
+  std::vector<IndexEntry> list(const io::Strings& charts) override {
     Session session(peer_, progress_);
-    std::vector<Listing> listings;
+    std::vector<IndexEntry> listings;
     for (const auto& chart : charts) add_tags(session, chart, listings);
     return listings;
   }
 
   // Tags are listed only to name the nearest versions.
-  std::vector<Listing> find(const std::vector<ChartVersion>& wanted) override {
+  std::vector<IndexEntry> find(const std::vector<ChartVersion>& wanted) override {
     Session session(peer_, progress_);
-    std::vector<Listing> listings;
+    std::vector<IndexEntry> listings;
     for (const auto& chart : wanted) {
       // A tag cannot hold a +.
       const io::Url url =
@@ -111,7 +113,7 @@ class OciRegistry final : public Source {
           session.get({.url = url,
                        .headers = {"Accept: application/vnd.oci.image.manifest.v1+json"},
                        .size_limit = max_answer_size,
-                       .reach = peer_.reach});
+                       .first_byte_timeout = peer_.first_byte_timeout});
       if (response.status == 404) {
         add_tags(session, chart.name, listings);
       } else if (response.ok()) {
@@ -124,7 +126,7 @@ class OciRegistry final : public Source {
     return listings;
   }
 
-  Download download(const Listing& listing) const override {
+  Download download(const IndexEntry& listing) const override {
     if (!listing.digest)
       throw Error(Fault::verification, "the artifact with that tag is not a Helm chart");
     const Meter meter(progress_, listing.name);
@@ -154,11 +156,14 @@ class OciRegistry final : public Source {
     return std::nullopt;
   }
 
-  void add_tags(Session& session, const std::string& chart, std::vector<Listing>& listings) const {
+  void add_tags(Session& session, const std::string& chart,
+                std::vector<IndexEntry>& listings) const {
     io::Url url = url_of(chart, "tags/list");
     for (int page = 0; page < max_tag_pages; ++page) {
       const io::HttpResponse response =
-          session.get({.url = url, .size_limit = max_answer_size, .reach = peer_.reach});
+          session.get({.url = url,
+                       .size_limit = max_answer_size,
+                       .first_byte_timeout = peer_.first_byte_timeout});
       if (response.status == 404) return;
       if (!response.ok()) throw repository_error(url, response);
       const io::Value answer = io::parse_json(response.body);

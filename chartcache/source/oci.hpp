@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "chartcache/io/http.hpp"
+#include "chartcache/net/http.hpp"
 #include "chartcache/source/source.hpp"
 
 namespace chartcache {

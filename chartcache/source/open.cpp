@@ -84,7 +84,7 @@ struct Opener {
     io::HttpPeer made = io::during(
         "--repo", [&] { return peer_at(address, options); },
         "`helm-reconcile fetch --help` lists the kinds of source.");
-    if (one_of_several) made.reach = timeout_among_several;
+    if (one_of_several) made.first_byte_timeout = timeout_among_several;
     return made;
   }
 
@@ -109,7 +109,7 @@ io::HttpPeer peer_at(const std::string& address, const RepositoryOptions& option
                     .client_key = read_pem("--key-file", options.key_file),
                     .certificate_authority = read_pem("--ca-file", options.ca_file),
                     .environment = options.environment,
-                    .patience = options.patience};
+                    .stall_timeout = options.stall_timeout};
   if (!options.username.empty()) {
     peer.authorization = io::basic_authorization(options.username, options.password);
   } else if (!peer.url.username.empty()) {

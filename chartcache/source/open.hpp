@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "chartcache/io/environment.hpp"
-#include "chartcache/io/http.hpp"
+#include "chartcache/base/environment.hpp"
+#include "chartcache/net/http.hpp"
 #include "chartcache/source/source.hpp"
 #include "chartcache/store/layout.hpp"
 
@@ -20,13 +20,13 @@ struct RepositoryOptions {
   std::string password;
   bool plain_http = false; // For OCI registries.
   bool offline = false;
-  io::Duration patience = std::chrono::seconds(30);
+  io::Duration stall_timeout = std::chrono::seconds(30);
   io::Environment environment;
   io::Strings default_addresses; // For when none is given. They never get the credentials.
   // Opens a kind of source that only the caller knows, and gives null for any other address. The
   // timeout is set if another source is waiting behind this one.
   std::function<std::unique_ptr<Source>(const std::string& address,
-                                        std::optional<io::Duration> reach)>
+                                        std::optional<io::Duration> first_byte_timeout)>
       open_custom;
 };
 

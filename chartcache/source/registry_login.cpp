@@ -1,8 +1,8 @@
 #include "chartcache/source/registry_login.hpp"
 
-#include "chartcache/io/http.hpp"
-#include "chartcache/io/json.hpp"
-#include "chartcache/io/process.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/process.hpp"
+#include "chartcache/net/http.hpp"
 
 namespace chartcache {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "chartcache/io/environment.hpp"
+#include "chartcache/base/environment.hpp"
 
 namespace chartcache {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "chartcache/io/http.hpp"
+#include "chartcache/net/http.hpp"
 
 // What the sources that speak HTTP have in common.
 namespace chartcache {

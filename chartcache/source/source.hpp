@@ -13,7 +13,7 @@ struct ChartVersion {
   std::string name;
   std::string version;
 
-  bool matches(const Listing& listing) const {
+  bool matches(const IndexEntry& listing) const {
     return listing.name == name && same_version(listing.version, version);
   }
 };
@@ -34,15 +34,15 @@ class Source {
   // Whether it is unavailable offline.
   virtual bool is_remote() const = 0;
 
-  virtual std::vector<Listing> list(const io::Strings& charts) = 0;
+  virtual std::vector<IndexEntry> list(const io::Strings& charts) = 0;
   // Like list(), but sure to hold the wanted versions if the source has them at all.
-  virtual std::vector<Listing> find(const std::vector<ChartVersion>& wanted) {
+  virtual std::vector<IndexEntry> find(const std::vector<ChartVersion>& wanted) {
     io::Strings charts;
     for (const auto& chart : wanted) charts.push_back(chart.name);
     return list(charts);
   }
   // May be called from several threads at once.
-  virtual Download download(const Listing& listing) const = 0;
+  virtual Download download(const IndexEntry& listing) const = 0;
 };
 
 using Sources = std::vector<std::unique_ptr<Source>>;

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/gzip.hpp"
-#include "chartcache/io/tar.hpp"
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/yaml.hpp"
-#include "chartcache/io/yaml_writer.hpp"
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/tar.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/yaml.hpp"
+#include "chartcache/base/yaml_writer.hpp"
 
 namespace chartcache {
 namespace {
@@ -22,7 +22,7 @@ std::map<std::string, std::string> unpack(std::string bytes) {
   if (io::is_gzip(bytes)) bytes = io::gunzip(bytes, max_bundle_size);
   std::map<std::string, std::string> files;
   std::size_t total = 0;
-  io::read_tar(io::in_one_piece(bytes), [&](const io::TarEntry& entry) {
+  io::read_tar(io::in_one_chunk(bytes), [&](const io::TarEntry& entry) {
     if (entry.kind != io::TarEntry::Kind::file) return;
     total += std::min(entry.size, max_bundle_size + 1);
     if (total > max_bundle_size || files.size() >= max_files)
@@ -34,9 +34,9 @@ std::map<std::string, std::string> unpack(std::string bytes) {
 
 } // namespace
 
-Bundle Bundle::read(const io::Path& path) {
+ChartBundle ChartBundle::read(const io::Path& path) {
   const auto open = [&] {
-    Bundle bundle{unpack(io::read_file(path, max_bundle_size))};
+    ChartBundle bundle{unpack(io::read_file(path, max_bundle_size))};
     if (!bundle.files.contains(index_file) || !bundle.files.contains(targets_file)) {
       throw io::Error(io::Fault::input, "it lacks index.yaml or targets.yaml");
     }
@@ -51,7 +51,8 @@ Bundle Bundle::read(const io::Path& path) {
                     "Make one with `helm-reconcile bundle`. For a single chart, give its folder.");
 }
 
-std::string Bundle::pack(const std::vector<VerifiedChart>& charts, const std::string& targets) {
+std::string ChartBundle::pack(const std::vector<VerifiedChart>& charts,
+                              const std::string& targets) {
   std::map<std::string, const VerifiedChart*> by_file;
   for (const auto& chart : charts) {
     const std::string file =

@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "chartcache/io/durable.hpp"
-#include "chartcache/io/json.hpp"
+#include "chartcache/base/durable.hpp"
+#include "chartcache/base/json.hpp"
 
 namespace chartcache {
 namespace {

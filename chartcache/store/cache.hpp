@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "chartcache/base/time.hpp"
 #include "chartcache/chart/identity.hpp"
-#include "chartcache/io/time.hpp"
 #include "chartcache/store/layout.hpp"
 
 namespace chartcache {

@@ -1,6 +1,6 @@
 #include "chartcache/store/index_cache.hpp"
 
-#include "chartcache/io/json.hpp"
+#include "chartcache/base/json.hpp"
 
 namespace chartcache {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "chartcache/io/durable.hpp"
+#include "chartcache/base/durable.hpp"
 #include "chartcache/store/layout.hpp"
 
 namespace chartcache {

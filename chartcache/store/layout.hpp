@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/file.hpp"
 #include "chartcache/chart/digest.hpp"
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/file.hpp"
 
 namespace chartcache {
 

@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-#include "chartcache/io/durable.hpp"
+#include "chartcache/base/durable.hpp"
 
 namespace chartcache {
 namespace {

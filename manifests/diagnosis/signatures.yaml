@@ -1,5 +1,5 @@
 # The causes that `explain` knows, the deepest first. They are compiled into the program. A new cause
-# is one entry here, and one in tests/reconcile/log_samples.yaml.
+# is one entry here, and one in tests/reconcile/explain/log_samples.yaml.
 #
 # Patterns are RE2, over text that has become one line with single spaces, straight quotes, plain
 # dashes and no `|`. %{FIELD} stands for one of the fields below, and %{FIELD:fact} also keeps what

@@ -6,22 +6,22 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/signals.hpp"
+#include "chartcache/base/signals.hpp"
 #include "reconcile/apply/performer.hpp"
 
 namespace reconcile {
 namespace {
 
 // --rollback-on-failure: a plan of its own, which passes the guards like any other.
-Findings retreat(const ReleaseId& id, const Mark& mark, const Tools& tools,
-                 const ClusterLock& lock) {
+Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services,
+                                const ClusterLock& lock) {
   Findings findings;
   try {
-    const Plan plan = prepare_retreat(id, mark, tools);
+    const Plan plan = plan_rollback_after_failure(id, mark, services);
     if (!plan.has_steps()) return plan.findings;
     findings = blockers_in(plan.findings);
     if (!findings.empty()) throw io::Error(io::Fault::refused, "a guard refuses it");
-    Performer performer(plan.releases.front(), nullptr, {}, tools, lock);
+    Performer performer(plan.releases.front(), nullptr, {}, services, lock);
     performer.perform();
     performer.settle();
     findings.push_back(
@@ -40,13 +40,13 @@ Findings retreat(const ReleaseId& id, const Mark& mark, const Tools& tools,
 }
 
 // A new CRD is served a moment after it is written, and not every Helm step waits for that.
-void await_crds_before(const Plan& plan, std::size_t index, const Tools& tools) {
+void await_crds_before(const Plan& plan, std::size_t index, const Services& services) {
   const io::Stopwatch waiting;
   for (const auto& release : std::span(plan.releases).first(index)) {
     if (!release.evidence.wanted) continue;
     for (const auto& [key, object] : release.evidence.wanted->objects) {
-      while (key.is_crd() && !tools.cluster.objects.serves(object) &&
-             waiting.elapsed() < tools.policy.request_timeout)
+      while (key.is_crd() && !services.cluster.objects.serves(object) &&
+             waiting.elapsed() < services.policy.request_timeout)
         io::pause_for(std::chrono::milliseconds(100));
     }
   }
@@ -55,8 +55,8 @@ void await_crds_before(const Plan& plan, std::size_t index, const Tools& tools) 
 // One run, under the lock.
 class Run {
  public:
-  Run(Prepared& prepared, const Tools& tools, Outcome& outcome)
-      : prepared_(prepared), tools_(tools), outcome_(outcome), lock_(tools.cluster.api) {}
+  Run(Prepared& prepared, const Services& services, RunResult& outcome)
+      : prepared_(prepared), services_(services), outcome_(outcome), lock_(services.cluster.api) {}
 
   void perform_all() {
     std::deque<Performer> performers;
@@ -66,7 +66,7 @@ class Run {
       const auto found = prepared_.charts.find(release.id());
       const auto* chart = found == prepared_.charts.end() ? nullptr : &found->second;
       if (release.waits_for_earlier) complete_plan(i, chart);
-      attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), tools_, lock_),
+      attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), services_, lock_),
               &Performer::perform);
     }
     for (auto& performer : performers) attempt(performer, &Performer::settle);
@@ -77,8 +77,8 @@ class Run {
   void complete_plan(std::size_t index, const chartcache::VerifiedChart* chart) {
     ReleasePlan& release = prepared_.plan.releases[index];
     if (chart == nullptr) return;
-    await_crds_before(prepared_.plan, index, tools_);
-    Plan plan = plan_again(release.evidence, release.evidence.release, chart, tools_);
+    await_crds_before(prepared_.plan, index, services_);
+    Plan plan = plan_again(release.evidence, release.evidence.release, chart, services_);
     if (const Finding* blocker = deciding_blocker(plan.findings)) {
       outcome_.findings = blockers_in(plan.findings);
       outcome_.retry_can_succeed = !io::is_refusal(blocker->fault);
@@ -90,28 +90,28 @@ class Run {
   }
 
   void attempt(Performer& performer, void (Performer::*work)()) {
-    const auto take_stock = [&] {
+    const auto record_progress = [&] {
       outcome_.changed = outcome_.changed || performer.has_changed_something();
       outcome_.can_be_undone = outcome_.can_be_undone || performer.mark_left();
       if (performer.helm_has_succeeded()) outcome_.upgraded.insert(performer.id());
     };
     try {
       io::during(performer.id().text(), [&] { (performer.*work)(); });
-      take_stock();
+      record_progress();
     } catch (const io::Error& error) {
-      take_stock();
+      record_progress();
       outcome_.retry_can_succeed = performer.can_retry_succeed();
       if (error.fault() != io::Fault::failed && outcome_.retry_can_succeed) throw;
       outcome_.findings = performer.explain_failure();
-      if (const auto& left = performer.mark_left(); left && tools_.policy.rollback_on_failure)
-        append(outcome_.findings, retreat(performer.id(), *left, tools_, lock_));
+      if (const auto& left = performer.mark_left(); left && services_.policy.rollback_on_failure)
+        append(outcome_.findings, rollback_after_failure(performer.id(), *left, services_, lock_));
       throw;
     }
   }
 
   Prepared& prepared_;
-  const Tools& tools_;
-  Outcome& outcome_;
+  const Services& services_;
+  RunResult& outcome_;
   ClusterLock lock_;
 };
 
@@ -135,12 +135,12 @@ void require_all_current(const Plan& plan) {
 
 } // namespace
 
-Outcome execute(Prepared& prepared, const Tools& tools) {
+RunResult execute(Prepared& prepared, const Services& services) {
   // From here on a signal is heeded between steps, and never in the middle of a write.
-  tools.cluster.api.outlast_signals();
-  Outcome outcome;
+  services.cluster.api.ignore_stop_requests();
+  RunResult outcome;
   try {
-    Run(prepared, tools, outcome).perform_all();
+    Run(prepared, services, outcome).perform_all();
   } catch (const io::Error& error) {
     outcome.error = error;
   } catch (const std::exception& error) {
@@ -148,7 +148,7 @@ Outcome execute(Prepared& prepared, const Tools& tools) {
     outcome.error = io::Error(io::Fault::system, error.what());
   }
   try {
-    look_again(prepared.plan, tools.cluster);
+    look_again(prepared.plan, services.cluster);
     if (!outcome.error) require_all_current(prepared.plan);
   } catch (const io::Error& error) {
     if (error.fault() != io::Fault::busy) {

@@ -3,11 +3,11 @@
 #include <optional>
 #include <set>
 
-#include "reconcile/apply/prepare.hpp"
+#include "reconcile/gather/prepare.hpp"
 
 namespace reconcile {
 
-struct Outcome {
+struct RunResult {
   bool changed = false;
   bool retry_can_succeed = true;
   bool can_be_undone = false;     // Otherwise `undo` would find an earlier run.
@@ -18,6 +18,6 @@ struct Outcome {
 
 // Carries out a plan that has no blocker, under the lock, one release after the other. Afterwards
 // the plan's releases hold the state that was left.
-Outcome execute(Prepared& prepared, const Tools& tools);
+RunResult execute(Prepared& prepared, const Services& services);
 
 } // namespace reconcile

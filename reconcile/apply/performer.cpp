@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/signals.hpp"
-#include "reconcile/apply/inspect.hpp"
-#include "reconcile/cluster/fleet_settings.hpp"
-#include "reconcile/cluster/operations.hpp"
-#include "reconcile/model/refusal.hpp"
+#include "chartcache/base/signals.hpp"
+#include "reconcile/gather/inspect.hpp"
+#include "reconcile/helm/refusal.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/guards.hpp"
+#include "reconcile/rancher/fleet_settings.hpp"
+#include "reconcile/rancher/operations.hpp"
 
 namespace reconcile {
 namespace {
@@ -36,15 +36,16 @@ Objects watched_in(const ReleaseEvidence& evidence) {
 } // namespace
 
 Performer::Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
-                     const Tools& tools, const ClusterLock& lock)
-    : plan_(plan), chart_(chart), mark_(std::move(mark)), tools_(tools), lock_(lock),
-      mask_(plan.evidence.mask()), waiter_(tools, plan.id(), mask_), seen_(plan.evidence.release) {}
+                     const Services& services, const ClusterLock& lock)
+    : plan_(plan), chart_(chart), mark_(std::move(mark)), services_(services), lock_(lock),
+      mask_(plan.evidence.mask()), waiter_(services, plan.id(), mask_),
+      seen_(plan.evidence.release) {}
 
 void Performer::perform() {
   try {
     for (const auto& step : plan_.steps) perform(step);
   } catch (const Overtaken&) {
-    tools_.progress.say(plan_.id().name + ": another writer has brought it to its target");
+    services_.progress.say(plan_.id().name + ": another writer has brought it to its target");
     expected_values_.reset();
     restore_fleet_settings();
     verify();
@@ -54,7 +55,7 @@ void Performer::perform() {
       const bool busy = seen_.newest() == nullptr || is_pending(seen_.newest()->status);
       if (!helm_is_running_ && !busy) restore_fleet_settings();
     } catch (const Error& error) {
-      tools_.progress.say(
+      services_.progress.say(
           fmt::format("Fleet's settings stay saved for the next run: {}", error.what()));
     }
     throw;
@@ -65,7 +66,7 @@ void Performer::perform(const Step& step) {
   if (is_repair(step) || step.action == Action::upgrade ||
       step.action == Action::save_fleet_settings) {
     look_before_writing(step);
-    tools_.progress.say(fmt::format("{}: {}", plan_.id().name, step.description));
+    services_.progress.say(fmt::format("{}: {}", plan_.id().name, step.description));
   }
   if (is_repair(step)) leave_repair_mark();
   switch (step.action) {
@@ -86,13 +87,13 @@ void Performer::perform(const Step& step) {
 
 // The plan may be minutes old by now: the user was reading it, or an earlier release was slow.
 void Performer::look_before_writing(const Step& step) {
-  Cluster& cluster = tools_.cluster;
+  Cluster& cluster = services_.cluster;
   ReleaseEvidence fresh = plan_.evidence;
   inspect_deletions(fresh, step, cluster);
   // Only now can Helm make its own checks.
   const bool asks_helm = step.action == Action::upgrade && plan_.evidence.is_history_assumed;
   const Findings of_helm = asks_helm && !is_pending(seen_.newest()->status)
-                               ? plan_again(plan_.evidence, seen_, chart_, tools_).findings
+                               ? plan_again(plan_.evidence, seen_, chart_, services_).findings
                                : Findings();
   const io::Strings operations =
       is_repair(step) ? rancher_operations_on(cluster.api, plan_.id()) : io::Strings();
@@ -101,7 +102,7 @@ void Performer::look_before_writing(const Step& step) {
     yield_to_other_writer(std::move(now));
   }
   refuse_if_blocked(guard_against_rancher_operations(plan_.id(), operations));
-  refuse_if_blocked(guard_deletions(step, fresh, {}, tools_.policy));
+  refuse_if_blocked(guard_deletions(step, fresh, {}, services_.policy));
   refuse_if_blocked(of_helm);
   io::throw_if_stop_requested();
   lock_.require_held();
@@ -128,21 +129,21 @@ void Performer::leave_repair_mark() {
   if (mark_.target_set.empty() || mark_.continues(*seen_.newest()) ||
       std::exchange(has_repair_mark_, true))
     return;
-  const RepairMark mark{mark_.target_set, mark_.run, tools_.cluster.api.clock()};
+  const RepairMark mark{mark_.target_set, mark_.run, services_.cluster.api.clock()};
   update_record(seen_.newest()->number, [&](const Revision& revision) {
-    return tools_.cluster.history.add_labels(plan_.id(), revision, mark.labels());
+    return services_.cluster.history.add_labels(plan_.id(), revision, mark.labels());
   });
 }
 
 void Performer::set_status(int number, Status status, const std::string& description) {
   update_record(number, [&](const Revision& revision) {
-    return tools_.cluster.history.set_status(plan_.id(), revision, status, description);
+    return services_.cluster.history.set_status(plan_.id(), revision, status, description);
   });
 }
 
 void Performer::update_record(
     int number, const std::function<std::optional<Revision>(const Revision&)>& write) {
-  History& history = tools_.cluster.history;
+  History& history = services_.cluster.history;
   const bool is_newest = number == seen_.newest()->number;
   const auto revision = is_newest ? *seen_.newest() : history.read_revision(plan_.id(), number);
   if (!revision) return;
@@ -158,7 +159,7 @@ void Performer::update_record(
 }
 
 void Performer::remove(const Objects& objects) {
-  LiveObjects& cluster = tools_.cluster.objects;
+  LiveObjects& cluster = services_.cluster.objects;
   for (const auto& [key, object] : objects) {
     const auto live = cluster.find(key, object, plan_.id().ns);
     if (!live || owner_of(*live) != plan_.id().text() || is_kept(*live) ||
@@ -177,8 +178,8 @@ void Performer::roll_back(const Step& step) {
   if (plan_.evidence.goal) expected_values_ = goal.values;
   // Helm 3 fails once where the abandoned upgrade had yet to delete an object, and then succeeds.
   for (bool is_retry = false;; is_retry = true) {
-    io::Process helm = tools_.helm().start_rollback(plan_.id(), goal, tools_.policy.timeout);
-    const io::Exit exit = await(helm, Waiter::OnSignal::sit_it_out, is_ours);
+    io::Process helm = services_.helm().start_rollback(plan_.id(), goal, services_.policy.timeout);
+    const io::Exit exit = await(helm, Waiter::OnSignal::keep_waiting, is_ours);
     if (exit.succeeded()) return finish_for_helm(step);
     if (is_retry || !io::contains(exit.errors, " with the name "))
       throw failure_of(exit, "rollback");
@@ -193,18 +194,18 @@ void Performer::upgrade(const Step& step) {
   mark_.revision = seen_.newest()->number + 1;
   mark_.previous = deployed != nullptr ? deployed->number : 0;
   expected_values_ = plan_.evidence.release.last_good()->values;
-  const Upgrade upgrade{.id = plan_.id(),
-                        .mark = mark_,
-                        .timeout = tools_.policy.timeout,
-                        .server_side_apply = seen_.newest()->server_side_apply,
-                        .wait = tools_.policy.wait};
+  const UpgradeOptions upgrade{.id = plan_.id(),
+                               .mark = mark_,
+                               .timeout = services_.policy.timeout,
+                               .server_side_apply = seen_.newest()->server_side_apply,
+                               .wait = services_.policy.wait};
   const auto is_ours = [&](const Revision& made) {
     const auto mark = Mark::on(made.number, made.labels);
     return mark && mark->labels() == mark_.labels();
   };
 
-  io::Process helm = tools_.helm().start_upgrade(upgrade, *chart_, *expected_values_);
-  const io::Exit exit = await(helm, Waiter::OnSignal::pass_it_on, is_ours);
+  io::Process helm = services_.helm().start_upgrade(upgrade, *chart_, *expected_values_);
+  const io::Exit exit = await(helm, Waiter::OnSignal::forward, is_ours);
   if (seen_.newest()->number == mark_.revision) mark_left_ = mark_;
   if (!exit.succeeded()) throw failure_of(exit, "upgrade");
   finish_for_helm(step);
@@ -239,8 +240,8 @@ io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
 
   Release now =
       io::during(exit.succeeded() ? "after Helm succeeded"
-                                  : "after Helm failed (" + mask_(helm_complaint(exit)) + ")",
-                 [&] { return tools_.cluster.history.read(plan_.id()); });
+                                  : "after Helm failed (" + mask_(helm_error_text(exit)) + ")",
+                 [&] { return services_.cluster.history.read(plan_.id()); });
   if (is_unchanged(seen_, now)) {
     changed_ = changed_earlier;
     if (!exit.succeeded()) return exit;
@@ -248,7 +249,7 @@ io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
                 "Check that --helm names the real Helm.");
   }
   if (now.newest() == nullptr || lost_the_race(exit) || !is_ours(*now.newest())) {
-    const bool is_upgrade = on_signal == Waiter::OnSignal::pass_it_on;
+    const bool is_upgrade = on_signal == Waiter::OnSignal::forward;
     if (exit.succeeded() && is_upgrade) refuse_lost_values(now);
     changed_ = changed_earlier || !lost_the_race(exit);
     yield_to_other_writer(std::move(now));
@@ -266,7 +267,7 @@ io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
 void Performer::refuse_lost_values(const Release& now) const {
   if (now.newest() == nullptr) return;
   const int between = seen_.newest()->number + 1;
-  const auto other = tools_.cluster.history.read_revision(plan_.id(), between);
+  const auto other = services_.cluster.history.read_revision(plan_.id(), between);
   const bool overwritten = other && other->status == Status::superseded &&
                            !Mark::on(between, other->labels) &&
                            other->values != now.newest()->values;
@@ -281,16 +282,16 @@ void Performer::refuse_lost_values(const Release& now) const {
 
 void Performer::save_fleet_settings() {
   changed_ = true;
-  fleet_settings::save(tools_.cluster.api, plan_.id().ns);
+  fleet_settings::save(services_.cluster.api, plan_.id().ns);
 }
 
 void Performer::restore_fleet_settings() {
   if (!plan_.has_step(Action::restore_fleet_settings)) return;
-  const auto config_map = fleet_settings::read(tools_.cluster.api, plan_.id().ns);
+  const auto config_map = fleet_settings::read(services_.cluster.api, plan_.id().ns);
   if (!config_map || !fleet_settings::patch_to_restore(*config_map)) return;
   lock_.require_held();
   changed_ = true;
-  fleet_settings::restore(tools_.cluster.api, plan_.id().ns);
+  fleet_settings::restore(services_.cluster.api, plan_.id().ns);
 }
 
 void Performer::verify() {
@@ -305,8 +306,8 @@ void Performer::verify() {
                     "`helm get values {} -n {} --revision N`, or run `helm-reconcile undo`.",
                     plan_.id().name, plan_.id().ns));
   }
-  if (!tools_.policy.wait) {
-    tools_.progress.say(
+  if (!services_.policy.wait) {
+    services_.progress.say(
         fmt::format("{}: revision {} is deployed at {}; its workloads were not checked",
                     plan_.id().name, seen_.newest()->number, seen_.newest()->version));
     return;
@@ -319,8 +320,9 @@ void Performer::verify() {
 void Performer::settle() {
   if (!settling_) return;
   waiter_.await_settled(*settling_);
-  tools_.progress.say(fmt::format("{}: revision {} is deployed at {}, and ready", plan_.id().name,
-                                  seen_.newest()->number, seen_.newest()->version));
+  services_.progress.say(fmt::format("{}: revision {} is deployed at {}, and ready",
+                                     plan_.id().name, seen_.newest()->number,
+                                     seen_.newest()->version));
 }
 
 // After a refusal, workloads that are not ready are only its effect.
@@ -329,19 +331,19 @@ Findings Performer::explain_failure() {
   return waiter_.explain(settling_.value_or(watched_in(plan_.evidence)));
 }
 
-Error Performer::failure_of(const io::Exit& exit, std::string_view deed) {
+Error Performer::failure_of(const io::Exit& exit, std::string_view action) {
   if (io::stop_requested()) return {Fault::interrupted, "stopped by a signal"};
-  const std::string complaint = mask_(helm_complaint(exit));
-  const std::string id = refusal_id(helm_complaint(exit));
+  const std::string complaint = mask_(helm_error_text(exit));
+  const std::string id = refusal_id(helm_error_text(exit));
   if (!id.empty() || !failed_while_waiting(exit)) {
     refusals_ = {
         {.id = id.empty() ? "helm-error" : id,
          .severity = id.empty() ? Severity::warning : Severity::blocker,
          .subject = plan_.id().text(),
-         .message = fmt::format("Helm's {} {}.", deed, id.empty() ? "failed" : "was refused"),
+         .message = fmt::format("Helm's {} {}.", action, id.empty() ? "failed" : "was refused"),
          .evidence = complaint}};
   }
-  return {Fault::failed, fmt::format("helm {} failed: {}", deed, complaint)};
+  return {Fault::failed, fmt::format("helm {} failed: {}", action, complaint)};
 }
 
 } // namespace reconcile

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "reconcile/apply/prepare.hpp"
 #include "reconcile/apply/wait.hpp"
-#include "reconcile/cluster/lock.hpp"
+#include "reconcile/gather/prepare.hpp"
+#include "reconcile/kube/lock.hpp"
 
 namespace reconcile {
 
@@ -15,7 +15,7 @@ class Performer {
   // `mark` has all but the revisions, and no target set for an undo, which leaves none. `chart` is
   // null unless there is an upgrade.
   Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
-            const Tools& tools, const ClusterLock& lock);
+            const Services& services, const ClusterLock& lock);
 
   // Throws at the first step that fails.
   void perform();
@@ -56,12 +56,12 @@ class Performer {
   void save_fleet_settings();
   void restore_fleet_settings();
   void verify();
-  io::Error failure_of(const io::Exit& exit, std::string_view deed);
+  io::Error failure_of(const io::Exit& exit, std::string_view action);
 
   const ReleasePlan& plan_;
   const chartcache::VerifiedChart* chart_;
   Mark mark_;
-  const Tools& tools_;
+  const Services& services_;
   const ClusterLock& lock_;
   Mask mask_;
   Waiter waiter_;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/signals.hpp"
-#include "reconcile/diagnose/scene_reader.hpp"
+#include "chartcache/base/signals.hpp"
+#include "reconcile/doctor/snapshot_reader.hpp"
 
 namespace reconcile {
 namespace {
@@ -17,18 +17,18 @@ constexpr io::Duration time_to_stop = 30s;
 
 } // namespace
 
-Waiter::Waiter(const Tools& tools, ReleaseId id, Mask mask)
-    : tools_(tools), id_(std::move(id)), mask_(std::move(mask)),
-      api_(tools.cluster.api.sibling(look_patience)), objects_(*api_) {
-  api_->outlast_signals();
+Waiter::Waiter(const Services& services, ReleaseId id, Mask mask)
+    : services_(services), id_(std::move(id)), mask_(std::move(mask)),
+      api_(services.cluster.api.sibling(look_patience)), objects_(*api_) {
+  api_->ignore_stop_requests();
 }
 
-Waiter::~Waiter() { tools_.progress.show(id_.name, ""); }
+Waiter::~Waiter() { services_.progress.show(id_.name, ""); }
 
 io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects& watched) {
   // Helm's --timeout runs for the hooks before, the wait and the hooks after. It bounds no API
   // call.
-  const io::Duration deadline = (3 * tools_.policy.timeout) + tools_.policy.request_timeout;
+  const io::Duration deadline = (3 * services_.policy.timeout) + services_.policy.request_timeout;
   const io::Stopwatch running;
   io::Stopwatch since_look;
   std::optional<io::Stopwatch> stopping;
@@ -38,7 +38,7 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
         exit->errors = "it did not finish within " + io::format_duration(deadline);
       return std::move(*exit);
     }
-    const bool passes_on = on_signal == OnSignal::pass_it_on;
+    const bool passes_on = on_signal == OnSignal::forward;
     if (!stopping && (running.elapsed() > deadline || (passes_on && io::stop_requested()))) {
       give_up_on(helm, on_signal);
       stopping.emplace();
@@ -56,27 +56,28 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
 }
 
 void Waiter::give_up_on(io::Process& helm, OnSignal on_signal) {
-  const bool can_stop = on_signal == OnSignal::pass_it_on;
-  tools_.progress.say(fmt::format("{}: {}", id_.name,
-                                  can_stop ? "asking Helm to stop" : "the rollback is overdue"));
+  const bool can_stop = on_signal == OnSignal::forward;
+  services_.progress.say(fmt::format("{}: {}", id_.name,
+                                     can_stop ? "asking Helm to stop" : "the rollback is overdue"));
   if (can_stop) helm.ask_to_stop();
 }
 
 void Waiter::await_ready(const Objects& workloads, io::Time changed_at) {
-  await(workloads, tools_.policy.timeout);
-  settling_.emplace(tools_.policy.settle, changed_at);
+  await(workloads, services_.policy.timeout);
+  settling_.emplace(services_.policy.settle, changed_at);
   look(workloads);
 }
 
 void Waiter::await_settled(const Objects& workloads) {
-  if (tools_.policy.settle > 0s) await(workloads, tools_.policy.settle + tools_.policy.timeout);
+  if (services_.policy.settle > 0s)
+    await(workloads, services_.policy.settle + services_.policy.timeout);
 }
 
 void Waiter::await(const Objects& workloads, io::Duration deadline) {
   for (const io::Stopwatch waiting;; io::pause_for(250ms)) {
-    const Sight sight = look(workloads);
-    const auto* error = std::get_if<io::Error>(&sight);
-    if (error == nullptr && std::get<0>(sight).empty()) return;
+    const Readiness readiness = look(workloads);
+    const auto* error = std::get_if<io::Error>(&readiness);
+    if (error == nullptr && std::get<0>(readiness).empty()) return;
     if (error != nullptr && error->fault() == io::Fault::access) {
       throw io::Error(error->fault(),
                       fmt::format("cannot check that it is ready: {}", error->what()),
@@ -85,22 +86,22 @@ void Waiter::await(const Objects& workloads, io::Duration deadline) {
     if (waiting.elapsed() >= deadline) {
       throw io::Error(io::Fault::failed,
                       fmt::format("still waiting after {} for {}", io::format_duration(deadline),
-                                  mask_(describe(sight))));
+                                  mask_(describe(readiness))));
     }
-    report(describe(sight));
+    report(describe(readiness));
   }
 }
 
 Findings Waiter::explain(const Objects& objects) {
   Findings findings;
-  const Sight sight = look(objects);
-  if (std::holds_alternative<io::Error>(sight)) return findings;
-  for (const auto& unready : std::get<0>(sight)) {
+  const Readiness readiness = look(objects);
+  if (std::holds_alternative<io::Error>(readiness)) return findings;
+  for (const auto& unready : std::get<0>(readiness)) {
     Findings causes;
     try {
       causes = explain_workload(*api_, unready.live, mask_);
     } catch (const io::Error& error) {
-      tools_.progress.trace(error.what());
+      services_.progress.trace(error.what());
     }
     if (causes.empty()) {
       causes.push_back(
@@ -117,12 +118,12 @@ Findings Waiter::explain(const Objects& objects) {
   return findings;
 }
 
-Waiter::Sight Waiter::look(const Objects& objects) {
+Waiter::Readiness Waiter::look(const Objects& objects) {
   try {
     auto unready = find_unready(objects_, objects, id_.ns);
     return unready.empty() ? find_unsettled(objects) : unready;
   } catch (const io::Error& error) {
-    tools_.progress.trace(error.what());
+    services_.progress.trace(error.what());
     return error;
   }
 }
@@ -132,26 +133,26 @@ std::vector<Unready> Waiter::find_unsettled(const Objects& workloads) {
     return settling_ ? settling_->look(*api_, objects_, workloads, id_.ns) : std::vector<Unready>();
   } catch (const io::Error& error) {
     if (error.fault() != io::Fault::access) throw;
-    tools_.progress.say(id_.name +
-                        ": not checked, for lack of permission: whether its containers restart");
+    services_.progress.say(id_.name +
+                           ": not checked, for lack of permission: whether its containers restart");
     settling_.reset();
     return {};
   }
 }
 
-std::string Waiter::describe(const Sight& sight) {
-  if (const auto* error = std::get_if<io::Error>(&sight)) {
+std::string Waiter::describe(const Readiness& readiness) {
+  if (const auto* error = std::get_if<io::Error>(&readiness)) {
     return error->fault() == io::Fault::access ? "Helm; this account may not read the workloads"
                                                : "the API server, which does not answer";
   }
-  return std::get<0>(sight).empty() ? "Helm" : std::get<0>(sight).front().text();
+  return std::get<0>(readiness).empty() ? "Helm" : std::get<0>(readiness).front().text();
 }
 
 void Waiter::report(const std::string& awaited) {
-  tools_.progress.show(id_.name, io::format_age(since_start_.elapsed()));
+  services_.progress.show(id_.name, io::format_age(since_start_.elapsed()));
   const bool is_news = awaited != last_report_ && awaited != "Helm";
   if (!is_news && since_report_.elapsed() < reminder_interval) return;
-  tools_.progress.say(fmt::format("{}: waiting for {}", id_.name, mask_(awaited)));
+  services_.progress.say(fmt::format("{}: waiting for {}", id_.name, mask_(awaited)));
   last_report_ = awaited;
   since_report_ = {};
 }

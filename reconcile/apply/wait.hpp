@@ -5,9 +5,9 @@
 #include <variant>
 #include <vector>
 
-#include "reconcile/apply/tools.hpp"
-#include "reconcile/diagnose/rollout.hpp"
-#include "reconcile/diagnose/settling.hpp"
+#include "reconcile/gather/services.hpp"
+#include "reconcile/kube/readiness.hpp"
+#include "reconcile/kube/settling.hpp"
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/mask.hpp"
 
@@ -17,11 +17,11 @@ namespace reconcile {
 class Waiter {
  public:
   enum class OnSignal {
-    pass_it_on, // An upgrade that gets SIGTERM records its revision as failed.
-    sit_it_out, // A rollback would leave its revision pending.
+    forward,      // An upgrade that gets SIGTERM records its revision as failed.
+    keep_waiting, // A rollback would leave its revision pending.
   };
 
-  Waiter(const Tools& tools, ReleaseId id, Mask mask);
+  Waiter(const Services& services, ReleaseId id, Mask mask);
   ~Waiter();
   Waiter(const Waiter&) = delete;
   Waiter& operator=(const Waiter&) = delete;
@@ -39,16 +39,16 @@ class Waiter {
 
  private:
   // What is not ready, or why that is not known.
-  using Sight = std::variant<std::vector<Unready>, io::Error>;
+  using Readiness = std::variant<std::vector<Unready>, io::Error>;
 
-  Sight look(const Objects& objects);
+  Readiness look(const Objects& objects);
   void await(const Objects& workloads, io::Duration deadline);
   std::vector<Unready> find_unsettled(const Objects& workloads);
-  static std::string describe(const Sight& sight);
+  static std::string describe(const Readiness& readiness);
   void give_up_on(io::Process& helm, OnSignal on_signal);
   void report(const std::string& awaited);
 
-  const Tools& tools_;
+  const Services& services_;
   ReleaseId id_;
   Mask mask_;
   std::unique_ptr<Api> api_; // With little patience, so that a silent server delays no signal.

@@ -13,7 +13,7 @@ namespace {
 using io::Error;
 using io::Fault;
 
-std::string see_help(const Command& command) {
+std::string see_help(const Subcommand& command) {
   return fmt::format("See `helm-reconcile {} --help`.", command.name);
 }
 
@@ -36,7 +36,7 @@ void define(CLI::App& parser, const Flag& flag, Options& options) {
   }
 }
 
-Error unknown_flag(const Command& command, const std::string& word) {
+Error unknown_flag(const Subcommand& command, const std::string& word) {
   const std::string name = word.substr(0, word.find('=')); // The value might be a password.
   const std::string message = fmt::format("{} has no flag {}", command.name, name);
   if (name == "-n" || name == "--namespace") {
@@ -55,7 +55,7 @@ Error unknown_flag(const Command& command, const std::string& word) {
 
 } // namespace
 
-const Command& find_command(const std::vector<Command>& commands, const std::string& name) {
+const Subcommand& find_command(const std::vector<Subcommand>& commands, const std::string& name) {
   io::Strings names;
   for (const auto& command : commands) {
     if (command.name == name) return command;
@@ -70,7 +70,7 @@ const Command& find_command(const std::vector<Command>& commands, const std::str
                      : "See `helm-reconcile --help`.");
 }
 
-Options parse_arguments(const Command& command, const io::Strings& arguments) {
+Options parse_arguments(const Subcommand& command, const io::Strings& arguments) {
   Options options;
   CLI::App parser;
   parser.set_help_flag();

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
 namespace reconcile {
 
 // These throw Fault::usage, with a suggestion where a word is only misspelt.
-const Command& find_command(const std::vector<Command>& commands, const std::string& name);
-Options parse_arguments(const Command& command, const io::Strings& arguments);
+const Subcommand& find_command(const std::vector<Subcommand>& commands, const std::string& name);
+Options parse_arguments(const Subcommand& command, const io::Strings& arguments);
 
 // Whether the arguments ask for JSON, for when they cannot be parsed.
 bool asks_for_json(const io::Strings& arguments);

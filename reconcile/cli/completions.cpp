@@ -30,7 +30,7 @@ std::string brief(std::string_view help) {
       io::trim(help.substr(0, std::min(help.find_first_of(";(["), help.find(", as ")))));
 }
 
-std::string bash_case(const Command& command) {
+std::string bash_case(const Subcommand& command) {
   io::Strings names;
   std::string values;
   for (const auto& flag : command.all_flags()) {
@@ -51,7 +51,7 @@ std::string zsh_action(std::string_view placeholder) {
   return names_a_path(placeholder) ? "_files" : " ";
 }
 
-std::string zsh_case(const Command& command) {
+std::string zsh_case(const Subcommand& command) {
   std::string text = fmt::format("{}) _arguments", command.name);
   for (const auto& flag : command.all_flags()) {
     const bool repeatable = std::holds_alternative<io::Strings Options::*>(flag.field);
@@ -75,7 +75,7 @@ std::string fish_value(std::string_view placeholder) {
 
 } // namespace
 
-std::string bash_completion(const std::vector<Command>& commands) {
+std::string bash_completion(const std::vector<Subcommand>& commands) {
   io::Strings names;
   std::string cases;
   for (const auto& command : commands) {
@@ -94,7 +94,7 @@ complete -o default -F _helm_reconcile helm-reconcile
                      cases, shell_quote(io::join(names, " ")));
 }
 
-std::string zsh_completion(const std::vector<Command>& commands) {
+std::string zsh_completion(const std::vector<Subcommand>& commands) {
   std::string described;
   std::string cases;
   for (const auto& command : commands) {
@@ -115,7 +115,7 @@ case $words[1] in
                      described, cases);
 }
 
-std::string fish_completion(const std::vector<Command>& commands) {
+std::string fish_completion(const std::vector<Subcommand>& commands) {
   const std::string complete = "complete -c helm-reconcile";
   std::string text = complete + " -f\n";
   for (const auto& command : commands) {

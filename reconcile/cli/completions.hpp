@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
 namespace reconcile {
 
-std::string bash_completion(const std::vector<Command>& commands);
-std::string zsh_completion(const std::vector<Command>& commands);
-std::string fish_completion(const std::vector<Command>& commands);
+std::string bash_completion(const std::vector<Subcommand>& commands);
+std::string zsh_completion(const std::vector<Subcommand>& commands);
+std::string fish_completion(const std::vector<Subcommand>& commands);
 
 } // namespace reconcile

@@ -4,8 +4,8 @@
 
 #include "chartcache/store/bundle.hpp"
 #include "reconcile/cli/next_command.hpp"
-#include "reconcile/cluster/catalog.hpp"
-#include "reconcile/cluster/listing.hpp"
+#include "reconcile/helm/listing.hpp"
+#include "reconcile/rancher/pod_charts.hpp"
 #include "reconcile/targets/parse.hpp"
 #include "reconcile/targets/select.hpp"
 
@@ -49,7 +49,7 @@ Policy policy_of(const Options& options, Format format) {
   return policy;
 }
 
-void refuse_rival_readers(const Options& options) {
+void refuse_shared_stdin(const Options& options) {
   io::Strings readers;
   if (options.file == "-") readers.emplace_back("--file");
   if (options.from_list == "-") readers.emplace_back("--from-list");
@@ -69,7 +69,7 @@ io::Duration duration_flag(const std::string& name, const std::string& text,
 Context::Context(Options options, io::Environment environment, Console& console)
     : options_(std::move(options)), environment_(std::move(environment)), console_(console),
       format_(format_named(options_.output)), policy_(policy_of(options_, format_)) {
-  refuse_rival_readers(options_);
+  refuse_shared_stdin(options_);
 }
 
 Cluster& Context::cluster() {
@@ -111,7 +111,7 @@ chartcache::RepositoryOptions Context::anonymous_access() const {
   return {.ca_file = options_.ca_file,
           .plain_http = options_.plain_http,
           .offline = is_offline(),
-          .patience = policy_.request_timeout,
+          .stall_timeout = policy_.request_timeout,
           .environment = environment_};
 }
 
@@ -125,10 +125,11 @@ const chartcache::Sources& Context::sources() {
   access.password = options_.password_stdin ? io::split(io::read_text("-"), '\n').front()
                                             : environment_.get("HELM_RECONCILE_PASSWORD");
   access.default_addresses = {"https://charts.rancher.io", catalog_source_name};
-  access.open_custom = [this](const std::string& address, std::optional<io::Duration> reach) {
+  access.open_custom = [this](const std::string& address,
+                              std::optional<io::Duration> first_byte_timeout) {
     if (address != catalog_source_name) return std::unique_ptr<chartcache::Source>();
-    return rancher_catalog([this]() -> Api& { return cluster().api; }, environment_,
-                           policy_.request_timeout, reach);
+    return rancher_pod_charts([this]() -> Api& { return cluster().api; }, environment_,
+                              policy_.request_timeout, first_byte_timeout);
   };
   sources_ = chartcache::open_sources(repositories(), access, cache().layout(), console_);
   return sources_;
@@ -140,7 +141,7 @@ ChartFetcher Context::fetcher() {
   };
 }
 
-Tools Context::tools() {
+Services Context::services() {
   return {cluster(), [this]() -> const Helm& { return helm(); }, fetcher(), policy_, console_};
 }
 
@@ -160,15 +161,16 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
   for (const auto& address : repositories()) {
     const io::Path path = chartcache::local_path_of(address);
     if (address == catalog_source_name || !io::is_file(path)) continue;
-    return parse_targets(chartcache::Bundle::read(path).files.at(chartcache::Bundle::targets_file),
-                         "the bundle " + address);
+    return parse_targets(
+        chartcache::ChartBundle::read(path).files.at(chartcache::ChartBundle::targets_file),
+        "the bundle " + address);
   }
   if (!options_.from_list.empty()) {
     throw Error(Fault::usage, "a listing does not say which versions are wanted",
                 "Give them with -f or --target.");
   }
   return discover_targets(cluster().api,
-                          {.environment = environment_, .patience = policy_.request_timeout},
+                          {.environment = environment_, .stall_timeout = policy_.request_timeout},
                           if_out_of_reach, console_);
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "chartcache/source/open.hpp"
-#include "reconcile/apply/tools.hpp"
 #include "reconcile/cli/options.hpp"
+#include "reconcile/gather/services.hpp"
 #include "reconcile/model/target.hpp"
 #include "reconcile/report/console.hpp"
 #include "reconcile/targets/discover.hpp"
@@ -32,7 +32,7 @@ class Context {
   chartcache::ChartCache cache() const;
   const chartcache::Sources& sources();
   ChartFetcher fetcher();
-  Tools tools();
+  Services services();
 
   TargetSet targets(IfOutOfReach if_out_of_reach = IfOutOfReach::use_ranchers_settings);
   std::vector<Release> listing() const;

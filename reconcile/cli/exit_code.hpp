@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
 namespace reconcile {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/apply/charts.hpp"
+#include "reconcile/gather/charts.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
@@ -33,7 +33,7 @@ Fetched fetch_targets(Context& context, const TargetSet& set) {
                                   {"source", fetched->source}}));
   }
   result.json = io::Value::map({{"charts", charts}, {"findings", findings_json(findings)}});
-  result.complaints = findings_text(findings);
+  result.diagnostics = findings_text(findings);
   if (const Finding* blocker = deciding_blocker(findings)) {
     result.error = io::Error(blocker->fault, fmt::format("{} of {} could not be fetched",
                                                          targets.size() - charts.items().size(),

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "reconcile/cli/command.hpp"
 #include "reconcile/cli/context.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
 namespace reconcile {
 

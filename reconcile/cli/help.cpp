@@ -16,7 +16,7 @@ std::string entry(const std::string& term, std::string_view meaning, std::size_t
 
 } // namespace
 
-std::string program_help(const std::vector<Command>& commands) {
+std::string program_help(const std::vector<Subcommand>& commands) {
   std::string text =
       fmt::format("helm-reconcile: {}\n\nUsage: helm-reconcile COMMAND [flags]\n\nCommands:\n",
                   program_summary);
@@ -26,7 +26,7 @@ std::string program_help(const std::vector<Command>& commands) {
                 "`helm-reconcile COMMAND --help` shows a command's flags and examples.\n";
 }
 
-std::string command_help(const Command& command) {
+std::string command_help(const Subcommand& command) {
   std::string text = fmt::format("{}\nUsage: {}\n\n{}\nExamples:\n",
                                  paragraph("", std::string(command.summary) + ".", ""),
                                  usage_of(command), paragraph("", command.description, ""));
@@ -40,7 +40,7 @@ std::string command_help(const Command& command) {
   return text;
 }
 
-std::string usage_of(const Command& command) {
+std::string usage_of(const Subcommand& command) {
   return fmt::format("helm-reconcile {}{}{} [flags]", command.name,
                      command.operands.empty() ? "" : " ", command.operands);
 }

@@ -3,16 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "reconcile/cli/command.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
 namespace reconcile {
 
 constexpr std::string_view program_summary = "unstick Helm releases that Rancher failed to upgrade";
 
-std::string program_help(const std::vector<Command>& commands);
-std::string command_help(const Command& command);
+std::string program_help(const std::vector<Subcommand>& commands);
+std::string command_help(const Subcommand& command);
 
-std::string usage_of(const Command& command);
+std::string usage_of(const Subcommand& command);
 // "-f, --file FILE"
 std::string spelling_of(const Flag& flag);
 

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "chartcache/io/json.hpp"
-#include "chartcache/io/signals.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/signals.hpp"
 #include "reconcile/cli/arguments.hpp"
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/exit_code.hpp"
@@ -28,7 +28,7 @@ void occupy_standard_descriptors() {
   }
 }
 
-void run_command(const Command& command, Options options, const io::Environment& environment,
+void run_command(const Subcommand& command, Options options, const io::Environment& environment,
                  Console& console, Ending& ending) {
   if (options.quiet) console.set_verbosity(Verbosity::quiet);
   if (options.verbose) console.set_verbosity(Verbosity::verbose);
@@ -45,7 +45,7 @@ void run_command(const Command& command, Options options, const io::Environment&
 
 void dispatch(const std::string& program, const io::Strings& arguments,
               const io::Environment& environment, Console& console, Ending& ending) {
-  const std::vector<Command> commands = all_commands();
+  const std::vector<Subcommand> commands = all_commands();
   const std::string first = arguments.empty() ? "help" : arguments.front();
   if (first == "--version") {
     ending = {{.text = fmt::format("helm-reconcile {} (commit {})\n", RECONCILE_VERSION,
@@ -56,7 +56,7 @@ void dispatch(const std::string& program, const io::Strings& arguments,
     ending = {{.text = arguments.size() < 2 ? program_help(commands)
                                             : command_help(find_command(commands, arguments[1]))}};
   } else {
-    const Command& command = find_command(commands, first);
+    const Subcommand& command = find_command(commands, first);
     Options options = parse_arguments(command, {arguments.begin() + 1, arguments.end()});
     options.program = program;
     if (options.help) {
@@ -79,10 +79,10 @@ void print(const Ending& ending, Console& console) {
   } else {
     console.print(result.text);
   }
-  const std::string complaints =
-      blocks({result.complaints, result.error ? error_text(*result.error) : ""});
+  const std::string diagnostics =
+      blocks({result.diagnostics, result.error ? error_text(*result.error) : ""});
   const bool follows_text = ending.format == Format::text && !result.text.empty();
-  if (!complaints.empty()) console.print_error((follows_text ? "\n" : "") + complaints);
+  if (!diagnostics.empty()) console.print_error((follows_text ? "\n" : "") + diagnostics);
 }
 
 ExitCode run(const std::string& program, const io::Strings& arguments) {

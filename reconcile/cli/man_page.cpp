@@ -19,7 +19,7 @@ std::string entry(const std::string& term, std::string_view meaning) {
   return ".TP\n.B " + roff(term) + roff(meaning);
 }
 
-std::string command_section(const Command& command) {
+std::string command_section(const Subcommand& command) {
   std::string text = ".SS " + roff(usage_of(command)) + roff(std::string(command.summary) + ".");
   for (const auto& line : io::split(command.description, '\n'))
     text += line.empty() ? ".PP\n" : roff(line) + ".br\n";
@@ -32,7 +32,7 @@ std::string command_section(const Command& command) {
 
 } // namespace
 
-std::string man_page(const std::vector<Command>& commands, std::string_view version) {
+std::string man_page(const std::vector<Subcommand>& commands, std::string_view version) {
   std::string text = fmt::format(
       ".TH HELM\\-RECONCILE 1 \"\" \"{}\"\n.nh\n.ad l\n.SH NAME\nhelm\\-reconcile \\- {}\n"
       ".SH SYNOPSIS\n.B helm\\-reconcile\n.I COMMAND\n[flags]\n.SH COMMANDS\n",

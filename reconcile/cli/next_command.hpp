@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "chartcache/io/environment.hpp"
+#include "chartcache/base/environment.hpp"
 #include "reconcile/cli/options.hpp"
 
 // Commands for the user to paste, which must act on what this run acted on.

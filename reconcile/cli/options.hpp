@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/text.hpp"
 
 namespace reconcile {
 

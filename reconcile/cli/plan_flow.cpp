@@ -17,7 +17,7 @@ Detail detail_for(const Context& context) {
   return context.options().diff ? Detail::diffs : Detail::steps;
 }
 
-// Splits findings between the result and its complaints, and ends it as their blockers demand.
+// Splits findings between the result and its diagnostics, and ends it as their blockers demand.
 void add_findings(Result& result, const Findings& findings) {
   Findings blockers;
   Findings others;
@@ -25,7 +25,7 @@ void add_findings(Result& result, const Findings& findings) {
     (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
   }
   result.text = blocks({result.text, findings_text(others)});
-  result.complaints = findings_text(blockers);
+  result.diagnostics = findings_text(blockers);
   if (const Finding* blocker = deciding_blocker(blockers)) {
     result.error =
         Error(blocker->fault, fmt::format("stopped by {}; nothing in the cluster was changed",
@@ -59,8 +59,8 @@ std::optional<Error> ask_for_consent(const Context& context, const Heading& head
   return Error(Fault::interrupted, "not confirmed, so nothing was changed");
 }
 
-Error with_way_on(const Error& error, const Context& context, const Outcome& outcome,
-                  const std::string& command) {
+Error with_next_steps(const Error& error, const Context& context, const RunResult& outcome,
+                      const std::string& command) {
   io::Strings ways{error.remedy()};
   std::erase(ways, "");
   if (outcome.retry_can_succeed) {
@@ -111,16 +111,16 @@ Result carry_out(Context& context, const Heading& heading, Prepared prepared,
   result.error = ask_for_consent(context, heading, prepared.plan);
   if (result.error) return result;
 
-  Outcome outcome = execute(prepared, context.tools());
+  RunResult outcome = execute(prepared, context.services());
   context.aim_fixes(outcome.findings);
   append(prepared.plan.findings, outcome.findings);
   result = {.text = "\n" + states_text(prepared.plan),
-            .complaints = findings_text(outcome.findings),
+            .diagnostics = findings_text(outcome.findings),
             .json = plan_json(heading, prepared.plan, detail_for(context)),
             .changed = outcome.changed};
   result.json.append("changed", outcome.changed);
   if (outcome.error) {
-    result.error = with_way_on(*outcome.error, context, outcome, command);
+    result.error = with_next_steps(*outcome.error, context, outcome, command);
   } else {
     result.text += "\nDone.\n";
   }

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "reconcile/apply/prepare.hpp"
-#include "reconcile/cli/command.hpp"
 #include "reconcile/cli/context.hpp"
+#include "reconcile/cli/subcommand.hpp"
+#include "reconcile/gather/prepare.hpp"
 #include "reconcile/report/json.hpp"
 
 // What the commands that make a plan have in common: showing it, asking, and carrying it out.

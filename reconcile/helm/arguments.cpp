@@ -34,7 +34,7 @@ io::Strings dry_run_arguments(const ReleaseId& id) {
           "--reset-values", "--values", "-",           "--output", "json"};
 }
 
-io::Strings upgrade_arguments(HelmVersion helm, const Upgrade& upgrade) {
+io::Strings upgrade_arguments(HelmVersion helm, const UpgradeOptions& upgrade) {
   io::Strings arguments{"upgrade", upgrade.id.name, "--namespace", upgrade.id.ns};
   // Never --reuse-values, which would keep the old chart's defaults, and so its images.
   add(arguments, upgrade.values == ValuesFrom::standard_input

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/time.hpp"
-#include "reconcile/model/mark.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/time.hpp"
+#include "reconcile/helm/mark.hpp"
 #include "reconcile/model/release.hpp"
 
 // Helm's command lines, for `apply` and for the script alike, and how Helm 3 and 4 differ.
@@ -23,7 +23,7 @@ struct HelmVersion {
 
 enum class ValuesFrom { standard_input, helm_itself };
 
-struct Upgrade {
+struct UpgradeOptions {
   ReleaseId id;
   Mark mark;
   io::Duration timeout;
@@ -34,7 +34,7 @@ struct Upgrade {
 
 // These two lack the chart's path, which goes last.
 io::Strings dry_run_arguments(const ReleaseId& id);
-io::Strings upgrade_arguments(HelmVersion helm, const Upgrade& upgrade);
+io::Strings upgrade_arguments(HelmVersion helm, const UpgradeOptions& upgrade);
 
 io::Strings rollback_arguments(HelmVersion helm, const ReleaseId& id, const Revision& to,
                                io::Duration timeout);

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "reconcile/cluster/helm_variables.hpp"
 #include "reconcile/helm/values.hpp"
+#include "reconcile/kube/helm_variables.hpp"
 
 namespace reconcile {
 namespace {
@@ -38,7 +38,7 @@ io::Environment environment_for_helm(io::Environment environment) {
   return environment;
 }
 
-HelmVersion ask_version(io::Command command) {
+HelmVersion ask_version(io::ProcessOptions command) {
   command.arguments = {"version", "--short"};
   const io::Exit exit = io::run(command, std::chrono::seconds(30));
   const auto version = exit.succeeded() ? HelmVersion::parse(exit.output) : std::nullopt;
@@ -48,7 +48,7 @@ HelmVersion ask_version(io::Command command) {
               version ? fmt::format("{} is Helm {}.{}, which is not supported", program,
                                     version->major, version->minor)
                       : fmt::format("{} does not answer `version` as Helm does: {}", program,
-                                    exit.complaint()),
+                                    exit.error_text()),
               get_helm);
 }
 
@@ -73,14 +73,15 @@ io::Exit Helm::dry_run_after(int newest, const ReleaseId& id,
   const io::Descriptor history = io::memory_file(fmt::format(
       R"([{{"name": "{}", "namespace": "{}", "version": {}, "info": {{"status": "deployed"}}}}])",
       id.name, id.ns, newest));
-  io::Command made = command(dry_run_arguments(id), chart, values);
+  io::ProcessOptions made = command(dry_run_arguments(id), chart, values);
   made.environment.variables["HELM_DRIVER"] = "memory";
   made.environment.variables["HELM_MEMORY_DRIVER_DATA"] =
       fmt::format("/proc/{}/fd/{}", getpid(), history.number());
   return io::run(made, timeout);
 }
 
-io::Process Helm::start_upgrade(const Upgrade& upgrade, const chartcache::VerifiedChart& chart,
+io::Process Helm::start_upgrade(const UpgradeOptions& upgrade,
+                                const chartcache::VerifiedChart& chart,
                                 const io::Value& values) const {
   return io::Process(command(upgrade_arguments(version_, upgrade), chart, values));
 }
@@ -90,26 +91,27 @@ io::Process Helm::start_rollback(const ReleaseId& id, const Revision& to,
   return io::Process(command(rollback_arguments(version_, id, to, timeout)));
 }
 
-io::Command Helm::command(io::Strings arguments) const {
+io::ProcessOptions Helm::command(io::Strings arguments) const {
   progress_.trace("helm " + io::shell_command(arguments));
-  io::Command made = base_;
+  io::ProcessOptions made = base_;
   made.arguments = std::move(arguments);
-  made.arguments.insert(made.arguments.end(), {"--kubeconfig", io::Command::attachment_path});
+  made.arguments.insert(made.arguments.end(),
+                        {"--kubeconfig", io::ProcessOptions::attachment_path});
   return made;
 }
 
-io::Command Helm::command(io::Strings arguments, const chartcache::VerifiedChart& chart,
-                          const io::Value& values) const {
+io::ProcessOptions Helm::command(io::Strings arguments, const chartcache::VerifiedChart& chart,
+                                 const io::Value& values) const {
   chart.verify_again();
   arguments.push_back(chart.path());
-  io::Command made = command(std::move(arguments));
+  io::ProcessOptions made = command(std::move(arguments));
   made.input = values_for_helm(values);
   return made;
 }
 
-std::string helm_complaint(const io::Exit& exit) {
+std::string helm_error_text(const io::Exit& exit) {
   constexpr std::string_view opening = "Error: ";
-  std::string text = "\n" + exit.complaint();
+  std::string text = "\n" + exit.error_text();
   const auto error = text.find("\n" + std::string(opening));
   text.erase(0, error == std::string::npos ? 1 : error + 1 + opening.size());
   // That advice would print the manifest with the values in it.

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "chartcache/io/process.hpp"
-#include "chartcache/io/progress.hpp"
+#include "chartcache/base/process.hpp"
+#include "chartcache/base/progress.hpp"
 #include "chartcache/store/cache.hpp"
-#include "reconcile/cluster/connection.hpp"
 #include "reconcile/helm/arguments.hpp"
+#include "reconcile/kube/connection.hpp"
 
 namespace reconcile {
 
@@ -28,23 +28,23 @@ class Helm {
   io::Exit dry_run_after(int newest, const ReleaseId& id, const chartcache::VerifiedChart& chart,
                          const io::Value& values, io::Duration timeout) const;
 
-  io::Process start_upgrade(const Upgrade& upgrade, const chartcache::VerifiedChart& chart,
+  io::Process start_upgrade(const UpgradeOptions& upgrade, const chartcache::VerifiedChart& chart,
                             const io::Value& values) const;
   io::Process start_rollback(const ReleaseId& id, const Revision& to, io::Duration timeout) const;
 
  private:
-  io::Command command(io::Strings arguments) const;
-  io::Command command(io::Strings arguments, const chartcache::VerifiedChart& chart,
-                      const io::Value& values) const;
+  io::ProcessOptions command(io::Strings arguments) const;
+  io::ProcessOptions command(io::Strings arguments, const chartcache::VerifiedChart& chart,
+                             const io::Value& values) const;
 
-  io::Command base_;
+  io::ProcessOptions base_;
   HelmVersion version_;
   io::Progress& progress_;
 };
 
 // Helm's error, without the warnings and advice around it. It may hold secrets and be very long:
 // show it only through a Mask.
-std::string helm_complaint(const io::Exit& exit);
+std::string helm_error_text(const io::Exit& exit);
 
 // Then the cause is in the workloads or the hooks, and not in Helm's words.
 bool failed_while_waiting(const io::Exit& exit);

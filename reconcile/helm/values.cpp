@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/json.hpp"
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
 
 namespace reconcile {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "chartcache/io/value.hpp"
+#include "chartcache/base/value.hpp"
 
 namespace reconcile {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "chartcache/io/error.hpp"
+#include "chartcache/base/error.hpp"
 
 namespace reconcile {
 
@@ -39,14 +39,14 @@ const Finding* deciding_blocker(const Findings& findings);
 
 // One of the things that `doctor` looks at.
 struct Check {
-  enum class Outcome {
+  enum class State {
     ran,
     inapplicable, // The cluster has no such API, or nothing names what to check.
     prevented,    // By a missing permission or an error: it might have found something.
   };
 
   std::string name;
-  Outcome outcome = Outcome::ran;
+  State state = State::ran;
   std::string reason; // Why it did not run.
 };
 

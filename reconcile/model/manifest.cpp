@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "chartcache/io/yaml.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "chartcache/base/yaml.hpp"
 
 namespace reconcile {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/value.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/value.hpp"
 
 namespace reconcile {
 

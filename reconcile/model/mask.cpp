@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "chartcache/io/base64.hpp"
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/json.hpp"
+#include "chartcache/base/base64.hpp"
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/json.hpp"
 #include "reconcile/model/quoted_objects.hpp"
 #include "reconcile/model/readings.hpp"
 

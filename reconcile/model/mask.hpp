@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/text.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/release.hpp"
 

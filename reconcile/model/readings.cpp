@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "chartcache/io/base64.hpp"
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/base64.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
 
 namespace reconcile {
 namespace {

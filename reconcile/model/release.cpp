@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/text.hpp"
 
 namespace reconcile {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "chartcache/io/time.hpp"
-#include "chartcache/io/value.hpp"
+#include "chartcache/base/time.hpp"
+#include "chartcache/base/value.hpp"
 
 namespace reconcile {
 

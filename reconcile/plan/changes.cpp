@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/deletions.hpp"
 
 namespace reconcile {

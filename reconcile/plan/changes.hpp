@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "reconcile/model/step.hpp"
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 // What steps do to a release's objects, with Secrets' data and the user's string values masked.
 namespace reconcile {

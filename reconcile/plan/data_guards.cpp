@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/deletions.hpp"
 
 namespace reconcile {

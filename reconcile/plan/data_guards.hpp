@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "reconcile/model/step.hpp"
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 // The guards against losing data. They are asked again just before each step.
 namespace reconcile {

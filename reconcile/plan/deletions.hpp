@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "reconcile/model/step.hpp"
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 // Everything that a step takes out of the cluster, by any route.
 namespace reconcile {

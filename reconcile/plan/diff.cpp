@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/diff.hpp"
-#include "chartcache/io/yaml_writer.hpp"
+#include "chartcache/base/diff.hpp"
+#include "chartcache/base/yaml_writer.hpp"
 #include "reconcile/plan/changes.hpp"
 
 namespace reconcile {

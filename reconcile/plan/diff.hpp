@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 namespace reconcile {
 

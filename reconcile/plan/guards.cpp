@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "reconcile/model/refusal.hpp"
+#include "reconcile/helm/refusal.hpp"
 #include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
@@ -36,22 +36,22 @@ Findings guard_compatibility(const ChartFacts& chart, const ClusterEvidence& clu
   return findings;
 }
 
-Finding refuse_unwritable_record(const RecordObjection& objection) {
-  if (refusal_id("create: failed to create: " + objection.message) == "record-too-large") {
+Finding refuse_unwritable_record(const RecordRefusal& refusal) {
+  if (refusal_id("create: failed to create: " + refusal.message) == "record-too-large") {
     return {.id = "record-too-large",
             .message =
                 "Helm's record of the new revision would be larger than the API server takes.",
-            .evidence = objection.message,
+            .evidence = refusal.message,
             .fix = "The record holds the whole chart, the values and the manifest. Use a chart "
                    "without large files (see .helmignore), or move large data out of the values."};
   }
-  if (!objection.webhook) {
+  if (!refusal.webhook) {
     return {.id = "record-unwritable",
             .message = "The API server would not let Helm record a new revision.",
-            .evidence = objection.message,
+            .evidence = refusal.message,
             .fix = "Remove the cause that the server names."};
   }
-  const WebhookEntry& webhook = *objection.webhook;
+  const WebhookEntry& webhook = *refusal.webhook;
   const auto set_policy = [&](const char* policy) {
     const std::string patch = fmt::format(
         R"({{"webhooks":[{{"name":"{}","failurePolicy":"{}"}}]}})", webhook.name, policy);
@@ -62,7 +62,7 @@ Finding refuse_unwritable_record(const RecordObjection& objection) {
           .message = fmt::format("The admission webhook {} does not answer, so Helm could not "
                                  "record a new revision.",
                                  webhook.name),
-          .evidence = objection.message,
+          .evidence = refusal.message,
           .fix = fmt::format("Bring the webhook back. Or let writes pass unchecked for now:\n{}\n"
                              "and after the upgrade, make it binding again:\n{}",
                              set_policy("Ignore"), set_policy("Fail"))};
@@ -98,8 +98,8 @@ Findings guard_release(const ReleaseEvidence& evidence, const std::vector<Step>&
   if (evidence.chart)
     append(findings, guard_compatibility(*evidence.chart, cluster, evidence.rancher.version));
 
-  if (evidence.record_objection)
-    findings.push_back(refuse_unwritable_record(*evidence.record_objection));
+  if (evidence.record_refusal)
+    findings.push_back(refuse_unwritable_record(*evidence.record_refusal));
   append(findings, guard_permissions(evidence.denied_permissions));
   append(findings, warn_of_spared_orphans(evidence, policy));
   if (std::ranges::any_of(steps, is_repair)) {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/model/rancher.hpp"
-#include "reconcile/plan/prospect.hpp"
+#include "reconcile/rancher/forecast.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
 namespace {
@@ -109,11 +109,11 @@ std::optional<Obstacle> hidden_prerelease(const ReleaseEvidence& evidence,
                                           const Revision& deployed) {
   const Target& target = evidence.target;
   const auto version = Version::try_parse(deployed.version);
-  const Prospect prospect = prospect_of(evidence);
-  if (!version || !rancher::manages(target.id) || prospect == Prospect::will_fix)
+  const Forecast forecast = forecast_for(evidence);
+  if (!version || !rancher::manages(target.id) || forecast == Forecast::will_fix)
     return std::nullopt;
   if (compare_semver(*version, target.version) != Order::same) return std::nullopt;
-  const bool certain = prospect == Prospect::never || target.id.name != rancher::webhook;
+  const bool certain = forecast == Forecast::never || target.id.name != rancher::webhook;
   return Obstacle{{.id = "rancher-skip-prerelease",
                    .message = fmt::format("Rancher{} will not fix this: it takes {} for {}.",
                                           certain ? "" : " up to 2.10.4, and 2.11.0,",

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "reconcile/model/rancher.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/diff.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/obstacles.hpp"
-#include "reconcile/plan/prospect.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/value_checks.hpp"
 #include "reconcile/plan/write_guards.hpp"
+#include "reconcile/rancher/forecast.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
 namespace {
@@ -105,7 +105,7 @@ Survey make_survey(std::vector<ReleaseEvidence> releases, const Findings& more,
     const Findings mismatch = compare_with_ranchers_pin(evidence, policy);
     if (deciding_blocker(mismatch) != nullptr) survey.apply_can_do_it = false;
     append(survey.plan.findings, mismatch);
-    append(survey.plan.findings, foretell(evidence));
+    append(survey.plan.findings, forecast_findings(evidence));
     append(survey.plan.findings, check_values(evidence));
     if (evidence.assessment.state != State::current || !obstacles.empty()) survey.work_to_do = true;
     survey.plan.releases.push_back({std::move(evidence)});

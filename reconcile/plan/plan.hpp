@@ -5,7 +5,7 @@
 
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/changes.hpp"
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 namespace reconcile {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/time.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/time.hpp"
 
 namespace reconcile {
 

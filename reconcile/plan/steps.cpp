@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/model/mark.hpp"
-#include "reconcile/model/rancher.hpp"
+#include "reconcile/helm/mark.hpp"
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/recovery.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "reconcile/model/step.hpp"
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 namespace reconcile {
 

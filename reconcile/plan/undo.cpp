@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/text.hpp"
 
 namespace reconcile {
 namespace {

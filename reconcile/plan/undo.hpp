@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
+#include "reconcile/helm/mark.hpp"
 #include "reconcile/model/finding.hpp"
-#include "reconcile/model/mark.hpp"
 #include "reconcile/model/release.hpp"
 
 namespace reconcile {

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
-#include "chartcache/io/yaml.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "chartcache/base/yaml.hpp"
 
 namespace reconcile {
 namespace {

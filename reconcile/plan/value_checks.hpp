@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 namespace reconcile {
 

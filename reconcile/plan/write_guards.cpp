@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
-#include "reconcile/model/refusal.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "reconcile/helm/refusal.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/recovery.hpp"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "reconcile/plan/evidence.hpp"
+#include "reconcile/plan/facts.hpp"
 
 // Turns what the dry runs of Helm and the API server have refused into findings.
 namespace reconcile {

@@ -4,10 +4,10 @@
 
 #include <unistd.h>
 
-#include "chartcache/io/file.hpp"
-#include "chartcache/io/signals.hpp"
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/file.hpp"
+#include "chartcache/base/signals.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/report/colour.hpp"
 
 namespace reconcile {
@@ -28,15 +28,17 @@ Console::~Console() {
   if (!tasks_.empty()) io::write_all(STDERR_FILENO, erase_line);
 }
 
-void Console::print(std::string_view text) { emit(STDOUT_FILENO, dress(text, STDOUT_FILENO)); }
+void Console::print(std::string_view text) {
+  emit(STDOUT_FILENO, prepare_text(text, STDOUT_FILENO));
+}
 
 void Console::print_verbatim(std::string_view text) { emit(STDOUT_FILENO, text); }
 
 void Console::print_error(std::string_view text) {
-  emit(STDERR_FILENO, dress(text, STDERR_FILENO));
+  emit(STDERR_FILENO, prepare_text(text, STDERR_FILENO));
 }
 
-std::string Console::dress(std::string_view text, int descriptor) const {
+std::string Console::prepare_text(std::string_view text, int descriptor) const {
   const std::string safe = io::printable(text);
   if (!stamps_) return colour_allowed_ && is_terminal(descriptor) ? coloured(safe) : safe;
   std::string stamped;

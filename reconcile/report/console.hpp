@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "chartcache/io/environment.hpp"
-#include "chartcache/io/progress.hpp"
+#include "chartcache/base/environment.hpp"
+#include "chartcache/base/progress.hpp"
 
 namespace reconcile {
 
@@ -43,7 +43,7 @@ class Console final : public io::Progress {
 
  private:
   void emit(int descriptor, std::string_view text);
-  std::string dress(std::string_view text, int descriptor) const;
+  std::string prepare_text(std::string_view text, int descriptor) const;
   void draw_status();
 
   std::mutex mutex_;

@@ -74,9 +74,8 @@ Value findings_json(const Findings& findings) {
 Value checks_json(const std::vector<Check>& checks) {
   Value list = Value::list();
   for (const auto& [name, outcome, reason] : checks) {
-    list.append(Value::map({{"name", name},
-                            {"ran", outcome == Check::Outcome::ran},
-                            {"reason", text_or_null(reason)}}));
+    list.append(Value::map(
+        {{"name", name}, {"ran", outcome == Check::State::ran}, {"reason", text_or_null(reason)}}));
   }
   return list;
 }

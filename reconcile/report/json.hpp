@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chartcache/io/value.hpp"
+#include "chartcache/base/value.hpp"
 #include "reconcile/plan/plan.hpp"
 
 // The parts of the JSON output. Fields may be added; none may be renamed or removed.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/unicode.hpp"
 
 namespace reconcile {
 namespace {

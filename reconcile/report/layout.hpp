@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/text.hpp"
 
 namespace reconcile {
 

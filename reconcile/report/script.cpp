@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/helm/values.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/report/script_library.hpp"
@@ -130,12 +130,12 @@ class ReleaseWriter {
                       fmt::format("a script cannot carry the values of {} exactly", id_.text()),
                       "Use `helm-reconcile apply`.");
     }
-    const Upgrade upgrade{id_,
-                          mark_,
-                          setting_.timeout,
-                          server_side_apply_,
-                          piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself,
-                          setting_.wait};
+    const UpgradeOptions upgrade{id_,
+                                 mark_,
+                                 setting_.timeout,
+                                 server_side_apply_,
+                                 piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself,
+                                 setting_.wait};
     const std::string command =
         fmt::format("undisturbed {}helm {} \"$work/{}\"", piped ? "with_values " : "",
                     shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));

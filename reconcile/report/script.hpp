@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "reconcile/cluster/connection.hpp"
-#include "reconcile/cluster/record.hpp"
 #include "reconcile/helm/arguments.hpp"
+#include "reconcile/helm/record.hpp"
+#include "reconcile/kube/connection.hpp"
 #include "reconcile/plan/plan.hpp"
 
 namespace reconcile {

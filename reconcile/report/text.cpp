@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/report/layout.hpp"
 
 namespace reconcile {
@@ -141,8 +141,8 @@ std::string checks_text(const std::vector<Check>& checks) {
   io::Strings ran;
   std::string skipped;
   for (const auto& [name, outcome, reason] : checks) {
-    if (outcome == Check::Outcome::ran) ran.push_back(name);
-    if (outcome == Check::Outcome::inapplicable)
+    if (outcome == Check::State::ran) ran.push_back(name);
+    if (outcome == Check::State::inapplicable)
       skipped += paragraph("Not run: ", name + ": " + reason, "         ");
   }
   return (ran.empty() ? "" : paragraph("Checked: ", io::join(ran, ", "), "         ")) + skipped;

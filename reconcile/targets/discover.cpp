@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
-#include "reconcile/cluster/harvester.hpp"
-#include "reconcile/cluster/rancher_settings.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "reconcile/rancher/harvester.hpp"
+#include "reconcile/rancher/settings.hpp"
 #include "reconcile/targets/parse.hpp"
 
 namespace reconcile {
@@ -14,12 +14,13 @@ using io::Error;
 using io::Fault;
 
 constexpr const char* release_file_path = "/harvester-iso/harvester-release.yaml";
-constexpr std::chrono::seconds route_patience{4};
+constexpr std::chrono::seconds route_timeout{4};
 
 std::string download(const io::HttpPeer& peer, io::Progress& progress) {
-  const io::HttpResponse response =
-      io::HttpClient(peer, progress)
-          .send({.url = peer.url, .size_limit = io::mebibytes(8), .reach = peer.reach});
+  const io::HttpResponse response = io::HttpClient(peer, progress)
+                                        .send({.url = peer.url,
+                                               .size_limit = io::mebibytes(8),
+                                               .first_byte_timeout = peer.first_byte_timeout});
   if (response.ok()) return io::decode_text(response.body);
   throw Error(Fault::connection,
               fmt::format("{} answered HTTP {}", peer.url.display(), response.status));
@@ -39,7 +40,7 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
   std::string by_proxy;
   try {
     return io::decode_text(
-        api.sibling(route_patience)
+        api.sibling(route_timeout)
             ->read_raw(fmt::format("{}:{}/proxy{}", services.path(name), port, release_file_path)));
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted) throw;
@@ -49,7 +50,7 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
   direct.url = io::Url::parse(
       fmt::format("http://{}:{}{}", io::contains(address, ":") ? "[" + address + "]" : address,
                   port, release_file_path));
-  direct.reach = route_patience;
+  direct.first_byte_timeout = route_timeout;
   direct.environment.variables["NO_PROXY"] = "*";
   return io::during(by_proxy + "; and at its ClusterIP",
                     [&] { return download(direct, progress); });

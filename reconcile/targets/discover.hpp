@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reconcile/cluster/api.hpp"
+#include "reconcile/kube/api.hpp"
 #include "reconcile/model/target.hpp"
 
 namespace reconcile {

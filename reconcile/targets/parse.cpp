@@ -5,13 +5,13 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "chartcache/base/yaml.hpp"
 #include "chartcache/chart/archive.hpp"
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/text.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "chartcache/io/yaml.hpp"
-#include "reconcile/cluster/harvester.hpp"
-#include "reconcile/model/rancher.hpp"
+#include "reconcile/rancher/harvester.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
 namespace {
@@ -154,7 +154,7 @@ TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
 
 TargetSet parse_targets(std::string_view text, const std::string& name) {
   const auto parse = [&] {
-    const Value file = io::parse_yaml(io::unpasted(text));
+    const Value file = io::parse_yaml(io::clean_pasted_text(text));
     if (file.has("releases")) return from_targets_file(file, name);
     if (file.has("rancherDependencies") || file.has("harvesterChart")) {
       return from_harvester_release(file, name);

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/error.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "reconcile/model/rancher.hpp"
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 #include "reconcile/targets/parse.hpp"
 
 namespace reconcile {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chartcache/io/text.hpp"
+#include "chartcache/base/text.hpp"
 #include "reconcile/model/target.hpp"
 
 namespace reconcile {

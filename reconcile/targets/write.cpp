@@ -1,6 +1,6 @@
 #include "reconcile/targets/write.hpp"
 
-#include "chartcache/io/yaml_writer.hpp"
+#include "chartcache/base/yaml_writer.hpp"
 #include "reconcile/targets/parse.hpp"
 
 namespace reconcile {

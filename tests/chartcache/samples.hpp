@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/tar.hpp"
 #include "chartcache/chart/identity.hpp"
-#include "chartcache/io/gzip.hpp"
-#include "chartcache/io/tar.hpp"
 
 namespace chartcache {
 

@@ -14,11 +14,11 @@ class MemorySource final : public Source {
 
   std::string name() const override { return name_; }
   bool is_remote() const override { return true; }
-  std::vector<Listing> list(const io::Strings& /*charts*/) override {
+  std::vector<IndexEntry> list(const io::Strings& /*charts*/) override {
     if (fault_) throw io::Error(*fault_, "no answer");
     return {{.name = listed_.name, .version = listed_.version, .digest = listed_.digest}};
   }
-  Download download(const Listing& /*listing*/) const override { return {bytes_}; }
+  Download download(const IndexEntry& /*listing*/) const override { return {bytes_}; }
 
  private:
   std::string name_;

@@ -6,18 +6,18 @@
 #include <map>
 #include <stdexcept>
 
+#include "chartcache/base/base64.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
 #include "chartcache/chart/index.hpp"
 #include "chartcache/chart/version.hpp"
-#include "chartcache/io/base64.hpp"
-#include "chartcache/io/json.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "reconcile/cluster/connection.hpp"
-#include "reconcile/cluster/listing.hpp"
-#include "reconcile/cluster/record.hpp"
-#include "reconcile/diagnose/log/built_in.hpp"
-#include "reconcile/diagnose/log/explainer.hpp"
-#include "reconcile/diagnose/log/input.hpp"
+#include "reconcile/explain/built_in.hpp"
+#include "reconcile/explain/explainer.hpp"
+#include "reconcile/explain/input.hpp"
+#include "reconcile/helm/listing.hpp"
+#include "reconcile/helm/record.hpp"
+#include "reconcile/kube/connection.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/mask.hpp"
 
@@ -68,7 +68,7 @@ void record(std::string_view input) {
   const Revision before = decode_record(object, Storage::config_map);
   if (!before.damage.empty()) return;
   const Revision after = decode_record(
-      restate_record(object, Storage::config_map, Status::failed, "x"), Storage::config_map);
+      with_status(object, Storage::config_map, Status::failed, "x"), Storage::config_map);
   require(after.status == Status::failed && after.manifest == before.manifest &&
               io::to_json(after.values) == io::to_json(before.values),
           "marking a record changes nothing else");
@@ -91,16 +91,16 @@ void kubeconfig(std::string_view input) {
 }
 
 void index(std::string_view input) {
-  for (const auto& each : chartcache::read_index(io::in_one_piece(input), {"app"})) {
+  for (const auto& each : chartcache::read_index(io::in_one_chunk(input), {"app"})) {
     require(each.name == "app" && !each.version.empty(), "only the wanted chart is listed");
   }
 }
 
-std::string normalised(std::string_view text, std::size_t piece_size) {
+std::string normalised(std::string_view text, std::size_t chunk_size) {
   Normaliser normaliser;
   std::string out;
-  for (std::size_t at = 0; at < text.size(); at += piece_size)
-    normaliser.feed(text.substr(at, piece_size), out);
+  for (std::size_t at = 0; at < text.size(); at += chunk_size)
+    normaliser.feed(text.substr(at, chunk_size), out);
   normaliser.finish(out);
   return out;
 }
@@ -113,7 +113,7 @@ void log(std::string_view input) {
   // Compiling the patterns for each input would leave no time for fuzzing.
   static Explainer explainer(parse_signatures(built_in::signatures));
   explainer.forget();
-  read_log(io::in_one_piece(input), [](std::string_view text) { explainer.feed(text); });
+  read_log(io::in_one_chunk(input), [](std::string_view text) { explainer.feed(text); });
   explainer.end_log();
   for (const auto& finding : explainer.findings()) {
     require(io::printable(finding.fix) == finding.fix && !finding.message.empty(),

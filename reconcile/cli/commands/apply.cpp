@@ -10,14 +10,14 @@ Result run_apply(Context& context) {
                     "With -o json, `changed` tells whether anything was done.");
   }
   const TargetSet targets = context.targets();
-  Prepared prepared = prepare_upgrade(targets, context.tools());
+  Prepared prepared = prepare_upgrade(targets, context.services());
   return carry_out(context, {context.cluster().api.connection().description(), targets.origin},
                    std::move(prepared), "apply");
 }
 
 } // namespace
 
-Command apply_command() {
+Subcommand apply_command() {
   return {.name = "apply",
           .summary = "Show the plan, ask once, carry it out and verify",
           .description = "Upgrades each release to its target with the values that it has, after "

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/durable.hpp"
+#include "chartcache/base/durable.hpp"
 #include "reconcile/cli/fetch_flow.hpp"
 #include "reconcile/targets/write.hpp"
 
@@ -12,7 +12,7 @@ namespace {
 void refuse_to_replace_other_file(const io::Path& path) {
   if (!std::filesystem::exists(path)) return;
   try {
-    chartcache::Bundle::read(path);
+    chartcache::ChartBundle::read(path);
   } catch (const io::Error&) {
     throw io::Error(io::Fault::usage, fmt::format("{} exists, and is not a bundle", path.string()),
                     "Choose another name. A targets file is given with -f.");
@@ -28,7 +28,7 @@ Result run_bundle(Context& context) {
   if (result.error) return result;
 
   for (std::size_t i = 0; i < charts.size(); ++i) targets.targets[i].pin = charts[i].digest();
-  const std::string bytes = chartcache::Bundle::pack(charts, write_targets(targets));
+  const std::string bytes = chartcache::ChartBundle::pack(charts, write_targets(targets));
   io::StagedFile staged(path.parent_path());
   staged.write(bytes);
   staged.publish_as(path);
@@ -42,7 +42,7 @@ Result run_bundle(Context& context) {
 
 } // namespace
 
-Command bundle_command() {
+Subcommand bundle_command() {
   return {.name = "bundle",
           .operands = "FILE",
           .least_operands = 1,

@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "chartcache/store/prune.hpp"
-#include "reconcile/cli/command.hpp"
 #include "reconcile/cli/context.hpp"
+#include "reconcile/cli/subcommand.hpp"
 #include "reconcile/report/layout.hpp"
 
 namespace reconcile {
@@ -116,7 +116,7 @@ Result run_cache(Context& context) {
 
 } // namespace
 
-Command cache_command() {
+Subcommand cache_command() {
   return {.name = "cache",
           .operands = "list|verify|prune",
           .least_operands = 1,

@@ -1,5 +1,5 @@
-#include "reconcile/cli/command.hpp"
 #include "reconcile/cli/context.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
 namespace reconcile {
 namespace {
@@ -14,7 +14,7 @@ Result run_compare(Context& context) {
 
 } // namespace
 
-Command compare_command() {
+Subcommand compare_command() {
   return {.name = "compare",
           .operands = "A B",
           .least_operands = 2,

@@ -25,7 +25,7 @@ Result run_completion(Context& context) {
 
 } // namespace
 
-Command completion_command() {
+Subcommand completion_command() {
   return {.name = "completion",
           .operands = "bash|zsh|fish",
           .least_operands = 1,

@@ -1,10 +1,10 @@
-#include "reconcile/diagnose/doctor.hpp"
+#include "reconcile/doctor/doctor.hpp"
 
 #include <algorithm>
 
-#include "reconcile/apply/prepare.hpp"
-#include "reconcile/cli/command.hpp"
 #include "reconcile/cli/context.hpp"
+#include "reconcile/cli/subcommand.hpp"
+#include "reconcile/gather/prepare.hpp"
 #include "reconcile/plan/obstacles.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
@@ -12,7 +12,7 @@
 namespace reconcile {
 namespace {
 
-std::optional<Wanted> find_wanted(Context& context, std::optional<TargetSet> targets) {
+std::optional<TargetReport> find_targets(Context& context, std::optional<TargetSet> targets) {
   try {
     if (!targets) targets = context.targets();
   } catch (const io::Error& error) {
@@ -24,13 +24,13 @@ std::optional<Wanted> find_wanted(Context& context, std::optional<TargetSet> tar
     if (finding.fix != run_apply) continue;
     finding.fix = "Once nothing else stands in the way:\n  " + context.next_command("apply");
   }
-  return Wanted{std::move(*targets), std::move(survey)};
+  return TargetReport{std::move(*targets), std::move(survey)};
 }
 
 std::string verdict(const Diagnosis& diagnosis, bool has_trouble) {
   if (has_trouble) return {};
   const bool complete =
-      std::ranges::count(diagnosis.checks, Check::Outcome::prevented, &Check::outcome) == 0;
+      std::ranges::count(diagnosis.checks, Check::RunResult::prevented, &Check::state) == 0;
   return complete ? "Nothing was found that holds up an upgrade.\n"
                   : "Nothing was found, but some checks could not be made.\n";
 }
@@ -41,7 +41,7 @@ Result run_doctor(Context& context) {
   const bool given = !options.file.empty() || !options.targets.empty() || !options.only.empty();
   const auto targets = given ? std::optional(context.targets()) : std::nullopt;
   Diagnosis diagnosis = examine_cluster(
-      context.cluster(), [&] { return find_wanted(context, targets); },
+      context.cluster(), [&] { return find_targets(context, targets); },
       context.policy().stale_after);
   context.aim_fixes(diagnosis.findings);
 
@@ -61,7 +61,7 @@ Result run_doctor(Context& context) {
 
 } // namespace
 
-Command doctor_command() {
+Subcommand doctor_command() {
   return {.name = "doctor",
           .summary = "Find what holds up an upgrade of this cluster, with cause and fix",
           .description =

@@ -1,10 +1,10 @@
 #include <cstdint>
 
-#include "reconcile/cli/command.hpp"
 #include "reconcile/cli/context.hpp"
-#include "reconcile/diagnose/log/built_in.hpp"
-#include "reconcile/diagnose/log/explainer.hpp"
-#include "reconcile/diagnose/log/input.hpp"
+#include "reconcile/cli/subcommand.hpp"
+#include "reconcile/explain/built_in.hpp"
+#include "reconcile/explain/explainer.hpp"
+#include "reconcile/explain/input.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
@@ -32,13 +32,13 @@ Result run_explain(Context& context) {
       explainer.feed(text);
     };
     try {
-      const io::Pieces log = io::input_pieces(file);
+      const io::ChunkReader log = io::input_chunks(file);
       io::during(
           io::name_of_input(file), [&] { read_log(log, feed); }, "Get a whole copy of the log.");
     } catch (const io::Error& error) {
       if (error.fault() == io::Fault::interrupted) throw;
       // What could be read is still worth telling.
-      if (result.error) result.complaints += error_text(*result.error);
+      if (result.error) result.diagnostics += error_text(*result.error);
       result.error = error;
     }
     explainer.end_log();
@@ -53,7 +53,7 @@ Result run_explain(Context& context) {
 
 } // namespace
 
-Command explain_command() {
+Subcommand explain_command() {
   return {.name = "explain",
           .operands = "[FILE...]",
           .most_operands = SIZE_MAX,

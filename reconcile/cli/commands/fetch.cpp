@@ -2,7 +2,7 @@
 
 namespace reconcile {
 
-Command fetch_command() {
+Subcommand fetch_command() {
   return {.name = "fetch",
           .summary = "Put the targets' charts in the cache",
           .description = "Prints each chart's name, version, digest and path. After this, the "

@@ -1,4 +1,4 @@
-#include "reconcile/apply/hook.hpp"
+#include "reconcile/hook/hook.hpp"
 
 #include "reconcile/cli/plan_flow.hpp"
 #include "reconcile/report/text.hpp"
@@ -16,12 +16,12 @@ Result run_hook(Context& context) {
   std::optional<TargetSet> given;
   if (context.options().file == "-") given = context.targets();
   const auto find_targets = [&] { return given ? *given : context.targets(IfOutOfReach::fail); };
-  auto [outcome, states, origin] = run_as_hook(find_targets, times, context.tools());
+  auto [outcome, states, origin] = run_as_hook(find_targets, times, context.services());
 
   if (!outcome.findings.empty()) states.findings = outcome.findings;
   Result result{.text = states_text(states) +
                         (outcome.error ? "" : "Every release is at its target.\n"),
-                .complaints = findings_text(states.findings),
+                .diagnostics = findings_text(states.findings),
                 .json = plan_json({context.cluster().api.connection().description(), origin},
                                   states, Detail::states),
                 .error = outcome.error,
@@ -32,7 +32,7 @@ Result run_hook(Context& context) {
 
 } // namespace
 
-Command hook_command() {
+Subcommand hook_command() {
   return {.name = "hook",
           .summary = "Apply, unattended, beside a running Harvester upgrade",
           .description =

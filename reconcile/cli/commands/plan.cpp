@@ -46,21 +46,21 @@ Result run_plan(Context& context) {
   const bool live = context.options().from_list.empty();
   if (context.format() == Format::script) refuse_what_a_script_cannot(context, live);
   Prepared prepared =
-      live ? prepare_upgrade(targets, context.tools())
+      live ? prepare_upgrade(targets, context.services())
            : prepare_from_listing(targets, context.listing(), context.fetcher(), context.policy());
   const Heading heading{live ? context.cluster().api.connection().description() : "",
                         targets.origin};
   Result result = show_plan(context, heading, prepared.plan, "apply");
   if (context.format() == Format::script) {
     // Standard output may be on its way to a shell: it gets a whole script or nothing.
-    result.complaints = blocks({diff_text(prepared.plan), findings_text(prepared.plan.findings)});
+    result.diagnostics = blocks({diff_text(prepared.plan), findings_text(prepared.plan.findings)});
     result.text =
         result.error ? "" : write_script(prepared.plan, script_setting(context, prepared, live));
   }
   return result;
 }
 
-Command plan_command() {
+Subcommand plan_command() {
   return {.name = "plan",
           .summary = "The dry run: verify the charts, run the guards, print the steps",
           .description =

@@ -32,7 +32,7 @@ Result run_status(Context& context) {
 
 } // namespace
 
-Command status_command() {
+Subcommand status_command() {
   return {.name = "status",
           .summary = "Show deployed against wanted versions, and why an upgrade is stuck",
           .description = "Reads the cluster only: it needs no charts and no Helm.\n\n"

@@ -4,7 +4,7 @@ namespace reconcile {
 namespace {
 
 Result run_undo(Context& context) {
-  Prepared prepared = prepare_undo(context.options().only, context.tools());
+  Prepared prepared = prepare_undo(context.options().only, context.services());
   const Heading heading{context.cluster().api.connection().description(), prepared.origin};
   if (context.options().dry_run) return show_plan(context, heading, prepared.plan, "undo");
   return carry_out(context, heading, std::move(prepared), "undo");
@@ -12,7 +12,7 @@ Result run_undo(Context& context) {
 
 } // namespace
 
-Command undo_command() {
+Subcommand undo_command() {
   return {.name = "undo",
           .summary = "Roll back what the last apply changed",
           .description = "Finds the last apply by the labels that it left in Helm's history, and "

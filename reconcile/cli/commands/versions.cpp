@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "chartcache/io/unicode.hpp"
-#include "reconcile/cli/command.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/cli/context.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
 namespace reconcile {
 namespace {
@@ -29,7 +29,7 @@ Result run_versions(Context& context) {
     if (versions.empty() && &failure == &failures.back()) {
       result.error = failure;
     } else {
-      result.complaints += fmt::format("Warning: {}\n", failure.what());
+      result.diagnostics += fmt::format("Warning: {}\n", failure.what());
     }
   }
   if (versions.empty() && !result.error) {
@@ -46,7 +46,7 @@ Result run_versions(Context& context) {
 
 } // namespace
 
-Command versions_command() {
+Subcommand versions_command() {
   return {.name = "versions",
           .operands = "CHART",
           .least_operands = 1,

@@ -1,7 +1,7 @@
-#include "chartcache/io/json.hpp"
-#include "chartcache/io/unicode.hpp"
-#include "chartcache/io/yaml.hpp"
-#include "chartcache/io/yaml_writer.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/unicode.hpp"
+#include "chartcache/base/yaml.hpp"
+#include "chartcache/base/yaml_writer.hpp"
 #include "tests/support.hpp"
 
 namespace io {

@@ -1,8 +1,8 @@
-#include "chartcache/io/base64.hpp"
-#include "chartcache/io/gzip.hpp"
-#include "chartcache/io/process.hpp"
-#include "chartcache/io/time.hpp"
-#include "chartcache/io/unicode.hpp"
+#include "chartcache/base/base64.hpp"
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/process.hpp"
+#include "chartcache/base/time.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "tests/support.hpp"
 
 namespace io {
@@ -37,7 +37,7 @@ TEST(Text, SplitsIntoAtLeastOnePart) {
 }
 
 TEST(Text, IsUnpastedOnlyWhereYamlNeedsIt) {
-  EXPECT_EQ(unpasted("```yaml\na:\r\u00A0\u00A0-\u00A0b:\u00A0c\u00A0d\n  ```\n```"),
+  EXPECT_EQ(clean_pasted_text("```yaml\na:\r\u00A0\u00A0-\u00A0b:\u00A0c\u00A0d\n  ```\n```"),
             "\na:\n  - b: c\u00A0d\n  ```\n");
 }
 
@@ -48,7 +48,8 @@ TEST(Text, CannotSteerATerminal) {
 
 TEST(Text, QuotedForAShellComesBackWhole) {
   for (const char* text : {"", "plain", "a b", "it's", "$(x) `y` \\ \" \n * ~ ; #"}) {
-    const Command echo{.program = "/bin/sh", .arguments = {"-c", "printf %s " + shell_quote(text)}};
+    const ProcessOptions echo{.program = "/bin/sh",
+                              .arguments = {"-c", "printf %s " + shell_quote(text)}};
     EXPECT_EQ(run(echo, 10s).output, text);
   }
 }

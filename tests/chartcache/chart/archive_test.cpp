@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/gzip.hpp"
 #include "chartcache/chart/archive.hpp"
 #include "chartcache/chart/index.hpp"
-#include "chartcache/io/gzip.hpp"
 #include "tests/support.hpp"
 
 namespace chartcache {
@@ -70,7 +70,7 @@ TEST(Archive, ChecksumCountsEvenAfterTheLastEntry) {
 TEST(Index, ListsOnlyTheWantedCharts) {
   const std::string digest(64, 'A');
   const auto listings = read_index(
-      io::in_one_piece("apiVersion: v1\nentries:\n  other: [{version: 9, urls: &u [a.tgz]}]\n"
+      io::in_one_chunk("apiVersion: v1\nentries:\n  other: [{version: 9, urls: &u [a.tgz]}]\n"
                        "  app:\n  - {version: 1.10, urls: *u, digest: 'sha256:" +
                        digest +
                        "'}\n"
@@ -82,7 +82,7 @@ TEST(Index, ListsOnlyTheWantedCharts) {
   EXPECT_EQ(listings[0].digest, Sha256::try_parse(std::string(64, 'a')));
   EXPECT_EQ(listings[1].digest, std::nullopt);
   EXPECT_TRUE(fails_with("not a chart index",
-                         [] { read_index(io::in_one_piece("<html></html>"), {"app"}); }));
+                         [] { read_index(io::in_one_chunk("<html></html>"), {"app"}); }));
 }
 
 TEST(Digest, IsSha256) {

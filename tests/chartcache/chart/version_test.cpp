@@ -4,9 +4,9 @@
 
 #include <rapidcheck.h>
 
+#include "chartcache/base/environment.hpp"
 #include "chartcache/chart/constraint.hpp"
 #include "chartcache/chart/semver.hpp"
-#include "chartcache/io/environment.hpp"
 #include "tests/support.hpp"
 
 namespace chartcache {

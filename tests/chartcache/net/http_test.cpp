@@ -1,5 +1,5 @@
-#include "chartcache/io/http.hpp"
-#include "chartcache/io/proxy.hpp"
+#include "chartcache/net/http.hpp"
+#include "chartcache/net/proxy.hpp"
 #include "tests/support.hpp"
 
 namespace io {

@@ -163,7 +163,7 @@ class Bench:
             at_most("seconds", cost.seconds, 3)
             at_most("MiB", cost.mebibytes, 64)
         print("The worst case: each line shows another cause")
-        samples = yaml.safe_load((ROOT / "tests/reconcile/log_samples.yaml").read_text())
+        samples = yaml.safe_load((ROOT / "tests/reconcile/explain/log_samples.yaml").read_text())
         self.explain_repeated("every sample", "\n".join(
             each["log"] for sample in samples.values() for each in sample["fires"]).encode())
 

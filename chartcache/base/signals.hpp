@@ -1,0 +1,17 @@
+#pragma once
+
+#include "chartcache/base/time.hpp"
+
+namespace io {
+
+// Turns SIGINT and SIGTERM into a request to stop, which the work honours at a safe point. A
+// hang-up, a closed pipe and a file-size limit then show only as failed writes.
+void install_signal_handlers();
+
+bool stop_requested();
+void throw_if_stop_requested();
+
+// Sleeps; a request to stop ends it with Fault::interrupted.
+void pause_for(Duration duration);
+
+} // namespace io

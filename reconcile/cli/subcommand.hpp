@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/value.hpp"
+#include "reconcile/cli/flags.hpp"
+
+namespace reconcile {
+
+class Context;
+
+// How a command ended, in every format. The caller prints the one that was asked for.
+struct Result {
+  std::string text;        // For standard output.
+  std::string diagnostics; // For standard error, before the error itself.
+  io::Value json = io::Value::map();
+  std::optional<io::Error> error;
+  bool work_to_do = false;
+  bool changed = false;
+};
+
+struct Subcommand {
+  std::string_view name;
+  std::string_view operands; // As the help shows them.
+  std::size_t least_operands = 0;
+  std::size_t most_operands = 0;
+  std::string_view summary;
+  std::string_view description;
+  std::string_view examples;
+  std::vector<FlagGroup> flags;
+  Result (*run)(Context&) = nullptr;
+
+  std::vector<Flag> all_flags() const {
+    std::vector<Flag> all;
+    for (const auto& group : flags) all.insert(all.end(), group.flags.begin(), group.flags.end());
+    return all;
+  }
+};
+
+// Each is defined in the file of its name.
+Subcommand status_command();
+Subcommand plan_command();
+Subcommand apply_command();
+Subcommand undo_command();
+Subcommand hook_command();
+Subcommand doctor_command();
+Subcommand explain_command();
+Subcommand fetch_command();
+Subcommand bundle_command();
+Subcommand cache_command();
+Subcommand versions_command();
+Subcommand compare_command();
+Subcommand completion_command();
+
+inline std::vector<Subcommand> all_commands() {
+  return {status_command(),    plan_command(),   apply_command(),    undo_command(),
+          hook_command(),      doctor_command(), explain_command(),  fetch_command(),
+          bundle_command(),    cache_command(),  versions_command(), compare_command(),
+          completion_command()};
+}
+
+} // namespace reconcile

@@ -1,0 +1,80 @@
+#include "reconcile/doctor/checks/containers.hpp"
+
+#include <fmt/core.h>
+
+#include "reconcile/doctor/checks/object.hpp"
+#include "reconcile/model/excerpt.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+std::optional<Finding> diagnose_crash(const Value& pod, const Value& container, bool is_overdue,
+                                      io::Time now) {
+  const Value& waiting = container["state"]["waiting"];
+  const Value& ended = container["state"]["terminated"];
+  const Value& last = ended.is_map() ? ended : container["lastState"]["terminated"];
+  // A reboot leaves the reason Unknown, and a Job is meant to try again.
+  const bool has_crashed = last["exitCode"].integer() != 0 && last["reason"].text() != "Unknown" &&
+                           !container["ready"].is_true();
+  const bool backs_off =
+      waiting["reason"].text() == "CrashLoopBackOff" || keeps_restarting(container, now);
+  const bool is_jobs = pod["spec"]["restartPolicy"].text() == "OnFailure";
+  if (is_overdue ? !has_crashed && !backs_off : !backs_off || is_jobs) return std::nullopt;
+
+  const std::string& name = container["name"].text();
+  const bool out_of_memory = last["reason"].text() == "OOMKilled";
+  io::Strings flags{"-c", name};
+  if (!ended.is_map()) flags.emplace_back("--previous");
+  return Finding{.id = "crash-loop",
+                 .message = fmt::format("The container {} {}.", name,
+                                        out_of_memory ? "runs out of memory" : "fails"),
+                 .evidence = last.is_map()
+                                 ? fmt::format("it ended with status {} ({})",
+                                               last["exitCode"].integer(), reason_and_message(last))
+                                 : reason_and_message(waiting),
+                 .fix = (out_of_memory ? "Raise its memory limit. Its log:\n" : "Read its log:\n") +
+                        kubectl_on(pod, {"logs"}, flags)};
+}
+
+} // namespace
+
+std::optional<Finding> diagnose_container(const Value& pod, const Value& container, bool is_overdue,
+                                          io::Time now) {
+  const Value& waiting = container["state"]["waiting"];
+  const std::string& reason = waiting["reason"].text();
+  if (io::contains(reason, "Image")) {
+    return Finding{.id = "image-pull",
+                   .message = fmt::format("The image {} cannot be pulled.",
+                                          excerpt(container["image"].text())),
+                   .evidence = reason_and_message(waiting),
+                   .fix = "Check the tag, the mirror and the pull secret. In an air gap, load the "
+                          "image on the node."};
+  }
+  if (reason.starts_with("CreateContainer") || reason == "RunContainerError") {
+    return Finding{.id = "container-config",
+                   .message = "A container cannot be created.",
+                   .evidence = reason_and_message(waiting),
+                   .fix = "Create or correct what the kubelet names."};
+  }
+  return diagnose_crash(pod, container, is_overdue, now);
+}
+
+bool keeps_restarting(const Value& container, io::Time now) {
+  using std::chrono::minutes;
+  const Value& ended = container["state"]["terminated"];
+  const Value& last = ended.is_map() ? ended : container["lastState"]["terminated"];
+  const auto started = io::parse_time(last["startedAt"].text());
+  const auto finished = io::parse_time(last["finishedAt"].text());
+  // A reboot leaves the reason Unknown. The kubelet forgives a container after ten minutes of
+  // running.
+  if (container["restartCount"].integer() < 2 || !started || !finished ||
+      last["reason"].text() == "Unknown")
+    return false;
+  const io::Duration last_run = *finished - *started;
+  const auto running_since = io::parse_time(container["state"]["running"]["startedAt"].text());
+  return last_run < minutes(10) && (!running_since || now - *running_since < last_run + minutes(1));
+}
+
+} // namespace reconcile

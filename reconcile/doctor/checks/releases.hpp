@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "reconcile/model/finding.hpp"
+#include "reconcile/model/release.hpp"
+
+namespace reconcile {
+
+// For a release that is not among the targets and has been pending too long.
+Finding other_stuck_release(const Release& release);
+
+// Whether a newest revision with this status leaves the release stuck, or may.
+bool is_unfinished(Status status);
+
+// Of a release that is no target, if it is pending or has failed.
+std::optional<Finding> diagnose_release(const Release& release, io::Duration stale_after);
+
+// If the deployed version is a prerelease that SemVer takes for the final one.
+std::optional<Finding> check_hidden_prerelease(const ReleaseId& id, const Revision& deployed);
+
+} // namespace reconcile

@@ -1,0 +1,251 @@
+#include "reconcile/doctor/doctor.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "chartcache/base/yaml.hpp"
+#include "reconcile/doctor/checks/bundles.hpp"
+#include "reconcile/doctor/checks/nodes.hpp"
+#include "reconcile/doctor/checks/pods.hpp"
+#include "reconcile/doctor/checks/releases.hpp"
+#include "reconcile/doctor/checks/storage.hpp"
+#include "reconcile/doctor/checks/upgrade_path.hpp"
+#include "reconcile/doctor/checks/workloads.hpp"
+#include "reconcile/doctor/snapshot_reader.hpp"
+#include "reconcile/kube/admission.hpp"
+#include "reconcile/rancher/forecast.hpp"
+#include "reconcile/rancher/harvester.hpp"
+#include "reconcile/rancher/index.hpp"
+#include "reconcile/rancher/system_charts.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+constexpr std::chrono::minutes time_to_settle{3};
+constexpr std::chrono::minutes time_to_upgrade_a_node{30};
+constexpr int bundles_per_page = 25; // Each holds a whole chart.
+
+// Why a check has nothing to look at, if so.
+using SkipReason = std::optional<std::string>;
+
+// Several chains can end at one cause. It keeps its first place, and its gravest severity.
+Findings each_once(const Findings& all) {
+  Findings findings;
+  std::map<io::Strings, std::size_t> places;
+  for (const auto& finding : all) {
+    const auto [place, fresh] =
+        places.emplace(io::Strings{finding.id, finding.subject, finding.message}, findings.size());
+    if (fresh) findings.push_back(finding);
+    findings[place->second].severity = std::min(findings[place->second].severity, finding.severity);
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  return findings;
+}
+
+class Examination {
+ public:
+  Examination(Cluster& cluster, io::Duration stale_after)
+      : api_(cluster.api), history_(cluster.history), stale_after_(stale_after) {}
+
+  Diagnosis run(const std::function<std::optional<TargetReport>()>& find_targets) {
+    api_.require_server();
+    snapshot_ = {.now = api_.clock(), .grace = time_to_settle};
+    attempt("targets", [&]() -> SkipReason {
+      report_ = find_targets();
+      return report_ ? SkipReason() : "none were given, and the cluster names none";
+    });
+    attempt("upgrade", [this] { return look_at_upgrade(); });
+    SnapshotReader reader(api_, "", snapshot_);
+    for (const auto& part : {std::pair{"nodes", &SnapshotReader::read_nodes},
+                             {"pods", &SnapshotReader::read_pods},
+                             {"workloads", &SnapshotReader::read_workloads},
+                             {"claims", &SnapshotReader::read_claims},
+                             {"volumes", &SnapshotReader::read_volumes},
+                             {"events", &SnapshotReader::read_warnings}}) {
+      attempt(part.first, [&]() -> SkipReason {
+        (reader.*part.second)();
+        return {};
+      });
+    }
+    // From here on, what may be the cause of another finding comes before it.
+    attempt("upgrade-path", [this] { return look_at_upgrade_path(); });
+    for (const auto& [name, node] : snapshot_.unready_nodes) add(diagnose_node(node, snapshot_));
+    add(check_pods(snapshot_));
+    add(check_storage(snapshot_));
+    attempt("webhooks", [this] { return look_at_webhooks(); });
+    attempt("api-services", [this] { return look_at_api_services(); });
+    add(check_refused_pods(snapshot_));
+    attempt("jobs", [this] { return look_at_jobs(); });
+    attempt("rancher-index", [this] { return look_at_index(); });
+    attempt("releases", [this] { return look_at_releases(); });
+    if (report_) add_survey(report_->survey);
+    attempt("fleet-bundles", [this] { return look_at_bundles(); });
+    if (upgrade_ && !upgrade_->is_running) add(failed_upgrade(upgrade_->name, upgrade_->failures));
+    return {each_once(findings_), checks_, report_ ? report_->targets.origin : ""};
+  }
+
+ private:
+  void attempt(const std::string& name, const std::function<SkipReason()>& look) {
+    try {
+      const SkipReason skip_reason = look();
+      checks_.push_back({name, skip_reason ? Check::State::inapplicable : Check::State::ran,
+                         skip_reason.value_or("")});
+    } catch (const io::Error& error) {
+      if (error.fault() == io::Fault::interrupted || error.fault() == io::Fault::usage) throw;
+      // With the server gone, every other check would wait for it in turn.
+      if (error.fault() == io::Fault::connection) api_.require_server();
+      checks_.push_back({name, Check::State::prevented, error.what()});
+      const bool forbidden = error.fault() == io::Fault::access;
+      findings_.push_back(
+          {.id = "check-not-run",
+           .severity = Severity::note,
+           .subject = name,
+           .message = forbidden ? "Not checked, for lack of permission." : "Not checked.",
+           .evidence = forbidden ? "" : error.what(),
+           .fix = error.remedy()});
+    }
+  }
+
+  void add(const Findings& more) { append(findings_, more); }
+  void add(std::optional<Finding> finding) {
+    if (finding) findings_.push_back(std::move(*finding));
+  }
+
+  const ReleaseEvidence* target_for(const ReleaseId& id) const {
+    if (!report_) return nullptr;
+    const auto& releases = report_->survey.plan.releases;
+    const auto found = std::ranges::find(releases, id, &ReleasePlan::id);
+    return found == releases.end() ? nullptr : &found->evidence;
+  }
+
+  // The survey also tells of other pending releases, as look_at_releases() may have.
+  void add_survey(const Survey& survey) {
+    std::set<io::Strings> told;
+    for (const auto& finding : findings_) told.insert({finding.id, finding.subject});
+    for (const auto& finding : survey.plan.findings) {
+      if (!told.contains({finding.id, finding.subject})) add(finding);
+    }
+  }
+
+  SkipReason look_at_upgrade() {
+    upgrade_ = read_unfinished_upgrade(api_);
+    if (!upgrade_) return {};
+    snapshot_.upgrade = upgrade_->name;
+    snapshot_.is_upgrading = upgrade_->is_running;
+    if (upgrade_->is_at_nodes) snapshot_.grace = time_to_upgrade_a_node;
+    return {};
+  }
+
+  SkipReason look_at_upgrade_path() {
+    const auto given = report_ ? report_->targets.harvester : std::nullopt;
+    // Halfway through, the cluster already calls itself the new version.
+    const HarvesterUpgrade* upgrade =
+        upgrade_ && (upgrade_->is_running || !given) ? &*upgrade_ : nullptr;
+    const std::string repo_info = upgrade == nullptr ? "" : upgrade->repo_info;
+    const HarvesterRelease release =
+        given ? *given : harvester_release_in(io::parse_yaml(repo_info)["release"]);
+    if (release.version.empty()) return "there is no Harvester release file";
+    std::string from = upgrade == nullptr ? "" : upgrade->previous_version;
+    if (from.empty()) from = read_harvester_version(api_);
+    if (from.empty()) return "the cluster names no Harvester version";
+    const bool is_moot =
+        upgrade != nullptr && (upgrade->skips_version_check || !upgrade->is_running);
+    for (auto& finding : check_upgrade_path(from, release)) {
+      if (is_moot) finding.severity = Severity::warning;
+      add(finding);
+    }
+    return {};
+  }
+
+  SkipReason look_at_webhooks() {
+    for (const auto& [kind, configuration] : list_webhook_configurations(api_)) {
+      for (const auto& service : binding_services(configuration)) {
+        add(diagnose_webhooks(kind, configuration, read_backend(api_, service), snapshot_));
+      }
+    }
+    return {};
+  }
+
+  SkipReason look_at_api_services() {
+    for (const auto& each : api_.list({"apiregistration.k8s.io/v1", "apiservices"})) {
+      if (!is_unavailable(each)) continue;
+      Backend backend{each["spec"]["service"]};
+      try {
+        backend = read_backend(api_, backend.reference);
+      } catch (const io::Error& error) {
+        if (error.fault() != io::Fault::access) throw; // That it is unavailable is still known.
+      }
+      add(diagnose_api_service(each, backend, snapshot_));
+    }
+    return {};
+  }
+
+  SkipReason look_at_jobs() {
+    api_.for_each({"batch/v1", "jobs"}, {},
+                  [&](const Value& job) { add(check_job(job, snapshot_)); });
+    return {};
+  }
+
+  SkipReason look_at_index() {
+    if (!report_) return "there are no targets";
+    if (!std::ranges::all_of(report_->survey.plan.releases, is_the_targets_rancher,
+                             &ReleasePlan::evidence)) {
+      return "Rancher is not yet the version that the targets belong to";
+    }
+    const auto index =
+        read_ranchers_index(api_, {rancher::releases.begin(), rancher::releases.end()});
+    if (!index) return "the cluster has no ClusterRepo rancher-charts";
+    for (const auto& release : report_->survey.plan.releases) {
+      const ReleaseEvidence& evidence = release.evidence;
+      if (rancher::manages(release.id()) && evidence.assessment.state != State::current)
+        add(check_index(evidence.target, *index));
+    }
+    return {};
+  }
+
+  SkipReason look_at_releases() {
+    const History::Summaries summaries = history_.summarise("", "");
+    for (const auto& [id, revisions] : summaries) {
+      if (!is_unfinished(revisions.back().status) || !is_release_name(id.name) ||
+          target_for(id) != nullptr)
+        continue;
+      add(diagnose_release(history_.read(id, revisions), stale_after_));
+    }
+    history_.for_each_deployed([&](const ReleaseId& id, const Revision& deployed) {
+      // Where a target is already held up, the survey says more.
+      const ReleaseEvidence* target = target_for(id);
+      if (target == nullptr || target->assessment.state == State::current)
+        add(check_hidden_prerelease(id, deployed));
+    });
+    return {};
+  }
+
+  SkipReason look_at_bundles() {
+    const bool served =
+        api_.for_each({"fleet.cattle.io/v1alpha1", "bundles"}, {.page_size = bundles_per_page},
+                      [&](const Value& bundle) { add(check_bundle(bundle, snapshot_)); });
+    return served ? SkipReason() : "the cluster has no Fleet API";
+  }
+
+  Api& api_;
+  History& history_;
+  io::Duration stale_after_;
+  ClusterSnapshot snapshot_;
+  std::optional<TargetReport> report_;
+  std::optional<HarvesterUpgrade> upgrade_;
+  Findings findings_;
+  std::vector<Check> checks_;
+};
+
+} // namespace
+
+Diagnosis examine_cluster(Cluster& cluster,
+                          const std::function<std::optional<TargetReport>()>& find_targets,
+                          io::Duration stale_after) {
+  return Examination(cluster, stale_after).run(find_targets);
+}
+
+} // namespace reconcile

@@ -1,0 +1,206 @@
+#include "reconcile/doctor/snapshot_reader.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "reconcile/doctor/checks/object.hpp"
+#include "reconcile/doctor/checks/pods.hpp"
+#include "reconcile/doctor/checks/storage.hpp"
+#include "reconcile/doctor/checks/workloads.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+using Keys = std::initializer_list<std::string_view>;
+
+constexpr std::size_t warnings_kept = 10;
+
+Value only(const Value& map, Keys keys) {
+  Value kept = Value::map();
+  for (const auto key : keys) {
+    if (map.has(key)) kept.append(std::string(key), map[key]);
+  }
+  return kept;
+}
+
+// A whole object takes many times the memory, and a sick cluster has thousands.
+Value slimmed(const Value& object, Keys of_spec, Keys of_status) {
+  return Value::map({{"metadata", only(object["metadata"],
+                                       {"name", "namespace", "uid", "labels", "ownerReferences",
+                                        "creationTimestamp", "deletionTimestamp"})},
+                     {"spec", only(object["spec"], of_spec)},
+                     {"status", only(object["status"], of_status)}});
+}
+
+Value slim_pod(const Value& pod) {
+  Value slim = slimmed(pod, {"nodeName", "restartPolicy"},
+                       {"phase", "conditions", "initContainerStatuses", "containerStatuses"});
+  Value& volumes = slim.edit("spec").edit("volumes") = Value::list();
+  for (const auto& volume : pod["spec"]["volumes"].items()) {
+    volumes.append(only(volume, {"name", "nfs", "csi", "persistentVolumeClaim"}));
+  }
+  return slim;
+}
+
+bool lacks_pods(const Value& workload) {
+  const Value& status = workload["status"];
+  if (status.has("desiredNumberScheduled"))
+    return status["currentNumberScheduled"].integer() < status["desiredNumberScheduled"].integer();
+  return status["replicas"].integer() <
+             std::max<std::int64_t>(1, workload["spec"]["replicas"].integer()) ||
+         condition_of(workload, "ReplicaFailure").is_map();
+}
+
+// Before they are cut short, which could leave half a value that the mask does not know.
+Value with_messages_masked(const Value& value, const Mask& mask) {
+  Value masked(value.kind(), value.text());
+  for (const auto& item : value.items()) masked.append(with_messages_masked(item, mask));
+  for (const auto& [key, member] : value.members()) {
+    masked.append(key, key == "message" ? Value(mask.hide_values(member.text()))
+                                        : with_messages_masked(member, mask));
+  }
+  return masked;
+}
+
+std::string last_seen(const Value& event) {
+  return std::max({event["lastTimestamp"].text(), event["eventTime"].text(),
+                   event["series"]["lastObservedTime"].text()});
+}
+
+bool has_ready_endpoint(Api& api, const std::string& ns, const std::string& service) {
+  bool ready = false;
+  const auto look_at_slice = [&](const Value& slice) {
+    for (const auto& endpoint : slice["endpoints"].items()) {
+      ready = ready || endpoint["conditions"]["ready"].text() != "false";
+    }
+  };
+  if (api.for_each({"discovery.k8s.io/v1", "endpointslices", ns},
+                   {.labels = "kubernetes.io/service-name=" + service}, look_at_slice)) {
+    return ready;
+  }
+  // Before Kubernetes 1.21.
+  const Value endpoints = api.find(Resource{"v1", "endpoints", ns}.path(service)).value_or(Value());
+  return std::ranges::any_of(endpoints["subsets"].items(),
+                             [](const Value& subset) { return subset.has("addresses"); });
+}
+
+} // namespace
+
+void SnapshotReader::read_nodes() {
+  api_.for_each({"v1", "nodes"}, {}, [&](const Value& node) {
+    if (condition_of(node, "Ready")["status"].text() == "True") return;
+    snapshot_.unready_nodes[path_of(node)] = slimmed(node, {}, {"conditions"});
+  });
+}
+
+void SnapshotReader::read_pods() {
+  api_.for_each({"v1", "pods", ns_}, {.fields = "status.phase!=Succeeded"}, [&](const Value& pod) {
+    if (!is_fine(pod, api_.clock())) snapshot_.pods.push_back(slim_pod(pod));
+  });
+  snapshot_.has_pods = true;
+}
+
+void SnapshotReader::read_workloads() {
+  for (const std::string kind : {"Deployment", "StatefulSet", "DaemonSet"}) {
+    api_.for_each({"apps/v1", io::lowercase(kind) + "s", ns_}, {}, [&](const Value& workload) {
+      if (!lacks_pods(workload)) return;
+      Value slim = slimmed(workload, {"replicas", "selector"}, {"conditions"});
+      slim.edit("kind") = kind;
+      slim.edit("spec").edit("template").edit("metadata") =
+          only(workload["spec"]["template"]["metadata"], {"labels"});
+      snapshot_.workloads.push_back(std::move(slim));
+    });
+  }
+}
+
+void SnapshotReader::read_claims() {
+  ClusterSnapshot::ByPath claims;
+  api_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, [&](const Value& claim) {
+    Value& slim = claims[path_of(claim)] =
+        slimmed(claim, {"storageClassName", "volumeName", "dataSourceRef"}, {"phase"});
+    slim.edit("metadata").edit("annotations") =
+        only(claim["metadata"]["annotations"], {"volume.kubernetes.io/selected-node"});
+  });
+  snapshot_.claims = std::move(claims);
+}
+
+void SnapshotReader::read_volumes() {
+  api_.for_each({"v1", "persistentvolumes"}, {}, [&](const Value& volume) {
+    if (!volume["spec"].has("nfs") && !io::contains(volume["spec"]["csi"]["driver"].text(), "nfs"))
+      return;
+    snapshot_.nfs_volumes[path_of(volume)] = slimmed(volume, {"nfs", "csi", "claimRef"}, {});
+  });
+  ClusterSnapshot::ByPath classes;
+  api_.for_each({"storage.k8s.io/v1", "storageclasses"}, {}, [&](const Value& each) {
+    classes[path_of(each)] = only(each, {"provisioner", "parameters", "volumeBindingMode"});
+  });
+  snapshot_.storage_classes = std::move(classes);
+}
+
+void SnapshotReader::read_warnings() {
+  std::map<std::string, std::string> troubled; // The UID of each, since a name can be used again.
+  for (const auto& pod : snapshot_.pods)
+    troubled["Pod/" + path_of(pod)] = pod["metadata"]["uid"].text();
+  for (const auto& workload : snapshot_.workloads) {
+    troubled[workload["kind"].text() + "/" + path_of(workload)] =
+        workload["metadata"]["uid"].text();
+  }
+  if (snapshot_.claims) {
+    for (const auto& [path, claim] : *snapshot_.claims) {
+      if (claim["status"]["phase"].text() != "Bound")
+        troubled["PersistentVolumeClaim/" + path] = claim["metadata"]["uid"].text();
+    }
+  }
+  if (troubled.empty()) return;
+  api_.for_each({"v1", "events", ns_}, {.fields = "type=Warning"}, [&](const Value& event) {
+    const Value& about = event["involvedObject"];
+    const auto object = troubled.find(about["kind"].text() + "/" + about["namespace"].text() + "/" +
+                                      about["name"].text());
+    if (object == troubled.end() || (about.has("uid") && about["uid"].text() != object->second))
+      return;
+    auto& warnings = snapshot_.warnings[object->first];
+    warnings.insert(std::ranges::upper_bound(warnings, last_seen(event), {}, last_seen),
+                    only(event, {"reason", "message", "lastTimestamp", "eventTime", "series"}));
+    if (warnings.size() > warnings_kept) warnings.erase(warnings.begin());
+  });
+}
+
+Backend read_backend(Api& api, const Value& reference) {
+  const std::string& ns = reference["namespace"].text();
+  const std::string& name = reference["name"].text();
+  Backend backend{reference, true, api.find(Resource{"v1", "services", ns}.path(name))};
+  backend.has_endpoint =
+      backend.service && ((*backend.service)["spec"]["type"].text() == "ExternalName" ||
+                          has_ready_endpoint(api, ns, name));
+  return backend;
+}
+
+Findings explain_workload(Api& api, const Value& workload, const Mask& mask) {
+  if (workload.is_null()) return {};
+  ClusterSnapshot snapshot{.workloads = {workload}};
+  SnapshotReader reader(api, workload["metadata"]["namespace"].text(), snapshot);
+  for (const auto read :
+       {&SnapshotReader::read_nodes, &SnapshotReader::read_pods, &SnapshotReader::read_claims,
+        &SnapshotReader::read_volumes, &SnapshotReader::read_warnings}) {
+    try {
+      (reader.*read)();
+    } catch (const io::Error& error) {
+      if (error.fault() != io::Fault::access) throw;
+    }
+  }
+  snapshot.now = api.clock();
+  for (auto& pod : snapshot.pods) pod = with_messages_masked(pod, mask);
+  for (auto& [object, warnings] : snapshot.warnings) {
+    for (auto& warning : warnings) warning = with_messages_masked(warning, mask);
+  }
+  Findings findings = diagnose_workload(with_messages_masked(workload, mask), snapshot);
+  if (workload["kind"].text() == "PersistentVolumeClaim") {
+    findings = check_storage(snapshot);
+    std::erase_if(findings, [&](const Finding& each) { return each.subject != path_of(workload); });
+  }
+  for (auto& finding : findings) finding.severity = Severity::blocker;
+  return findings;
+}
+
+} // namespace reconcile

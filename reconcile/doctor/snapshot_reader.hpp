@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "reconcile/doctor/checks/backends.hpp"
+#include "reconcile/doctor/checks/snapshot.hpp"
+#include "reconcile/kube/api.hpp"
+#include "reconcile/model/mask.hpp"
+
+namespace reconcile {
+
+// Fills a ClusterSnapshot part by part, so that one part that is forbidden need not cost the
+// others.
+class SnapshotReader {
+ public:
+  // Of one namespace or, for an empty one, of all.
+  SnapshotReader(Api& api, std::string ns, ClusterSnapshot& snapshot)
+      : api_(api), ns_(std::move(ns)), snapshot_(snapshot) {}
+
+  void read_nodes();
+  void read_pods();
+  void read_workloads();
+  void read_claims();
+  void read_volumes();
+  // Of the pods, workloads and claims that were read before.
+  void read_warnings();
+
+ private:
+  Api& api_;
+  std::string ns_;
+  ClusterSnapshot& snapshot_;
+};
+
+Backend read_backend(Api& api, const io::Value& reference);
+
+// Why a live workload or Job has no ready pods after a wait, as far as we may see.
+Findings explain_workload(Api& api, const io::Value& workload, const Mask& mask);
+
+} // namespace reconcile

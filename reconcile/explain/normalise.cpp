@@ -1,0 +1,160 @@
+#include "reconcile/explain/normalise.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/unicode.hpp"
+
+namespace reconcile {
+namespace {
+
+using namespace std::string_view_literals;
+
+// No escape, colour code or timestamp is longer.
+constexpr std::size_t lookahead = 48;
+
+std::optional<char32_t> number_in(std::string_view text, std::size_t digits, int base) {
+  if (text.size() < digits) return std::nullopt;
+  std::uint32_t number = 0;
+  const char* end = text.data() + digits;
+  if (std::from_chars(text.data(), end, number, base).ptr != end) return std::nullopt;
+  return number;
+}
+
+// `rest` follows a backslash. Appends what the two stand for, and returns how much of `rest` that
+// took.
+std::size_t decode_escape(std::string_view rest, std::string& out) {
+  if (rest.empty()) return 0;
+  const char letter = rest.front();
+  if (const auto byte = letter == 'x' ? number_in(rest.substr(1), 2, 16) : number_in(rest, 3, 8)) {
+    out += static_cast<char>(*byte);
+    return 3;
+  }
+  if (const auto c = letter == 'u' ? number_in(rest.substr(1), 4, 16) : std::nullopt) {
+    io::append_utf8(out, *c);
+    return 5;
+  }
+  const auto known = std::string_view("nrte").find(letter);
+  if (known == std::string_view::npos) return 0; // \" or \\, however often it was quoted again.
+  out += std::string_view("\n\n\t\033")[known];
+  return 1;
+}
+
+// The length of the colour code that starts `text`, or 0. Pasting often loses its ESC.
+std::size_t colour_length(std::string_view text) {
+  std::size_t start = 0;
+  for (const std::string_view escape : {"\033"sv, "^["sv, "\u241B"sv}) {
+    if (text.starts_with(escape)) start = escape.size();
+  }
+  if (!text.substr(start).starts_with('[')) return 0;
+  const auto end = text.find_first_not_of("0123456789;?", start + 1);
+  if (end == std::string_view::npos) return 0;
+  const bool is_code = start > 0 ? io::is_alnum(text[end]) : text[end] == 'm' && end > 1;
+  return is_code ? end + 1 : 0;
+}
+
+// The length of the date or time of day that starts `text`, or 0.
+std::size_t timestamp_length(std::string_view text) {
+  if (text.front() == ' ') return 0;
+  const auto end = text.find_first_not_of("0123456789-:/.,+TZ[]");
+  if (end == std::string_view::npos || end < 8 || text[end] != ' ') return 0;
+  std::string shape(text.substr(text.starts_with('[') ? 1 : 0, 10));
+  std::ranges::replace_if(shape, io::is_digit, '0');
+  return shape == "0000-00-00" || shape == "0000/00/00" || shape.starts_with("00:00:00") ? end : 0;
+}
+
+// The plain character that `c` stands for; 0 for none at all.
+constexpr char32_t plain_form(char32_t c) {
+  const auto within = [c](char32_t first, char32_t last) { return c >= first && c <= last; };
+  if (within(0xFF01, 0xFF5E)) return c == 0xFF5C ? ' ' : c - 0xFF01 + '!'; // Full width.
+  if (within(0x2010, 0x2015) || c == 0x2212) return '-';
+  if (within(0x2018, 0x201B)) return '\'';
+  if (within(0x201C, 0x201F)) return '"';
+  const bool invisible = c == 0 || c == 0xAD || within(0x200B, 0x200F) || within(0x202A, 0x202E) ||
+                         within(0x2060, 0x2069) || c == 0xFEFF;
+  if (invisible) return 0;
+  const bool blank = c < ' ' || within(0x7F, 0xA0) || within(0x2000, 0x200A) ||
+                     within(0x2028, 0x202F) || c == 0x3000;
+  const bool border = c == '|' || within(0x2500, 0x259F);
+  return blank || border ? ' ' : c;
+}
+
+// How much of the start of `text` needs no change: most of any log.
+std::size_t plain_length(std::string_view text, bool after_space) {
+  std::size_t length = 0;
+  for (const char c : text) {
+    if (c < ' ' || c > '~' || c == '|' || c == '[' || c == '^' || (c == ' ' && after_space)) break;
+    after_space = c == ' ';
+    ++length;
+  }
+  return length;
+}
+
+} // namespace
+
+void Normaliser::feed(std::string_view bytes, std::string& out) {
+  escaped_ += bytes;
+  unescape(lookahead);
+  fold(lookahead, out);
+}
+
+void Normaliser::finish(std::string& out) {
+  unescape(0);
+  fold(0, out);
+}
+
+void Normaliser::unescape(std::size_t reserve) {
+  std::string_view text = escaped_;
+  while (text.size() > reserve) {
+    std::size_t taken = 1;
+    if (continues_line_ && io::trim(text.substr(0, 1)).empty()) {
+      // YAML has folded a quoted line here, and the indentation is not part of it.
+    } else if (text.front() == '\\') {
+      const std::string_view rest = text.substr(1);
+      continues_line_ = rest.starts_with('\n') || rest.starts_with('\r');
+      taken += decode_escape(rest, unfolded_);
+    } else {
+      continues_line_ = false;
+      taken = std::min(text.find('\\'), text.size() - reserve);
+      unfolded_ += text.substr(0, taken);
+    }
+    text.remove_prefix(taken);
+  }
+  escaped_.erase(0, escaped_.size() - text.size());
+}
+
+void Normaliser::fold(std::size_t reserve, std::string& out) {
+  std::string_view text = unfolded_;
+  while (text.size() > reserve) {
+    const std::string_view settled = text.substr(0, text.size() - reserve);
+    if (const std::size_t plain = at_line_start_ ? 0 : plain_length(settled, after_space_);
+        plain > 0) {
+      out += text.substr(0, plain);
+      after_space_ = text[plain - 1] == ' ';
+      text.remove_prefix(plain);
+      continue;
+    }
+    const std::string_view near = text.substr(0, lookahead);
+    std::size_t noise = colour_length(near);
+    if (noise == 0 && at_line_start_) noise = near.front() == '>' ? 1 : timestamp_length(near);
+    if (noise > 0) {
+      text.remove_prefix(noise);
+    } else {
+      put(io::take_code_point(text).value_or(U'\uFFFD'), out);
+    }
+  }
+  unfolded_.erase(0, unfolded_.size() - text.size());
+}
+
+void Normaliser::put(char32_t c, std::string& out) {
+  const char32_t plain = plain_form(c);
+  if (plain == 0) return;
+  if (plain != ' ' || !after_space_) io::append_utf8(out, plain);
+  after_space_ = plain == ' ';
+  at_line_start_ = c == '\n' || c == '\r' || (at_line_start_ && after_space_);
+}
+
+} // namespace reconcile

@@ -1,0 +1,75 @@
+#include "reconcile/gather/charts.hpp"
+
+namespace reconcile {
+namespace {
+
+using chartcache::Notice;
+
+const char* id_of(Notice::Kind kind) {
+  switch (kind) {
+    case Notice::Kind::healed: return "cache-healed";
+    case Notice::Kind::republished: return "chart-republished";
+    case Notice::Kind::rejected: return "chart-verification";
+    case Notice::Kind::unindexed: break;
+  }
+  return "chart-unindexed";
+}
+
+const char* id_of(io::Fault fault) {
+  if (fault == io::Fault::verification) return "chart-verification";
+  return fault == io::Fault::not_found ? "chart-not-found" : "chart-unavailable";
+}
+
+} // namespace
+
+chartcache::ChartRequest request_for(const Target& target) {
+  return {target.chart, target.version, target.pin, target.app_version};
+}
+
+Findings findings_of(const chartcache::FetchResult& result, const std::string& subject) {
+  if (const auto* error = std::get_if<io::Error>(&result)) {
+    return {{.id = id_of(error->fault()),
+             .subject = subject,
+             .message = error->what(),
+             .fix = error->remedy(),
+             .fault = error->fault()}};
+  }
+  Findings findings;
+  for (const auto& [kind, message] : std::get<chartcache::FetchedChart>(result).notices) {
+    const bool open_to_doubt = kind == Notice::Kind::republished || kind == Notice::Kind::unindexed;
+    findings.push_back(
+        {.id = id_of(kind),
+         .severity = kind == Notice::Kind::healed ? Severity::note : Severity::warning,
+         .subject = subject,
+         .message = message,
+         .fix = open_to_doubt ? "Pin the digest that you trust with `sha256:` in a targets file."
+                              : ""});
+  }
+  return findings;
+}
+
+Charts gather_charts(std::vector<ReleaseEvidence>& releases, const ChartFetcher& fetch) {
+  std::vector<ReleaseEvidence*> needy;
+  std::vector<chartcache::ChartRequest> requests;
+  for (auto& evidence : releases) {
+    if (evidence.course != Course::upgrade) continue;
+    needy.push_back(&evidence);
+    requests.push_back(request_for(evidence.target));
+  }
+  Charts charts;
+  if (requests.empty()) return charts;
+  const auto results = fetch(requests);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    ReleaseEvidence& evidence = *needy[i];
+    append(evidence.findings, findings_of(results[i], evidence.target.id.text()));
+    const auto* fetched = std::get_if<chartcache::FetchedChart>(&results[i]);
+    if (fetched == nullptr) continue;
+    const chartcache::VerifiedChart& chart = fetched->chart;
+    evidence.chart = {chart.metadata(), chart.digest().hex(), chart.path(), fetched->source,
+                      fetched->url};
+    charts.emplace(evidence.target.id, chart);
+  }
+  return charts;
+}
+
+} // namespace reconcile

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "reconcile/gather/charts.hpp"
+#include "reconcile/gather/services.hpp"
+#include "reconcile/plan/facts.hpp"
+
+// Collects what the planner needs to know. Nothing here changes the cluster.
+namespace reconcile {
+
+// Renders the charts, and looks at everything that a change of these releases would touch.
+void gather_release_evidence(std::vector<ReleaseEvidence>& releases, const Charts& charts,
+                             const Services& services);
+
+// `rancher_version` is the Rancher that the targets belong to, if that is known.
+ClusterEvidence gather_cluster_evidence(const std::string& rancher_version,
+                                        const Services& services);
+
+// Runs a look that the work can do without. If it is forbidden, `findings` gets a note saying so,
+// and the result is false.
+bool if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look);
+
+} // namespace reconcile

@@ -1,0 +1,78 @@
+#include "reconcile/gather/permissions.hpp"
+
+#include <set>
+
+#include "reconcile/kube/lock.hpp"
+
+namespace reconcile {
+namespace {
+
+void add(std::vector<Permission>& needed, const io::Strings& verbs, const Resource& resource,
+         const std::string& name = {}) {
+  for (const auto& verb : verbs) {
+    // Rules for single objects do not apply to these.
+    const bool for_collection = verb == "create" || verb == "list" || verb == "watch";
+    needed.push_back({verb, resource, for_collection ? "" : name});
+  }
+}
+
+std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& cluster,
+                                  HelmVersion helm) {
+  const std::string& ns = evidence.target.id.ns;
+  std::vector<Permission> needed;
+  const auto need = [&](const Objects& objects, const io::Strings& verbs) {
+    for (const auto& [key, object] : objects) {
+      const auto resource = cluster.objects.resource_of(key, object, ns);
+      if (!resource) continue;
+      add(needed, verbs, *resource, key.name);
+      // Helm's wait.
+      if (key.is_workload() || key.kind == "Job") add(needed, {"list", "watch"}, *resource);
+      if (key.is_workload() && helm.major >= 4) add(needed, {"list"}, {"v1", "pods", resource->ns});
+      if (key.kind == "Deployment") add(needed, {"list"}, {"apps/v1", "replicasets", resource->ns});
+    }
+  };
+  add(needed, {"create", "update"}, cluster.history.records_in(ns));
+  if (!evidence.wanted) return needed;
+
+  const Objects& wanted = evidence.wanted->objects;
+  need(wanted, {"get", "patch"});
+  // Helm 4 watches every object while it waits.
+  if (helm.major >= 4) need(wanted, {"list", "watch"});
+  need(without(wanted, evidence.objects_of(*evidence.release.base())), {"create"});
+  for (const auto& [number, manifest] : evidence.manifests)
+    need(without(manifest.objects, wanted), {"get", "delete"});
+  const Objects hooks = evidence.wanted->hook_objects_at(evidence.action());
+  need(hooks, {"get", "create", "delete"});
+  if (helm.major >= 4) need(hooks, {"patch", "list", "watch"});
+  return needed;
+}
+
+} // namespace
+
+io::Strings PermissionCheck::denied_for(const ReleaseEvidence& evidence, HelmVersion helm) {
+  return may_do_anything() ? io::Strings() : denied_among(needed_by(evidence, cluster_, helm));
+}
+
+io::Strings PermissionCheck::denied_for_lock() {
+  std::vector<Permission> needed;
+  add(needed, {"get", "create", "update"}, ClusterLock::resource(), ClusterLock::name);
+  return may_do_anything() ? io::Strings() : denied_among(needed);
+}
+
+bool PermissionCheck::may_do_anything() {
+  if (!may_do_anything_) may_do_anything_ = is_allowed(cluster_.api, {"*", {"*/*", "*"}});
+  return *may_do_anything_;
+}
+
+io::Strings PermissionCheck::denied_among(const std::vector<Permission>& permissions) {
+  std::set<std::string> asked;
+  std::set<std::string> denied;
+  for (const auto& permission : permissions) {
+    const std::string text = permission.text();
+    if (denied.contains(text) || !asked.insert(text + " " + permission.name).second) continue;
+    if (!is_allowed(cluster_.api, permission)) denied.insert(text);
+  }
+  return {denied.begin(), denied.end()};
+}
+
+} // namespace reconcile

@@ -1,0 +1,211 @@
+#include "reconcile/gather/prepare.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "reconcile/doctor/other_releases.hpp"
+#include "reconcile/gather/gather.hpp"
+#include "reconcile/plan/steps.hpp"
+#include "reconcile/plan/undo.hpp"
+#include "reconcile/rancher/settings.hpp"
+#include "reconcile/targets/select.hpp"
+
+namespace reconcile {
+namespace {
+
+std::vector<ReleaseId> ids_of(const TargetSet& targets) {
+  std::vector<ReleaseId> ids;
+  for (const auto& target : targets.targets) ids.push_back(target.id);
+  return ids;
+}
+
+struct Assessed {
+  std::vector<ReleaseEvidence> releases;
+  Findings findings; // About no one target.
+};
+
+Assessed assess_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy) {
+  std::vector<Release> releases = cluster.history.read(ids_of(targets));
+  Assessed assessed{.findings = targets.findings};
+  rancher::Settings settings;
+  if_permitted("Rancher's settings", assessed.findings,
+               [&] { settings = read_rancher_settings(cluster.api); });
+  if_permitted("pending releases in other namespaces", assessed.findings, [&] {
+    append(assessed.findings,
+           find_other_stuck_releases(cluster.history, ids_of(targets), policy.stale_after));
+  });
+  for (std::size_t i = 0; i < releases.size(); ++i) {
+    auto& evidence =
+        assessed.releases.emplace_back(assess(targets.targets[i], std::move(releases[i]), policy));
+    evidence.rancher = settings;
+    evidence.targets_rancher = targets.rancher_version;
+  }
+  return assessed;
+}
+
+std::vector<ReleaseEvidence> assess_listing(const TargetSet& targets,
+                                            const std::vector<Release>& listing,
+                                            const Policy& policy) {
+  std::vector<ReleaseEvidence> assessed;
+  for (const auto& target : targets.targets) {
+    const auto listed = std::ranges::find(listing, target.id, &Release::id);
+    Release release = listed == listing.end() ? Release{target.id} : *listed;
+    // A pasted table may have lost its last column.
+    for (auto& revision : release.revisions) {
+      if (revision.app_version.empty()) revision.app_version = target.app_version;
+    }
+    assessed.push_back(assess(target, std::move(release), policy));
+    assessed.back().from_listing = true;
+  }
+  return assessed;
+}
+
+Findings limits_of_a_listing() {
+  return {{.id = "check-not-run",
+           .severity = Severity::note,
+           .message = "A listing is all that was read. Not checked: the values, rendering, CRD "
+                      "deletion, ownership, permissions, webhooks and other writers. "
+                      "Helm 3's plain `helm list` also hides pending releases."}};
+}
+
+void assess_undoing(const ReleaseId& id, const Mark& mark, History& history,
+                    std::vector<ReleaseEvidence>& releases, Findings& skipped) {
+  Release release = history.read(id);
+  const auto previous = history.read_revision(id, mark.previous);
+  if (auto reason = reason_to_skip(mark, release, previous)) {
+    skipped.push_back(std::move(*reason));
+  } else if (previous) {
+    releases.push_back(assess_rollback(std::move(release), *previous));
+  }
+}
+
+Mark mark_of_run(const TargetSet& targets, bool reaches_all) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return {.target_set = targets.fingerprint,
+          .run = std::chrono::duration_cast<io::Duration>(now).count(),
+          .is_last = reaches_all};
+}
+
+bool are_all_current(const std::vector<Target>& targets, History& history) {
+  try {
+    return std::ranges::all_of(targets, [&](const Target& target) {
+      return classify(target, history.read(target.id)).state == State::current;
+    });
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access) throw;
+    return false;
+  }
+}
+
+void keep_only(LastRun& last, const io::Strings& only) {
+  if (only.empty()) return;
+  std::vector<ReleaseId> changed(last.only_repaired.begin(), last.only_repaired.end());
+  for (const auto& upgrade : last.upgrades) changed.push_back(upgrade.id);
+  const std::set<ReleaseId> chosen = choose_releases(changed, only, "the releases of the last run");
+  std::erase_if(last.upgrades,
+                [&](const MarkedRelease& each) { return !chosen.contains(each.id); });
+  std::erase_if(last.only_repaired, [&](const ReleaseId& id) { return !chosen.contains(id); });
+}
+
+Plan plan_with(std::vector<ReleaseEvidence> releases, const Charts& charts,
+               const std::string& rancher_version, const Services& services) {
+  gather_release_evidence(releases, charts, services);
+  const bool has_work = std::ranges::any_of(releases, [&](const ReleaseEvidence& each) {
+    return each.course != Course::stay || !steps_for(each, services.policy).empty();
+  });
+  return make_plan(std::move(releases),
+                   has_work ? gather_cluster_evidence(rancher_version, services)
+                            : ClusterEvidence(),
+                   services.policy);
+}
+
+} // namespace
+
+Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy) {
+  auto [releases, findings] = assess_cluster(targets, cluster, policy);
+  return make_survey(std::move(releases), findings, policy);
+}
+
+Prepared prepare_upgrade(const TargetSet& targets, const Services& services) {
+  auto [releases, findings] = assess_cluster(targets, services.cluster, services.policy);
+  // Without Helm, the downloads would be in vain.
+  if (std::ranges::any_of(releases, [](const auto& each) { return each.course != Course::stay; })) {
+    services.helm();
+  }
+  Prepared prepared{.charts = gather_charts(releases, services.fetch), .origin = targets.origin};
+  prepared.mark =
+      mark_of_run(targets, !prepared.charts.empty() &&
+                               are_all_current(targets.left_out, services.cluster.history));
+  prepared.plan =
+      plan_with(std::move(releases), prepared.charts, targets.rancher_version, services);
+  append(prepared.plan.findings, findings);
+  return prepared;
+}
+
+Survey survey_listing(const TargetSet& targets, const std::vector<Release>& listing,
+                      const Policy& policy) {
+  return make_survey(assess_listing(targets, listing, policy), limits_of_a_listing(), policy);
+}
+
+Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Release>& listing,
+                              const ChartFetcher& fetch, const Policy& policy) {
+  auto releases = assess_listing(targets, listing, policy);
+  Prepared prepared{.charts = gather_charts(releases, fetch),
+                    .mark = mark_of_run(targets, targets.left_out.empty()),
+                    .origin = targets.origin};
+  prepared.plan = make_plan(std::move(releases), {.findings = limits_of_a_listing()}, policy);
+  return prepared;
+}
+
+Prepared prepare_undo(const io::Strings& only, const Services& services) {
+  History& history = services.cluster.history;
+  LastRun last = last_run(history.summarise("", std::string(Mark::format_label)));
+  keep_only(last, only);
+  std::vector<ReleaseEvidence> releases;
+  Findings skipped;
+  for (const auto& upgrade : last.upgrades)
+    assess_undoing(upgrade.id, upgrade.mark, history, releases, skipped);
+  for (const auto& id : last.only_repaired) skipped.push_back(repair_is_not_undone(id));
+
+  Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, services),
+                    .origin = last.when ? "what was deployed before the run of " +
+                                              io::format_time(*last.when)
+                                        : "none: Helm's history shows no apply"};
+  append(prepared.plan.findings, skipped);
+  return prepared;
+}
+
+Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services) {
+  std::vector<ReleaseEvidence> releases;
+  Findings skipped;
+  assess_undoing(id, mark, services.cluster.history, releases, skipped);
+  gather_release_evidence(releases, {}, services);
+  // Rancher's state is no reason to stay with a failed upgrade, which may be what upset it.
+  return make_plan(std::move(releases), {.findings = skipped}, services.policy);
+}
+
+Plan plan_again(const ReleaseEvidence& planned, Release now, const chartcache::VerifiedChart* chart,
+                const Services& services) {
+  Policy policy = services.policy;
+  policy.reapply = true; // A rollback may have brought it to the target's version.
+  std::vector releases{assess(planned.target, std::move(now), policy)};
+  Charts charts;
+  if (chart != nullptr && releases.front().course == Course::upgrade) {
+    releases.front().chart = planned.chart;
+    charts.emplace(planned.target.id, *chart);
+  }
+  services.cluster.objects.forget_discovery();
+  gather_release_evidence(releases, charts, services);
+  return make_plan(std::move(releases), {}, policy);
+}
+
+Mark mark_for(const Prepared& prepared, std::size_t index) {
+  const auto later = std::span(prepared.plan.releases).subspan(index + 1);
+  const auto upgrades = [](const ReleasePlan& each) { return each.has_step(Action::upgrade); };
+  Mark mark = prepared.mark;
+  mark.position = static_cast<int>(index) + 1;
+  mark.is_last = mark.is_last && std::ranges::none_of(later, upgrades);
+  return mark;
+}
+
+} // namespace reconcile

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reconcile/gather/charts.hpp"
+#include "reconcile/gather/services.hpp"
+#include "reconcile/helm/mark.hpp"
+#include "reconcile/plan/plan.hpp"
+
+// From targets to a plan. Nothing here changes the cluster.
+namespace reconcile {
+
+// A plan, and what it takes to carry it out.
+struct Prepared {
+  Plan plan;
+  Charts charts;
+  Mark mark;          // For the whole run. `is_last` is for its last upgrade.
+  std::string origin; // Where they came from.
+};
+
+Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy);
+Prepared prepare_upgrade(const TargetSet& targets, const Services& services);
+
+// The same from saved `helm list` output, without a cluster.
+Survey survey_listing(const TargetSet& targets, const std::vector<Release>& listing,
+                      const Policy& policy);
+Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Release>& listing,
+                              const ChartFetcher& fetch, const Policy& policy);
+
+// Takes back what the last `apply` changed.
+Prepared prepare_undo(const io::Strings& only, const Services& services);
+
+// Takes back one upgrade in the middle of a run, which already holds the lock.
+Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services);
+
+// The upgrade of one release once more, in the middle of a run, when more can be known.
+Plan plan_again(const ReleaseEvidence& planned, Release now, const chartcache::VerifiedChart* chart,
+                const Services& services);
+
+// The mark for the release at this place in the plan, without its revisions.
+Mark mark_for(const Prepared& prepared, std::size_t index);
+
+} // namespace reconcile

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "chartcache/fetch.hpp"
+#include "reconcile/helm/cluster.hpp"
+#include "reconcile/helm/helm.hpp"
+#include "reconcile/plan/policy.hpp"
+
+namespace reconcile {
+
+using ChartFetcher = std::function<std::vector<chartcache::FetchResult>(
+    const std::vector<chartcache::ChartRequest>&)>;
+
+// What planning and applying work with. Helm and the repositories are reached through functions,
+// so that a run with nothing to do needs neither.
+struct Services {
+  Cluster& cluster;
+  std::function<const Helm&()> helm;
+  ChartFetcher fetch;
+  Policy policy;
+  io::Progress& progress;
+};
+
+} // namespace reconcile

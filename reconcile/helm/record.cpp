@@ -1,0 +1,100 @@
+#include "reconcile/helm/record.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include <fmt/core.h>
+
+#include "chartcache/base/base64.hpp"
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/file.hpp"
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/unicode.hpp"
+
+namespace reconcile {
+namespace {
+
+constexpr std::size_t max_payload_size = io::mebibytes(32);
+
+// Helm writes base64 of gzip of JSON. The API adds a second base64 to a Secret.
+io::Value unwrap(const io::Value& object, Storage storage) {
+  std::string bytes = io::decode_base64(object["data"]["release"].text());
+  if (storage == Storage::secret) bytes = io::decode_base64(bytes);
+  if (io::is_gzip(bytes)) bytes = io::gunzip(bytes, max_payload_size);
+  io::Value payload = io::parse_json(bytes);
+  if (payload["chart"]["metadata"]["version"].text().empty() || !payload["info"].is_map()) {
+    throw io::Error(io::Fault::input, "it names no chart version or no status");
+  }
+  return payload;
+}
+
+} // namespace
+
+Storage storage_from(const io::Environment& environment) {
+  const std::string driver = environment.get("HELM_DRIVER");
+  if (driver.empty() || driver == "secret" || driver == "secrets") return Storage::secret;
+  if (driver == "configmap" || driver == "configmaps") return Storage::config_map;
+  throw io::Error(io::Fault::usage, fmt::format("HELM_DRIVER={} is not supported", driver),
+                  "Releases can be read from Secrets (secret) and ConfigMaps (configmap).");
+}
+
+Revision summarise_record(const io::Value& object) {
+  const io::Value& metadata = object["metadata"];
+  const io::Value& labels = metadata["labels"];
+  const auto number = std::clamp<std::int64_t>(labels["version"].integer(), 0, INT_MAX / 2);
+  return {.number = static_cast<int>(number),
+          .status = status_named(labels["status"].text()),
+          // Helm's own modifiedAt label is stale, and by the clock of whoever ran it.
+          .created = io::parse_time(metadata["creationTimestamp"].text()),
+          .resource_version = metadata["resourceVersion"].text(),
+          .labels = labels};
+}
+
+Revision decode_record(const io::Value& object, Storage storage) {
+  Revision revision = summarise_record(object);
+  try {
+    read_payload(unwrap(object, storage), revision);
+  } catch (const io::TooLarge& error) {
+    revision.damage = error.what();
+    revision.is_too_large = true;
+  } catch (const io::Error& error) {
+    revision.damage = error.what();
+  }
+  return revision;
+}
+
+void read_payload(const io::Value& payload, Revision& revision) {
+  const io::Value& chart = payload["chart"]["metadata"];
+  // Where a hand repair changed only the label, Helm obeys the payload.
+  revision.status = status_named(payload["info"]["status"].text());
+  revision.chart = io::printable_line(chart["name"].text());
+  revision.version = io::printable_line(chart["version"].text());
+  revision.app_version = io::printable_line(chart["appVersion"].text());
+  revision.description = payload["info"]["description"].text();
+  revision.manifest = payload["manifest"].text();
+  for (const auto& hook : payload["hooks"].items()) {
+    revision.hooks += "\n---\n" + hook["manifest"].text() + "\n";
+  }
+  revision.values = payload["config"].is_map() ? payload["config"] : io::Value::map();
+  revision.chart_defaults = payload["chart"]["values"];
+  revision.chart_annotations = chart["annotations"];
+  revision.server_side_apply = payload["apply_method"].text() == "ssa";
+}
+
+std::string encode_payload(const io::Value& payload, Storage storage) {
+  const std::string text = io::encode_base64(io::gzip(io::to_json(payload)));
+  return storage == Storage::secret ? io::encode_base64(text) : text;
+}
+
+io::Value with_status(io::Value object, Storage storage, Status status,
+                      const std::string& description) {
+  io::Value payload = unwrap(object, storage);
+  payload.edit("info").edit("status") = name_of(status);
+  if (!description.empty()) payload.edit("info").edit("description") = description;
+  object.edit("data").edit("release") = encode_payload(payload, storage);
+  object.edit("metadata").edit("labels").edit("status") = name_of(status);
+  return object;
+}
+
+} // namespace reconcile

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "chartcache/base/environment.hpp"
+#include "reconcile/model/release.hpp"
+
+// Helm's release records: one Secret or ConfigMap for each revision.
+namespace reconcile {
+
+enum class Storage { secret, config_map };
+
+// By HELM_DRIVER. Drivers that keep releases outside the cluster are refused.
+Storage storage_from(const io::Environment& environment);
+
+// What the labels and other metadata alone say.
+Revision summarise_record(const io::Value& object);
+
+// The whole revision. An unreadable payload is reported in Revision::damage.
+Revision decode_record(const io::Value& object, Storage storage);
+
+// What a payload says, as Helm stores it or prints it after a dry run.
+void read_payload(const io::Value& payload, Revision& revision);
+// The value of a record's one key, `release`.
+std::string encode_payload(const io::Value& payload, Storage storage);
+
+// The same object with a new status, in both places where Helm looks: payload and label.
+io::Value with_status(io::Value object, Storage storage, Status status,
+                      const std::string& description);
+
+} // namespace reconcile

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "reconcile/plan/plan.hpp"
+
+namespace reconcile {
+
+// What the hook does next, given the releases' states.
+struct HookDecision {
+  bool passes = false;        // All of Harvester's waits would.
+  std::set<ReleaseId> due;    // To be reconciled now.
+  bool rancher_never = false; // For one of those, there is no hope in Rancher.
+  std::string waiting_for;    // Why the others are not.
+};
+
+// `acted_on` has a release for each time that this hook has brought it to its target. If one has
+// been moved to another version since, this throws: a second try would start a loop.
+HookDecision decide(const Plan& states, bool grace_is_over,
+                    const std::multiset<ReleaseId>& acted_on, const Policy& policy);
+
+} // namespace reconcile

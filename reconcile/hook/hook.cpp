@@ -1,0 +1,180 @@
+#include "reconcile/hook/hook.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/base/signals.hpp"
+#include "reconcile/doctor/rancher_rollout.hpp"
+#include "reconcile/hook/decision.hpp"
+
+namespace reconcile {
+namespace {
+
+using namespace std::chrono_literals;
+using io::Error;
+using io::Fault;
+
+// The pause between looks grows with the wait, so a long one costs the API server little.
+constexpr io::Duration shortest_pause = 500ms;
+constexpr io::Duration longest_pause = 10s;
+constexpr io::Duration reminder_interval = 1min;
+
+bool may_pass(Fault fault) { return fault == Fault::busy || fault == Fault::connection; }
+
+class HookRun {
+ public:
+  HookRun(const std::function<TargetSet()>& find_targets, const HookTimes& times,
+          const Services& services)
+      : find_targets_(find_targets), times_(times), services_(services) {}
+
+  HookResult run() {
+    try {
+      while (const auto awaited = try_once()) wait(*awaited);
+    } catch (const Error& error) {
+      result_.outcome.error = error;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // What there is to wait for; nothing once the work is done.
+  std::optional<std::string> try_once() {
+    try {
+      return look_and_act();
+    } catch (const Error& error) {
+      if (error.fault() != Fault::connection) throw;
+      return fmt::format("this to pass: {}", error.what());
+    }
+  }
+
+  std::optional<std::string> refresh_targets() {
+    if (!targets_.rancher_version.empty()) return std::nullopt;
+    try {
+      targets_ = find_targets_();
+    } catch (const Error& error) {
+      if (error.fault() != Fault::busy) throw;
+      has_seen_upgrade_ = true;
+      return fmt::format("the targets: {}", error.what());
+    }
+    // The old Rancher's settings are met, of course, and are not what the hook was started for.
+    if (has_seen_upgrade_ && targets_.from_ranchers_settings)
+      return "a new upgrade, since the last one has ended early";
+    return std::nullopt;
+  }
+
+  std::optional<std::string> look_and_act() {
+    if (auto awaited = refresh_targets()) return awaited;
+    if (std::exchange(result_.origin, targets_.origin) != targets_.origin)
+      services_.progress.say("Targets: " + targets_.origin);
+    result_.states = survey_cluster(targets_, services_.cluster, services_.policy).plan;
+    result_.outcome.findings.clear();
+
+    const std::string unready =
+        services_.policy.ignore_rancher
+            ? ""
+            : why_rancher_is_unready(services_.cluster.api, targets_.rancher_version);
+    if (!unready.empty()) since_rollout_ = {};
+    const HookDecision decision = decide(result_.states, since_rollout_.elapsed() >= times_.grace,
+                                         acted_on_, services_.policy);
+    // While Rancher rolls out, its settings may still be the old one's.
+    if (decision.passes && (unready.empty() || !targets_.from_ranchers_settings)) {
+      if (unready.empty()) restore_after_killed_run();
+      return std::nullopt;
+    }
+    if (!unready.empty()) return "Rancher to roll out: " + io::replace_all(unready, "\n", "; ");
+    // A failed upgrade is not tried again, but the release may have got there all the same.
+    if (failure_) throw Error(*failure_);
+    return decision.due.empty() ? decision.waiting_for : act(decision);
+  }
+
+  std::string act(const HookDecision& decision) {
+    TargetSet due = targets_;
+    due.keep_only(decision.due);
+    Prepared prepared = prepare_upgrade(due, services_);
+    if (const Finding* blocker = deciding_blocker(prepared.plan.findings)) {
+      result_.outcome.findings = prepared.plan.findings;
+      const bool rancher_may_manage = io::is_refusal(blocker->fault) && !decision.rancher_never;
+      if (!may_pass(blocker->fault) && !rancher_may_manage)
+        throw Error(blocker->fault, blocker->subject + ": " + blocker->message, blocker->fix);
+      return fmt::format("the end of {} on {}", blocker->id, blocker->subject);
+    }
+    for (const auto& finding : prepared.plan.findings) {
+      services_.progress.say(
+          fmt::format("{}: {}: {}", name_of(finding.severity), finding.subject, finding.message));
+    }
+    const RunResult outcome = execute(prepared, services_);
+    for (auto& state : result_.states.releases) {
+      const auto& done = prepared.plan.releases;
+      if (const auto now = std::ranges::find(done, state.id(), &ReleasePlan::id); now != done.end())
+        state.evidence = now->evidence;
+    }
+    result_.states.findings.clear();
+    result_.outcome.changed = result_.outcome.changed || outcome.changed;
+    acted_on_.insert(outcome.upgraded.begin(), outcome.upgraded.end());
+    for (const auto& finding : outcome.findings) {
+      services_.progress.say(
+          fmt::format("{}: {} {}", finding.subject, finding.message, finding.evidence));
+    }
+    if (outcome.error && outcome.error->fault() == Fault::interrupted) throw Error(*outcome.error);
+    if (outcome.error && !may_pass(outcome.error->fault())) failure_ = outcome.error;
+    return outcome.error ? fmt::format("another look, after: {}", outcome.error->what()) : "";
+  }
+
+  // The waits pass whatever comes of this.
+  void restore_after_killed_run() {
+    try {
+      Prepared prepared = prepare_upgrade(targets_, services_);
+      std::erase_if(prepared.plan.releases, [](const ReleasePlan& release) {
+        return release.evidence.course != Course::stay ||
+               !release.has_step(Action::restore_fleet_settings);
+      });
+      if (prepared.plan.releases.empty() || deciding_blocker(prepared.plan.findings) != nullptr)
+        return;
+      const RunResult outcome = execute(prepared, services_);
+      result_.outcome.changed = result_.outcome.changed || outcome.changed;
+      if (outcome.error) throw Error(*outcome.error);
+    } catch (const Error& error) {
+      services_.progress.say(
+          fmt::format("Could not see to Fleet's saved settings: {}", error.what()));
+    }
+  }
+
+  void wait(const std::string& awaited) {
+    if (awaited.empty()) return;
+    const io::Duration left = times_.deadline - since_start_.elapsed();
+    if (left <= 0ms) {
+      throw Error(Fault::busy,
+                  fmt::format("gave up after {}, waiting for {}",
+                              io::format_duration(times_.deadline), awaited),
+                  "See `helm-reconcile status`, or raise --deadline.");
+    }
+    if (std::exchange(awaited_, awaited) != awaited ||
+        since_report_.elapsed() >= reminder_interval) {
+      services_.progress.say("Waiting for " + awaited);
+      since_report_ = {};
+    }
+    io::pause_for(
+        std::min(left, std::clamp(since_start_.elapsed() / 20, shortest_pause, longest_pause)));
+  }
+
+  const std::function<TargetSet()>& find_targets_;
+  const HookTimes& times_;
+  const Services& services_;
+  TargetSet targets_;
+  HookResult result_;
+  std::multiset<ReleaseId> acted_on_;
+  bool has_seen_upgrade_ = false;
+  std::optional<Error> failure_;
+  std::string awaited_;
+  io::Stopwatch since_start_;
+  io::Stopwatch since_rollout_;
+  io::Stopwatch since_report_;
+};
+
+} // namespace
+
+HookResult run_as_hook(const std::function<TargetSet()>& find_targets, const HookTimes& times,
+                       const Services& services) {
+  return HookRun(find_targets, times, services).run();
+}
+
+} // namespace reconcile

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "reconcile/kube/api.hpp"
+#include "reconcile/model/webhook.hpp"
+
+namespace reconcile {
+
+// Each under its kind as kubectl spells it, in the order in which the server calls them.
+std::vector<io::Value::Member> list_webhook_configurations(Api& api);
+
+// The webhook that the API server could not call, going by its error message.
+std::optional<WebhookEntry> find_failing_webhook(Api& api, const std::string& message);
+
+struct Permission {
+  std::string verb;
+  Resource resource;
+  std::string name;
+
+  std::string text() const;
+};
+
+bool is_allowed(Api& api, const Permission& permission);
+
+} // namespace reconcile

@@ -1,0 +1,71 @@
+#include "reconcile/kube/dependents.hpp"
+
+#include <algorithm>
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+constexpr int max_owner_depth = 5;
+
+} // namespace
+
+std::set<ObjectKey> Dependents::owned_by(const Value& live) {
+  std::set<ObjectKey> owned;
+  for (const auto& [key, metadata] : data_in(live["metadata"]["namespace"].text())) {
+    if (is_under(metadata, live["metadata"]["uid"].text(), max_owner_depth)) owned.insert(key);
+  }
+  return owned;
+}
+
+std::map<ObjectKey, std::int64_t> Dependents::claims_of(const Value& stateful_set) {
+  std::map<ObjectKey, std::int64_t> claims;
+  const Value& metadata = stateful_set["metadata"];
+  for (const auto& claim : stateful_set["spec"]["volumeClaimTemplates"].items()) {
+    const std::string prefix =
+        claim["metadata"]["name"].text() + "-" + metadata["name"].text() + "-";
+    for (const auto& [key, unused] : data_in(metadata["namespace"].text())) {
+      if (!key.name.starts_with(prefix)) continue;
+      if (const auto pod = io::parse_integer(key.name.substr(prefix.size()))) claims[key] = *pod;
+    }
+  }
+  return claims;
+}
+
+const Objects& Dependents::data_in(const std::string& ns) {
+  if (data_.contains(ns)) return data_.at(ns);
+  Objects found;
+  const auto list = [&](const std::string& group, const std::string& kind) {
+    const Resource resource{group.empty() ? "v1" : group + "/v1", io::lowercase(kind) + "s", ns};
+    api_.for_each(resource, {.metadata_only = true}, [&](const Value& object) {
+      const Value& metadata = object["metadata"];
+      found[{kind, metadata["name"].text(), group, metadata["namespace"].text()}] = metadata;
+    });
+  };
+  list("", "PersistentVolumeClaim");
+  // Only a cluster-wide object can own one of these.
+  if (ns.empty()) {
+    list("", "PersistentVolume");
+    list("", "Namespace");
+    list("apiextensions.k8s.io", "CustomResourceDefinition");
+  }
+  return data_[ns] = std::move(found);
+}
+
+bool Dependents::is_under(const Value& metadata, const std::string& uid, int depth) {
+  return std::ranges::any_of(metadata["ownerReferences"].items(), [&](const Value& owner) {
+    const std::string& owner_uid = owner["uid"].text();
+    // A pod's own claim is an ephemeral volume, which is meant to go with it.
+    if (owner["kind"].text() == "Pod" || depth == 0) return false;
+    if (owner_uid == uid) return true;
+    if (!owners_.contains(owner_uid)) {
+      const ObjectKey key{.kind = owner["kind"].text(), .name = owner["name"].text()};
+      const auto live = objects_.find(key, owner, metadata["namespace"].text());
+      owners_[owner_uid] = live.value_or(Value())["metadata"];
+    }
+    return is_under(owners_.at(owner_uid), uid, depth - 1);
+  });
+}
+
+} // namespace reconcile

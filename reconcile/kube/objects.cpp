@@ -1,0 +1,90 @@
+#include "reconcile/kube/objects.hpp"
+
+#include <algorithm>
+
+#include "chartcache/base/unicode.hpp"
+
+namespace reconcile {
+
+std::string owner_of(const io::Value& live) {
+  const io::Value& annotations = live["metadata"]["annotations"];
+  const std::string& release = annotations["meta.helm.sh/release-name"].text();
+  const std::string& manager = live["metadata"]["labels"]["app.kubernetes.io/managed-by"].text();
+  if (manager != "Helm" || release.empty()) return {};
+  return io::printable_line(annotations["meta.helm.sh/release-namespace"].text() + "/" + release);
+}
+
+std::optional<Resource> LiveObjects::resource_of(const ObjectKey& key, const io::Value& object,
+                                                 const std::string& release_namespace) {
+  const std::string& api_version = object["apiVersion"].text();
+  const std::string& ns = key.ns.empty() ? release_namespace : key.ns;
+  // These need no discovery, which spares a run with nothing to do a request.
+  if (key.is_workload() && api_version == "apps/v1")
+    return Resource{"apps/v1", io::lowercase(key.kind) + "s", ns};
+
+  if (!discovery_.contains(api_version)) {
+    discovery_[api_version] = api_.find(Resource{api_version}.path()).value_or(io::Value());
+  }
+  for (const auto& served : discovery_[api_version]["resources"].items()) {
+    if (served["kind"].text() != key.kind || io::contains(served["name"].text(), "/")) continue;
+    return Resource{api_version, served["name"].text(), served["namespaced"].is_true() ? ns : ""};
+  }
+  return std::nullopt;
+}
+
+bool LiveObjects::is_cluster_wide(const ObjectKey& key, const io::Value& object) {
+  const auto resource = resource_of(key, object, key.ns);
+  return resource && resource->ns.empty();
+}
+
+bool LiveObjects::serves(const io::Value& crd) {
+  const io::Value& spec = crd["spec"];
+  return std::ranges::all_of(spec["versions"].items(), [&](const io::Value& version) {
+    const std::string api_version = spec["group"].text() + "/" + version["name"].text();
+    discovery_.erase(api_version);
+    return !version["served"].is_true() ||
+           resource_of({.kind = spec["names"]["kind"].text()},
+                       io::Value::map({{"apiVersion", api_version}}), "");
+  });
+}
+
+std::optional<io::Value> LiveObjects::find(const ObjectKey& key, const io::Value& object,
+                                           const std::string& release_namespace) {
+  const auto resource = resource_of(key, object, release_namespace);
+  return resource ? api_.find(resource->path(key.name)) : std::nullopt;
+}
+
+void LiveObjects::remove(const ObjectKey& key, const io::Value& live,
+                         const std::string& release_namespace) {
+  const auto resource = resource_of(key, live, release_namespace);
+  if (!resource) return;
+  const io::Value options =
+      io::Value::map({{"propagationPolicy", "Background"},
+                      {"preconditions", io::Value::map({{"uid", live["metadata"]["uid"]}})}});
+  const std::string path = resource->path(key.name);
+  api_.write("DELETE", path, options, path, [&](const io::Value& now) {
+    return now["metadata"]["uid"] != live["metadata"]["uid"] ||
+           now["metadata"].has("deletionTimestamp");
+  });
+}
+
+std::optional<std::size_t> LiveObjects::count_instances(const io::Value& crd) {
+  const io::Value& spec = crd["spec"];
+  for (const auto& version : spec["versions"].items()) {
+    if (!version["served"].is_true()) continue;
+    const Resource resource{spec["group"].text() + "/" + version["name"].text(),
+                            spec["names"]["plural"].text()};
+    std::size_t count = 0;
+    try {
+      if (api_.for_each(resource, {.metadata_only = true}, [&](const io::Value&) { ++count; })) {
+        return count;
+      }
+    } catch (const io::Error& error) {
+      if (error.fault() == io::Fault::interrupted) throw;
+      // Another version may be served without the conversion webhook that failed this one.
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace reconcile

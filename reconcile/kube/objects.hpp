@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "reconcile/kube/api.hpp"
+#include "reconcile/model/manifest.hpp"
+
+namespace reconcile {
+
+// The release that Helm takes a live object to belong to, as NAMESPACE/NAME; empty for none.
+std::string owner_of(const io::Value& live);
+
+// The live side of the objects in a manifest.
+class LiveObjects {
+ public:
+  explicit LiveObjects(Api& api) : api_(api) {}
+
+  // Where such objects live; nothing if the server does not know the kind.
+  std::optional<Resource> resource_of(const ObjectKey& key, const io::Value& object,
+                                      const std::string& release_namespace);
+
+  bool is_cluster_wide(const ObjectKey& key, const io::Value& object);
+  // Call it after a change to CRDs.
+  void forget_discovery() { discovery_.clear(); }
+  // Whether discovery lists this CRD's kind by now, in every version that it serves.
+  bool serves(const io::Value& crd);
+  std::optional<io::Value> find(const ObjectKey& key, const io::Value& object,
+                                const std::string& release_namespace);
+
+  // Deletes this very object, and no other that has taken its name since.
+  void remove(const ObjectKey& key, const io::Value& live, const std::string& release_namespace);
+
+  // How many objects a live CRD has, in all namespaces; nothing if they cannot be listed.
+  std::optional<std::size_t> count_instances(const io::Value& crd);
+
+ private:
+  Api& api_;
+  std::map<std::string, io::Value> discovery_; // By API version.
+};
+
+} // namespace reconcile

@@ -1,0 +1,93 @@
+#include "reconcile/kube/readiness.hpp"
+
+#include <fmt/core.h>
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+struct Pods {
+  std::int64_t wanted = 0;
+  std::int64_t to_update = 0;
+  std::int64_t updated = 0;
+  std::int64_t available = 0;
+  std::int64_t old = 0;
+};
+
+Pods pods_of(const Value& workload) {
+  const Value& spec = workload["spec"];
+  const Value& status = workload["status"];
+  const bool by_hand = spec["updateStrategy"]["type"].text() == "OnDelete";
+  if (workload["kind"].text() == "DaemonSet") {
+    const auto wanted = status["desiredNumberScheduled"].integer();
+    return {wanted, by_hand ? 0 : wanted, status["updatedNumberScheduled"].integer(),
+            status["numberAvailable"].integer()};
+  }
+  const auto wanted = spec["replicas"].integer(1);
+  const auto updated = status["updatedReplicas"].integer();
+  if (workload["kind"].text() == "StatefulSet") {
+    const auto held_back = spec["updateStrategy"]["rollingUpdate"]["partition"].integer();
+    return {wanted, by_hand ? 0 : wanted - held_back, updated, status["readyReplicas"].integer()};
+  }
+  const auto available = status["availableReplicas"].integer();
+  if (spec["paused"].is_true()) return {}; // It will not move, however long we wait.
+  return {wanted, wanted, updated, available, status["replicas"].integer() - updated};
+}
+
+std::optional<std::string> unreadiness_of_job(const Value& job) {
+  for (const auto& condition : job["status"]["conditions"].items()) {
+    if (condition["status"].text() != "True") continue;
+    if (condition["type"].text() == "Complete") return std::nullopt;
+    if (condition["type"].text() == "Failed") return "failed: " + condition["reason"].text();
+  }
+  return "has not finished";
+}
+
+} // namespace
+
+std::optional<std::string> unreadiness_of(const Value& workload) {
+  const std::string& kind = workload["kind"].text();
+  const Value& status = workload["status"];
+  if (kind == "Job") return unreadiness_of_job(workload);
+  if (kind == "PersistentVolumeClaim")
+    return status["phase"].text() == "Bound" ? std::nullopt : std::optional("is not bound");
+  if (kind == "Service") {
+    const bool lacks_address = workload["spec"]["type"].text() == "LoadBalancer" &&
+                               !workload["spec"].has("externalIPs") &&
+                               status["loadBalancer"]["ingress"].items().empty();
+    return lacks_address ? std::optional("has no load balancer address") : std::nullopt;
+  }
+  if (workload["status"]["observedGeneration"].integer() <
+      workload["metadata"]["generation"].integer()) {
+    return "its controller has not seen the change";
+  }
+  const Pods pods = pods_of(workload);
+  if (pods.updated < pods.to_update) {
+    return fmt::format("{} of {} pods updated", pods.updated, pods.to_update);
+  }
+  if (pods.old > 0) return "old pods still serve in place of the new";
+  if (pods.available < pods.wanted) {
+    return fmt::format("{} of {} pods ready", pods.available, pods.wanted);
+  }
+  return std::nullopt;
+}
+
+std::vector<Unready> find_unready(LiveObjects& cluster, const Objects& objects,
+                                  const std::string& release_namespace) {
+  std::vector<Unready> unready;
+  for (const auto& [key, object] : objects) {
+    const bool is_awaited =
+        key.is_workload() || (key.kind == "Job" && key.group == "batch") ||
+        (key.group.empty() && (key.kind == "PersistentVolumeClaim" || key.kind == "Service"));
+    if (!is_awaited) continue;
+    if (const auto live = cluster.find(key, object, release_namespace)) {
+      if (auto reason = unreadiness_of(*live)) unready.push_back({key, std::move(*reason), *live});
+    } else if (key.is_workload()) {
+      unready.push_back({key, "does not exist"});
+    }
+  }
+  return unready;
+}
+
+} // namespace reconcile

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconcile/kube/objects.hpp"
+#include "reconcile/model/manifest.hpp"
+
+namespace reconcile {
+
+// What a live workload, Job, claim or Service is still waiting for, if anything.
+// Stricter than Helm 3, which calls a Deployment ready while its only pod is not.
+std::optional<std::string> unreadiness_of(const io::Value& workload);
+
+struct Unready {
+  ObjectKey key;
+  std::string reason;
+  io::Value live; // Null if it does not exist.
+
+  std::string text() const { return key.text() + ": " + reason; }
+};
+
+// Of the workloads, Jobs, claims and Services among `objects`. Only a workload counts if absent.
+std::vector<Unready> find_unready(LiveObjects& cluster, const Objects& objects,
+                                  const std::string& release_namespace);
+
+} // namespace reconcile

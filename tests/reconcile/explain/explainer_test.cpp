@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/yaml.hpp"
+#include "chartcache/base/yaml_writer.hpp"
+#include "reconcile/explain/built_in.hpp"
+#include "reconcile/explain/explainer.hpp"
+#include "reconcile/explain/input.hpp"
+#include "tests/support.hpp"
+
+namespace reconcile {
+namespace {
+
+const Signatures& signatures() {
+  static const Signatures parsed = parse_signatures(built_in::signatures);
+  return parsed;
+}
+
+io::Value samples() {
+  return io::parse_yaml(io::read_text(SOURCE_DIR "/tests/reconcile/explain/log_samples.yaml"));
+}
+
+Findings explain(const io::Strings& logs) {
+  Explainer explainer(signatures());
+  for (const auto& log : logs) {
+    read_log(io::in_one_chunk(log), [&](std::string_view text) { explainer.feed(text); });
+    explainer.end_log();
+  }
+  return explainer.findings();
+}
+
+std::string ids_in(const io::Strings& logs) {
+  io::Strings ids;
+  for (const auto& finding : explain(logs)) ids.push_back(finding.id);
+  return io::join(ids, " ");
+}
+
+std::string normalised(std::string_view text, std::size_t chunk_size = 4096) {
+  Normaliser normaliser;
+  std::string out;
+  for (std::size_t at = 0; at < text.size(); at += chunk_size)
+    normaliser.feed(text.substr(at, chunk_size), out);
+  normaliser.finish(out);
+  return out;
+}
+
+void expect_firing(const Signature& signature, const io::Value& sample) {
+  const std::string log =
+      io::join(io::Strings(sample["times"].integer(1), sample["log"].text()), "\n");
+  SCOPED_TRACE(log);
+  const Findings findings = explain({log});
+  ASSERT_EQ(findings.size(), 1) << ids_in({log});
+  const Finding& found = findings.front();
+  EXPECT_EQ(found.id, signature.id);
+  EXPECT_EQ(found.severity, signature.severity);
+  EXPECT_FALSE(found.message.empty() || found.evidence.empty() || found.fix.empty());
+  const std::string said =
+      io::join({found.subject, found.message, found.evidence, found.fix}, "\n");
+  for (const auto& words : sample["says"].items())
+    EXPECT_TRUE(io::contains(said, words.text())) << words.text() << " in " << said;
+  for (const auto& words : sample["omits"].items())
+    EXPECT_FALSE(io::contains(said, words.text())) << said;
+}
+
+TEST(Signatures, EachFiresOnItsSamplesAndNotOnTheirLookAlikes) {
+  const io::Value all = samples();
+  EXPECT_EQ(all.members().size(), signatures().all.size());
+  for (const auto& signature : signatures().all) {
+    const io::Value& own = all[signature.name];
+    EXPECT_FALSE(own["fires"].items().empty() || own["quiet"].items().empty()) << signature.name;
+    for (const auto& sample : own["fires"].items()) expect_firing(signature, sample);
+    for (const auto& log : own["quiet"].items()) EXPECT_EQ(ids_in({log.text()}), "") << log.text();
+  }
+}
+
+TEST(Signatures, EveryMatchPatternHasASample) {
+  std::string text;
+  const io::Value all = samples();
+  for (const auto& [name, own] : all.members()) {
+    for (const auto& sample : own["fires"].items()) text += normalised(sample["log"].text() + "\n");
+  }
+  std::set<std::size_t> seen;
+  Matcher(signatures().patterns).consume(text, true, [&](const std::vector<Match>& matches) {
+    for (const auto& match : matches) seen.insert(match.pattern);
+  });
+  for (std::size_t i = 0; i < signatures().patterns.size(); ++i) {
+    const bool sights = std::ranges::count(signatures().uses[i], Use::Role::match, &Use::role) > 0;
+    EXPECT_TRUE(!sights || seen.contains(i)) << signatures().patterns[i];
+  }
+}
+
+// yaml-cpp passes over a repeated key or an unclosed quote, and misreads some anchored blocks.
+TEST(Signatures, MeanTheSameToAStrictParser) {
+  const Signatures strict = parse_signatures(io::to_yaml(io::parse_yaml(built_in::signatures)));
+  EXPECT_EQ(strict.patterns, signatures().patterns);
+  ASSERT_EQ(strict.all.size(), signatures().all.size());
+  const auto wording = [](const Signature& each) {
+    return std::tie(each.subject, each.message, each.fix);
+  };
+  for (std::size_t i = 0; i < strict.all.size(); ++i) {
+    EXPECT_EQ(wording(strict.all[i]), wording(signatures().all[i]));
+  }
+}
+
+TEST(Signatures, AMistakeInThemIsNamed) {
+  const auto with = [](const std::string& more) {
+    return [more] {
+      Explainer(parse_signatures("signatures: [{id: a, message: b, fix: c, " + more + "}]"));
+    };
+  };
+  EXPECT_TRUE(fails_with("match is missing", with("subject: a")));
+  EXPECT_TRUE(fails_with("unknown key clue", with("match: a, clue: b")));
+  EXPECT_TRUE(fails_with("no field NAME", with("match: '%{NAME}'")));
+  EXPECT_TRUE(fails_with("is invalid", with("match: '('")));
+  EXPECT_TRUE(fails_with("hidden_by", with("match: a, hidden_by: b")));
+}
+
+TEST(Normaliser, UndoesWhatPastingDoes) {
+  // clang-format off
+  const std::vector<std::pair<std::string, std::string>> rows{
+    {"say “a” ‘b’ –flag x−y", R"(say "a" 'b' -flag x-y)"},
+    {"sudo：抱歉，x\u00A0:\u3000y\u200B", "sudo:抱歉,x : y"},
+    {R"(b'\xe6\x8a\xb1\r\nx' \u6b49 \346\212\261 \\\"q\\\")", R"(b'抱 x' 歉 抱 "q")"},
+    {"\033[1;31mred\033[0m ^[[32mgreen[0m \\x1b[Kblue [master1]", "red green blue [master1]"},
+    {"│ one    │\n│ two │\r\n| three |\n> > four", "one two three four"},
+    {"2030-01-02T03:04:05.678Z a\n[2030/01/02 03:04:05] b\n03:04:05 c 03:04:05 d", "a b c 03:04:05 d"},
+    {"x\n192.0.2.17:/:/ y\n106.0.0 z", "x 192.0.2.17:/:/ y 106.0.0 z"},
+    {"msg: \"you must ha\\\n    ve a\\\r\n    \\ tty\"", R"(msg: "you must have a tty")"},
+    {"m\xFCssen \xE6\x8A", "m\uFFFDssen \uFFFD\uFFFD"},
+    {std::string("a\0b\x07z", 5), "ab z"},
+  };
+  // clang-format on
+  std::string all;
+  for (const auto& [pasted, plain] : rows) {
+    EXPECT_EQ(normalised(pasted), plain);
+    all += pasted + "\n";
+  }
+  for (std::size_t size = 1; size < 70; ++size)
+    EXPECT_EQ(normalised(all, size), normalised(all)) << size;
+}
+
+std::string pending() {
+  return "Error: another operation (install/upgrade/rollback) is in progress";
+}
+
+TEST(Explain, FindsAMatchWhereverTheWindowEnds) {
+  Explainer explainer(signatures());
+  io::Strings hosts;
+  for (std::size_t before = 32700; before < 33850; before += 37) {
+    hosts.push_back(fmt::format("h{}", before));
+    explainer.feed(std::string(before, '.') + "fatal: [" + hosts.back() +
+                   "]: you must have a tty to run sudo");
+    explainer.feed(std::string(2000, '.'));
+    explainer.end_log();
+  }
+  EXPECT_EQ(explainer.findings().at(0).subject, io::join(hosts, ", "));
+}
+
+TEST(Explain, ReadsGzipAndUtf16) {
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : pending() + "\r\n") utf16 += {c, '\0'};
+  EXPECT_EQ(ids_in({utf16}), "helm-pending");
+  EXPECT_EQ(ids_in({io::gzip(utf16)}), "helm-pending");
+  EXPECT_EQ(ids_in({io::gzip(pending().substr(0, 20)) + io::gzip(pending().substr(20))}),
+            "helm-pending");
+  EXPECT_TRUE(fails_with("unzip", [] { explain({"PK\x03\x04 and so on"}); }));
+}
+
+TEST(Explain, ANulDoesNotMakeItUtf16) { EXPECT_EQ(ids_in({'\0' + pending()}), "helm-pending"); }
+
+TEST(Explain, ReadsLatin1) {
+  for (const char* log : {"Sie m\xFCssen ein TTY haben, um sudo zu verwenden",
+                          "du skal bruge en tty for at k\xF8re sudo",
+                          "vous devez avoir un terminal tty pour ex\xE9"
+                          "cuter sudo",
+                          "si scugne v\xEA un tty par esegu\xEE sudo",
+                          "\xE8 necessario disporre di un tty per eseguire sudo",
+                          "du m\xE5 ha en tty for \xE5 kunne kj\xF8re sudo",
+                          "voc\xEA deve ter um tty para executar sudo",
+                          "du m\xE5ste ha en tty f\xF6r att k\xF6ra sudo"}) {
+    EXPECT_EQ(ids_in({log}), "sudo-requiretty") << log;
+  }
+}
+
+TEST(Explain, TheDeepestCauseComesFirstAndEachOnce) {
+  const std::string crash = "web-1 0/1 CrashLoopBackOff 3 1m";
+  EXPECT_EQ(ids_in({pending() + " pre-upgrade hooks failed " + crash, pending(), crash}),
+            "crash-loop hook-failed helm-pending");
+}
+
+TEST(Explain, OneLogDoesNotEndTheTroubleOfAnother) {
+  EXPECT_EQ(ids_in({pending() + " Rollback was a success!"}), "");
+  EXPECT_EQ(ids_in({pending(), "Rollback was a success!"}), "helm-pending");
+}
+
+TEST(Explain, WhatALogSaysStaysTextInACommand) {
+  const Findings findings = explain({"while mounting a$(id);b:/:/srv"});
+  EXPECT_TRUE(io::contains(findings.at(0).fix, "showmount -e -- 'a$(id);b'")) << findings.at(0).fix;
+}
+
+} // namespace
+} // namespace reconcile

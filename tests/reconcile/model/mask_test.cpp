@@ -1,0 +1,79 @@
+#include "reconcile/model/mask.hpp"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "chartcache/base/base64.hpp"
+#include "chartcache/base/yaml.hpp"
+
+namespace reconcile {
+namespace {
+
+using Rows = std::vector<std::pair<std::string, std::string>>;
+
+Mask mask_of(const std::string& value) {
+  Mask mask{Release()};
+  mask.add(io::Value::map({{"key", value}}));
+  return mask;
+}
+
+TEST(Mask, FindsAValueHoweverItIsSpelt) {
+  const Rows rows{
+      {"salt&pepper", R"(salt\u0026pepper)"},
+      {"salt&pepper", R"(salt\\\\u0026pepper)"},
+      {"a&b", R"(a\u0026b)"},
+      {"salt & pepper", "salt+%26+pepper"},
+      {"100%25 <sure>", "100%2525%20%3Csure%3E"},
+      {"it's a long way", "it''s a\n    long way"},
+      {"two  spaces\there", "two\n  \\ spaces\\there"},
+      {R"(back\new"s)", R"(back\\\\new\\\"s)"},
+      {"smile😀é", R"(smile\U0001F600\u00e9)"},
+      {"hunter2", io::encode_base64("me:hunter2")},
+      {"hunter2", "a/" + io::encode_base64("auth: " + io::encode_base64("you:hunter2") + "\n")},
+      {"salt&pepper", io::encode_base64(R"({"p":"salt\u0026pepper"})")},
+  };
+  for (const auto& [value, spelling] : rows) {
+    const std::string bare = io::replace_all(spelling, "=", "");
+    EXPECT_EQ(mask_of(value).hide_values("key: " + bare + ", more"), "key: ***, more") << spelling;
+  }
+}
+
+TEST(Mask, LeavesOtherTextAlone) {
+  const std::string text = R"({"kind":"ConfigMap"} 100% a\b\u00 CustomResourceDefinition box \)";
+  EXPECT_EQ(mask_of("x").hide_values(text), text);
+}
+
+TEST(Mask, DropsAQuotedObjectWhateverItHolds) {
+  const Rows rows{
+      {R"(value: "{\"data\":{\"a\":\"}\\\": b\"}}": no)", "value: ***: no"},
+      {R"(value: {"a":{"b":"}\""}}: no && {"c":1}: never)", "value: ***: no && ***: never"},
+      {R"(value: "map[data:map[a:b]]": no)", "value: ***: no"},
+      {"map: map[a:b] c] has no name", "map: *** has no name"},
+      {"got &value.valueUnstructured{Value:5432}", "got ***"},
+      {R"(value: "{\"data\":{\"a\":\"cut o)", "value: ***"},
+      {"not of type map[string]string", "not of type map[string]string"},
+  };
+  for (const auto& [message, shown] : rows) EXPECT_EQ(Mask(Release())(message), shown);
+}
+
+TEST(Mask, HidesSecretsDataButNoObjectsName) {
+  const io::Value secret = io::parse_yaml("{data: {a: aHVudGVyMg==, b: not base64}, "
+                                          "stringData: {c: swordfish, host: database}}");
+  Mask mask{Release()};
+  mask.add_secrets({{{.kind = "Secret", .name = "database-login"}, secret},
+                    {{.kind = "ConfigMap", .name = "c"}, io::parse_yaml("data: {a: visible}")}});
+  EXPECT_EQ(mask("hunter2, not base64, c3dvcmRmaXNo, database, visible"),
+            "***, ***, ***, database, visible");
+}
+
+TEST(Mask, CutsALongMessageOnlyAfterMasking) {
+  const std::string start(1990, '.');
+  EXPECT_EQ(mask_of("correct horse battery")(start + " correct horse battery " + start),
+            start + " *** ...");
+}
+
+} // namespace
+} // namespace reconcile
