@@ -10,7 +10,7 @@
 #   severity   `warning`, or else it is a blocker.
 #   match      Each match is a sighting.
 #   clues      Their latest facts are added to a sighting's, until a `forget_at` pattern.
-#   derive     More facts, worked out by the function of that name in diagnose/log/derive.cpp.
+#   derive     More facts, worked out by the function of that name in explain/derive.cpp.
 #   when       Facts that a sighting must have, with that value or `any`. `unless` is the reverse.
 #   repeats    How often the same sighting must be made.
 #   latest     If true, a new sighting withdraws the others: one wait can be in only one state.
@@ -464,7 +464,7 @@ signatures:
     subject: '{release}'
     message: Helm finds no revision to upgrade from. It says the same when it looks in the wrong namespace.
     fix: |
-      Find the release. If it is there, `helm-reconcile apply --target` can upgrade it:
+      Find the release. If it is there, `apply --target` can upgrade it:
       $ helm list -A --deployed --failed --pending --uninstalling --superseded --filter {release}
 
   - id: api-removed
@@ -608,7 +608,7 @@ signatures:
         $ helm-reconcile doctor
       - |
         If an aborted upgrade has left the chart paused:
-        $ kubectl -n {namespace:fleet-local} patch managedchart {chart:NAME} --type merge -p '{"spec":{"paused":false}}'
+        $ kubectl -n {namespace:fleet-local} patch managedchart {chart:NAME} --type merge -p {"spec":{"paused":false}}
 
   - <<: *managed_chart
     name: managed-chart-not-applied

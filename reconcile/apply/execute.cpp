@@ -34,7 +34,7 @@ Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, const Ser
                         .subject = id.text(),
                         .message = fmt::format("The rollback to revision {} did not finish: {}.",
                                                mark.previous, error.what()),
-                        .fix = "When the cause is gone, run `helm-reconcile undo`."});
+                        .fix = {"When the cause is gone:", own_command({"undo"})}});
   }
   return findings;
 }
@@ -43,8 +43,8 @@ Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, const Ser
 void await_crds_before(const Plan& plan, std::size_t index, const Services& services) {
   const io::Stopwatch waiting;
   for (const auto& release : std::span(plan.releases).first(index)) {
-    if (!release.evidence.wanted) continue;
-    for (const auto& [key, object] : release.evidence.wanted->objects) {
+    if (!release.facts.inspection) continue;
+    for (const auto& [key, object] : release.facts.inspection->wanted.objects) {
       while (key.is_crd() && !services.cluster.objects.serves(object) &&
              waiting.elapsed() < services.policy.request_timeout)
         io::pause_for(std::chrono::milliseconds(100));
@@ -78,7 +78,7 @@ class Run {
     ReleasePlan& release = prepared_.plan.releases[index];
     if (chart == nullptr) return;
     await_crds_before(prepared_.plan, index, services_);
-    Plan plan = plan_again(release.evidence, release.evidence.release, chart, services_);
+    Plan plan = plan_again(release.facts, release.facts.release, chart, services_);
     if (const Finding* blocker = deciding_blocker(plan.findings)) {
       outcome_.findings = blockers_in(plan.findings);
       outcome_.retry_can_succeed = !io::is_refusal(blocker->fault);
@@ -117,19 +117,19 @@ class Run {
 
 void look_again(Plan& plan, Cluster& cluster) {
   for (auto& release : plan.releases) {
-    ReleaseEvidence& evidence = release.evidence;
-    evidence.release = cluster.history.read(release.id());
-    evidence.assessment = classify(evidence.target, evidence.release);
+    ReleaseFacts& facts = release.facts;
+    facts.release = cluster.history.read(release.id());
+    facts.assessment = classify(facts.destination, facts.release);
   }
 }
 
 // Rancher may have undone an early release while a later one was being upgraded.
 void require_all_current(const Plan& plan) {
   for (const auto& release : plan.releases) {
-    if (release.evidence.assessment.state == State::current) continue;
+    if (release.facts.assessment.state == State::current) continue;
     throw io::Error(io::Fault::busy,
                     fmt::format("{}: another writer has changed it meanwhile: {}",
-                                release.id().text(), release.evidence.assessment.reason));
+                                release.id().text(), release.facts.assessment.reason));
   }
 }
 

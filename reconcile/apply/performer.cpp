@@ -21,13 +21,17 @@ bool is_unchanged(const Release& before, const Release& now) {
          now.newest()->resource_version == before.newest()->resource_version;
 }
 
+Command values_command(const ReleaseId& id, int revision) {
+  return helm_command(
+      {"get", "values", id.name, "-n", id.ns, "--revision", std::to_string(revision)});
+}
+
 // What Helm waits for: its objects, and the Jobs among its hooks.
-Objects watched_in(const ReleaseEvidence& evidence) {
-  if (!evidence.wanted)
-    return parse_workloads(evidence.release.newest()->manifest, evidence.target.id.ns);
-  Objects watched = evidence.wanted->hook_objects_at(evidence.action());
+Objects watched_in(const ReleaseFacts& facts) {
+  if (!facts.inspection) return parse_workloads(facts.release.newest()->manifest, facts.id().ns);
+  Objects watched = facts.inspection->wanted_hooks();
   std::erase_if(watched, [](const auto& hook) { return hook.first.kind != "Job"; });
-  for (const auto& entry : evidence.wanted->objects) {
+  for (const auto& entry : facts.inspection->wanted.objects) {
     if (entry.first.kind != "Job" && !entry.first.is_crd()) watched.insert(entry);
   }
   return watched;
@@ -38,8 +42,7 @@ Objects watched_in(const ReleaseEvidence& evidence) {
 Performer::Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
                      const Services& services, const ClusterLock& lock)
     : plan_(plan), chart_(chart), mark_(std::move(mark)), services_(services), lock_(lock),
-      mask_(plan.evidence.mask()), waiter_(services, plan.id(), mask_),
-      seen_(plan.evidence.release) {}
+      mask_(plan.facts.mask()), waiter_(services, plan.id(), mask_), seen_(plan.facts.release) {}
 
 void Performer::perform() {
   try {
@@ -47,13 +50,13 @@ void Performer::perform() {
   } catch (const Overtaken&) {
     services_.progress.say(plan_.id().name + ": another writer has brought it to its target");
     expected_values_.reset();
-    restore_fleet_settings();
+    restore_settings();
     verify();
   } catch (const Error&) {
     // A Helm that is still at work, ours or another's, could empty them again.
     try {
       const bool busy = seen_.newest() == nullptr || is_pending(seen_.newest()->status);
-      if (!helm_is_running_ && !busy) restore_fleet_settings();
+      if (!helm_is_running_ && !busy) restore_settings();
     } catch (const Error& error) {
       services_.progress.say(
           fmt::format("Fleet's settings stay saved for the next run: {}", error.what()));
@@ -63,8 +66,7 @@ void Performer::perform() {
 }
 
 void Performer::perform(const Step& step) {
-  if (is_repair(step) || step.action == Action::upgrade ||
-      step.action == Action::save_fleet_settings) {
+  if (is_repair(step) || step.action == Action::upgrade || step.action == Action::save_settings) {
     look_before_writing(step);
     services_.progress.say(fmt::format("{}: {}", plan_.id().name, step.description));
   }
@@ -72,7 +74,7 @@ void Performer::perform(const Step& step) {
   switch (step.action) {
     case Action::pull:
     case Action::get_values: break; // Planning needed both already.
-    case Action::save_fleet_settings: save_fleet_settings(); break;
+    case Action::save_settings: save_settings(); break;
     case Action::mark_failed:
       set_status(step.revision, Status::failed, "Abandoned; marked as failed by helm-reconcile");
       break;
@@ -80,7 +82,7 @@ void Performer::perform(const Step& step) {
     case Action::remove: remove(step.deletes); break;
     case Action::rollback: roll_back(step); break;
     case Action::upgrade: upgrade(step); break;
-    case Action::restore_fleet_settings: restore_fleet_settings(); break;
+    case Action::restore_settings: restore_settings(); break;
     case Action::verify: verify(); break;
   }
 }
@@ -88,12 +90,18 @@ void Performer::perform(const Step& step) {
 // The plan may be minutes old by now: the user was reading it, or an earlier release was slow.
 void Performer::look_before_writing(const Step& step) {
   Cluster& cluster = services_.cluster;
-  ReleaseEvidence fresh = plan_.evidence;
-  inspect_deletions(fresh, step, cluster);
+  const ReleaseFacts& facts = plan_.facts;
+  const Findings of_deletions =
+      facts.inspection
+          ? guard_deletions(step,
+                            inspect_deletions(facts.release, *facts.inspection, step, cluster), {},
+                            services_.policy)
+          : Findings();
   // Only now can Helm make its own checks.
-  const bool asks_helm = step.action == Action::upgrade && plan_.evidence.is_history_assumed;
+  const bool asks_helm =
+      step.action == Action::upgrade && facts.preview && facts.preview->is_history_assumed;
   const Findings of_helm = asks_helm && !is_pending(seen_.newest()->status)
-                               ? plan_again(plan_.evidence, seen_, chart_, services_).findings
+                               ? plan_again(plan_.facts, seen_, chart_, services_).findings
                                : Findings();
   const io::Strings operations =
       is_repair(step) ? rancher_operations_on(cluster.api, plan_.id()) : io::Strings();
@@ -102,7 +110,7 @@ void Performer::look_before_writing(const Step& step) {
     yield_to_other_writer(std::move(now));
   }
   refuse_if_blocked(guard_against_rancher_operations(plan_.id(), operations));
-  refuse_if_blocked(guard_deletions(step, fresh, {}, services_.policy));
+  refuse_if_blocked(of_deletions);
   refuse_if_blocked(of_helm);
   io::throw_if_stop_requested();
   lock_.require_held();
@@ -110,7 +118,7 @@ void Performer::look_before_writing(const Step& step) {
 
 void Performer::yield_to_other_writer(Release now) {
   seen_ = std::move(now);
-  const Assessment assessment = classify(plan_.evidence.target, seen_);
+  const Assessment assessment = classify(plan_.facts.destination, seen_);
   if (assessment.state == State::current) throw Overtaken{}; // NOLINT(*-exception-baseclass)
   throw Error(Fault::busy, "another writer has changed it since the plan: " + assessment.reason,
               "Run the command again when that has finished.");
@@ -119,7 +127,8 @@ void Performer::yield_to_other_writer(Release now) {
 void Performer::refuse_if_blocked(const Findings& findings) {
   const Finding* blocker = deciding_blocker(findings);
   if (blocker == nullptr) return;
-  if (!io::is_refusal(blocker->fault)) throw Error(blocker->fault, blocker->message, blocker->fix);
+  if (!io::is_refusal(blocker->fault))
+    throw Error(blocker->fault, blocker->message, blocker->fix.text(services_.write_command));
   refusals_ = blockers_in(findings);
   throw Error(blocker->fault, "stopped by " + io::counted(refusals_.size(), "blocker"));
 }
@@ -129,15 +138,15 @@ void Performer::leave_repair_mark() {
   if (mark_.target_set.empty() || mark_.continues(*seen_.newest()) ||
       std::exchange(has_repair_mark_, true))
     return;
-  const RepairMark mark{mark_.target_set, mark_.run, services_.cluster.api.clock()};
+  const RepairMark mark{mark_.target_set, mark_.run, services_.cluster.api.now()};
   update_record(seen_.newest()->number, [&](const Revision& revision) {
-    return services_.cluster.history.add_labels(plan_.id(), revision, mark.labels());
+    return services_.cluster.records.add_labels(plan_.id(), revision, mark.labels());
   });
 }
 
 void Performer::set_status(int number, Status status, const std::string& description) {
   update_record(number, [&](const Revision& revision) {
-    return services_.cluster.history.set_status(plan_.id(), revision, status, description);
+    return services_.cluster.records.set_status(plan_.id(), revision, status, description);
   });
 }
 
@@ -166,20 +175,21 @@ void Performer::remove(const Objects& objects) {
         (*live)["metadata"].has("deletionTimestamp"))
       continue;
     changed_ = true;
-    cluster.remove(key, *live, plan_.id().ns);
+    cluster.remove(services_.cluster.api, key, *live, plan_.id().ns);
   }
 }
 
 void Performer::roll_back(const Step& step) {
-  const Revision goal = plan_.evidence.goal.value_or(*plan_.evidence.release.base());
+  const Revision* to = plan_.facts.rollback_to();
+  const Revision& goal = to != nullptr ? *to : *plan_.facts.release.base();
   const auto is_ours = [&](const Revision& made) {
     return made.number == seen_.newest()->number + 1 && made.manifest == goal.manifest;
   };
-  if (plan_.evidence.goal) expected_values_ = goal.values;
+  if (to != nullptr) expected_values_ = goal.values;
   // Helm 3 fails once where the abandoned upgrade had yet to delete an object, and then succeeds.
   for (bool is_retry = false;; is_retry = true) {
-    io::Process helm = services_.helm().start_rollback(plan_.id(), goal, services_.policy.timeout);
-    const io::Exit exit = await(helm, Waiter::OnSignal::keep_waiting, is_ours);
+    const auto helm = services_.helm().start_rollback(plan_.id(), goal, services_.policy.timeout);
+    const io::Exit exit = await(*helm, Waiter::OnSignal::keep_waiting, is_ours);
     if (exit.succeeded()) return finish_for_helm(step);
     if (is_retry || !io::contains(exit.errors, " with the name "))
       throw failure_of(exit, "rollback");
@@ -193,7 +203,7 @@ void Performer::upgrade(const Step& step) {
   const Revision* deployed = seen_.deployed();
   mark_.revision = seen_.newest()->number + 1;
   mark_.previous = deployed != nullptr ? deployed->number : 0;
-  expected_values_ = plan_.evidence.release.last_good()->values;
+  expected_values_ = plan_.facts.release.last_good()->values;
   const UpgradeOptions upgrade{.id = plan_.id(),
                                .mark = mark_,
                                .timeout = services_.policy.timeout,
@@ -204,8 +214,8 @@ void Performer::upgrade(const Step& step) {
     return mark && mark->labels() == mark_.labels();
   };
 
-  io::Process helm = services_.helm().start_upgrade(upgrade, *chart_, *expected_values_);
-  const io::Exit exit = await(helm, Waiter::OnSignal::forward, is_ours);
+  const auto helm = services_.helm().start_upgrade(upgrade, *chart_, *expected_values_);
+  const io::Exit exit = await(*helm, Waiter::OnSignal::forward, is_ours);
   if (seen_.newest()->number == mark_.revision) mark_left_ = mark_;
   if (!exit.succeeded()) throw failure_of(exit, "upgrade");
   finish_for_helm(step);
@@ -217,23 +227,24 @@ void Performer::finish_for_helm(const Step& step) {
     remove(step.deletes);
   } catch (const Error& error) {
     // The history no longer tells of these objects, so another run would not look for them.
-    io::Strings fix{"See whether these objects still exist, and delete them yourself:"};
-    for (const auto& [key, object] : step.deletes)
-      fix.push_back(kubectl_for(key, plan_.evidence, "get"));
+    Fix fix("See whether these objects still exist, and delete them yourself:");
+    for (const auto& [key, object] : step.deletes) {
+      if (plan_.facts.inspection) fix = fix + Fix{kubectl_for(key, *plan_.facts.inspection, "get")};
+    }
     throw Error(error.fault(),
                 fmt::format("an object that the chart dropped may be left: {}", error.what()),
-                io::join(fix, "\n"));
+                fix.text(services_.write_command));
   }
   for (const auto& revision : std::exchange(seen_.also_deployed, {}))
     set_status(revision.number, Status::superseded, {});
 }
 
 // Waits for Helm, and then finds out from the history what it did, whatever it says itself.
-io::Exit Performer::await(io::Process& helm, Waiter::OnSignal on_signal,
+io::Exit Performer::await(RunningHelm& helm, Waiter::OnSignal on_signal,
                           const std::function<bool(const Revision&)>& is_ours) {
   const bool changed_earlier = std::exchange(changed_, true);
   helm_is_running_ = true;
-  io::Exit exit = waiter_.await_helm(helm, on_signal, watched_in(plan_.evidence));
+  io::Exit exit = waiter_.await_helm(helm, on_signal, watched_in(plan_.facts));
   helm_is_running_ = false;
   const bool is_last_move = expected_values_.has_value();
   helm_has_succeeded_ = is_last_move && exit.succeeded();
@@ -275,18 +286,17 @@ void Performer::refuse_lost_values(const Release& now) const {
   throw Error(
       Fault::failed,
       fmt::format("another writer made revision {} just before ours, with other values", between),
-      fmt::format("Compare them, and set again what is missing:\n"
-                  "  helm get values {} -n {} --revision {}",
-                  plan_.id().name, plan_.id().ns, between));
+      Fix{"Compare them, and set again what is missing:", values_command(plan_.id(), between)}.text(
+          services_.write_command));
 }
 
-void Performer::save_fleet_settings() {
+void Performer::save_settings() {
   changed_ = true;
   fleet_settings::save(services_.cluster.api, plan_.id().ns);
 }
 
-void Performer::restore_fleet_settings() {
-  if (!plan_.has_step(Action::restore_fleet_settings)) return;
+void Performer::restore_settings() {
+  if (!plan_.has_step(Action::restore_settings)) return;
   const auto config_map = fleet_settings::read(services_.cluster.api, plan_.id().ns);
   if (!config_map || !fleet_settings::patch_to_restore(*config_map)) return;
   lock_.require_held();
@@ -295,16 +305,15 @@ void Performer::restore_fleet_settings() {
 }
 
 void Performer::verify() {
-  const Assessment assessment = classify(plan_.evidence.target, seen_);
+  const Assessment assessment = classify(plan_.facts.destination, seen_);
   if (assessment.state != State::current) {
     throw Error(Fault::failed, "it is not at its target after all: " + assessment.reason);
   }
   if (expected_values_ && seen_.newest()->values != *expected_values_) {
-    throw Error(
-        Fault::failed, "its values are not what they were before",
-        fmt::format("Nothing is lost: the earlier revisions keep theirs. See them with "
-                    "`helm get values {} -n {} --revision N`, or run `helm-reconcile undo`.",
-                    plan_.id().name, plan_.id().ns));
+    throw Error(Fault::failed, "its values are not what they were before",
+                Fix{"Nothing is lost: the earlier revision still has them. To see them:",
+                    values_command(plan_.id(), plan_.facts.release.last_good()->number)}
+                    .text(services_.write_command));
   }
   if (!services_.policy.wait) {
     services_.progress.say(
@@ -328,20 +337,19 @@ void Performer::settle() {
 // After a refusal, workloads that are not ready are only its effect.
 Findings Performer::explain_failure() {
   if (!refusals_.empty()) return refusals_;
-  return waiter_.explain(settling_.value_or(watched_in(plan_.evidence)));
+  return waiter_.explain(settling_.value_or(watched_in(plan_.facts)));
 }
 
 Error Performer::failure_of(const io::Exit& exit, std::string_view action) {
   if (io::stop_requested()) return {Fault::interrupted, "stopped by a signal"};
   const std::string complaint = mask_(helm_error_text(exit));
-  const std::string id = refusal_id(helm_error_text(exit));
-  if (!id.empty() || !failed_while_waiting(exit)) {
-    refusals_ = {
-        {.id = id.empty() ? "helm-error" : id,
-         .severity = id.empty() ? Severity::warning : Severity::blocker,
-         .subject = plan_.id().text(),
-         .message = fmt::format("Helm's {} {}.", action, id.empty() ? "failed" : "was refused"),
-         .evidence = complaint}};
+  const auto id = refusal_id(helm_error_text(exit));
+  if (id || !failed_while_waiting(exit)) {
+    refusals_ = {{.id = id.value_or(FindingId("helm-error")),
+                  .severity = id ? Severity::blocker : Severity::warning,
+                  .subject = plan_.id().text(),
+                  .message = fmt::format("Helm's {} {}.", action, id ? "was refused" : "failed"),
+                  .evidence = complaint}};
   }
   return {Fault::failed, fmt::format("helm {} failed: {}", action, complaint)};
 }

@@ -50,11 +50,11 @@ class Performer {
   void roll_back(const Step& step);
   void upgrade(const Step& step);
   void finish_for_helm(const Step& step);
-  io::Exit await(io::Process& helm, Waiter::OnSignal on_signal,
+  io::Exit await(RunningHelm& helm, Waiter::OnSignal on_signal,
                  const std::function<bool(const Revision&)>& is_ours);
   void refuse_lost_values(const Release& now) const;
-  void save_fleet_settings();
-  void restore_fleet_settings();
+  void save_settings();
+  void restore_settings();
   void verify();
   io::Error failure_of(const io::Exit& exit, std::string_view action);
 

@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr io::Duration look_patience = 3s;
+constexpr io::Duration look_timeout = 3s;
 constexpr io::Duration look_interval = 1s;
 constexpr io::Duration reminder_interval = 30s;
 constexpr io::Duration time_to_stop = 30s;
@@ -19,13 +19,13 @@ constexpr io::Duration time_to_stop = 30s;
 
 Waiter::Waiter(const Services& services, ReleaseId id, Mask mask)
     : services_(services), id_(std::move(id)), mask_(std::move(mask)),
-      api_(services.cluster.api.sibling(look_patience)), objects_(*api_) {
+      api_(services.cluster.api.sibling(look_timeout)), objects_(*api_) {
   api_->ignore_stop_requests();
 }
 
 Waiter::~Waiter() { services_.progress.show(id_.name, ""); }
 
-io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects& watched) {
+io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects& watched) {
   // Helm's --timeout runs for the hooks before, the wait and the hooks after. It bounds no API
   // call.
   const io::Duration deadline = (3 * services_.policy.timeout) + services_.policy.request_timeout;
@@ -44,7 +44,8 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
       stopping.emplace();
     }
     if (stopping && stopping->elapsed() > time_to_stop) {
-      throw io::Error(io::Fault::failed, fmt::format("Helm (process {}) has not ended", helm.id()),
+      throw io::Error(io::Fault::failed,
+                      fmt::format("Helm (process {}) has not ended", helm.process_id()),
                       "It is left running, since killing it would leave a pending revision.");
     }
     if (!stopping && since_look.elapsed() >= look_interval) {
@@ -55,7 +56,7 @@ io::Exit Waiter::await_helm(io::Process& helm, OnSignal on_signal, const Objects
   }
 }
 
-void Waiter::give_up_on(io::Process& helm, OnSignal on_signal) {
+void Waiter::give_up_on(RunningHelm& helm, OnSignal on_signal) {
   const bool can_stop = on_signal == OnSignal::forward;
   services_.progress.say(fmt::format("{}: {}", id_.name,
                                      can_stop ? "asking Helm to stop" : "the rollback is overdue"));
@@ -110,10 +111,9 @@ Findings Waiter::explain(const Objects& objects) {
     append(findings, causes);
   }
   for (auto& finding : findings) {
-    for (std::string* text :
-         {&finding.subject, &finding.message, &finding.evidence, &finding.fix}) {
+    for (std::string* text : {&finding.subject, &finding.message, &finding.evidence})
       *text = mask_(*text);
-    }
+    finding.fix.rewrite(mask_);
   }
   return findings;
 }

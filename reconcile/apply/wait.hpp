@@ -28,7 +28,7 @@ class Waiter {
 
   // Past its deadline Helm is asked to stop. It is never killed, which would leave a pending
   // revision: if it will not stop, this throws.
-  io::Exit await_helm(io::Process& helm, OnSignal on_signal, const Objects& watched);
+  io::Exit await_helm(RunningHelm& helm, OnSignal on_signal, const Objects& watched);
 
   // These throw unless it happens within the timeout. The first also starts the time for settling.
   void await_ready(const Objects& workloads, io::Time changed_at);
@@ -45,13 +45,13 @@ class Waiter {
   void await(const Objects& workloads, io::Duration deadline);
   std::vector<Unready> find_unsettled(const Objects& workloads);
   static std::string describe(const Readiness& readiness);
-  void give_up_on(io::Process& helm, OnSignal on_signal);
+  void give_up_on(RunningHelm& helm, OnSignal on_signal);
   void report(const std::string& awaited);
 
   const Services& services_;
   ReleaseId id_;
   Mask mask_;
-  std::unique_ptr<Api> api_; // With little patience, so that a silent server delays no signal.
+  std::unique_ptr<Api> api_; // With a short timeout, so that a silent server delays no signal.
   LiveObjects objects_;
   std::optional<Settling> settling_;
   std::string last_report_;

@@ -13,10 +13,6 @@ namespace {
 using io::Error;
 using io::Fault;
 
-std::string see_help(const Subcommand& command) {
-  return fmt::format("See `helm-reconcile {} --help`.", command.name);
-}
-
 void define(CLI::App& parser, const Flag& flag, Options& options) {
   const std::string names = flag.short_name.empty()
                                 ? std::string(flag.name)
@@ -36,7 +32,8 @@ void define(CLI::App& parser, const Flag& flag, Options& options) {
   }
 }
 
-Error unknown_flag(const Subcommand& command, const std::string& word) {
+Error unknown_flag(const Subcommand& command, const std::string& word,
+                   const std::string& see_help) {
   const std::string name = word.substr(0, word.find('=')); // The value might be a password.
   const std::string message = fmt::format("{} has no flag {}", command.name, name);
   if (name == "-n" || name == "--namespace") {
@@ -49,28 +46,30 @@ Error unknown_flag(const Subcommand& command, const std::string& word) {
   for (const auto& each : known) {
     if (!likely && name.size() > 4 && each.starts_with(name)) likely = each;
   }
-  return {Fault::usage, message,
-          likely ? fmt::format("Did you mean {}?", *likely) : see_help(command)};
+  return {Fault::usage, message, likely ? fmt::format("Did you mean {}?", *likely) : see_help};
 }
 
 } // namespace
 
-const Subcommand& find_command(const std::vector<Subcommand>& commands, const std::string& name) {
+const Subcommand& find_command(const std::vector<Subcommand>& commands, const std::string& name,
+                               const std::string& program) {
   io::Strings names;
   for (const auto& command : commands) {
     if (command.name == name) return command;
     names.emplace_back(command.name);
   }
   if (name.starts_with('-')) {
-    throw Error(Fault::usage, "flags follow the command", "See `helm-reconcile --help`.");
+    throw Error(Fault::usage, "flags follow the command", "See `" + program + " --help`.");
   }
   const auto likely = io::closest_word(name, names);
   throw Error(Fault::usage, fmt::format("there is no command \"{}\"", name),
-              likely ? fmt::format("Did you mean `helm-reconcile {}`?", *likely)
-                     : "See `helm-reconcile --help`.");
+              likely ? fmt::format("Did you mean `{} {}`?", program, *likely)
+                     : "See `" + program + " --help`.");
 }
 
-Options parse_arguments(const Subcommand& command, const io::Strings& arguments) {
+Options parse_arguments(const Subcommand& command, const io::Strings& arguments,
+                        const std::string& program) {
+  const std::string see_help = fmt::format("See `{} {} --help`.", program, command.name);
   Options options;
   CLI::App parser;
   parser.set_help_flag();
@@ -79,7 +78,7 @@ Options parse_arguments(const Subcommand& command, const io::Strings& arguments)
   try {
     parser.parse(io::Strings(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Error& error) {
-    throw Error(Fault::usage, error.what(), see_help(command));
+    throw Error(Fault::usage, error.what(), see_help);
   }
 
   bool flags_ended = false;
@@ -89,7 +88,7 @@ Options parse_arguments(const Subcommand& command, const io::Strings& arguments)
     } else if (word == "--") {
       flags_ended = true;
     } else {
-      throw unknown_flag(command, word);
+      throw unknown_flag(command, word, see_help);
     }
   }
   const std::size_t count = options.operands.size();
@@ -98,8 +97,8 @@ Options parse_arguments(const Subcommand& command, const io::Strings& arguments)
         Fault::usage,
         command.operands.empty()
             ? fmt::format("{} takes only flags, not \"{}\"", command.name, options.operands.front())
-            : fmt::format("the form is: helm-reconcile {} {}", command.name, command.operands),
-        see_help(command));
+            : fmt::format("the form is: {} {} {}", program, command.name, command.operands),
+        see_help);
   }
   return options;
 }

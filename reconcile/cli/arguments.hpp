@@ -6,9 +6,12 @@
 
 namespace reconcile {
 
-// These throw Fault::usage, with a suggestion where a word is only misspelt.
-const Subcommand& find_command(const std::vector<Subcommand>& commands, const std::string& name);
-Options parse_arguments(const Subcommand& command, const io::Strings& arguments);
+// These throw Fault::usage, with a suggestion where a word is only misspelt. `program` is how we
+// were started.
+const Subcommand& find_command(const std::vector<Subcommand>& commands, const std::string& name,
+                               const std::string& program);
+Options parse_arguments(const Subcommand& command, const io::Strings& arguments,
+                        const std::string& program);
 
 // Whether the arguments ask for JSON, for when they cannot be parsed.
 bool asks_for_json(const io::Strings& arguments);

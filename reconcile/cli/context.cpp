@@ -5,6 +5,8 @@
 #include "chartcache/store/bundle.hpp"
 #include "reconcile/cli/next_command.hpp"
 #include "reconcile/helm/listing.hpp"
+#include "reconcile/helm/program.hpp"
+#include "reconcile/kube/http_api.hpp"
 #include "reconcile/rancher/pod_charts.hpp"
 #include "reconcile/targets/parse.hpp"
 #include "reconcile/targets/select.hpp"
@@ -75,15 +77,17 @@ Context::Context(Options options, io::Environment environment, Console& console)
 Cluster& Context::cluster() {
   if (!cluster_) {
     const ConnectionOptions where{options_.kubeconfig, options_.kube_context, environment_};
-    cluster_ = std::make_unique<Cluster>(where, policy_.request_timeout, console_);
+    cluster_ =
+        std::make_unique<Cluster>(std::make_unique<HttpApi>(find_connection(where), environment_,
+                                                            policy_.request_timeout, console_),
+                                  storage_from(environment_));
   }
   return *cluster_;
 }
 
 const Helm& Context::helm() {
   if (!helm_) {
-    helm_ =
-        std::make_unique<Helm>(options_.helm, cluster().api.connection(), environment_, console_);
+    helm_ = find_helm(options_.helm, cluster().api.connection(), environment_, console_);
   }
   return *helm_;
 }
@@ -142,7 +146,8 @@ ChartFetcher Context::fetcher() {
 }
 
 Services Context::services() {
-  return {cluster(), [this]() -> const Helm& { return helm(); }, fetcher(), policy_, console_};
+  return {cluster(),       [this]() -> const Helm& { return helm(); }, fetcher(), policy_, console_,
+          command_writer()};
 }
 
 TargetSet Context::targets(IfOutOfReach if_out_of_reach) {
@@ -181,13 +186,8 @@ std::vector<Release> Context::listing() const {
       "Save it anew with `helm list -A -o json`.");
 }
 
-std::string Context::next_command(const std::string& command) const {
-  return reconcile::next_command(command, options_, environment_);
-}
-
-void Context::aim_fixes(Findings& findings) const {
-  for (auto& finding : findings)
-    finding.fix = aimed_at_cluster(finding.fix, options_, environment_);
+CommandWriter Context::command_writer() const {
+  return [this](const Command& command) { return write_command(command, options_, environment_); };
 }
 
 bool Context::is_offline() const {

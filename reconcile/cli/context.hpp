@@ -37,9 +37,7 @@ class Context {
   TargetSet targets(IfOutOfReach if_out_of_reach = IfOutOfReach::use_ranchers_settings);
   std::vector<Release> listing() const;
 
-  // See next_command.hpp.
-  std::string next_command(const std::string& command) const;
-  void aim_fixes(Findings& findings) const;
+  CommandWriter command_writer() const;
 
  private:
   bool is_offline() const;

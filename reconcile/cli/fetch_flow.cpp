@@ -32,8 +32,9 @@ Fetched fetch_targets(Context& context, const TargetSet& set) {
                                   {"path", chart.path().string()},
                                   {"source", fetched->source}}));
   }
-  result.json = io::Value::map({{"charts", charts}, {"findings", findings_json(findings)}});
-  result.diagnostics = findings_text(findings);
+  result.json = io::Value::map(
+      {{"charts", charts}, {"findings", findings_json(findings, context.command_writer())}});
+  result.diagnostics = findings_text(findings, context.command_writer());
   if (const Finding* blocker = deciding_blocker(findings)) {
     result.error = io::Error(blocker->fault, fmt::format("{} of {} could not be fetched",
                                                          targets.size() - charts.items().size(),

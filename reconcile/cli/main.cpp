@@ -9,6 +9,7 @@
 #include "reconcile/cli/exit_code.hpp"
 #include "reconcile/cli/help.hpp"
 #include "reconcile/cli/man_page.hpp"
+#include "reconcile/cli/next_command.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
@@ -37,7 +38,7 @@ void run_command(const Subcommand& command, Options options, const io::Environme
   Context context(std::move(options), environment, console);
   if (context.format() == Format::script && !plans) {
     throw io::Error(io::Fault::usage, "only plan can print a script",
-                    "Run `helm-reconcile plan -o script`.");
+                    "Give -o script to the `plan` command.");
   }
   ending.format = context.format();
   ending.result = command.run(context);
@@ -46,6 +47,7 @@ void run_command(const Subcommand& command, Options options, const io::Environme
 void dispatch(const std::string& program, const io::Strings& arguments,
               const io::Environment& environment, Console& console, Ending& ending) {
   const std::vector<Subcommand> commands = all_commands();
+  const std::string name = own_name(program, environment);
   const std::string first = arguments.empty() ? "help" : arguments.front();
   if (first == "--version") {
     ending = {{.text = fmt::format("helm-reconcile {} (commit {})\n", RECONCILE_VERSION,
@@ -53,11 +55,12 @@ void dispatch(const std::string& program, const io::Strings& arguments,
   } else if (arguments == io::Strings{"help", "--man"}) {
     ending = {{.text = man_page(commands, RECONCILE_VERSION)}};
   } else if (first == "help" || first == "--help" || first == "-h") {
-    ending = {{.text = arguments.size() < 2 ? program_help(commands)
-                                            : command_help(find_command(commands, arguments[1]))}};
+    ending = {{.text = arguments.size() < 2
+                           ? program_help(commands)
+                           : command_help(find_command(commands, arguments[1], name))}};
   } else {
-    const Subcommand& command = find_command(commands, first);
-    Options options = parse_arguments(command, {arguments.begin() + 1, arguments.end()});
+    const Subcommand& command = find_command(commands, first, name);
+    Options options = parse_arguments(command, {arguments.begin() + 1, arguments.end()}, name);
     options.program = program;
     if (options.help) {
       ending = {{.text = command_help(command)}};

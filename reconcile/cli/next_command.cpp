@@ -1,8 +1,9 @@
 #include "reconcile/cli/next_command.hpp"
 
-#include <fmt/core.h>
+#include "chartcache/base/unicode.hpp"
+#include "reconcile/cli/subcommand.hpp"
 
-#include "reconcile/cli/flags.hpp"
+#include <algorithm>
 
 namespace reconcile {
 namespace {
@@ -26,83 +27,105 @@ io::Strings values_of(const Flag& flag, const Options& options) {
   return value.empty() ? io::Strings() : io::Strings{value};
 }
 
-// Those of the flags in `groups` that were given, each after a space.
-std::string flags_to_repeat(const Options& options, const std::vector<FlagGroup>& groups) {
-  std::string text;
-  for (const auto& group : groups) {
-    for (const auto& flag : group.flags) {
-      const std::string_view name = flag.short_name.empty() ? flag.name : flag.short_name;
-      if (const auto* on = std::get_if<bool Options::*>(&flag.field)) {
-        if (options.**on) text += fmt::format(" {}", name);
-        continue;
-      }
-      for (const auto& value : values_of(flag, options)) {
-        text += fmt::format(" {} {}", name, io::shell_quote(without_credentials(value)));
-      }
-    }
-  }
-  return text;
+void add(io::Strings& words, const io::Strings& more) {
+  words.insert(words.end(), more.begin(), more.end());
 }
 
-// Helm turns its own flags into variables before a plugin sees them. Without them, the next command
-// would go to another cluster.
-std::string flags_that_helm_took(const io::Environment& environment) {
-  std::string text;
-  for (const auto& [variable, flag] : {std::pair{"KUBECONFIG", "--kubeconfig"},
-                                       {"HELM_KUBECONTEXT", "--kube-context"},
-                                       {"HELM_KUBEAPISERVER", "--kube-apiserver"},
-                                       {"HELM_KUBECAFILE", "--kube-ca-file"},
-                                       {"HELM_KUBETLS_SERVER_NAME", "--kube-tls-server-name"},
-                                       {"HELM_KUBEASUSER", "--kube-as-user"}}) {
-    const std::string value = environment.get(variable);
-    // A list of kubeconfigs cannot have come from the flag.
-    const bool is_list = variable == std::string_view("KUBECONFIG") && io::contains(value, ":");
-    if (!value.empty() && !is_list) text += " " + io::shell_command({flag, value});
+bool is_repeated(std::string_view flag, const Command& command) {
+  constexpr std::array always{"--kubeconfig", "--kube-context", "--helm", "--cache-dir"};
+  constexpr std::array never{"--yes",       "--dry-run", "--diff",
+                             "--from-list", "--output",  "--detailed-exitcode",
+                             "--verbose",   "--quiet",   "--request-timeout"};
+  if (std::ranges::count(command.words, flag) > 0) return false;
+  return command.repeats_flags ? std::ranges::count(never, flag) == 0
+                               : std::ranges::count(always, flag) > 0;
+}
+
+std::vector<Flag> flags_of(const Command& command) {
+  const auto all = all_commands();
+  return std::ranges::find(all, command.words.at(1), &Subcommand::name)->all_flags();
+}
+
+// Those of this run's flags that `command` takes and should get.
+io::Strings flags_to_repeat(const Command& command, const Options& options) {
+  io::Strings words;
+  for (const auto& flag : flags_of(command)) {
+    if (!is_repeated(flag.name, command)) continue;
+    const std::string name(flag.short_name.empty() ? flag.name : flag.short_name);
+    if (const auto* on = std::get_if<bool Options::*>(&flag.field)) {
+      if (options.**on) words.push_back(name);
+      continue;
+    }
+    for (const auto& value : values_of(flag, options))
+      add(words, {name, without_credentials(value)});
   }
-  return text;
+  return words;
 }
 
 bool is_helm_plugin(const io::Environment& environment) {
   return environment.get("HELM_PLUGIN_NAME") == "reconcile";
 }
 
-} // namespace
-
-std::string next_command(const std::string& command, const Options& options,
-                         const io::Environment& environment) {
-  const auto groups = command == "undo"
-                          ? std::vector{flags::undoing(), flags::cluster(), flags::helm(),
-                                        flags::waiting(), flags::guards()}
-                          : std::vector{flags::targets(),     flags::charts(),    flags::cache(),
-                                        flags::cluster(),     flags::helm(),      flags::waiting(),
-                                        flags::downgrading(), flags::upgrading(), flags::guards(),
-                                        flags::applying()};
-  const std::string rest = " " + command + flags_to_repeat(options, groups);
-  if (!is_helm_plugin(environment)) return io::shell_quote(options.program) + rest;
-  return "helm reconcile" + rest + flags_that_helm_took(environment);
+// Helm turns its own flags into variables before a plugin sees them. A list of kubeconfigs cannot
+// have come from the flag.
+std::string from_helms_flag(const io::Environment& environment, std::string_view variable) {
+  const std::string value = is_helm_plugin(environment) ? environment.get(variable) : "";
+  return variable == "KUBECONFIG" && io::contains(value, ":") ? "" : value;
 }
 
-std::string aimed_at_cluster(const std::string& fix, const Options& options,
-                             const io::Environment& environment) {
-  std::string file = options.kubeconfig;
-  if (file.empty() && is_helm_plugin(environment) &&
-      !io::contains(environment.get("KUBECONFIG"), ":")) {
-    file = environment.get("KUBECONFIG");
+io::Strings own_words(const Command& command, const Options& options,
+                      const io::Environment& environment) {
+  io::Strings words(command.words.begin() + 1, command.words.end());
+  add(words, flags_to_repeat(command, options));
+  if (std::ranges::count(flags_of(command), "--kubeconfig", &Flag::name) == 0) return words;
+  for (const auto& [variable, flag] : {std::pair{"KUBECONFIG", "--kubeconfig"},
+                                       {"HELM_KUBECONTEXT", "--kube-context"},
+                                       {"HELM_KUBEAPISERVER", "--kube-apiserver"},
+                                       {"HELM_KUBECAFILE", "--kube-ca-file"},
+                                       {"HELM_KUBETLS_SERVER_NAME", "--kube-tls-server-name"},
+                                       {"HELM_KUBEASUSER", "--kube-as-user"}}) {
+    const std::string value = from_helms_flag(environment, variable);
+    if (!value.empty()) add(words, {flag, value});
   }
+  return words;
+}
+
+io::Strings cluster_flags(const std::string& context_flag, const Options& options,
+                          const io::Environment& environment) {
+  const std::string file =
+      options.kubeconfig.empty() ? from_helms_flag(environment, "KUBECONFIG") : options.kubeconfig;
   const std::string context =
       options.kube_context.empty() ? environment.get("HELM_KUBECONTEXT") : options.kube_context;
-  const auto choice = [&](const std::string& context_flag) {
-    return (file.empty() ? "" : " " + io::shell_quote("--kubeconfig=" + file)) +
-           (context.empty() ? "" : " " + io::shell_quote(context_flag + "=" + context));
-  };
-  io::Strings lines = io::split(fix, '\n');
-  for (auto& line : lines) {
-    if (line.starts_with("  kubectl ")) line.insert(line.find(' ', 2), choice("--context"));
-    const bool takes_helms_flags =
-        line.starts_with("  helm ") || line.starts_with("  helm-reconcile ");
-    if (takes_helms_flags && !io::contains(line, " --kube")) line += choice("--kube-context");
+  io::Strings words;
+  if (!file.empty()) words.push_back("--kubeconfig=" + file);
+  if (!context.empty()) words.push_back(context_flag + "=" + context);
+  return words;
+}
+
+} // namespace
+
+std::string own_name(const std::string& program, const io::Environment& environment) {
+  return is_helm_plugin(environment) ? "helm reconcile" : io::shell_quote(program);
+}
+
+std::string write_command(const Command& command, const Options& options,
+                          const io::Environment& environment) {
+  io::Strings words = command.words;
+  std::string text;
+  if (words.front() == Command::own_name) {
+    text = own_name(options.program, environment) + " ";
+    words = own_words(command, options, environment);
+  } else if (words.front() == "helm") {
+    add(words, cluster_flags("--kube-context", options, environment));
+  } else if (words.front() == "kubectl") {
+    const io::Strings flags = cluster_flags("--context", options, environment);
+    words.insert(words.begin() + 1, flags.begin(), flags.end());
   }
-  return io::join(lines, "\n");
+  text += io::shell_command(words);
+  for (const auto& next : command.piped_into)
+    text += " | " + write_command(next, options, environment);
+  if (!command.output_file.empty()) text += " > " + io::shell_quote(command.output_file);
+  return io::printable_line(text);
 }
 
 } // namespace reconcile

@@ -4,17 +4,16 @@
 
 #include "chartcache/base/environment.hpp"
 #include "reconcile/cli/options.hpp"
+#include "reconcile/model/command.hpp"
 
-// Commands for the user to paste, which must act on what this run acted on.
 namespace reconcile {
 
-// A command line that goes on with the same targets, charts, cluster and allowances. Never --yes,
-// and a URL loses its credentials.
-std::string next_command(const std::string& command, const Options& options,
-                         const io::Environment& environment);
+// How this run was started: "./helm-reconcile", or "helm reconcile" for the plugin.
+std::string own_name(const std::string& program, const io::Environment& environment);
 
-// The fix, with its kubectl and helm commands told which cluster this run was told.
-std::string aimed_at_cluster(const std::string& fix, const Options& options,
-                             const io::Environment& environment);
+// The command as the user can paste it. It acts on the cluster that this run acted on, and our own
+// starts as this run was started. It never gets --yes, and a URL loses its credentials.
+std::string write_command(const Command& command, const Options& options,
+                          const io::Environment& environment);
 
 } // namespace reconcile

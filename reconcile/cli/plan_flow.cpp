@@ -13,19 +13,19 @@ namespace {
 using io::Error;
 using io::Fault;
 
-Detail detail_for(const Context& context) {
-  return context.options().diff ? Detail::diffs : Detail::steps;
+io::Value plan_json(const Context& context, const Heading& heading, const Plan& plan) {
+  return report_json(context, heading, releases_json(plan, context.options().diff), plan.findings);
 }
 
 // Splits findings between the result and its diagnostics, and ends it as their blockers demand.
-void add_findings(Result& result, const Findings& findings) {
+void add_findings(const Context& context, Result& result, const Findings& findings) {
   Findings blockers;
   Findings others;
   for (const auto& finding : findings) {
     (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
   }
-  result.text = blocks({result.text, findings_text(others)});
-  result.diagnostics = findings_text(blockers);
+  result.text = blocks({result.text, findings_text(others, context.command_writer())});
+  result.diagnostics = findings_text(blockers, context.command_writer());
   if (const Finding* blocker = deciding_blocker(blockers)) {
     result.error =
         Error(blocker->fault, fmt::format("stopped by {}; nothing in the cluster was changed",
@@ -33,13 +33,12 @@ void add_findings(Result& result, const Findings& findings) {
   }
 }
 
-Result describe(const Context& context, const Heading& heading, Plan& plan) {
-  context.aim_fixes(plan.findings);
-  Result result{.text = blocks({heading_text(heading.cluster, heading.targets), states_text(plan),
-                                steps_text(plan), diff_text(plan)}),
-                .json = plan_json(heading, plan, detail_for(context)),
+Result describe(const Context& context, const Heading& heading, const Plan& plan) {
+  Result result{.text = blocks({heading_text(heading.cluster, heading.targets),
+                                states_text(plan.summaries()), steps_text(plan), diff_text(plan)}),
+                .json = plan_json(context, heading, plan),
                 .work_to_do = plan.has_steps()};
-  add_findings(result, plan.findings);
+  add_findings(context, result, plan.findings);
   if (!result.error && !result.work_to_do) result.text = blocks({result.text, "Nothing to do.\n"});
   return result;
 }
@@ -61,37 +60,38 @@ std::optional<Error> ask_for_consent(const Context& context, const Heading& head
 
 Error with_next_steps(const Error& error, const Context& context, const RunResult& outcome,
                       const std::string& command) {
-  io::Strings ways{error.remedy()};
-  std::erase(ways, "");
-  if (outcome.retry_can_succeed) {
-    ways.push_back(fmt::format(
-        "{}\n  {}", outcome.changed ? "To go on from here:" : "Nothing was changed. To try again:",
-        context.next_command(command)));
-  } else {
-    ways.push_back(fmt::format(
-        "{}Another try would fail in the same way. Fix the cause, and check with:\n  {} --dry-run",
-        outcome.changed ? "" : "Nothing was changed. ", context.next_command(command)));
-  }
-  if (std::ranges::count(outcome.findings, "pvc-unbound", &Finding::id) > 0)
-    ways.emplace_back("If the claim is bound only later, when a pod uses it, add --no-wait.");
-  if (outcome.can_be_undone)
-    ways.push_back("To go back instead:\n  " + context.next_command("undo"));
-  return {error.fault(), error.what(), io::join(ways, "\n")};
+  const std::string unchanged = outcome.changed ? "" : "Nothing was changed. ";
+  Fix ways = outcome.retry_can_succeed
+                 ? Fix{error.remedy(),
+                       unchanged + (outcome.changed ? "To go on from here:" : "To try again:"),
+                       next_command({command})}
+                 : Fix{error.remedy(),
+                       unchanged +
+                           "Another try would fail in the same way. Fix the cause, and check with:",
+                       next_command({command, "--dry-run"})};
+  if (std::ranges::count(outcome.findings, FindingId("pvc-unbound"), &Finding::id) > 0)
+    ways = ways + "If the claim is bound only later, when a pod uses it, add --no-wait.";
+  if (outcome.can_be_undone) ways = ways + Fix{"To go back instead:", next_command({"undo"})};
+  return {error.fault(), error.what(), ways.text(context.command_writer())};
 }
 
 } // namespace
 
-io::Value plan_json(const Heading& heading, const Plan& plan, Detail detail) {
+io::Value report_json(const Context& context, const Heading& heading, io::Value releases,
+                      const Findings& findings) {
   return io::Value::map({{"cluster", heading.cluster.empty() ? io::Value() : heading.cluster},
                          {"targetsFrom", heading.targets},
-                         {"releases", releases_json(plan, detail)},
-                         {"findings", findings_json(plan.findings)}});
+                         {"releases", std::move(releases)},
+                         {"findings", findings_json(findings, context.command_writer())}});
 }
 
-Result show_plan(Context& context, const Heading& heading, Plan& plan, const std::string& command) {
+Result show_plan(Context& context, const Heading& heading, const Plan& plan,
+                 const std::string& command) {
   Result result = describe(context, heading, plan);
   if (!result.error && result.work_to_do) {
-    result.text = blocks({result.text, fmt::format("Next: {}\n", context.next_command(command))});
+    result.text =
+        blocks({result.text,
+                fmt::format("Next: {}\n", context.command_writer()(next_command({command})))});
   }
   return result;
 }
@@ -112,11 +112,10 @@ Result carry_out(Context& context, const Heading& heading, Prepared prepared,
   if (result.error) return result;
 
   RunResult outcome = execute(prepared, context.services());
-  context.aim_fixes(outcome.findings);
   append(prepared.plan.findings, outcome.findings);
-  result = {.text = "\n" + states_text(prepared.plan),
-            .diagnostics = findings_text(outcome.findings),
-            .json = plan_json(heading, prepared.plan, detail_for(context)),
+  result = {.text = "\n" + states_text(prepared.plan.summaries()),
+            .diagnostics = findings_text(outcome.findings, context.command_writer()),
+            .json = plan_json(context, heading, prepared.plan),
             .changed = outcome.changed};
   result.json.append("changed", outcome.changed);
   if (outcome.error) {

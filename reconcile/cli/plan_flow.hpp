@@ -15,10 +15,12 @@ struct Heading {
   std::string targets;
 };
 
-io::Value plan_json(const Heading& heading, const Plan& plan, Detail detail);
+io::Value report_json(const Context& context, const Heading& heading, io::Value releases,
+                      const Findings& findings);
 
 // The dry run of `command`.
-Result show_plan(Context& context, const Heading& heading, Plan& plan, const std::string& command);
+Result show_plan(Context& context, const Heading& heading, const Plan& plan,
+                 const std::string& command);
 
 Result carry_out(Context& context, const Heading& heading, Prepared prepared,
                  const std::string& command);

@@ -36,8 +36,9 @@ Findings each_once(const Findings& all) {
   Findings findings;
   std::map<io::Strings, std::size_t> places;
   for (const auto& finding : all) {
-    const auto [place, fresh] =
-        places.emplace(io::Strings{finding.id, finding.subject, finding.message}, findings.size());
+    const auto [place, fresh] = places.emplace(
+        io::Strings{std::string(finding.id.name()), finding.subject, finding.message},
+        findings.size());
     if (fresh) findings.push_back(finding);
     findings[place->second].severity = std::min(findings[place->second].severity, finding.severity);
   }
@@ -47,18 +48,18 @@ Findings each_once(const Findings& all) {
 
 class Examination {
  public:
-  Examination(Cluster& cluster, io::Duration stale_after)
-      : api_(cluster.api), history_(cluster.history), stale_after_(stale_after) {}
+  Examination(ClusterReader& reader, History& history, io::Duration stale_after)
+      : reader_(reader), history_(history), stale_after_(stale_after) {}
 
   Diagnosis run(const std::function<std::optional<TargetReport>()>& find_targets) {
-    api_.require_server();
-    snapshot_ = {.now = api_.clock(), .grace = time_to_settle};
+    reader_.kubernetes_version();
+    snapshot_ = {.now = reader_.now(), .grace = time_to_settle};
     attempt("targets", [&]() -> SkipReason {
       report_ = find_targets();
       return report_ ? SkipReason() : "none were given, and the cluster names none";
     });
     attempt("upgrade", [this] { return look_at_upgrade(); });
-    SnapshotReader reader(api_, "", snapshot_);
+    SnapshotReader parts(reader_, "", snapshot_);
     for (const auto& part : {std::pair{"nodes", &SnapshotReader::read_nodes},
                              {"pods", &SnapshotReader::read_pods},
                              {"workloads", &SnapshotReader::read_workloads},
@@ -66,7 +67,7 @@ class Examination {
                              {"volumes", &SnapshotReader::read_volumes},
                              {"events", &SnapshotReader::read_warnings}}) {
       attempt(part.first, [&]() -> SkipReason {
-        (reader.*part.second)();
+        (parts.*part.second)();
         return {};
       });
     }
@@ -96,7 +97,7 @@ class Examination {
     } catch (const io::Error& error) {
       if (error.fault() == io::Fault::interrupted || error.fault() == io::Fault::usage) throw;
       // With the server gone, every other check would wait for it in turn.
-      if (error.fault() == io::Fault::connection) api_.require_server();
+      if (error.fault() == io::Fault::connection) reader_.kubernetes_version();
       checks_.push_back({name, Check::State::prevented, error.what()});
       const bool forbidden = error.fault() == io::Fault::access;
       findings_.push_back(
@@ -114,24 +115,24 @@ class Examination {
     if (finding) findings_.push_back(std::move(*finding));
   }
 
-  const ReleaseEvidence* target_for(const ReleaseId& id) const {
+  const AssessedRelease* target_for(const ReleaseId& id) const {
     if (!report_) return nullptr;
-    const auto& releases = report_->survey.plan.releases;
-    const auto found = std::ranges::find(releases, id, &ReleasePlan::id);
-    return found == releases.end() ? nullptr : &found->evidence;
+    const auto& releases = report_->survey.releases;
+    const auto found = std::ranges::find(releases, id, &AssessedRelease::id);
+    return found == releases.end() ? nullptr : &*found;
   }
 
   // The survey also tells of other pending releases, as look_at_releases() may have.
   void add_survey(const Survey& survey) {
-    std::set<io::Strings> told;
+    std::set<std::pair<FindingId, std::string>> told;
     for (const auto& finding : findings_) told.insert({finding.id, finding.subject});
-    for (const auto& finding : survey.plan.findings) {
+    for (const auto& finding : survey.findings) {
       if (!told.contains({finding.id, finding.subject})) add(finding);
     }
   }
 
   SkipReason look_at_upgrade() {
-    upgrade_ = read_unfinished_upgrade(api_);
+    upgrade_ = read_unfinished_upgrade(reader_);
     if (!upgrade_) return {};
     snapshot_.upgrade = upgrade_->name;
     snapshot_.is_upgrading = upgrade_->is_running;
@@ -149,7 +150,7 @@ class Examination {
         given ? *given : harvester_release_in(io::parse_yaml(repo_info)["release"]);
     if (release.version.empty()) return "there is no Harvester release file";
     std::string from = upgrade == nullptr ? "" : upgrade->previous_version;
-    if (from.empty()) from = read_harvester_version(api_);
+    if (from.empty()) from = read_harvester_version(reader_);
     if (from.empty()) return "the cluster names no Harvester version";
     const bool is_moot =
         upgrade != nullptr && (upgrade->skips_version_check || !upgrade->is_running);
@@ -161,20 +162,20 @@ class Examination {
   }
 
   SkipReason look_at_webhooks() {
-    for (const auto& [kind, configuration] : list_webhook_configurations(api_)) {
+    for (const auto& [kind, configuration] : list_webhook_configurations(reader_)) {
       for (const auto& service : binding_services(configuration)) {
-        add(diagnose_webhooks(kind, configuration, read_backend(api_, service), snapshot_));
+        add(diagnose_webhooks(kind, configuration, read_backend(reader_, service), snapshot_));
       }
     }
     return {};
   }
 
   SkipReason look_at_api_services() {
-    for (const auto& each : api_.list({"apiregistration.k8s.io/v1", "apiservices"})) {
+    for (const auto& each : reader_.list({"apiregistration.k8s.io/v1", "apiservices"})) {
       if (!is_unavailable(each)) continue;
       Backend backend{each["spec"]["service"]};
       try {
-        backend = read_backend(api_, backend.reference);
+        backend = read_backend(reader_, backend.reference);
       } catch (const io::Error& error) {
         if (error.fault() != io::Fault::access) throw; // That it is unavailable is still known.
       }
@@ -184,24 +185,23 @@ class Examination {
   }
 
   SkipReason look_at_jobs() {
-    api_.for_each({"batch/v1", "jobs"}, {},
-                  [&](const Value& job) { add(check_job(job, snapshot_)); });
+    reader_.for_each({"batch/v1", "jobs"}, {},
+                     [&](const Value& job) { add(check_job(job, snapshot_)); });
     return {};
   }
 
   SkipReason look_at_index() {
     if (!report_) return "there are no targets";
-    if (!std::ranges::all_of(report_->survey.plan.releases, is_the_targets_rancher,
-                             &ReleasePlan::evidence)) {
+    if (!report_->survey.rancher.is_at_targets_version()) {
       return "Rancher is not yet the version that the targets belong to";
     }
-    const auto index =
-        read_ranchers_index(api_, {rancher::releases.begin(), rancher::releases.end()});
+    io::Strings charts;
+    for (const auto& chart : rancher::system_charts) charts.emplace_back(chart.name);
+    const auto index = read_ranchers_index(reader_, charts);
     if (!index) return "the cluster has no ClusterRepo rancher-charts";
-    for (const auto& release : report_->survey.plan.releases) {
-      const ReleaseEvidence& evidence = release.evidence;
-      if (rancher::manages(release.id()) && evidence.assessment.state != State::current)
-        add(check_index(evidence.target, *index));
+    for (const auto& release : report_->survey.releases) {
+      if (rancher::manages(release.id()) && release.assessment.state != State::current)
+        add(check_index(*release.target(), *index, snapshot_.now));
     }
     return {};
   }
@@ -216,7 +216,7 @@ class Examination {
     }
     history_.for_each_deployed([&](const ReleaseId& id, const Revision& deployed) {
       // Where a target is already held up, the survey says more.
-      const ReleaseEvidence* target = target_for(id);
+      const AssessedRelease* target = target_for(id);
       if (target == nullptr || target->assessment.state == State::current)
         add(check_hidden_prerelease(id, deployed));
     });
@@ -225,12 +225,12 @@ class Examination {
 
   SkipReason look_at_bundles() {
     const bool served =
-        api_.for_each({"fleet.cattle.io/v1alpha1", "bundles"}, {.page_size = bundles_per_page},
-                      [&](const Value& bundle) { add(check_bundle(bundle, snapshot_)); });
+        reader_.for_each({"fleet.cattle.io/v1alpha1", "bundles"}, {.page_size = bundles_per_page},
+                         [&](const Value& bundle) { add(check_bundle(bundle, snapshot_)); });
     return served ? SkipReason() : "the cluster has no Fleet API";
   }
 
-  Api& api_;
+  ClusterReader& reader_;
   History& history_;
   io::Duration stale_after_;
   ClusterSnapshot snapshot_;
@@ -242,10 +242,10 @@ class Examination {
 
 } // namespace
 
-Diagnosis examine_cluster(Cluster& cluster,
+Diagnosis examine_cluster(ClusterReader& reader, History& history,
                           const std::function<std::optional<TargetReport>()>& find_targets,
                           io::Duration stale_after) {
-  return Examination(cluster, stale_after).run(find_targets);
+  return Examination(reader, history, stale_after).run(find_targets);
 }
 
 } // namespace reconcile

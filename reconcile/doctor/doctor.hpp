@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "reconcile/helm/cluster.hpp"
+#include "reconcile/helm/history.hpp"
 #include "reconcile/model/target.hpp"
-#include "reconcile/plan/plan.hpp"
+#include "reconcile/plan/survey.hpp"
 
 namespace reconcile {
 
@@ -24,7 +24,7 @@ struct TargetReport {
 };
 
 // Runs every check, and only reads. `find_targets` gives nothing where there are no targets.
-Diagnosis examine_cluster(Cluster& cluster,
+Diagnosis examine_cluster(ClusterReader& reader, History& history,
                           const std::function<std::optional<TargetReport>()>& find_targets,
                           io::Duration stale_after);
 

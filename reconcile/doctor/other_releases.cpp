@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reconcile/doctor/checks/releases.hpp"
+#include "reconcile/plan/pending.hpp"
 
 namespace reconcile {
 
@@ -18,7 +18,8 @@ Findings find_other_stuck_releases(History& history, const std::vector<ReleaseId
     // An old pending row under a newer revision does no harm.
     const Revision* newest = release.newest();
     if (newest != nullptr && is_pending(newest->status) && release.age() >= stale_after) {
-      findings.push_back(other_stuck_release(release));
+      findings.emplace_back(pending_finding(release, stale_after, false)).severity =
+          Severity::warning;
     }
   }
   return findings;

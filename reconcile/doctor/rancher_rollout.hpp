@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "reconcile/kube/api.hpp"
+#include "reconcile/kube/reader.hpp"
 
 namespace reconcile {
 
 // Why Rancher has not rolled out, at `version` unless that is empty. Empty if it has, and if the
 // cluster has no Rancher.
-std::string why_rancher_is_unready(Api& api, const std::string& version);
+std::string why_rancher_is_unready(ClusterReader& reader, const std::string& version);
 
 } // namespace reconcile

@@ -68,19 +68,19 @@ std::string last_seen(const Value& event) {
                    event["series"]["lastObservedTime"].text()});
 }
 
-bool has_ready_endpoint(Api& api, const std::string& ns, const std::string& service) {
+bool has_ready_endpoint(ClusterReader& reader, const std::string& ns, const std::string& service) {
   bool ready = false;
   const auto look_at_slice = [&](const Value& slice) {
     for (const auto& endpoint : slice["endpoints"].items()) {
       ready = ready || endpoint["conditions"]["ready"].text() != "false";
     }
   };
-  if (api.for_each({"discovery.k8s.io/v1", "endpointslices", ns},
-                   {.labels = "kubernetes.io/service-name=" + service}, look_at_slice)) {
+  if (reader.for_each({"discovery.k8s.io/v1", "endpointslices", ns},
+                      {.labels = "kubernetes.io/service-name=" + service}, look_at_slice)) {
     return ready;
   }
   // Before Kubernetes 1.21.
-  const Value endpoints = api.find(Resource{"v1", "endpoints", ns}.path(service)).value_or(Value());
+  const Value endpoints = reader.get(Resource{"v1", "endpoints", ns}, service).value_or(Value());
   return std::ranges::any_of(endpoints["subsets"].items(),
                              [](const Value& subset) { return subset.has("addresses"); });
 }
@@ -88,22 +88,23 @@ bool has_ready_endpoint(Api& api, const std::string& ns, const std::string& serv
 } // namespace
 
 void SnapshotReader::read_nodes() {
-  api_.for_each({"v1", "nodes"}, {}, [&](const Value& node) {
+  reader_.for_each({"v1", "nodes"}, {}, [&](const Value& node) {
     if (condition_of(node, "Ready")["status"].text() == "True") return;
     snapshot_.unready_nodes[path_of(node)] = slimmed(node, {}, {"conditions"});
   });
 }
 
 void SnapshotReader::read_pods() {
-  api_.for_each({"v1", "pods", ns_}, {.fields = "status.phase!=Succeeded"}, [&](const Value& pod) {
-    if (!is_fine(pod, api_.clock())) snapshot_.pods.push_back(slim_pod(pod));
-  });
+  reader_.for_each({"v1", "pods", ns_}, {.fields = "status.phase!=Succeeded"},
+                   [&](const Value& pod) {
+                     if (!is_fine(pod, reader_.now())) snapshot_.pods.push_back(slim_pod(pod));
+                   });
   snapshot_.has_pods = true;
 }
 
 void SnapshotReader::read_workloads() {
   for (const std::string kind : {"Deployment", "StatefulSet", "DaemonSet"}) {
-    api_.for_each({"apps/v1", io::lowercase(kind) + "s", ns_}, {}, [&](const Value& workload) {
+    reader_.for_each({"apps/v1", io::lowercase(kind) + "s", ns_}, {}, [&](const Value& workload) {
       if (!lacks_pods(workload)) return;
       Value slim = slimmed(workload, {"replicas", "selector"}, {"conditions"});
       slim.edit("kind") = kind;
@@ -116,7 +117,7 @@ void SnapshotReader::read_workloads() {
 
 void SnapshotReader::read_claims() {
   ClusterSnapshot::ByPath claims;
-  api_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, [&](const Value& claim) {
+  reader_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, [&](const Value& claim) {
     Value& slim = claims[path_of(claim)] =
         slimmed(claim, {"storageClassName", "volumeName", "dataSourceRef"}, {"phase"});
     slim.edit("metadata").edit("annotations") =
@@ -126,13 +127,13 @@ void SnapshotReader::read_claims() {
 }
 
 void SnapshotReader::read_volumes() {
-  api_.for_each({"v1", "persistentvolumes"}, {}, [&](const Value& volume) {
+  reader_.for_each({"v1", "persistentvolumes"}, {}, [&](const Value& volume) {
     if (!volume["spec"].has("nfs") && !io::contains(volume["spec"]["csi"]["driver"].text(), "nfs"))
       return;
     snapshot_.nfs_volumes[path_of(volume)] = slimmed(volume, {"nfs", "csi", "claimRef"}, {});
   });
   ClusterSnapshot::ByPath classes;
-  api_.for_each({"storage.k8s.io/v1", "storageclasses"}, {}, [&](const Value& each) {
+  reader_.for_each({"storage.k8s.io/v1", "storageclasses"}, {}, [&](const Value& each) {
     classes[path_of(each)] = only(each, {"provisioner", "parameters", "volumeBindingMode"});
   });
   snapshot_.storage_classes = std::move(classes);
@@ -153,7 +154,7 @@ void SnapshotReader::read_warnings() {
     }
   }
   if (troubled.empty()) return;
-  api_.for_each({"v1", "events", ns_}, {.fields = "type=Warning"}, [&](const Value& event) {
+  reader_.for_each({"v1", "events", ns_}, {.fields = "type=Warning"}, [&](const Value& event) {
     const Value& about = event["involvedObject"];
     const auto object = troubled.find(about["kind"].text() + "/" + about["namespace"].text() + "/" +
                                       about["name"].text());
@@ -166,30 +167,30 @@ void SnapshotReader::read_warnings() {
   });
 }
 
-Backend read_backend(Api& api, const Value& reference) {
+Backend read_backend(ClusterReader& reader, const Value& reference) {
   const std::string& ns = reference["namespace"].text();
   const std::string& name = reference["name"].text();
-  Backend backend{reference, true, api.find(Resource{"v1", "services", ns}.path(name))};
+  Backend backend{reference, true, reader.get(Resource{"v1", "services", ns}, name)};
   backend.has_endpoint =
       backend.service && ((*backend.service)["spec"]["type"].text() == "ExternalName" ||
-                          has_ready_endpoint(api, ns, name));
+                          has_ready_endpoint(reader, ns, name));
   return backend;
 }
 
-Findings explain_workload(Api& api, const Value& workload, const Mask& mask) {
+Findings explain_workload(ClusterReader& reader, const Value& workload, const Mask& mask) {
   if (workload.is_null()) return {};
   ClusterSnapshot snapshot{.workloads = {workload}};
-  SnapshotReader reader(api, workload["metadata"]["namespace"].text(), snapshot);
+  SnapshotReader parts(reader, workload["metadata"]["namespace"].text(), snapshot);
   for (const auto read :
        {&SnapshotReader::read_nodes, &SnapshotReader::read_pods, &SnapshotReader::read_claims,
         &SnapshotReader::read_volumes, &SnapshotReader::read_warnings}) {
     try {
-      (reader.*read)();
+      (parts.*read)();
     } catch (const io::Error& error) {
       if (error.fault() != io::Fault::access) throw;
     }
   }
-  snapshot.now = api.clock();
+  snapshot.now = reader.now();
   for (auto& pod : snapshot.pods) pod = with_messages_masked(pod, mask);
   for (auto& [object, warnings] : snapshot.warnings) {
     for (auto& warning : warnings) warning = with_messages_masked(warning, mask);

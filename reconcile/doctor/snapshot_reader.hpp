@@ -4,7 +4,7 @@
 
 #include "reconcile/doctor/checks/backends.hpp"
 #include "reconcile/doctor/checks/snapshot.hpp"
-#include "reconcile/kube/api.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/model/mask.hpp"
 
 namespace reconcile {
@@ -14,8 +14,8 @@ namespace reconcile {
 class SnapshotReader {
  public:
   // Of one namespace or, for an empty one, of all.
-  SnapshotReader(Api& api, std::string ns, ClusterSnapshot& snapshot)
-      : api_(api), ns_(std::move(ns)), snapshot_(snapshot) {}
+  SnapshotReader(ClusterReader& reader, std::string ns, ClusterSnapshot& snapshot)
+      : reader_(reader), ns_(std::move(ns)), snapshot_(snapshot) {}
 
   void read_nodes();
   void read_pods();
@@ -26,14 +26,14 @@ class SnapshotReader {
   void read_warnings();
 
  private:
-  Api& api_;
+  ClusterReader& reader_;
   std::string ns_;
   ClusterSnapshot& snapshot_;
 };
 
-Backend read_backend(Api& api, const io::Value& reference);
+Backend read_backend(ClusterReader& reader, const io::Value& reference);
 
 // Why a live workload or Job has no ready pods after a wait, as far as we may see.
-Findings explain_workload(Api& api, const io::Value& workload, const Mask& mask);
+Findings explain_workload(ClusterReader& reader, const io::Value& workload, const Mask& mask);
 
 } // namespace reconcile

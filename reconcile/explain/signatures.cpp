@@ -66,8 +66,10 @@ Signature signature_of(const Node& entry) {
   }
   const auto severity = entry["severity"].as<std::string>("");
   if (!severity.empty() && severity != "warning") throw mistake(entry, "unknown severity");
+  const auto id = FindingId::named(entry["id"].Scalar());
+  if (!id) throw mistake(entry, "the id is not in reconcile/model/finding_id.hpp");
   return {.name = entry[entry["name"] ? "name" : "id"].Scalar(),
-          .id = entry["id"].Scalar(),
+          .id = *id,
           .severity = severity.empty() ? Severity::blocker : Severity::warning,
           .derive = entry["derive"] ? derivation_named(entry["derive"].Scalar()) : nullptr,
           .when = entry["when"].as<Signature::Conditions>(Signature::Conditions()),

@@ -16,7 +16,7 @@ struct Signature {
   using Conditions = std::map<std::string, std::string>;
 
   std::string name;
-  std::string id;
+  FindingId id;
   Severity severity = Severity::blocker;
   Derivation derive = nullptr;
   Conditions when;

@@ -5,7 +5,7 @@ namespace {
 
 using chartcache::Notice;
 
-const char* id_of(Notice::Kind kind) {
+FindingId id_of(Notice::Kind kind) {
   switch (kind) {
     case Notice::Kind::healed: return "cache-healed";
     case Notice::Kind::republished: return "chart-republished";
@@ -15,9 +15,9 @@ const char* id_of(Notice::Kind kind) {
   return "chart-unindexed";
 }
 
-const char* id_of(io::Fault fault) {
+FindingId id_of(io::Fault fault) {
   if (fault == io::Fault::verification) return "chart-verification";
-  return fault == io::Fault::not_found ? "chart-not-found" : "chart-unavailable";
+  return fault == io::Fault::not_found ? FindingId("chart-not-found") : "chart-unavailable";
 }
 
 } // namespace
@@ -48,26 +48,26 @@ Findings findings_of(const chartcache::FetchResult& result, const std::string& s
   return findings;
 }
 
-Charts gather_charts(std::vector<ReleaseEvidence>& releases, const ChartFetcher& fetch) {
-  std::vector<ReleaseEvidence*> needy;
+Charts gather_charts(std::vector<ReleaseFacts>& releases, const ChartFetcher& fetch) {
+  std::vector<ReleaseFacts*> needy;
   std::vector<chartcache::ChartRequest> requests;
-  for (auto& evidence : releases) {
-    if (evidence.course != Course::upgrade) continue;
-    needy.push_back(&evidence);
-    requests.push_back(request_for(evidence.target));
+  for (auto& facts : releases) {
+    if (!facts.has_goal<Upgrade>()) continue;
+    needy.push_back(&facts);
+    requests.push_back(request_for(*facts.target()));
   }
   Charts charts;
   if (requests.empty()) return charts;
   const auto results = fetch(requests);
   for (std::size_t i = 0; i < results.size(); ++i) {
-    ReleaseEvidence& evidence = *needy[i];
-    append(evidence.findings, findings_of(results[i], evidence.target.id.text()));
+    ReleaseFacts& facts = *needy[i];
+    append(facts.findings, findings_of(results[i], facts.id().text()));
     const auto* fetched = std::get_if<chartcache::FetchedChart>(&results[i]);
     if (fetched == nullptr) continue;
     const chartcache::VerifiedChart& chart = fetched->chart;
-    evidence.chart = {chart.metadata(), chart.digest().hex(), chart.path(), fetched->source,
-                      fetched->url};
-    charts.emplace(evidence.target.id, chart);
+    facts.chart = {chart.metadata(), chart.digest().hex(), chart.path(), fetched->source,
+                   fetched->url};
+    charts.emplace(facts.id(), chart);
   }
   return charts;
 }

@@ -22,108 +22,130 @@
 namespace reconcile {
 namespace {
 
-void read_manifests(ReleaseEvidence& evidence, LiveObjects& objects) {
-  const Release& release = evidence.release;
-  for (const auto* revisions : {&release.revisions, &release.also_deployed}) {
-    for (const auto& revision : *revisions)
-      evidence.manifests[revision.number] = manifest_of(revision, release.id, objects);
-  }
-  if (evidence.goal) evidence.wanted = manifest_of(*evidence.goal, release.id, objects);
-  if (evidence.course == Course::stay)
-    evidence.wanted = evidence.manifests[release.newest()->number];
-}
-
-void look_at_workloads(ReleaseEvidence& evidence, const Services& services) {
-  const std::string& ns = evidence.target.id.ns;
-  const Revision& newest = *evidence.release.newest();
+io::Strings find_unready_workloads(const ReleaseFacts& facts, const Services& services) {
+  const std::string& ns = facts.id().ns;
+  const Revision& newest = *facts.release.newest();
   const Objects workloads = parse_workloads(newest.manifest, ns);
   auto unready = find_unready(services.cluster.objects, workloads, ns);
   // A container that keeps crashing is ready for a moment after each start.
-  if (unready.empty() && evidence.course == Course::stay && Mark::on(newest.number, newest.labels))
+  if (unready.empty() && facts.has_goal<Stay>() && Mark::on(newest.number, newest.labels))
     unready = Settling(services.policy.settle)
                   .look(services.cluster.api, services.cluster.objects, workloads, ns);
-  const Mask mask = evidence.mask();
-  for (const auto& each : unready) evidence.unready_workloads.push_back(mask(each.text()));
+  io::Strings texts;
+  for (const auto& each : unready) texts.push_back(facts.mask()(each.text()));
+  return texts;
 }
 
-void look_at_fleet_settings(ReleaseEvidence& evidence, Api& api) {
-  const auto object = fleet_settings::read(api, evidence.target.id.ns);
-  const bool may_change =
-      evidence.course != Course::stay || !evidence.release.also_deployed.empty();
-  evidence.has_fleet_settings = may_change && object && fleet_settings::patch_to_save(*object);
-  evidence.has_saved_fleet_settings = object && fleet_settings::patch_to_restore(*object);
+void look_at_kept_settings(ReleaseFacts& facts, Activity& activity, ClusterReader& reader) {
+  const auto object = fleet_settings::read(reader, facts.id().ns);
+  if (!object) return;
+  const bool may_change = !facts.has_goal<Stay>() || !facts.release.also_deployed.empty();
+  try {
+    activity.has_settings_to_keep = may_change && fleet_settings::patch_to_save(*object);
+    activity.has_saved_settings = fleet_settings::patch_to_restore(*object).has_value();
+  } catch (const io::Error& error) {
+    facts.findings.push_back(
+        {.id = "fleet-config-unreadable",
+         .message = error.what(),
+         .fix = {error.remedy(), kubectl_command({"-n", facts.id().ns, "edit", "configmap",
+                                                  fleet_settings::config_map})}});
+  }
 }
 
-void dry_run_record(ReleaseEvidence& evidence, Cluster& cluster) {
-  const auto reply = cluster.history.dry_run_record(
-      evidence.target.id, evidence.release.newest()->number, std::exchange(evidence.record, {}));
-  if (!reply || (reply->status == 403 && !evidence.denied_permissions.empty())) return;
-  RecordRefusal refusal{.message = io::printable_line(evidence.mask()(reply->message()))};
-  if_permitted("which webhook fails", evidence.findings,
+Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
+  Activity activity;
+  if_permitted("whether the workloads are ready", facts.findings,
+               [&] { activity.unready_workloads = find_unready_workloads(facts, services); });
+  if (facts.lacks_permissions()) return activity;
+  const Release& release = facts.release;
+  if (!rancher::kept_settings_of(release.id).empty())
+    look_at_kept_settings(facts, activity, services.cluster.api);
+  if (facts.has_goal<Rollback>() || release.newest() != release.deployed() ||
+      !release.also_deployed.empty())
+    activity.rancher_operations = rancher_operations_on(services.cluster.api, release.id);
+  return activity;
+}
+
+std::optional<RecordRefusal> dry_run_record(ReleaseFacts& facts, Cluster& cluster) {
+  const auto reply = cluster.records.dry_run_record(
+      facts.id(), facts.release.newest()->number,
+      facts.preview ? std::exchange(facts.preview->record, {}) : io::Value());
+  if (!reply || (reply->status == 403 && facts.lacks_permissions())) return std::nullopt;
+  RecordRefusal refusal{.message = io::printable_line(facts.mask()(reply->message()))};
+  if_permitted("which webhook fails", facts.findings,
                [&] { refusal.webhook = find_failing_webhook(cluster.api, reply->message()); });
-  evidence.record_refusal = std::move(refusal);
+  return refusal;
 }
 
 // An upgrade that follows a rollback gets another revision number, which a chart may use.
-void look_at_recovery(ReleaseEvidence& evidence, const chartcache::VerifiedChart& chart,
-                      const Services& services) {
-  if (!plan_recovery(evidence, services.policy).roll_back) return;
-  inspect_recovery(evidence, services.cluster);
-  if (!plan_recovery(evidence, services.policy).roll_back) return;
-  preview_after_rollback(evidence, chart, services);
-  inspect_objects(evidence, services.cluster);
+void look_at_recovery(ReleaseFacts& facts, Inspection& inspection,
+                      const chartcache::VerifiedChart& chart, const Services& services) {
+  if (!plan_recovery(facts, inspection, services.policy).roll_back) return;
+  inspect_recovery(facts, inspection, services.cluster);
+  if (!plan_recovery(facts, inspection, services.policy).roll_back) return;
+  HelmPreview later = preview_after_rollback(facts.release, chart, services);
+  if (later.error.empty() && facts.preview) {
+    later.error = facts.preview->error;
+    later.refusal = facts.preview->refusal;
+  }
+  facts.preview = std::move(later);
+  const auto again = begin_inspection(facts, services.cluster.objects);
+  if (!again) return facts.inspection.reset();
+  inspection.wanted = again->wanted;
+  inspection.mask = again->mask;
+  inspect_objects(facts, inspection, services.cluster);
 }
 
-void look_before_changing(ReleaseEvidence& evidence, const Charts& charts, const Services& services,
+void look_before_changing(ReleaseFacts& facts, const Charts& charts, const Services& services,
                           PermissionCheck& permissions) {
   Cluster& cluster = services.cluster;
   const HelmVersion helm = services.helm().version();
-  evidence.helm_applies_server_side = helm.major >= 4;
-  read_manifests(evidence, cluster.objects);
-  evidence.denied_permissions = permissions.denied_for(evidence, helm);
-  inspect_objects(evidence, cluster);
-  if (const auto chart = charts.find(evidence.target.id); chart != charts.end())
-    look_at_recovery(evidence, chart->second, services);
-  dry_run_record(evidence, cluster);
+  facts.inspection = begin_inspection(facts, cluster.objects);
+  Access& access = facts.access.emplace(permissions.denied_for(facts, helm));
+  if (facts.inspection) {
+    Inspection& inspection = *facts.inspection;
+    inspection.helm_applies_server_side = helm.major >= 4;
+    inspect_objects(facts, inspection, cluster);
+    if (charts.contains(facts.id()))
+      look_at_recovery(facts, inspection, charts.at(facts.id()), services);
+  }
+  access.record_refusal = dry_run_record(facts, cluster);
+  if (facts.preview && !facts.preview->error.empty()) {
+    // A chart that does not render can still quote what `lookup` found in its Secrets.
+    Mask mask = facts.mask();
+    mask.add_secrets(parse_manifest(facts.release.base()->manifest, facts.id().ns).objects);
+    facts.preview->error = mask(facts.preview->error);
+  }
 }
 
 } // namespace
 
-void gather_release_evidence(std::vector<ReleaseEvidence>& releases, const Charts& charts,
-                             const Services& services) {
-  Cluster& cluster = services.cluster;
+void gather_release_facts(std::vector<ReleaseFacts>& releases, const Charts& charts,
+                          const Services& services) {
   preview_upgrades(releases, charts, services);
-  PermissionCheck permissions(cluster);
-  for (auto& evidence : releases) {
-    const bool current = evidence.assessment.state == State::current;
-    if (evidence.course == Course::stay && !current) continue;
-    if (evidence.course != Course::stay || !evidence.release.also_deployed.empty())
-      look_before_changing(evidence, charts, services, permissions);
-    if_permitted("whether the workloads are ready", evidence.findings,
-                 [&] { look_at_workloads(evidence, services); });
-    if (!evidence.denied_permissions.empty()) continue;
-    if (rancher::is_fleet(evidence.target.id)) look_at_fleet_settings(evidence, cluster.api);
-    const Release& release = evidence.release;
-    if (evidence.goal || release.newest() != release.deployed() || !release.also_deployed.empty()) {
-      evidence.rancher_operations = rancher_operations_on(cluster.api, release.id);
-    }
+  PermissionCheck permissions(services.cluster);
+  for (auto& facts : releases) {
+    const bool stays = facts.has_goal<Stay>();
+    if (stays && facts.assessment.state != State::current) continue;
+    if (!stays || !facts.release.also_deployed.empty())
+      look_before_changing(facts, charts, services, permissions);
+    facts.activity = look_at_activity(facts, services);
   }
 }
 
-ClusterEvidence gather_cluster_evidence(const std::string& rancher_version,
-                                        const Services& services) {
+ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services) {
   Api& api = services.cluster.api;
-  ClusterEvidence evidence;
-  evidence.kubernetes_version = api.find("/version").value_or(io::Value())["gitVersion"].text();
-  evidence.denied_permissions = PermissionCheck(services.cluster).denied_for_lock();
-  if (evidence.denied_permissions.empty()) evidence.lock_holder = ClusterLock::holder(api);
+  ClusterFacts facts{.rancher = rancher, .kubernetes_version = api.kubernetes_version()};
+  facts.denied_permissions = PermissionCheck(services.cluster).denied_for_lock();
+  if (facts.denied_permissions.empty()) facts.lock_holder = ClusterLock::holder(api);
   try {
-    evidence.rancher_unready = why_rancher_is_unready(api, rancher_version);
+    facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version);
   } catch (const io::Error& error) {
     if (error.fault() != io::Fault::access) throw;
-    evidence.rancher_unready = fmt::format("or so it must be taken: {}", error.what());
+    facts.rancher_unready =
+        fmt::format("this cannot be checked, so it counts as not rolled out: {}", error.what());
   }
-  return evidence;
+  return facts;
 }
 
 bool if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look) {

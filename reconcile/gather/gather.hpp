@@ -10,12 +10,10 @@
 namespace reconcile {
 
 // Renders the charts, and looks at everything that a change of these releases would touch.
-void gather_release_evidence(std::vector<ReleaseEvidence>& releases, const Charts& charts,
-                             const Services& services);
+void gather_release_facts(std::vector<ReleaseFacts>& releases, const Charts& charts,
+                          const Services& services);
 
-// `rancher_version` is the Rancher that the targets belong to, if that is known.
-ClusterEvidence gather_cluster_evidence(const std::string& rancher_version,
-                                        const Services& services);
+ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services);
 
 // Runs a look that the work can do without. If it is forbidden, `findings` gets a note saying so,
 // and the result is false.

@@ -1,6 +1,7 @@
 #include "reconcile/gather/inspect.hpp"
 
 #include <algorithm>
+#include <fmt/core.h>
 
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/kube/dependents.hpp"
@@ -25,37 +26,55 @@ Objects differing(const Objects& these, const Objects& those) {
 }
 
 // Any revision since the deployed one may have left its form in the cluster.
-Objects written_by(const Manifest& manifest, const ReleaseEvidence& evidence) {
+Objects written_by(const Manifest& manifest, const Inspection& inspection) {
   Objects written;
-  for (const auto& [number, other] : evidence.manifests)
+  for (const auto& [number, other] : inspection.manifests)
     written.merge(differing(manifest.objects, other.objects));
   return written;
 }
 
 // The hooks of the last step, and of a rollback before it.
-Objects hooks_of(const ReleaseEvidence& evidence, const Manifest& wanted) {
-  Objects hooks = wanted.hook_objects_at(evidence.action());
-  const int base = evidence.release.base()->number;
-  if (evidence.manifests.contains(base))
-    hooks.merge(evidence.manifests.at(base).hook_objects_at("rollback"));
+Objects hooks_of(const Release& release, const Inspection& inspection) {
+  Objects hooks = inspection.wanted_hooks();
+  hooks.merge(inspection.manifests.at(release.base()->number).hook_objects_at("rollback"));
   return hooks;
+}
+
+// With its hooks.
+Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects& objects) {
+  return io::during(
+      fmt::format("the manifest of {}, revision {}", id.text(), revision.number), [&] {
+        return parse_manifest(revision.manifest + revision.hooks, id.ns,
+                              std::bind_front(&LiveObjects::is_cluster_wide, &objects));
+      });
+}
+
+// Nothing where the chart does not render.
+std::optional<Revision> wanted_revision(const ReleaseFacts& facts) {
+  if (facts.has_goal<Stay>()) return *facts.release.newest();
+  if (const Revision* to = facts.rollback_to()) return *to;
+  if (!facts.preview || facts.preview->record.is_null()) return std::nullopt;
+  Revision planned{.number = static_cast<int>(facts.preview->record["version"].integer())};
+  read_payload(facts.preview->record, planned);
+  return planned;
 }
 
 class Inspector {
  public:
-  Inspector(ReleaseEvidence& evidence, Cluster& cluster)
-      : evidence_(evidence), ns_(evidence.target.id.ns), cluster_(cluster),
+  Inspector(Inspection& inspection, Findings& findings, Cluster& cluster)
+      : inspection_(inspection), findings_(findings), ns_(inspection.id.ns), cluster_(cluster),
         dependents_(cluster.api, cluster.objects) {}
 
-  void look_up(const Objects& objects) {
+  // A missing right that is a blocker already must not hide the other blockers.
+  void look_up(const Objects& objects, bool may_be_forbidden = false) {
     for (const auto& [key, object] : objects) {
-      evidence_.live.erase(key);
+      inspection_.live.erase(key);
       try {
         if (auto live = cluster_.objects.find(key, object, ns_))
-          evidence_.live[key] = {.object = *live, .owner = owner_of(*live), .kept = is_kept(*live)};
+          inspection_.live[key] = {
+              .object = *live, .owner = owner_of(*live), .kept = is_kept(*live)};
       } catch (const io::Error& error) {
-        // The missing right is a blocker already, and must not hide the others.
-        if (error.fault() != io::Fault::access || evidence_.denied_permissions.empty()) throw;
+        if (error.fault() != io::Fault::access || !may_be_forbidden) throw;
       }
     }
   }
@@ -63,14 +82,14 @@ class Inspector {
   // For objects that may be deleted, or scaled down.
   void look_under(const Objects& objects) {
     for (const auto& [key, object] : objects) {
-      if (!evidence_.live.contains(key)) continue;
-      LiveObject& live = evidence_.live.at(key);
+      if (!inspection_.live.contains(key)) continue;
+      LiveObject& live = inspection_.live.at(key);
       if (key.is_crd()) live.instances = cluster_.objects.count_instances(live.object);
       if (is_stateful_set(key)) look_at_claims(live);
       if (key.holds_data() || !may_list_data_) continue;
-      may_list_data_ =
-          if_permitted("whether a deleted object owns a claim", evidence_.findings,
-                       [&] { live.dependents.merge(dependents_.owned_by(live.object)); });
+      may_list_data_ = if_permitted("whether a deleted object owns a claim", findings_, [&] {
+        live.dependents.merge(dependents_.owned_by(live.object));
+      });
     }
   }
 
@@ -83,18 +102,18 @@ class Inspector {
 
   std::vector<RejectedWrite> dry_run(const Manifest& manifest, const std::string& action,
                                      const Revision& sets_method) {
-    const bool server_side = evidence_.helm_applies_server_side && sets_method.server_side_apply;
+    const bool server_side = inspection_.helm_applies_server_side && sets_method.server_side_apply;
     std::vector<RejectedWrite> rejected;
     const auto try_write = [&](const ObjectKey& key, const Value& object, const auto& send) {
       const auto resource = cluster_.objects.resource_of(key, object, ns_);
       if (!resource) return;
-      const Value live = evidence_.live.contains(key) ? evidence_.live.at(key).object : Value();
+      const Value live = inspection_.live.contains(key) ? inspection_.live.at(key).object : Value();
       if (const auto reply = send(PlannedWrite{*resource, object, live, server_side}))
         rejected.push_back({key, object, reply->status, reply->message()});
     };
-    for (const auto& [key, object] : written_by(manifest, evidence_)) {
+    for (const auto& [key, object] : written_by(manifest, inspection_)) {
       try_write(key, object, [&](PlannedWrite write) {
-        return dry_run_object(cluster_.api, std::move(write), evidence_.target.id);
+        return dry_run_object(cluster_.api, std::move(write), inspection_.id);
       });
     }
     for (const auto& hook : manifest.hooks) {
@@ -115,13 +134,14 @@ class Inspector {
     if (deletes || policy["whenScaled"].text() == "Delete") {
       list(); // Not to know would risk the data.
     } else {
-      if_permitted("the claims of a StatefulSet", evidence_.findings, list);
+      if_permitted("the claims of a StatefulSet", findings_, list);
     }
     if (!deletes) return;
     for (const auto& [claim, pod] : set.claims) set.dependents.insert(claim);
   }
 
-  ReleaseEvidence& evidence_;
+  Inspection& inspection_;
+  Findings& findings_;
   const std::string& ns_;
   Cluster& cluster_;
   Dependents dependents_;
@@ -135,61 +155,84 @@ Objects stateful_sets_in(Objects objects) {
 
 } // namespace
 
-void inspect_objects(ReleaseEvidence& evidence, Cluster& cluster) {
-  if (!evidence.wanted) return;
-  const Manifest& wanted = *evidence.wanted;
-  const Release& release = evidence.release;
-  Inspector inspector(evidence, cluster);
+std::optional<Inspection> begin_inspection(const ReleaseFacts& facts, LiveObjects& objects) {
+  const auto wanted = wanted_revision(facts);
+  if (!wanted) return std::nullopt;
+  const Release& release = facts.release;
+  Inspection inspection{.id = release.id,
+                        .action = facts.has_goal<Upgrade>() ? Action::upgrade : Action::rollback,
+                        .mask = Mask(release),
+                        .wanted = manifest_of(*wanted, release.id, objects)};
+  for (const auto* revisions : {&release.revisions, &release.also_deployed}) {
+    for (const auto& revision : *revisions) {
+      inspection.manifests[revision.number] = manifest_of(revision, release.id, objects);
+      inspection.mask.add_secrets(inspection.objects_of(revision));
+    }
+  }
+  inspection.mask.add(wanted->values);
+  inspection.mask.add_secrets(inspection.wanted.objects);
+  inspection.mask.add_secrets(inspection.wanted_hooks());
+  return inspection;
+}
 
-  const Objects written = written_by(wanted, evidence);
-  Objects may_go = hooks_of(evidence, wanted);
-  for (const auto& [number, manifest] : evidence.manifests) {
+void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster) {
+  const Manifest& wanted = inspection.wanted;
+  const Release& release = facts.release;
+  Inspector inspector(inspection, facts.findings, cluster);
+
+  const Objects written = written_by(wanted, inspection);
+  Objects may_go = hooks_of(release, inspection);
+  for (const auto& [number, manifest] : inspection.manifests) {
     may_go.merge(without(manifest.objects, wanted.objects));
-    may_go.merge(without(manifest.objects, evidence.objects_of(*release.base())));
+    may_go.merge(without(manifest.objects, inspection.objects_of(*release.base())));
   }
   may_go.merge(stateful_sets_in(written));
-  inspector.look_up(without(written, may_go));
-  inspector.look_up(may_go);
+  inspector.look_up(without(written, may_go), facts.lacks_permissions());
+  inspector.look_up(may_go, facts.lacks_permissions());
   inspector.look_under(may_go);
-  if (evidence.course == Course::stay) return;
+  if (facts.has_goal<Stay>()) return;
+  const Revision* to = facts.rollback_to();
 
   // An upgrade compares with the deployed manifest, and a rollback with the newest.
-  evidence.removed_apis =
-      inspector.unserved(evidence.objects_of(evidence.goal ? *release.newest() : *release.base()));
-  evidence.unknown_kinds = inspector.unserved(wanted.objects);
-  evidence.unknown_kinds.merge(inspector.unserved(wanted.hook_objects_at(evidence.action())));
-  evidence.rejected_writes = inspector.dry_run(wanted, evidence.action(),
-                                               evidence.goal ? *evidence.goal : *release.newest());
+  inspection.removed_apis = inspector.unserved(
+      inspection.objects_of(to != nullptr ? *release.newest() : *release.base()));
+  inspection.unknown_kinds = inspector.unserved(wanted.objects);
+  inspection.unknown_kinds.merge(inspector.unserved(inspection.wanted_hooks()));
+  inspection.rejected_writes = inspector.dry_run(wanted, std::string(name_of(inspection.action)),
+                                                 to != nullptr ? *to : *release.newest());
 
   Objects rejected;
-  for (const auto& write : evidence.rejected_writes) rejected.emplace(write.key, write.object);
+  for (const auto& write : inspection.rejected_writes) rejected.emplace(write.key, write.object);
   inspector.look_under(without(rejected, may_go)); // The advice may be to delete one.
 }
 
-void inspect_recovery(ReleaseEvidence& evidence, Cluster& cluster) {
-  const Revision& base = *evidence.release.base();
-  const Manifest& manifest = evidence.manifests.at(base.number);
-  Inspector inspector(evidence, cluster);
-  Objects unseen = written_by(manifest, evidence);
-  std::erase_if(unseen, [&](const auto& entry) { return evidence.live.contains(entry.first); });
-  inspector.look_up(unseen);
-  evidence.rejected_recovery_writes = inspector.dry_run(manifest, "rollback", base);
+void inspect_recovery(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster) {
+  const Revision& base = *facts.release.base();
+  const Manifest& manifest = inspection.manifests.at(base.number);
+  Inspector inspector(inspection, facts.findings, cluster);
+  Objects unseen = written_by(manifest, inspection);
+  std::erase_if(unseen, [&](const auto& entry) { return inspection.live.contains(entry.first); });
+  inspector.look_up(unseen, facts.lacks_permissions());
+  inspection.rejected_recovery_writes = inspector.dry_run(manifest, "rollback", base);
   for (const auto& [key, object] :
-       inspector.unserved(evidence.objects_of(*evidence.release.newest()))) {
-    evidence.rejected_recovery_writes.push_back(
+       inspector.unserved(inspection.objects_of(*facts.release.newest()))) {
+    inspection.rejected_recovery_writes.push_back(
         {key, object, 404, "it does not serve " + key.kind + " in " + object["apiVersion"].text()});
   }
 }
 
-void inspect_deletions(ReleaseEvidence& evidence, const Step& step, Cluster& cluster) {
+Inspection inspect_deletions(const Release& release, Inspection inspection, const Step& step,
+                             Cluster& cluster) {
   Objects objects = step.deletes;
-  if (evidence.wanted && (step.action == Action::upgrade || step.action == Action::rollback)) {
-    objects.merge(hooks_of(evidence, *evidence.wanted));
-    objects.merge(stateful_sets_in(written_by(*evidence.wanted, evidence)));
+  if (step.action == Action::upgrade || step.action == Action::rollback) {
+    objects.merge(hooks_of(release, inspection));
+    objects.merge(stateful_sets_in(written_by(inspection.wanted, inspection)));
   }
-  Inspector inspector(evidence, cluster);
+  Findings told_by_plan;
+  Inspector inspector(inspection, told_by_plan, cluster);
   inspector.look_up(objects);
   inspector.look_under(objects);
+  return inspection;
 }
 
 } // namespace reconcile

@@ -8,11 +8,15 @@
 // cluster.
 namespace reconcile {
 
+// Reads the manifests, and looks at no live object yet. Nothing where Helm gave no manifest.
+std::optional<Inspection> begin_inspection(const ReleaseFacts& facts, LiveObjects& objects);
+
 // Fills in `live`, `removed_apis`, `unknown_kinds` and `rejected_writes`.
-void inspect_objects(ReleaseEvidence& evidence, Cluster& cluster);
+void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster);
 // Fills in `rejected_recovery_writes`.
-void inspect_recovery(ReleaseEvidence& evidence, Cluster& cluster);
-// Brings `live` up to date for all that `step` may delete.
-void inspect_deletions(ReleaseEvidence& evidence, const Step& step, Cluster& cluster);
+void inspect_recovery(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster);
+// With `live` up to date for all that `step` may delete.
+Inspection inspect_deletions(const Release& release, Inspection inspection, const Step& step,
+                             Cluster& cluster);
 
 } // namespace reconcile

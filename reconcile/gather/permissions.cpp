@@ -16,9 +16,8 @@ void add(std::vector<Permission>& needed, const io::Strings& verbs, const Resour
   }
 }
 
-std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& cluster,
-                                  HelmVersion helm) {
-  const std::string& ns = evidence.target.id.ns;
+std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster, HelmVersion helm) {
+  const std::string& ns = facts.id().ns;
   std::vector<Permission> needed;
   const auto need = [&](const Objects& objects, const io::Strings& verbs) {
     for (const auto& [key, object] : objects) {
@@ -31,17 +30,17 @@ std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& clus
       if (key.kind == "Deployment") add(needed, {"list"}, {"apps/v1", "replicasets", resource->ns});
     }
   };
-  add(needed, {"create", "update"}, cluster.history.records_in(ns));
-  if (!evidence.wanted) return needed;
-
-  const Objects& wanted = evidence.wanted->objects;
+  add(needed, {"create", "update"}, records_in(cluster.history.storage(), ns));
+  if (!facts.inspection) return needed;
+  const Inspection& inspection = *facts.inspection;
+  const Objects& wanted = inspection.wanted.objects;
   need(wanted, {"get", "patch"});
   // Helm 4 watches every object while it waits.
   if (helm.major >= 4) need(wanted, {"list", "watch"});
-  need(without(wanted, evidence.objects_of(*evidence.release.base())), {"create"});
-  for (const auto& [number, manifest] : evidence.manifests)
+  need(without(wanted, inspection.objects_of(*facts.release.base())), {"create"});
+  for (const auto& [number, manifest] : inspection.manifests)
     need(without(manifest.objects, wanted), {"get", "delete"});
-  const Objects hooks = evidence.wanted->hook_objects_at(evidence.action());
+  const Objects hooks = inspection.wanted_hooks();
   need(hooks, {"get", "create", "delete"});
   if (helm.major >= 4) need(hooks, {"patch", "list", "watch"});
   return needed;
@@ -49,8 +48,8 @@ std::vector<Permission> needed_by(const ReleaseEvidence& evidence, Cluster& clus
 
 } // namespace
 
-io::Strings PermissionCheck::denied_for(const ReleaseEvidence& evidence, HelmVersion helm) {
-  return may_do_anything() ? io::Strings() : denied_among(needed_by(evidence, cluster_, helm));
+io::Strings PermissionCheck::denied_for(const ReleaseFacts& facts, HelmVersion helm) {
+  return may_do_anything() ? io::Strings() : denied_among(needed_by(facts, cluster_, helm));
 }
 
 io::Strings PermissionCheck::denied_for_lock() {

@@ -20,44 +20,48 @@ std::vector<ReleaseId> ids_of(const TargetSet& targets) {
 }
 
 struct Assessed {
-  std::vector<ReleaseEvidence> releases;
+  std::vector<AssessedRelease> releases;
+  RancherView rancher;
   Findings findings; // About no one target.
 };
 
-Assessed assess_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy) {
-  std::vector<Release> releases = cluster.history.read(ids_of(targets));
-  Assessed assessed{.findings = targets.findings};
-  rancher::Settings settings;
+Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
+                        const Policy& policy) {
+  std::vector<Release> releases = history.read(ids_of(targets));
+  Assessed assessed{.rancher = {.targets_version = targets.rancher_version},
+                    .findings = targets.findings};
   if_permitted("Rancher's settings", assessed.findings,
-               [&] { settings = read_rancher_settings(cluster.api); });
+               [&] { assessed.rancher.settings = rancher::read_settings(reader); });
   if_permitted("pending releases in other namespaces", assessed.findings, [&] {
     append(assessed.findings,
-           find_other_stuck_releases(cluster.history, ids_of(targets), policy.stale_after));
+           find_other_stuck_releases(history, ids_of(targets), policy.stale_after));
   });
-  for (std::size_t i = 0; i < releases.size(); ++i) {
-    auto& evidence =
-        assessed.releases.emplace_back(assess(targets.targets[i], std::move(releases[i]), policy));
-    evidence.rancher = settings;
-    evidence.targets_rancher = targets.rancher_version;
-  }
+  for (std::size_t i = 0; i < releases.size(); ++i)
+    assessed.releases.push_back(assess(targets.targets[i], std::move(releases[i]), policy));
   return assessed;
 }
 
-std::vector<ReleaseEvidence> assess_listing(const TargetSet& targets,
+std::vector<AssessedRelease> assess_listing(const TargetSet& targets,
                                             const std::vector<Release>& listing,
                                             const Policy& policy) {
-  std::vector<ReleaseEvidence> assessed;
+  std::vector<AssessedRelease> assessed;
   for (const auto& target : targets.targets) {
     const auto listed = std::ranges::find(listing, target.id, &Release::id);
-    Release release = listed == listing.end() ? Release{target.id} : *listed;
+    Release release =
+        listed == listing.end() ? Release{.id = target.id, .is_from_listing = true} : *listed;
     // A pasted table may have lost its last column.
     for (auto& revision : release.revisions) {
       if (revision.app_version.empty()) revision.app_version = target.app_version;
     }
     assessed.push_back(assess(target, std::move(release), policy));
-    assessed.back().from_listing = true;
   }
   return assessed;
+}
+
+std::vector<ReleaseFacts> to_be_gathered(std::vector<AssessedRelease> assessed) {
+  std::vector<ReleaseFacts> releases;
+  for (auto& each : assessed) releases.push_back({std::move(each)});
+  return releases;
 }
 
 Findings limits_of_a_listing() {
@@ -69,13 +73,13 @@ Findings limits_of_a_listing() {
 }
 
 void assess_undoing(const ReleaseId& id, const Mark& mark, History& history,
-                    std::vector<ReleaseEvidence>& releases, Findings& skipped) {
+                    std::vector<ReleaseFacts>& releases, Findings& skipped) {
   Release release = history.read(id);
   const auto previous = history.read_revision(id, mark.previous);
   if (auto reason = reason_to_skip(mark, release, previous)) {
     skipped.push_back(std::move(*reason));
   } else if (previous) {
-    releases.push_back(assess_rollback(std::move(release), *previous));
+    releases.push_back({assess_rollback(std::move(release), *previous)});
   }
 }
 
@@ -107,49 +111,55 @@ void keep_only(LastRun& last, const io::Strings& only) {
   std::erase_if(last.only_repaired, [&](const ReleaseId& id) { return !chosen.contains(id); });
 }
 
-Plan plan_with(std::vector<ReleaseEvidence> releases, const Charts& charts,
-               const std::string& rancher_version, const Services& services) {
-  gather_release_evidence(releases, charts, services);
-  const bool has_work = std::ranges::any_of(releases, [&](const ReleaseEvidence& each) {
-    return each.course != Course::stay || !steps_for(each, services.policy).empty();
+Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
+               const Services& services) {
+  gather_release_facts(releases, charts, services);
+  const bool has_work = std::ranges::any_of(releases, [&](const ReleaseFacts& each) {
+    return !each.has_goal<Stay>() || !steps_for(each, services.policy).empty();
   });
   return make_plan(std::move(releases),
-                   has_work ? gather_cluster_evidence(rancher_version, services)
-                            : ClusterEvidence(),
+                   has_work ? gather_cluster_facts(rancher, services) : ClusterFacts{rancher},
                    services.policy);
 }
 
 } // namespace
 
-Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy) {
-  auto [releases, findings] = assess_cluster(targets, cluster, policy);
-  return make_survey(std::move(releases), findings, policy);
+Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
+                      const Policy& policy) {
+  auto [releases, rancher, findings] = assess_cluster(targets, reader, history, policy);
+  Survey survey = make_survey(std::move(releases), rancher, policy);
+  append(survey.findings, findings);
+  return survey;
 }
 
 Prepared prepare_upgrade(const TargetSet& targets, const Services& services) {
-  auto [releases, findings] = assess_cluster(targets, services.cluster, services.policy);
+  auto [assessed, rancher, findings] =
+      assess_cluster(targets, services.cluster.api, services.cluster.history, services.policy);
+  std::vector<ReleaseFacts> releases = to_be_gathered(std::move(assessed));
   // Without Helm, the downloads would be in vain.
-  if (std::ranges::any_of(releases, [](const auto& each) { return each.course != Course::stay; })) {
+  if (std::ranges::any_of(releases,
+                          [](const ReleaseFacts& each) { return !each.has_goal<Stay>(); })) {
     services.helm();
   }
   Prepared prepared{.charts = gather_charts(releases, services.fetch), .origin = targets.origin};
   prepared.mark =
       mark_of_run(targets, !prepared.charts.empty() &&
                                are_all_current(targets.left_out, services.cluster.history));
-  prepared.plan =
-      plan_with(std::move(releases), prepared.charts, targets.rancher_version, services);
+  prepared.plan = plan_with(std::move(releases), prepared.charts, rancher, services);
   append(prepared.plan.findings, findings);
   return prepared;
 }
 
 Survey survey_listing(const TargetSet& targets, const std::vector<Release>& listing,
                       const Policy& policy) {
-  return make_survey(assess_listing(targets, listing, policy), limits_of_a_listing(), policy);
+  Survey survey = make_survey(assess_listing(targets, listing, policy), {}, policy);
+  append(survey.findings, limits_of_a_listing());
+  return survey;
 }
 
 Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Release>& listing,
                               const ChartFetcher& fetch, const Policy& policy) {
-  auto releases = assess_listing(targets, listing, policy);
+  auto releases = to_be_gathered(assess_listing(targets, listing, policy));
   Prepared prepared{.charts = gather_charts(releases, fetch),
                     .mark = mark_of_run(targets, targets.left_out.empty()),
                     .origin = targets.origin};
@@ -161,7 +171,7 @@ Prepared prepare_undo(const io::Strings& only, const Services& services) {
   History& history = services.cluster.history;
   LastRun last = last_run(history.summarise("", std::string(Mark::format_label)));
   keep_only(last, only);
-  std::vector<ReleaseEvidence> releases;
+  std::vector<ReleaseFacts> releases;
   Findings skipped;
   for (const auto& upgrade : last.upgrades)
     assess_undoing(upgrade.id, upgrade.mark, history, releases, skipped);
@@ -176,26 +186,26 @@ Prepared prepare_undo(const io::Strings& only, const Services& services) {
 }
 
 Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services) {
-  std::vector<ReleaseEvidence> releases;
+  std::vector<ReleaseFacts> releases;
   Findings skipped;
   assess_undoing(id, mark, services.cluster.history, releases, skipped);
-  gather_release_evidence(releases, {}, services);
+  gather_release_facts(releases, {}, services);
   // Rancher's state is no reason to stay with a failed upgrade, which may be what upset it.
   return make_plan(std::move(releases), {.findings = skipped}, services.policy);
 }
 
-Plan plan_again(const ReleaseEvidence& planned, Release now, const chartcache::VerifiedChart* chart,
+Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::VerifiedChart* chart,
                 const Services& services) {
   Policy policy = services.policy;
   policy.reapply = true; // A rollback may have brought it to the target's version.
-  std::vector releases{assess(planned.target, std::move(now), policy)};
+  auto releases = to_be_gathered({assess(*planned.target(), std::move(now), policy)});
   Charts charts;
-  if (chart != nullptr && releases.front().course == Course::upgrade) {
+  if (chart != nullptr && releases.front().has_goal<Upgrade>()) {
     releases.front().chart = planned.chart;
-    charts.emplace(planned.target.id, *chart);
+    charts.emplace(planned.id(), *chart);
   }
   services.cluster.objects.forget_discovery();
-  gather_release_evidence(releases, charts, services);
+  gather_release_facts(releases, charts, services);
   return make_plan(std::move(releases), {}, policy);
 }
 

@@ -7,6 +7,7 @@
 #include "reconcile/gather/services.hpp"
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/plan/plan.hpp"
+#include "reconcile/plan/survey.hpp"
 
 // From targets to a plan. Nothing here changes the cluster.
 namespace reconcile {
@@ -16,10 +17,11 @@ struct Prepared {
   Plan plan;
   Charts charts;
   Mark mark;          // For the whole run. `is_last` is for its last upgrade.
-  std::string origin; // Where they came from.
+  std::string origin; // Of the targets.
 };
 
-Survey survey_cluster(const TargetSet& targets, Cluster& cluster, const Policy& policy);
+Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
+                      const Policy& policy);
 Prepared prepare_upgrade(const TargetSet& targets, const Services& services);
 
 // The same from saved `helm list` output, without a cluster.
@@ -35,7 +37,7 @@ Prepared prepare_undo(const io::Strings& only, const Services& services);
 Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services);
 
 // The upgrade of one release once more, in the middle of a run, when more can be known.
-Plan plan_again(const ReleaseEvidence& planned, Release now, const chartcache::VerifiedChart* chart,
+Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::VerifiedChart* chart,
                 const Services& services);
 
 // The mark for the release at this place in the plan, without its revisions.

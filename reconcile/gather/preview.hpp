@@ -6,17 +6,16 @@
 #include "reconcile/gather/services.hpp"
 #include "reconcile/plan/facts.hpp"
 
-// Asks Helm what an upgrade would install. Nothing here changes the cluster.
 namespace reconcile {
 
-// Fills in `wanted` and `record`, or `helm_error`, for each release that has a chart.
-void preview_upgrades(std::vector<ReleaseEvidence>& releases, const Charts& charts,
-                      const Services& services);
-// The same for an upgrade that follows a rollback, and so gets a higher revision number.
-void preview_after_rollback(ReleaseEvidence& evidence, const chartcache::VerifiedChart& chart,
-                            const Services& services);
+// Asks Helm what an upgrade would install. Nothing here changes the cluster.
 
-// With its hooks.
-Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects& objects);
+// For each release that has a chart.
+void preview_upgrades(std::vector<ReleaseFacts>& releases, const Charts& charts,
+                      const Services& services);
+
+// For an upgrade that follows a rollback, and so gets a higher revision number.
+HelmPreview preview_after_rollback(const Release& release, const chartcache::VerifiedChart& chart,
+                                   const Services& services);
 
 } // namespace reconcile

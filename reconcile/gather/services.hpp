@@ -3,9 +3,11 @@
 #include <functional>
 #include <vector>
 
+#include "chartcache/base/progress.hpp"
 #include "chartcache/fetch.hpp"
 #include "reconcile/helm/cluster.hpp"
 #include "reconcile/helm/helm.hpp"
+#include "reconcile/model/command.hpp"
 #include "reconcile/plan/policy.hpp"
 
 namespace reconcile {
@@ -21,6 +23,7 @@ struct Services {
   ChartFetcher fetch;
   Policy policy;
   io::Progress& progress;
+  CommandWriter write_command;
 };
 
 } // namespace reconcile

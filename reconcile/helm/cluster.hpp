@@ -1,19 +1,24 @@
 #pragma once
 
+#include <memory>
+#include <utility>
+
 #include "reconcile/helm/history.hpp"
-#include "reconcile/kube/api.hpp"
+#include "reconcile/helm/history_writer.hpp"
 #include "reconcile/kube/objects.hpp"
 
 namespace reconcile {
 
-// The views of one cluster, over one connection.
+// The views of one live cluster, over one connection.
 struct Cluster {
-  Cluster(const ConnectionOptions& options, io::Duration stall_timeout, io::Progress& progress)
-      : api(find_connection(options), options.environment, stall_timeout, progress),
-        history(api, storage_from(options.environment)), objects(api) {}
+  Cluster(std::unique_ptr<Api> made, Storage storage)
+      : client(std::move(made)), api(*client), history(api, storage), records(api, storage),
+        objects(api) {}
 
-  Api api;
+  std::unique_ptr<Api> client;
+  Api& api;
   History history;
+  HistoryWriter records;
   LiveObjects objects;
 };
 

@@ -1,45 +1,45 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "chartcache/base/process.hpp"
-#include "chartcache/base/progress.hpp"
 #include "chartcache/store/cache.hpp"
 #include "reconcile/helm/arguments.hpp"
-#include "reconcile/kube/connection.hpp"
 
 namespace reconcile {
 
-// The real Helm, tied to the cluster that was read. Values reach it on standard input, and the
-// connection as a kubeconfig in memory, so nothing in the environment can point it elsewhere.
+// A Helm that has been started, and is changing a release.
+class RunningHelm {
+ public:
+  virtual ~RunningHelm() = default;
+
+  // Its exit, if that comes within `timeout`.
+  virtual std::optional<io::Exit> wait_for(io::Duration timeout) = 0;
+  virtual void ask_to_stop() = 0;
+  virtual int process_id() const = 0;
+};
+
+// What the program asks of Helm.
 class Helm {
  public:
-  // `program` is --helm; if that is empty, HELM_BIN, then `helm` on the PATH.
-  Helm(const std::string& program, const Connection& connection, const io::Environment& environment,
-       io::Progress& progress);
+  virtual ~Helm() = default;
 
-  HelmVersion version() const { return version_; }
+  virtual HelmVersion version() const = 0;
 
-  // These change nothing. The output is the record that the upgrade would make, as JSON.
-  io::Exit dry_run(const ReleaseId& id, const chartcache::VerifiedChart& chart,
-                   const io::Value& values, io::Duration timeout) const;
-  // As if revision `newest` were the deployed one, for a release that Helm would refuse as it is
-  // now. The chart sees the real cluster, but Helm checks none of its objects.
-  io::Exit dry_run_after(int newest, const ReleaseId& id, const chartcache::VerifiedChart& chart,
-                         const io::Value& values, io::Duration timeout) const;
+  // Changes nothing. The output is the record that the upgrade would make, as JSON. With
+  // `assumed_newest`, Helm takes that revision for the deployed one and reads no history. The chart
+  // then still sees the real cluster, but Helm checks none of its objects.
+  virtual io::Exit dry_run(const ReleaseId& id, const chartcache::VerifiedChart& chart,
+                           const io::Value& values, std::optional<int> assumed_newest,
+                           io::Duration timeout) const = 0;
 
-  io::Process start_upgrade(const UpgradeOptions& upgrade, const chartcache::VerifiedChart& chart,
-                            const io::Value& values) const;
-  io::Process start_rollback(const ReleaseId& id, const Revision& to, io::Duration timeout) const;
-
- private:
-  io::ProcessOptions command(io::Strings arguments) const;
-  io::ProcessOptions command(io::Strings arguments, const chartcache::VerifiedChart& chart,
-                             const io::Value& values) const;
-
-  io::ProcessOptions base_;
-  HelmVersion version_;
-  io::Progress& progress_;
+  virtual std::unique_ptr<RunningHelm> start_upgrade(const UpgradeOptions& upgrade,
+                                                     const chartcache::VerifiedChart& chart,
+                                                     const io::Value& values) const = 0;
+  virtual std::unique_ptr<RunningHelm> start_rollback(const ReleaseId& id, const Revision& to,
+                                                      io::Duration timeout) const = 0;
 };
 
 // Helm's error, without the warnings and advice around it. It may hold secrets and be very long:

@@ -65,7 +65,8 @@ Release release_of(const Row& row) {
                          .status = status_named(row.status),
                          .chart = io::printable_line(row.chart.substr(0, version - 1)),
                          .version = row.chart.substr(version),
-                         .app_version = io::printable_line(row.app_version)}}};
+                         .app_version = io::printable_line(row.app_version)}},
+          .is_from_listing = true};
 }
 
 std::vector<Row> rows_of_document(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "chartcache/base/environment.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/model/release.hpp"
 
 // Helm's release records: one Secret or ConfigMap for each revision.
@@ -12,6 +13,10 @@ enum class Storage { secret, config_map };
 
 // By HELM_DRIVER. Drivers that keep releases outside the cluster are refused.
 Storage storage_from(const io::Environment& environment);
+
+inline Resource records_in(Storage storage, const std::string& ns) {
+  return {"v1", storage == Storage::secret ? "secrets" : "configmaps", ns};
+}
 
 // What the labels and other metadata alone say.
 Revision summarise_record(const io::Value& object);

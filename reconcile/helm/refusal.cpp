@@ -1,15 +1,19 @@
 #include "reconcile/helm/refusal.hpp"
 
 #include <array>
-#include <utility>
 
 #include "chartcache/base/text.hpp"
 
 namespace reconcile {
 namespace {
 
+struct Refusal {
+  std::string_view words;
+  FindingId id;
+};
+
 // The first row that matches decides.
-constexpr auto refusals = std::to_array<std::pair<std::string_view, const char*>>({
+constexpr auto refusals = std::to_array<Refusal>({
     {"objects from current release manifest", "api-removed"},
     {"current release manifest contains removed", "api-removed"},
     {"no matches for kind", "kind-unknown"},
@@ -30,15 +34,15 @@ constexpr auto refusals = std::to_array<std::pair<std::string_view, const char*>
 
 } // namespace
 
-std::string refusal_id(std::string_view error) {
+std::optional<FindingId> refusal_id(std::string_view error) {
   const bool too_large = io::contains(error, "Too long") || io::contains(error, "too large");
   const bool of_record =
       io::contains(error, "sh.helm.release.v1.") || io::contains(error, "create: failed to create");
-  if (too_large && of_record) return "record-too-large";
+  if (too_large && of_record) return FindingId("record-too-large");
   for (const auto& [words, id] : refusals) {
     if (io::contains(error, words)) return id;
   }
-  return {};
+  return std::nullopt;
 }
 
 } // namespace reconcile

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <string>
+#include <optional>
 #include <string_view>
+
+#include "reconcile/model/finding_id.hpp"
 
 namespace reconcile {
 
 // The id of the finding for a refusal by Helm or the API server, which a retry would meet again.
-// Empty for any other failure, such as a timeout or an outage.
-std::string refusal_id(std::string_view error);
+// Nothing for any other failure, such as a timeout or an outage.
+std::optional<FindingId> refusal_id(std::string_view error);
 
 } // namespace reconcile

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "reconcile/plan/plan.hpp"
+#include "reconcile/plan/survey.hpp"
 
 namespace reconcile {
 
@@ -11,13 +11,13 @@ namespace reconcile {
 struct HookDecision {
   bool passes = false;        // All of Harvester's waits would.
   std::set<ReleaseId> due;    // To be reconciled now.
-  bool rancher_never = false; // For one of those, there is no hope in Rancher.
+  bool rancher_never = false; // For one of those, Rancher will never act.
   std::string waiting_for;    // Why the others are not.
 };
 
 // `acted_on` has a release for each time that this hook has brought it to its target. If one has
 // been moved to another version since, this throws: a second try would start a loop.
-HookDecision decide(const Plan& states, bool grace_is_over,
+HookDecision decide(const Survey& survey, bool grace_is_over,
                     const std::multiset<ReleaseId>& acted_on, const Policy& policy);
 
 } // namespace reconcile

@@ -65,16 +65,18 @@ class HookRun {
     if (auto awaited = refresh_targets()) return awaited;
     if (std::exchange(result_.origin, targets_.origin) != targets_.origin)
       services_.progress.say("Targets: " + targets_.origin);
-    result_.states = survey_cluster(targets_, services_.cluster, services_.policy).plan;
-    result_.outcome.findings.clear();
+    const Survey survey = survey_cluster(targets_, services_.cluster.api, services_.cluster.history,
+                                         services_.policy);
+    result_.states = survey.summaries();
+    result_.outcome.findings = survey.findings;
 
     const std::string unready =
         services_.policy.ignore_rancher
             ? ""
             : why_rancher_is_unready(services_.cluster.api, targets_.rancher_version);
     if (!unready.empty()) since_rollout_ = {};
-    const HookDecision decision = decide(result_.states, since_rollout_.elapsed() >= times_.grace,
-                                         acted_on_, services_.policy);
+    const HookDecision decision =
+        decide(survey, since_rollout_.elapsed() >= times_.grace, acted_on_, services_.policy);
     // While Rancher rolls out, its settings may still be the old one's.
     if (decision.passes && (unready.empty() || !targets_.from_ranchers_settings)) {
       if (unready.empty()) restore_after_killed_run();
@@ -94,20 +96,18 @@ class HookRun {
       result_.outcome.findings = prepared.plan.findings;
       const bool rancher_may_manage = io::is_refusal(blocker->fault) && !decision.rancher_never;
       if (!may_pass(blocker->fault) && !rancher_may_manage)
-        throw Error(blocker->fault, blocker->subject + ": " + blocker->message, blocker->fix);
-      return fmt::format("the end of {} on {}", blocker->id, blocker->subject);
+        throw Error(blocker->fault, blocker->subject + ": " + blocker->message,
+                    blocker->fix.text(services_.write_command));
+      return fmt::format("the end of {} on {}", blocker->id.name(), blocker->subject);
     }
     for (const auto& finding : prepared.plan.findings) {
       services_.progress.say(
           fmt::format("{}: {}: {}", name_of(finding.severity), finding.subject, finding.message));
     }
     const RunResult outcome = execute(prepared, services_);
-    for (auto& state : result_.states.releases) {
-      const auto& done = prepared.plan.releases;
-      if (const auto now = std::ranges::find(done, state.id(), &ReleasePlan::id); now != done.end())
-        state.evidence = now->evidence;
-    }
-    result_.states.findings.clear();
+    for (const auto& now : prepared.plan.summaries())
+      *std::ranges::find(result_.states, now.id, &ReleaseSummary::id) = now;
+    result_.outcome.findings.clear();
     result_.outcome.changed = result_.outcome.changed || outcome.changed;
     acted_on_.insert(outcome.upgraded.begin(), outcome.upgraded.end());
     for (const auto& finding : outcome.findings) {
@@ -124,8 +124,7 @@ class HookRun {
     try {
       Prepared prepared = prepare_upgrade(targets_, services_);
       std::erase_if(prepared.plan.releases, [](const ReleasePlan& release) {
-        return release.evidence.course != Course::stay ||
-               !release.has_step(Action::restore_fleet_settings);
+        return !release.facts.has_goal<Stay>() || !release.has_step(Action::restore_settings);
       });
       if (prepared.plan.releases.empty() || deciding_blocker(prepared.plan.findings) != nullptr)
         return;
@@ -133,8 +132,7 @@ class HookRun {
       result_.outcome.changed = result_.outcome.changed || outcome.changed;
       if (outcome.error) throw Error(*outcome.error);
     } catch (const Error& error) {
-      services_.progress.say(
-          fmt::format("Could not see to Fleet's saved settings: {}", error.what()));
+      services_.progress.say(fmt::format("Could not restore the saved settings: {}", error.what()));
     }
   }
 
@@ -145,7 +143,8 @@ class HookRun {
       throw Error(Fault::busy,
                   fmt::format("gave up after {}, waiting for {}",
                               io::format_duration(times_.deadline), awaited),
-                  "See `helm-reconcile status`, or raise --deadline.");
+                  Fix{"Raise --deadline, or see why it waits:", next_command({"status"})}.text(
+                      services_.write_command));
     }
     if (std::exchange(awaited_, awaited) != awaited ||
         since_report_.elapsed() >= reminder_interval) {

@@ -12,8 +12,8 @@ struct HookTimes {
 };
 
 struct HookResult {
-  RunResult outcome; // It has no error exactly if Harvester's waits would pass.
-  Plan states;       // As last seen.
+  RunResult outcome;                  // It has no error exactly if Harvester's waits would pass.
+  std::vector<ReleaseSummary> states; // As last seen.
   std::string origin;
 };
 

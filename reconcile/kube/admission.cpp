@@ -12,19 +12,20 @@ std::string group_of(const Resource& resource) {
 
 } // namespace
 
-std::vector<io::Value::Member> list_webhook_configurations(Api& api) {
+std::vector<io::Value::Member> list_webhook_configurations(ClusterReader& reader) {
   std::vector<io::Value::Member> all;
   for (const std::string kind :
        {"mutatingwebhookconfiguration", "validatingwebhookconfiguration"}) {
-    api.for_each({"admissionregistration.k8s.io/v1", kind + "s"}, {},
-                 [&](const io::Value& configuration) { all.push_back({kind, configuration}); });
+    reader.for_each({"admissionregistration.k8s.io/v1", kind + "s"}, {},
+                    [&](const io::Value& configuration) { all.push_back({kind, configuration}); });
   }
   return all;
 }
 
-std::optional<WebhookEntry> find_failing_webhook(Api& api, const std::string& message) {
+std::optional<WebhookEntry> find_failing_webhook(ClusterReader& reader,
+                                                 const std::string& message) {
   if (!io::contains(message, "failed calling webhook")) return std::nullopt;
-  for (const auto& [kind, configuration] : list_webhook_configurations(api)) {
+  for (const auto& [kind, configuration] : list_webhook_configurations(reader)) {
     for (const auto& webhook : configuration["webhooks"].items()) {
       const std::string& name = webhook["name"].text();
       if (webhook["failurePolicy"].text() == "Ignore") continue;

@@ -52,7 +52,7 @@ std::optional<Connection> from_files(const io::Strings& files, const std::string
     io::during(
         "kubeconfig " + file,
         [&] { merged.merge(io::parse_yaml(io::clean_pasted_text(text)), path.parent_path()); },
-        "Mend the file, or give another with --kubeconfig.");
+        "Fix the file, or give another with --kubeconfig.");
     connection.files.push_back(path);
   }
   if (merged.is_empty()) return std::nullopt;
@@ -111,7 +111,7 @@ io::Url server_of(const Connection& connection) {
     if (server.empty()) throw Error(Fault::input, "there is none");
     return io::Url::parse(io::contains(server, "://") ? server : "https://" + server);
   };
-  io::Url url = io::during("the cluster's server address", parse, "Mend the kubeconfig.");
+  io::Url url = io::during("the cluster's server address", parse, "Fix the kubeconfig.");
   while (url.path.ends_with('/')) url.path.pop_back();
   url.query.clear();
   return url;

@@ -24,7 +24,7 @@ std::string pem_of(const Value& settings, const std::string& key) {
     if (!inline_data.empty()) return io::decode_base64(inline_data);
     return settings[key].text().empty() ? "" : io::read_text(settings[key].text());
   };
-  return io::during("the kubeconfig's " + key, load, "Mend the kubeconfig.");
+  return io::during("the kubeconfig's " + key, load, "Fix the kubeconfig.");
 }
 
 std::string authorization_of(const Value& user) {

@@ -38,7 +38,7 @@ const Objects& Dependents::data_in(const std::string& ns) {
   Objects found;
   const auto list = [&](const std::string& group, const std::string& kind) {
     const Resource resource{group.empty() ? "v1" : group + "/v1", io::lowercase(kind) + "s", ns};
-    api_.for_each(resource, {.metadata_only = true}, [&](const Value& object) {
+    reader_.for_each(resource, {.metadata_only = true}, [&](const Value& object) {
       const Value& metadata = object["metadata"];
       found[{kind, metadata["name"].text(), group, metadata["namespace"].text()}] = metadata;
     });

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "reconcile/kube/api.hpp"
 #include "reconcile/kube/objects.hpp"
+#include "reconcile/kube/reader.hpp"
 
 namespace reconcile {
 
@@ -14,7 +14,7 @@ namespace reconcile {
 // it returns have their namespace.
 class Dependents {
  public:
-  Dependents(Api& api, LiveObjects& objects) : api_(api), objects_(objects) {}
+  Dependents(ClusterReader& reader, LiveObjects& objects) : reader_(reader), objects_(objects) {}
 
   // Those that `live` owns, directly or through other objects.
   std::set<ObjectKey> owned_by(const io::Value& live);
@@ -26,7 +26,7 @@ class Dependents {
   const Objects& data_in(const std::string& ns);
   bool is_under(const io::Value& metadata, const std::string& uid, int depth);
 
-  Api& api_;
+  ClusterReader& reader_;
   LiveObjects& objects_;
   std::map<std::string, Objects> data_;
   std::map<std::string, io::Value> owners_; // Their metadata, by UID.

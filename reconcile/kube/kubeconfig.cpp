@@ -52,7 +52,7 @@ const Value& named(const Value& entries, const std::string& name, const std::str
   throw Error(Fault::input,
               name.empty() ? fmt::format("no {} is chosen (it has: {})", kind, known)
                            : fmt::format("no {} is named \"{}\" (it has: {})", kind, name, known),
-              kind == "context" ? "Choose one with --kube-context." : "Mend the kubeconfig.");
+              kind == "context" ? "Choose one with --kube-context." : "Fix the kubeconfig.");
 }
 
 } // namespace

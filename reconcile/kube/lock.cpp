@@ -74,15 +74,15 @@ void ClusterLock::require_held() const {
 }
 
 std::optional<std::string> ClusterLock::holder(Api& api) {
-  const auto lease = api.find(lease_path());
-  return lease ? live_holder(*lease, api.clock()) : std::nullopt;
+  const auto lease = api.get(resource(), name);
+  return lease ? live_holder(*lease, api.now()) : std::nullopt;
 }
 
 // Takes the Lease or renews it; false if it is another's.
 bool ClusterLock::claim(Claim kind) {
   const io::Stopwatch since_start;
-  const auto existing = api_->find(lease_path());
-  const bool free = !existing || !live_holder(*existing, api_->clock());
+  const auto existing = api_->get(resource(), name);
+  const bool free = !existing || !live_holder(*existing, api_->now());
   // A Lease that has been another's in the meantime is not taken back, free or not.
   if (!is_ours(existing) && (kind == Claim::renewal || !free)) return false;
 
@@ -90,7 +90,7 @@ bool ClusterLock::claim(Claim kind) {
   lease.edit("spec") = Value::map({
       {"holderIdentity", our_identity()},
       {"leaseDurationSeconds", lease_duration.count()},
-      {"renewTime", io::replace_all(io::format_time(api_->clock()), "Z", ".000000Z")},
+      {"renewTime", io::replace_all(io::format_time(api_->now()), "Z", ".000000Z")},
   });
   Reply reply;
   try {
@@ -101,7 +101,7 @@ bool ClusterLock::claim(Claim kind) {
     if (error.fault() != io::Fault::connection) throw;
     // The write may have been made and its reply lost. Even a conflict may be with our own write,
     // since curl sends a request again when a connection that it reused is closed.
-    const auto found = api_->find(lease_path());
+    const auto found = api_->get(resource(), name);
     if (reply.is_conflict() && !is_ours(found)) return false;
     if (!found || (*found)["spec"] != lease["spec"]) throw;
   }
@@ -131,7 +131,7 @@ void ClusterLock::keep_renewing(const std::stop_token& stop) {
 }
 
 void ClusterLock::release() {
-  const auto lease = api_->find(lease_path());
+  const auto lease = api_->get(resource(), name);
   if (!lease || !is_ours(lease)) return;
   const Value unchanged =
       Value::map({{"resourceVersion", (*lease)["metadata"]["resourceVersion"]}});

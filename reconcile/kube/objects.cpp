@@ -23,9 +23,9 @@ std::optional<Resource> LiveObjects::resource_of(const ObjectKey& key, const io:
     return Resource{"apps/v1", io::lowercase(key.kind) + "s", ns};
 
   if (!discovery_.contains(api_version)) {
-    discovery_[api_version] = api_.find(Resource{api_version}.path()).value_or(io::Value());
+    discovery_[api_version] = reader_.resources_in(api_version);
   }
-  for (const auto& served : discovery_[api_version]["resources"].items()) {
+  for (const auto& served : discovery_[api_version]) {
     if (served["kind"].text() != key.kind || io::contains(served["name"].text(), "/")) continue;
     return Resource{api_version, served["name"].text(), served["namespaced"].is_true() ? ns : ""};
   }
@@ -51,10 +51,10 @@ bool LiveObjects::serves(const io::Value& crd) {
 std::optional<io::Value> LiveObjects::find(const ObjectKey& key, const io::Value& object,
                                            const std::string& release_namespace) {
   const auto resource = resource_of(key, object, release_namespace);
-  return resource ? api_.find(resource->path(key.name)) : std::nullopt;
+  return resource ? reader_.get(*resource, key.name) : std::nullopt;
 }
 
-void LiveObjects::remove(const ObjectKey& key, const io::Value& live,
+void LiveObjects::remove(Api& writer, const ObjectKey& key, const io::Value& live,
                          const std::string& release_namespace) {
   const auto resource = resource_of(key, live, release_namespace);
   if (!resource) return;
@@ -62,7 +62,7 @@ void LiveObjects::remove(const ObjectKey& key, const io::Value& live,
       io::Value::map({{"propagationPolicy", "Background"},
                       {"preconditions", io::Value::map({{"uid", live["metadata"]["uid"]}})}});
   const std::string path = resource->path(key.name);
-  api_.write("DELETE", path, options, path, [&](const io::Value& now) {
+  writer.write("DELETE", path, options, path, [&](const io::Value& now) {
     return now["metadata"]["uid"] != live["metadata"]["uid"] ||
            now["metadata"].has("deletionTimestamp");
   });
@@ -76,7 +76,7 @@ std::optional<std::size_t> LiveObjects::count_instances(const io::Value& crd) {
                             spec["names"]["plural"].text()};
     std::size_t count = 0;
     try {
-      if (api_.for_each(resource, {.metadata_only = true}, [&](const io::Value&) { ++count; })) {
+      if (reader_.for_each(resource, {.metadata_only = true}, [&](const io::Value&) { ++count; })) {
         return count;
       }
     } catch (const io::Error& error) {

@@ -15,7 +15,7 @@ std::string owner_of(const io::Value& live);
 // The live side of the objects in a manifest.
 class LiveObjects {
  public:
-  explicit LiveObjects(Api& api) : api_(api) {}
+  explicit LiveObjects(ClusterReader& reader) : reader_(reader) {}
 
   // Where such objects live; nothing if the server does not know the kind.
   std::optional<Resource> resource_of(const ObjectKey& key, const io::Value& object,
@@ -30,14 +30,15 @@ class LiveObjects {
                                 const std::string& release_namespace);
 
   // Deletes this very object, and no other that has taken its name since.
-  void remove(const ObjectKey& key, const io::Value& live, const std::string& release_namespace);
+  void remove(Api& writer, const ObjectKey& key, const io::Value& live,
+              const std::string& release_namespace);
 
   // How many objects a live CRD has, in all namespaces; nothing if they cannot be listed.
   std::optional<std::size_t> count_instances(const io::Value& crd);
 
  private:
-  Api& api_;
-  std::map<std::string, io::Value> discovery_; // By API version.
+  ClusterReader& reader_;
+  std::map<std::string, std::vector<io::Value>> discovery_; // By API version.
 };
 
 } // namespace reconcile

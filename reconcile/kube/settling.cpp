@@ -31,7 +31,8 @@ bool should_keep_running(const Value& pod) {
 
 } // namespace
 
-std::vector<Unready> Settling::look(Api& api, LiveObjects& objects, const Objects& workloads,
+std::vector<Unready> Settling::look(ClusterReader& reader, LiveObjects& objects,
+                                    const Objects& workloads,
                                     const std::string& release_namespace) {
   std::vector<Unready> unsettled;
   if (time_ == io::Duration::zero()) return unsettled;
@@ -42,10 +43,10 @@ std::vector<Unready> Settling::look(Api& api, LiveObjects& objects, const Object
     std::optional<std::string> reason;
     const Selection running{.labels = selector_of(*live), .fields = "status.phase=Running"};
     for (const auto& pod :
-         api.list({"v1", "pods", (*live)["metadata"]["namespace"].text()}, running)) {
+         reader.list({"v1", "pods", (*live)["metadata"]["namespace"].text()}, running)) {
       if (!should_keep_running(pod)) continue;
       for (const auto& container : pod["status"]["containerStatuses"].items()) {
-        if (auto found = why_unsettled(pod, container, api.clock())) reason = std::move(found);
+        if (auto found = why_unsettled(pod, container, reader.now())) reason = std::move(found);
       }
     }
     if (reason) unsettled.push_back({key, *reason, *live});

@@ -18,7 +18,7 @@ class Settling {
       : time_(time), changed_at_(changed_at) {}
 
   // Those of `workloads` that have a container which has not settled.
-  std::vector<Unready> look(Api& api, LiveObjects& objects, const Objects& workloads,
+  std::vector<Unready> look(ClusterReader& reader, LiveObjects& objects, const Objects& workloads,
                             const std::string& release_namespace);
 
  private:

@@ -24,6 +24,11 @@ Findings blockers_in(Findings findings) {
   return findings;
 }
 
+Findings with_subject(const std::string& subject, Findings findings) {
+  for (auto& finding : findings) finding.subject = subject;
+  return findings;
+}
+
 const Finding* deciding_blocker(const Findings& findings) {
   const Finding* deciding = nullptr;
   for (const auto& finding : findings) {

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "chartcache/base/error.hpp"
+#include "reconcile/model/command.hpp"
+#include "reconcile/model/finding_id.hpp"
 
 namespace reconcile {
 
@@ -15,12 +17,13 @@ std::string_view name_of(Severity severity);
 
 // Something that the user should know. It is worded where it is decided, and only shown later.
 struct Finding {
-  std::string id; // Stable: scripts match on it.
+  FindingId id;
   Severity severity = Severity::blocker;
   std::string subject;
   std::string message;
   std::string evidence;
-  std::string fix;
+  Fix fix;
+  bool apply_cures_it = false; // With the flags that were given.
   // How a plan with this blocker ends.
   io::Fault fault = io::Fault::refused;
 };
@@ -32,6 +35,7 @@ inline void append(Findings& findings, const Findings& more) {
 }
 
 Findings blockers_in(Findings findings);
+Findings with_subject(const std::string& subject, Findings findings);
 
 // The blocker that decides how a plan ends; null if there is none. An error outranks a refusal,
 // and that outranks another writer, since only the last goes away by itself.

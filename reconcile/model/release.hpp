@@ -76,7 +76,8 @@ struct Release {
   std::vector<Revision> revisions;
   // Earlier revisions that also claim to be deployed.
   std::vector<Revision> also_deployed;
-  io::Time seen_at; // By the API server's clock.
+  io::Time seen_at;             // By the API server's clock.
+  bool is_from_listing = false; // Then it has only its newest revision, with no values or manifest.
 
   // Each is null where there is no such revision.
   const Revision* newest() const;

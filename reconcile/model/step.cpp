@@ -6,13 +6,13 @@ std::string_view name_of(Action action) {
   switch (action) {
     case Action::pull: return "pull";
     case Action::get_values: return "get-values";
-    case Action::save_fleet_settings: return "save-fleet-settings";
+    case Action::save_settings: return "save-fleet-settings";
     case Action::mark_failed: return "mark-failed";
     case Action::mark_superseded: return "mark-superseded";
     case Action::remove: return "remove";
     case Action::rollback: return "rollback";
     case Action::upgrade: return "upgrade";
-    case Action::restore_fleet_settings: return "restore-fleet-settings";
+    case Action::restore_settings: return "restore-fleet-settings";
     case Action::verify: break;
   }
   return "verify";

@@ -8,15 +8,15 @@
 namespace reconcile {
 
 enum class Action {
-  pull,                // Have the verified chart in hand.
-  get_values,          // Take the user's values from `revision`.
-  save_fleet_settings, // Note what Harvester wrote into Fleet's ConfigMap.
-  mark_failed,         // Clear the pending `revision`.
-  mark_superseded,     // Demote `revision`, the older of two deployed ones.
-  remove,              // Delete what abandoned revisions left behind.
-  rollback,            // Go back to `revision`.
+  pull,            // Have the verified chart in hand.
+  get_values,      // Take the user's values from `revision`.
+  save_settings,   // Save what another program wrote into the release's objects.
+  mark_failed,     // Clear the pending `revision`.
+  mark_superseded, // Demote `revision`, the older of two deployed ones.
+  remove,          // Delete what abandoned revisions left behind.
+  rollback,        // Go back to `revision`.
   upgrade,
-  restore_fleet_settings,
+  restore_settings,
   verify, // See the result for ourselves.
 };
 

@@ -50,15 +50,17 @@ std::vector<ImageChange> image_changes(const Objects& before, const Objects& aft
 
 } // namespace
 
-const Objects& objects_before(const ReleaseEvidence& evidence) {
-  return evidence.objects_of(evidence.goal ? *evidence.release.newest() : *evidence.release.base());
+const Objects& objects_before(const Release& release, const Inspection& inspection) {
+  return inspection.objects_of(inspection.action == Action::rollback ? *release.newest()
+                                                                     : *release.base());
 }
 
-Changes summarise_changes(const ReleaseEvidence& evidence, const std::vector<Step>& steps) {
-  if (!evidence.wanted) return {};
-  const Objects& before = objects_before(evidence);
-  const Objects& after = evidence.wanted->objects;
-  const Mask mask = evidence.mask();
+Changes summarise_changes(const Release& release, const Inspection& inspection,
+                          const std::vector<Step>& steps) {
+
+  const Objects& before = objects_before(release, inspection);
+  const Objects& after = inspection.wanted.objects;
+  const Mask& mask = inspection.mask;
   Changes changes{.images = image_changes(before, after, mask)};
   for (const auto& [key, object] : after) {
     if (!before.contains(key)) {
@@ -68,7 +70,7 @@ Changes summarise_changes(const ReleaseEvidence& evidence, const std::vector<Ste
     }
   }
   for (const auto& step : steps) {
-    for (const auto& deletion : deletions_of(step, evidence)) {
+    for (const auto& deletion : deletions_of(step, inspection)) {
       const std::string name = mask(deletion.key.text());
       if (std::ranges::count(changes.removed, name) == 0) changes.removed.push_back(name);
       if (deletion.route == Deletion::Route::hook) changes.hooks.push_back(name);

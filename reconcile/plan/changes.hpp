@@ -26,8 +26,9 @@ struct Changes {
 };
 
 // What the step compares with: the newest revision for a rollback, the base for an upgrade.
-const Objects& objects_before(const ReleaseEvidence& evidence);
+const Objects& objects_before(const Release& release, const Inspection& inspection);
 
-Changes summarise_changes(const ReleaseEvidence& evidence, const std::vector<Step>& steps);
+Changes summarise_changes(const Release& release, const Inspection& inspection,
+                          const std::vector<Step>& steps);
 
 } // namespace reconcile

@@ -17,19 +17,19 @@ const std::string& uid_of(const LiveObject& live) { return live.object["metadata
 // One step's deletions.
 class DeletionGuard {
  public:
-  DeletionGuard(const Step& step, const ReleaseEvidence& evidence, const Policy& policy)
-      : evidence_(evidence), policy_(policy), mask_(evidence.mask()),
+  DeletionGuard(const Step& step, const Inspection& inspection, const Policy& policy)
+      : inspection_(inspection), policy_(policy),
         step_(step.action == Action::remove ? "recovery" : name_of(step.action)) {}
 
   std::optional<Finding> check(const Deletion& deletion, const WantedBy& wanted_by) {
     if (auto finding = check_move(deletion, wanted_by)) return finding;
     if (deletion.key.is_crd()) return check_crd(deletion);
     if (!deletion.key.holds_data()) return std::nullopt;
-    return Finding{.id = "data-deletion",
-                   .message = fmt::format("The {} would delete {}, with all that it holds.{}",
-                                          step_, mask_(deletion.key.text()), reason_for(deletion)),
-                   .fix = way_to_keep(deletion) +
-                          "\nIf the data is meant to go, delete it yourself first."};
+    return Finding{
+        .id = "data-deletion",
+        .message = fmt::format("The {} would delete {}, with all that it holds.{}", step_,
+                               inspection_.mask(deletion.key.text()), reason_for(deletion)),
+        .fix = way_to_keep(deletion) + "If the data is meant to go, delete it yourself first."};
   }
 
   std::optional<Finding> warn_of_empty_crds() const {
@@ -44,42 +44,45 @@ class DeletionGuard {
  private:
   std::optional<Finding> check_move(const Deletion& deletion, const WantedBy& wanted_by) const {
     if (deletion.route != Route::dropped) return std::nullopt;
-    const LiveObject& live = evidence_.live.at(deletion.key);
+    const LiveObject& live = inspection_.live.at(deletion.key);
     const auto wanted = wanted_by.find(uid_of(live));
     const std::string other = wanted == wanted_by.end() ? live.owner : wanted->second.text();
-    if (other.empty() || other == evidence_.target.id.text()) return std::nullopt;
+    if (other.empty() || other == inspection_.id.text()) return std::nullopt;
     return Finding{.id = "object-moved",
                    .message = fmt::format("{} moves to the release {}, but the {} of this release "
                                           "would delete it.",
-                                          mask_(deletion.key.text()), other, step_),
+                                          inspection_.mask(deletion.key.text()), other, step_),
                    .fix = way_to_keep(deletion)};
   }
 
   std::optional<Finding> check_crd(const Deletion& deletion) {
     const std::string name = io::printable_line(deletion.key.name);
-    const auto live = evidence_.live.find(deletion.key);
-    const auto count = live == evidence_.live.end() ? std::nullopt : live->second.instances;
+    const auto live = inspection_.live.find(deletion.key);
+    const auto count = live == inspection_.live.end() ? std::nullopt : live->second.instances;
     if (count == 0) {
       empty_crds_.push_back(name);
       return std::nullopt;
     }
     const bool allowed = std::ranges::count(policy_.deletable_crds, deletion.key.name) > 0;
-    return Finding{.id = "crd-deletion",
-                   .severity = allowed ? Severity::warning : Severity::blocker,
-                   .message = fmt::format(
-                       "The {} {} delete the CRD {} and {}.{} No rollback brings objects back.",
-                       step_, allowed ? "will" : "would", name,
-                       count ? "its " + io::counted(*count, "object")
-                             : "its objects, which could not be counted",
-                       reason_for(deletion)),
-                   .fix = allowed ? ""
-                                  : fmt::format("Check the target. If they are meant to go, add "
-                                                "--allow-crd-deletion {}. {}",
-                                                io::shell_quote(name), way_to_keep(deletion))};
+    return Finding{
+        .id = "crd-deletion",
+        .severity = allowed ? Severity::warning : Severity::blocker,
+        .message =
+            fmt::format("The {} {} delete the CRD {} and {}.{} No rollback brings objects back.",
+                        step_, allowed ? "will" : "would", name,
+                        count ? "its " + io::counted(*count, "object")
+                              : "its objects, which could not be counted",
+                        reason_for(deletion)),
+        .fix = allowed
+                   ? Fix()
+                   : fmt::format(
+                         "Check the target. If they are meant to go, add --allow-crd-deletion {}.",
+                         io::shell_quote(name)) +
+                         way_to_keep(deletion)};
   }
 
   std::string reason_for(const Deletion& deletion) const {
-    const std::string cause = mask_(deletion.cause.text());
+    const std::string cause = inspection_.mask(deletion.cause.text());
     switch (deletion.route) {
       case Route::hook: return " It is a hook, and Helm deletes a hook's object each time it runs.";
       case Route::dependent: return " Kubernetes deletes it together with " + cause + ".";
@@ -89,7 +92,7 @@ class DeletionGuard {
     return {};
   }
 
-  std::string way_to_keep(const Deletion& deletion) const {
+  Fix way_to_keep(const Deletion& deletion) const {
     constexpr const char* other_chart = "To keep it, use values or a chart version in which ";
     switch (deletion.route) {
       case Route::hook:
@@ -98,65 +101,66 @@ class DeletionGuard {
       case Route::scale_down: return fmt::format("{}whenScaled is Retain.", other_chart);
       case Route::dependent:
         if (deletion.cause.kind == "StatefulSet") {
-          return "To keep it:\n" +
-                 kubectl_for(
-                     deletion.cause, evidence_, "patch",
-                     {"--type=merge", "-p",
-                      R"({"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}})"});
+          return {
+              "To keep it:",
+              kubectl_for(
+                  deletion.cause, inspection_, "patch",
+                  {"--type=merge", "-p",
+                   R"({"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}})"})};
         }
-        return "To keep it, remove its owner:\n" +
-               kubectl_for(deletion.key, evidence_, "patch",
-                           {"--type=merge", "-p", R"({"metadata":{"ownerReferences":null}})"});
+        return {"To keep it, remove its owner:",
+                kubectl_for(deletion.key, inspection_, "patch",
+                            {"--type=merge", "-p", R"({"metadata":{"ownerReferences":null}})"})};
       case Route::dropped: break;
     }
-    return "To keep it:\n" + keep_command(deletion.key, evidence_);
+    return {"To keep it:", keep_command(deletion.key, inspection_)};
   }
 
-  const ReleaseEvidence& evidence_;
+  const Inspection& inspection_;
   const Policy& policy_;
-  Mask mask_;
+
   std::string step_;
   io::Strings empty_crds_;
 };
 
 } // namespace
 
-WantedBy who_wants_what(const std::vector<ReleaseEvidence>& releases) {
+WantedBy who_wants_what(const std::vector<ReleaseFacts>& releases) {
   WantedBy wanted_by;
   for (const auto& release : releases) {
-    for (const auto& [key, live] : release.live) {
-      if (release.wanted && release.wanted->objects.contains(key) && !uid_of(live).empty())
-        wanted_by.emplace(uid_of(live), release.target.id);
+    if (!release.inspection) continue;
+    for (const auto& [key, live] : release.inspection->live) {
+      if (release.inspection->wanted.objects.contains(key) && !uid_of(live).empty())
+        wanted_by.emplace(uid_of(live), release.id());
     }
   }
   return wanted_by;
 }
 
-Findings guard_deletions(const Step& step, const ReleaseEvidence& evidence,
-                         const WantedBy& wanted_by, const Policy& policy) {
-  const auto deletions = deletions_of(step, evidence);
+Findings guard_deletions(const Step& step, const Inspection& inspection, const WantedBy& wanted_by,
+                         const Policy& policy) {
+  const auto deletions = deletions_of(step, inspection);
   if (deletions.empty()) return {};
   Findings findings;
-  DeletionGuard guard(step, evidence, policy);
+  DeletionGuard guard(step, inspection, policy);
   for (const auto& deletion : deletions) {
     if (auto finding = guard.check(deletion, wanted_by)) findings.push_back(std::move(*finding));
   }
   if (auto finding = guard.warn_of_empty_crds()) findings.push_back(std::move(*finding));
-  for (auto& finding : findings) finding.subject = evidence.target.id.text();
-  return findings;
+  return with_subject(inspection.id.text(), findings);
 }
 
-std::string kubectl_for(const ObjectKey& key, const ReleaseEvidence& evidence,
-                        const std::string& verb, const io::Strings& rest) {
-  const Mask mask = evidence.mask();
-  io::Strings words{"kubectl", "-n", mask(key.ns.empty() ? evidence.target.id.ns : key.ns), verb,
+Command kubectl_for(const ObjectKey& key, const Inspection& inspection, const std::string& verb,
+                    const io::Strings& rest) {
+  const Mask& mask = inspection.mask;
+  io::Strings words{"-n", mask(key.ns.empty() ? inspection.id.ns : key.ns), verb,
                     key.resource() + "/" + mask(key.name)};
   words.insert(words.end(), rest.begin(), rest.end());
-  return "  " + io::printable_line(io::shell_command(words));
+  return kubectl_command(words);
 }
 
-std::string keep_command(const ObjectKey& key, const ReleaseEvidence& evidence) {
-  return kubectl_for(key, evidence, "annotate", {"--overwrite", "helm.sh/resource-policy=keep"});
+Command keep_command(const ObjectKey& key, const Inspection& inspection) {
+  return kubectl_for(key, inspection, "annotate", {"--overwrite", "helm.sh/resource-policy=keep"});
 }
 
 } // namespace reconcile

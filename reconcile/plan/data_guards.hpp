@@ -11,15 +11,15 @@ namespace reconcile {
 // The release that wants an object which exists, by the object's UID.
 using WantedBy = std::map<std::string, ReleaseId>;
 
-WantedBy who_wants_what(const std::vector<ReleaseEvidence>& releases);
+WantedBy who_wants_what(const std::vector<ReleaseFacts>& releases);
 
-Findings guard_deletions(const Step& step, const ReleaseEvidence& evidence,
-                         const WantedBy& wanted_by, const Policy& policy);
+Findings guard_deletions(const Step& step, const Inspection& inspection, const WantedBy& wanted_by,
+                         const Policy& policy);
 
-// A line of a fix: kubectl with `verb`, this object of the release, and `rest`.
-std::string kubectl_for(const ObjectKey& key, const ReleaseEvidence& evidence,
-                        const std::string& verb, const io::Strings& rest = {});
+// kubectl with `verb`, this object of the release, and `rest`.
+Command kubectl_for(const ObjectKey& key, const Inspection& inspection, const std::string& verb,
+                    const io::Strings& rest = {});
 // The same, for the command that stops Helm from deleting it.
-std::string keep_command(const ObjectKey& key, const ReleaseEvidence& evidence);
+Command keep_command(const ObjectKey& key, const Inspection& inspection);
 
 } // namespace reconcile

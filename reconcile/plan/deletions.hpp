@@ -21,12 +21,12 @@ struct Deletion {
   ObjectKey cause;
 };
 
-std::vector<Deletion> deletions_of(const Step& step, const ReleaseEvidence& evidence);
+std::vector<Deletion> deletions_of(const Step& step, const Inspection& inspection);
 
 // Those of `objects` that exist and that Helm would really delete.
-Objects deletable(const Objects& objects, const ReleaseEvidence& evidence);
+Objects deletable(const Objects& objects, const Inspection& inspection);
 
 // Whether deleting it destroys more than the object itself.
-bool takes_data_along(const ObjectKey& key, const ReleaseEvidence& evidence);
+bool takes_data_along(const ObjectKey& key, const Inspection& inspection);
 
 } // namespace reconcile

@@ -46,11 +46,11 @@ const Value& object_in(const Objects& objects, const ObjectKey& key) {
 
 } // namespace
 
-std::string diff_manifests(const ReleaseEvidence& evidence) {
-  if (!evidence.wanted) return {};
-  const Objects& before = objects_before(evidence);
-  const Objects& after = evidence.wanted->objects;
-  const Mask mask = evidence.mask();
+std::string diff_manifests(const Release& release, const Inspection& inspection) {
+
+  const Objects& before = objects_before(release, inspection);
+  const Objects& after = inspection.wanted.objects;
+  const Mask& mask = inspection.mask;
   std::set<ObjectKey> keys;
   for (const Objects* objects : {&before, &after}) {
     for (const auto& [key, object] : *objects) keys.insert(key);
@@ -68,9 +68,8 @@ std::string diff_manifests(const ReleaseEvidence& evidence) {
     };
     const std::string hunks =
         io::unified_diff(text_of(old_object, {}), text_of(new_object, old_object));
-    diff +=
-        fmt::format("--- {0}: {1}\n+++ {0}: {1}\n{2}", evidence.target.id.name, mask(key.text()),
-                    hunks.empty() ? "@@ only masked text differs @@\n" : hunks);
+    diff += fmt::format("--- {0}: {1}\n+++ {0}: {1}\n{2}", inspection.id.name, mask(key.text()),
+                        hunks.empty() ? "@@ only masked text differs @@\n" : hunks);
   }
   return diff;
 }

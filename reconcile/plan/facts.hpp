@@ -9,16 +9,13 @@
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/mask.hpp"
+#include "reconcile/model/step.hpp"
 #include "reconcile/model/webhook.hpp"
-#include "reconcile/plan/policy.hpp"
-#include "reconcile/plan/state.hpp"
-#include "reconcile/rancher/system_charts.hpp"
+#include "reconcile/plan/assess.hpp"
+#include "reconcile/rancher/forecast.hpp"
 
 // All that the planner knows. Gathering it is I/O and happens elsewhere.
 namespace reconcile {
-
-// Where a release is to be taken.
-enum class Course { stay, upgrade, roll_back };
 
 struct ChartFacts {
   chartcache::ChartMetadata metadata;
@@ -53,57 +50,69 @@ struct RecordRefusal {
   std::optional<WebhookEntry> webhook;
 };
 
-struct ReleaseEvidence {
-  Target target;
-  Release release;
-  Assessment assessment;
-  Course course = Course::stay;
-  std::optional<Revision> goal; // Of Course::roll_back.
-  bool from_listing = false;    // Then there is no cluster, and only `chart` follows.
-
-  rancher::Settings rancher;
-  std::string targets_rancher; // The Rancher that the target belongs to, if that is known.
-
-  std::optional<ChartFacts> chart;
-  std::optional<Manifest> wanted;  // From Helm's dry run, or the goal's.
-  io::Value record;                // What the upgrade or the rollback would store.
-  std::string helm_error;          // Of that dry run.
+// Helm's dry run of an upgrade.
+struct HelmPreview {
+  io::Value record;  // What the upgrade would store. Null if the chart does not render.
+  std::string error; // It may hold secrets until the gathering is done.
+  std::optional<FindingId> refusal; // The cause of that error, if a retry would meet it again.
   bool is_history_assumed = false; // Helm was told what the history will be, and checked no object.
+};
+
+// What this account may not do, or the API server will not take.
+struct Access {
+  io::Strings denied_permissions;
+  std::optional<RecordRefusal> record_refusal;
+};
+
+// The objects that a change would touch, as the manifests and the API server have them.
+struct Inspection {
+  ReleaseId id;
+  Action action = Action::upgrade; // Or a rollback: how Helm gets to `wanted`.
+  Mask mask;
+  Manifest wanted;
+  std::map<int, Manifest> manifests;     // Of each of the release's revisions.
   bool helm_applies_server_side = false; // Whether this Helm can.
 
-  std::map<int, Manifest> manifests;    // Of each of the release's revisions.
   std::map<ObjectKey, LiveObject> live; // Of the hooks, and the objects that come, go or change.
   Objects removed_apis;                 // In the stored manifests that Helm has to read.
   Objects unknown_kinds;                // In `wanted`.
   std::vector<RejectedWrite> rejected_writes;
   std::vector<RejectedWrite> rejected_recovery_writes; // Of the rollback before an upgrade.
-  io::Strings unready_workloads;
-  io::Strings rancher_operations;
-  io::Strings denied_permissions;
-  std::optional<RecordRefusal> record_refusal;
-  bool has_fleet_settings = false;
-  bool has_saved_fleet_settings = false; // Left by a run that was killed.
-  Findings findings;                     // Met while gathering.
 
-  const Objects& objects_of(const Revision& revision) const;
-  // "upgrade" or "rollback": the name of the hooks that run on the way to `wanted`.
-  std::string action() const { return goal ? "rollback" : "upgrade"; }
-  // Hides the values of every revision here.
-  Mask mask() const;
+  const Objects& objects_of(const Revision& revision) const {
+    return manifests.at(revision.number).objects;
+  }
+  Objects wanted_hooks() const { return wanted.hook_objects_at(std::string(name_of(action))); }
 };
 
-struct ClusterEvidence {
+// What is going on around the release now.
+struct Activity {
+  io::Strings unready_workloads;
+  io::Strings rancher_operations;
+  bool has_settings_to_keep = false;
+  bool has_saved_settings = false; // Left by a run that was killed.
+};
+
+// Each stage is absent where the release's goal has no use for it, or an earlier one has failed.
+struct ReleaseFacts : AssessedRelease {
+  std::optional<ChartFacts> chart;
+  std::optional<HelmPreview> preview;
+  std::optional<Access> access;
+  std::optional<Inspection> inspection;
+  std::optional<Activity> activity;
+  Findings findings; // Met while gathering.
+
+  Mask mask() const { return inspection ? inspection->mask : Mask(release); }
+  bool lacks_permissions() const { return access && !access->denied_permissions.empty(); }
+};
+
+struct ClusterFacts {
+  RancherView rancher;
   std::string kubernetes_version;
   std::string rancher_unready; // Why Rancher has not rolled out; empty if it has, or is absent.
   std::optional<std::string> lock_holder;
   io::Strings denied_permissions;
   Findings findings;
 };
-
-// Classifies the release and chooses its course.
-ReleaseEvidence assess(Target target, Release release, const Policy& policy);
-
-// For going back to `goal`, an earlier revision.
-ReleaseEvidence assess_rollback(Release release, Revision goal);
 
 } // namespace reconcile

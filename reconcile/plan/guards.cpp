@@ -12,10 +12,9 @@
 namespace reconcile {
 namespace {
 
-Findings guard_compatibility(const ChartFacts& chart, const ClusterEvidence& cluster,
-                             const std::string& rancher_version) {
+Findings guard_compatibility(const ChartFacts& chart, const ClusterFacts& cluster) {
   Findings findings;
-  const auto check = [&](const std::string& id, Severity severity, const std::string& product,
+  const auto check = [&](FindingId id, Severity severity, const std::string& product,
                          const std::string& version, const std::string& constraint) {
     if (chartcache::satisfies(version, constraint).value_or(true)) return;
     findings.push_back(
@@ -31,13 +30,13 @@ Findings guard_compatibility(const ChartFacts& chart, const ClusterEvidence& clu
         chart.metadata.kube_version);
   check("kube-version", Severity::warning, "Kubernetes", cluster.kubernetes_version,
         annotations["catalog.cattle.io/kube-version"].text());
-  check("rancher-version", Severity::warning, "Rancher", rancher_version,
+  check("rancher-version", Severity::warning, "Rancher", cluster.rancher.settings.version,
         annotations["catalog.cattle.io/rancher-version"].text());
   return findings;
 }
 
 Finding refuse_unwritable_record(const RecordRefusal& refusal) {
-  if (refusal_id("create: failed to create: " + refusal.message) == "record-too-large") {
+  if (refusal_id("create: failed to create: " + refusal.message) == FindingId("record-too-large")) {
     return {.id = "record-too-large",
             .message =
                 "Helm's record of the new revision would be larger than the API server takes.",
@@ -55,17 +54,16 @@ Finding refuse_unwritable_record(const RecordRefusal& refusal) {
   const auto set_policy = [&](const char* policy) {
     const std::string patch = fmt::format(
         R"({{"webhooks":[{{"name":"{}","failurePolicy":"{}"}}]}})", webhook.name, policy);
-    return "  " + io::shell_command(
-                      {"kubectl", "patch", webhook.kind, webhook.configuration, "-p", patch});
+    return kubectl_command({"patch", webhook.kind, webhook.configuration, "-p", patch});
   };
-  return {.id = "webhook-no-endpoints",
-          .message = fmt::format("The admission webhook {} does not answer, so Helm could not "
-                                 "record a new revision.",
-                                 webhook.name),
-          .evidence = refusal.message,
-          .fix = fmt::format("Bring the webhook back. Or let writes pass unchecked for now:\n{}\n"
-                             "and after the upgrade, make it binding again:\n{}",
-                             set_policy("Ignore"), set_policy("Fail"))};
+  return {
+      .id = "webhook-no-endpoints",
+      .message = fmt::format("The admission webhook {} does not answer, so Helm could not "
+                             "record a new revision.",
+                             webhook.name),
+      .evidence = refusal.message,
+      .fix = {"Bring the webhook back. Or let writes pass unchecked for now:", set_policy("Ignore"),
+              "After the upgrade, turn the check on again:", set_policy("Fail")}};
 }
 
 Findings guard_permissions(const io::Strings& denied) {
@@ -76,10 +74,9 @@ Findings guard_permissions(const io::Strings& denied) {
            .fix = "Use an account that has them, such as the node's own kubeconfig."}};
 }
 
-Findings warn_of_spared_orphans(const ReleaseEvidence& evidence, const Policy& policy) {
+Findings warn_of_spared_orphans(const Recovery& recovery, const Mask& mask) {
   Findings findings;
-  const Mask mask = evidence.mask();
-  for (const auto& [key, object] : plan_recovery(evidence, policy).spared) {
+  for (const auto& [key, object] : recovery.spared) {
     findings.push_back({.id = "orphan-kept",
                         .severity = Severity::warning,
                         .message = fmt::format("An unfinished attempt made {}, which the target "
@@ -92,21 +89,21 @@ Findings warn_of_spared_orphans(const ReleaseEvidence& evidence, const Policy& p
 
 } // namespace
 
-Findings guard_release(const ReleaseEvidence& evidence, const std::vector<Step>& steps,
-                       const ClusterEvidence& cluster, const Policy& policy) {
+Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps,
+                       const ClusterFacts& cluster, const Policy& policy) {
   Findings findings;
-  if (evidence.chart)
-    append(findings, guard_compatibility(*evidence.chart, cluster, evidence.rancher.version));
-
-  if (evidence.record_refusal)
-    findings.push_back(refuse_unwritable_record(*evidence.record_refusal));
-  append(findings, guard_permissions(evidence.denied_permissions));
-  append(findings, warn_of_spared_orphans(evidence, policy));
-  if (std::ranges::any_of(steps, is_repair)) {
-    append(findings,
-           guard_against_rancher_operations(evidence.target.id, evidence.rancher_operations));
+  if (facts.chart) append(findings, guard_compatibility(*facts.chart, cluster));
+  if (const auto& access = facts.access) {
+    if (access->record_refusal)
+      findings.push_back(refuse_unwritable_record(*access->record_refusal));
+    append(findings, guard_permissions(access->denied_permissions));
   }
-  for (auto& finding : findings) finding.subject = evidence.target.id.text();
+  if (const auto& inspection = facts.inspection)
+    append(findings,
+           warn_of_spared_orphans(plan_recovery(facts, *inspection, policy), inspection->mask));
+  if (facts.activity && std::ranges::any_of(steps, is_repair))
+    append(findings,
+           guard_against_rancher_operations(facts.id(), facts.activity->rancher_operations));
   return findings;
 }
 
@@ -116,16 +113,16 @@ Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings
            .subject = id.text(),
            .message = "Rancher may be running Helm on this release right now.",
            .evidence = "unfinished in cattle-system: pod " + io::join(pods, ", pod "),
-           .fix = "Try again when it has finished. If the pod is stuck itself, see why:\n"
-                  "  kubectl -n cattle-system describe pod " +
-                  io::shell_quote(pods.front()),
+           .fix = {"Try again when it has finished. If the pod is stuck itself, see why:",
+                   kubectl_command({"-n", std::string(rancher::system_namespace), "describe", "pod",
+                                    pods.front()})},
            .fault = io::Fault::busy}};
 }
 
-Findings guard_cluster(const ClusterEvidence& cluster, bool changes_ranchers_releases,
+Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releases,
                        const Policy& policy) {
-  Findings findings = guard_permissions(cluster.denied_permissions);
-  for (auto& finding : findings) finding.subject = "kube-system/helm-reconcile";
+  Findings findings =
+      with_subject("kube-system/helm-reconcile", guard_permissions(cluster.denied_permissions));
   if (cluster.lock_holder) {
     findings.push_back({.id = "lock-held",
                         .subject = "kube-system/helm-reconcile",

@@ -8,14 +8,14 @@
 // The checks that stand between steps and the cluster.
 namespace reconcile {
 
-Findings guard_release(const ReleaseEvidence& evidence, const std::vector<Step>& steps,
-                       const ClusterEvidence& cluster, const Policy& policy);
+Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps,
+                       const ClusterFacts& cluster, const Policy& policy);
 
 // This is asked again just before the step.
 Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings& pods);
 
 // For a plan that changes something.
-Findings guard_cluster(const ClusterEvidence& cluster, bool changes_ranchers_releases,
+Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releases,
                        const Policy& policy);
 
 // Whether a step goes around the pending status, by which Helms keep out of each other's way.

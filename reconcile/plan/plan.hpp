@@ -10,12 +10,12 @@
 namespace reconcile {
 
 struct ReleasePlan {
-  ReleaseEvidence evidence;
+  ReleaseFacts facts;
   std::vector<Step> steps;
   Changes changes;
   bool waits_for_earlier = false; // It is planned again when its turn comes.
 
-  const ReleaseId& id() const { return evidence.target.id; }
+  const ReleaseId& id() const { return facts.id(); }
   bool has_step(Action action) const;
 };
 
@@ -24,19 +24,10 @@ struct Plan {
   Findings findings;                 // One blocker among them stops every release.
 
   bool has_steps() const;
+  std::vector<ReleaseSummary> summaries() const;
 };
 
-Plan make_plan(std::vector<ReleaseEvidence> releases, const ClusterEvidence& cluster,
+Plan make_plan(std::vector<ReleaseFacts> releases, const ClusterFacts& cluster,
                const Policy& policy);
-
-// What `status` tells: a plan without steps, in which a blocker is what holds the upgrade up.
-struct Survey {
-  Plan plan;
-  bool work_to_do = false;
-  bool apply_can_do_it = false;
-};
-
-Survey make_survey(std::vector<ReleaseEvidence> releases, const Findings& more,
-                   const Policy& policy);
 
 } // namespace reconcile

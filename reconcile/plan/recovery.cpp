@@ -46,79 +46,79 @@ bool leaves_fields(const Objects& abandoned, const Objects& base, const Objects&
 }
 
 // The objects of any revision that exist, are this release's, and are in neither `from` nor `to`.
-Objects orphans_of(const ReleaseEvidence& evidence, const Objects& from, const Objects& to) {
+Objects orphans_of(const Inspection& inspection, const Objects& from, const Objects& to) {
   Objects orphans;
-  for (const auto& [number, manifest] : evidence.manifests) {
-    orphans.merge(deletable(without(without(manifest.objects, from), to), evidence));
+  for (const auto& [number, manifest] : inspection.manifests) {
+    orphans.merge(deletable(without(without(manifest.objects, from), to), inspection));
   }
   std::erase_if(orphans, [&](const auto& entry) {
-    return evidence.live.at(entry.first).owner != evidence.target.id.text();
+    return inspection.live.at(entry.first).owner != inspection.id.text();
   });
   return orphans;
 }
 
-Objects exposed_by_rollback(const ReleaseEvidence& evidence, const Objects& newest,
+Objects exposed_by_rollback(const Inspection& inspection, const Objects& newest,
                             const Objects& base, const Objects& wanted) {
   Objects exposed = without(base, wanted);
   std::erase_if(exposed, [&](const auto& entry) {
     const auto& [key, object] = entry;
-    return !evidence.live.contains(key) || !newest.contains(key) || !is_kept(newest.at(key)) ||
+    return !inspection.live.contains(key) || !newest.contains(key) || !is_kept(newest.at(key)) ||
            is_kept(object);
   });
   return exposed;
 }
 
 // A CRD is for its own guard, which lets an empty one go.
-bool must_stay(const ObjectKey& key, const ReleaseEvidence& evidence) {
-  return !key.is_crd() && takes_data_along(key, evidence);
+bool must_stay(const ObjectKey& key, const Inspection& inspection) {
+  return !key.is_crd() && takes_data_along(key, inspection);
 }
 
-bool should_roll_back(const ReleaseEvidence& evidence, const Objects& wanted,
+bool should_roll_back(const Release& release, const Inspection& inspection,
                       const Objects& rollback_deletes, const Objects& orphans) {
-  const Revision* deployed = evidence.release.deployed();
-  const Revision& newest = *evidence.release.newest();
+  const Revision* deployed = release.deployed();
+  const Revision& newest = *release.newest();
   if (deployed == nullptr || deployed == &newest) return false;
   // The detour must not cost an object that the target has too, or one that holds data.
   const Step rollback{Action::rollback, "", deployed->number, rollback_deletes};
   const auto is_harmless = [&](const Deletion& deletion) {
     const bool is_wanted =
         deletion.route == Deletion::Route::dropped && !orphans.contains(deletion.key);
-    return !is_wanted && !must_stay(deletion.key, evidence);
+    return !is_wanted && !must_stay(deletion.key, inspection);
   };
-  const bool harmless = evidence.rejected_recovery_writes.empty() &&
-                        std::ranges::all_of(deletions_of(rollback, evidence), is_harmless);
+  const bool harmless = inspection.rejected_recovery_writes.empty() &&
+                        std::ranges::all_of(deletions_of(rollback, inspection), is_harmless);
   // Server-side apply drops by itself the fields that Helm no longer sets. Helm 3 cannot do it.
   const bool stale_fields =
-      !(newest.server_side_apply && evidence.helm_applies_server_side) &&
-      leaves_fields(evidence.objects_of(newest), evidence.objects_of(*deployed), wanted);
+      !(newest.server_side_apply && inspection.helm_applies_server_side) &&
+      leaves_fields(inspection.objects_of(newest), inspection.objects_of(*deployed),
+                    inspection.wanted.objects);
   return harmless && (!rollback_deletes.empty() || stale_fields);
 }
 
 } // namespace
 
-Recovery plan_recovery(const ReleaseEvidence& evidence, const Policy& policy) {
-  if (!evidence.wanted) return {};
-  const Release& release = evidence.release;
-  const Objects& wanted = evidence.wanted->objects;
-  const Objects& newest = evidence.objects_of(*release.newest());
-  const Objects& base = evidence.objects_of(*release.base());
+Recovery plan_recovery(const AssessedRelease& assessed, const Inspection& inspection,
+                       const Policy& policy) {
+  const Release& release = assessed.release;
+  const Objects& wanted = inspection.wanted.objects;
+  const Objects& newest = inspection.objects_of(*release.newest());
+  const Objects& base = inspection.objects_of(*release.base());
 
   Recovery recovery;
-  Objects orphans =
-      orphans_of(evidence, evidence.course == Course::upgrade ? base : newest, wanted);
-  if (evidence.course == Course::upgrade) {
-    Objects deletes = deletable(without(newest, base), evidence);
+  Objects orphans = orphans_of(inspection, assessed.has_goal<Upgrade>() ? base : newest, wanted);
+  if (assessed.has_goal<Upgrade>()) {
+    Objects deletes = deletable(without(newest, base), inspection);
     // A script cannot edit Helm's records, so a rollback is its only cure for a wrong status.
     const bool only_cure = policy.for_script &&
                            (is_pending(release.newest()->status) || !release.also_deployed.empty());
-    Objects exposed = exposed_by_rollback(evidence, newest, base, wanted);
-    if (only_cure || (exposed.empty() && should_roll_back(evidence, wanted, deletes, orphans))) {
+    Objects exposed = exposed_by_rollback(inspection, newest, base, wanted);
+    if (only_cure || (exposed.empty() && should_roll_back(release, inspection, deletes, orphans))) {
       recovery = {
           .roll_back = true, .rollback_deletes = std::move(deletes), .exposed = std::move(exposed)};
     }
   }
   for (const auto& entry : without(orphans, recovery.rollback_deletes)) {
-    (must_stay(entry.first, evidence) ? recovery.spared : recovery.leftovers).insert(entry);
+    (must_stay(entry.first, inspection) ? recovery.spared : recovery.leftovers).insert(entry);
   }
   return recovery;
 }

@@ -18,6 +18,7 @@ struct Recovery {
   Objects spared;
 };
 
-Recovery plan_recovery(const ReleaseEvidence& evidence, const Policy& policy);
+Recovery plan_recovery(const AssessedRelease& assessed, const Inspection& inspection,
+                       const Policy& policy);
 
 } // namespace reconcile

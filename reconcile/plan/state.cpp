@@ -7,28 +7,41 @@ namespace {
 
 using chartcache::Order;
 
+Assessment by_order(Order order, const std::string& deployed, const std::string& wanted) {
+  switch (order) {
+    case Order::same: return {State::current, "deployed at the target"};
+    case Order::older: return {State::behind, fmt::format("{} is older than {}", deployed, wanted)};
+    case Order::newer: return {State::ahead, fmt::format("{} is newer than {}", deployed, wanted)};
+    case Order::unordered: break;
+  }
+  return {State::unordered,
+          fmt::format("no rule says whether {} is older or newer than {}", deployed, wanted)};
+}
+
 Assessment classify_deployed(const Target& target, const Revision& revision) {
-  const std::string& wanted = target.version.text();
   if (revision.chart != target.chart) {
     return {State::unordered,
             fmt::format("its chart is {}, and the target's is {}", revision.chart, target.chart)};
   }
-  switch (order_of(revision, target)) {
-    case Order::same:
-      // Harvester's wait compares this too.
-      if (target.app_version.empty() || target.app_version == revision.app_version)
-        return {State::current, "deployed at the target"};
-      return {State::other_app_version, fmt::format("its app version is {}, and the target's is {}",
-                                                    revision.app_version, target.app_version)};
-    case Order::older:
-      return {State::behind, fmt::format("{} is older than {}", revision.version, wanted)};
-    case Order::newer:
-      return {target.match == Target::Match::minimum ? State::current : State::ahead,
-              fmt::format("{} is newer than {}", revision.version, wanted)};
-    case Order::unordered: break;
+  const Order order = order_of(revision, target);
+  // Harvester's wait compares this too.
+  if (order == Order::same && !target.app_version.empty() &&
+      target.app_version != revision.app_version) {
+    return {State::other_app_version, fmt::format("its app version is {}, and the target's is {}",
+                                                  revision.app_version, target.app_version)};
   }
-  return {State::unordered, fmt::format("no rule says whether {} is older or newer than {}",
-                                        revision.version, wanted)};
+  Assessment assessment = by_order(order, revision.version, target.version.text());
+  if (order == Order::newer && target.match == Target::Match::minimum)
+    assessment.state = State::current;
+  return assessment;
+}
+
+Assessment classify_deployed(const Revision& wanted, const Revision& revision) {
+  const auto a = chartcache::Version::try_parse(revision.version);
+  const auto b = chartcache::Version::try_parse(wanted.version);
+  const Order order = a && b ? compare(*a, *b) : Order::unordered;
+  return by_order(revision.version == wanted.version ? Order::same : order, revision.version,
+                  wanted.version);
 }
 
 } // namespace
@@ -50,7 +63,7 @@ std::string_view name_of(State state) {
   return "missing";
 }
 
-Assessment classify(const Target& target, const Release& release) {
+Assessment classify(const Destination& destination, const Release& release) {
   const Revision* newest = release.newest();
   if (newest == nullptr) return {State::missing, "there is no such release"};
   if (!newest->damage.empty()) {
@@ -60,7 +73,9 @@ Assessment classify(const Target& target, const Release& release) {
   const std::string reason = fmt::format("revision {} ({}) is {}", newest->number, newest->version,
                                          name_of(newest->status));
   switch (newest->status) {
-    case Status::deployed: return classify_deployed(target, *newest);
+    case Status::deployed:
+      return std::visit([&](const auto& wanted) { return classify_deployed(wanted, *newest); },
+                        destination);
     case Status::pending_install:
     case Status::pending_upgrade:
     case Status::pending_rollback: return {State::pending, reason};

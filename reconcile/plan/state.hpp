@@ -3,8 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "reconcile/model/release.hpp"
-#include "reconcile/model/target.hpp"
+#include "reconcile/model/goal.hpp"
 
 namespace reconcile {
 
@@ -30,7 +29,7 @@ struct Assessment {
   std::string reason;
 };
 
-Assessment classify(const Target& target, const Release& release);
+Assessment classify(const Destination& destination, const Release& release);
 
 // What a revision's version is to the target's. One that does not parse is unordered.
 chartcache::Order order_of(const Revision& revision, const Target& target);

@@ -12,12 +12,13 @@ namespace {
 
 using Steps = std::vector<Step>;
 
-Step save_fleet_settings() {
-  return {Action::save_fleet_settings, "Save Fleet's apiServerURL and apiServerCA"};
+Step save_settings(const ReleaseId& id) {
+  return {Action::save_settings, fmt::format("Save {}", rancher::kept_settings_of(id))};
 }
 
-Step restore_fleet_settings() {
-  return {Action::restore_fleet_settings, "Put Fleet's saved settings back where they are empty"};
+Step restore_settings(const ReleaseId& id) {
+  return {Action::restore_settings,
+          fmt::format("Put {} back where they are empty", rancher::kept_settings_of(id))};
 }
 
 Step roll_back_to(const Revision& revision, Objects deletes, std::string_view purpose = {}) {
@@ -27,11 +28,11 @@ Step roll_back_to(const Revision& revision, Objects deletes, std::string_view pu
       revision.number, std::move(deletes)};
 }
 
-void add_preparation(Steps& steps, const ReleaseEvidence& evidence, const ChartFacts& chart) {
+void add_preparation(Steps& steps, const ReleaseFacts& facts, const ChartFacts& chart) {
   steps.push_back({Action::pull, fmt::format("Use the chart from {} (SHA-256 {}, verified)",
                                              chart.source, chart.sha256.substr(0, 12))});
-  const Revision& base = *evidence.release.last_good();
-  if (evidence.from_listing && base.status != Status::deployed) {
+  const Revision& base = *facts.release.last_good();
+  if (facts.release.is_from_listing && base.status != Status::deployed) {
     steps.push_back({Action::get_values, "Keep the values of the last deployed revision"});
   } else {
     steps.push_back({Action::get_values, fmt::format("Keep the values of revision {}", base.number),
@@ -65,34 +66,34 @@ void add_tidying(Steps& steps, const Release& release, const Recovery& recovery,
   }
 }
 
-Steps steps_to_stay(const ReleaseEvidence& evidence, const Policy& policy) {
+Steps steps_to_stay(const ReleaseFacts& facts, const Activity& activity, const Recovery& recovery,
+                    const Policy& policy) {
   Steps steps;
-  if (evidence.assessment.state != State::current) return steps;
-  const Revision& newest = *evidence.release.newest();
-  add_tidying(steps, evidence.release, plan_recovery(evidence, policy), policy);
-  const bool rolls_back = policy.for_script && !evidence.release.also_deployed.empty();
-  const bool saves = rolls_back && evidence.has_fleet_settings;
-  if (saves) steps.push_back(save_fleet_settings());
+  if (facts.assessment.state != State::current) return steps;
+  const Revision& newest = *facts.release.newest();
+  add_tidying(steps, facts.release, recovery, policy);
+  const bool rolls_back = policy.for_script && !facts.release.also_deployed.empty();
+  const bool saves = rolls_back && activity.has_settings_to_keep;
+  if (saves) steps.push_back(save_settings(facts.id()));
   if (rolls_back) steps.push_back(roll_back_to(newest, {}, ", to supersede the others"));
-  if (saves || evidence.has_saved_fleet_settings) steps.push_back(restore_fleet_settings());
+  if (saves || activity.has_saved_settings) steps.push_back(restore_settings(facts.id()));
   // An upgrade of ours is not done until it is ready, whatever Helm has recorded.
-  if (policy.wait && !evidence.unready_workloads.empty() &&
+  if (policy.wait && !activity.unready_workloads.empty() &&
       Mark::on(newest.number, newest.labels)) {
     steps.push_back({Action::verify, "Wait for the workloads to be ready"});
   }
   return steps;
 }
 
-void add_move(Steps& steps, const ReleaseEvidence& evidence, const Recovery& recovery) {
-  const Release& release = evidence.release;
-  const Objects none;
-  const Objects& wanted = evidence.wanted ? evidence.wanted->objects : none;
+void add_move(Steps& steps, const ReleaseFacts& facts, const Recovery& recovery) {
+  const Release& release = facts.release;
   const auto dropped_from = [&](const Revision& revision) {
-    return evidence.wanted ? deletable(without(evidence.objects_of(revision), wanted), evidence)
-                           : none;
+    const auto& seen = facts.inspection;
+    return seen ? deletable(without(seen->objects_of(revision), seen->wanted.objects), *seen)
+                : Objects();
   };
-  if (evidence.goal) {
-    steps.push_back(roll_back_to(*evidence.goal, dropped_from(*release.newest())));
+  if (const Revision* to = facts.rollback_to()) {
+    steps.push_back(roll_back_to(*to, dropped_from(*release.newest())));
     return;
   }
   if (recovery.roll_back) {
@@ -102,26 +103,30 @@ void add_move(Steps& steps, const ReleaseEvidence& evidence, const Recovery& rec
   Objects deletes = dropped_from(*release.base());
   deletes.insert(recovery.exposed.begin(), recovery.exposed.end());
   steps.push_back(
-      {Action::upgrade, "Upgrade to " + evidence.target.version.text(), 0, std::move(deletes)});
+      {Action::upgrade, "Upgrade to " + facts.target()->version.text(), 0, std::move(deletes)});
 }
 
 } // namespace
 
-Steps steps_for(const ReleaseEvidence& evidence, const Policy& policy) {
-  if (evidence.course == Course::stay) return steps_to_stay(evidence, policy);
-  if (!evidence.wanted && !evidence.chart) return {};
+Steps steps_for(const ReleaseFacts& facts, const Policy& policy) {
+  const Activity activity = facts.activity.value_or(Activity());
+  const Recovery recovery =
+      facts.inspection ? plan_recovery(facts, *facts.inspection, policy) : Recovery();
+  if (facts.has_goal<Stay>()) return steps_to_stay(facts, activity, recovery, policy);
+  if (!facts.inspection && !facts.chart) return {};
 
   Steps steps;
-  if (evidence.chart) add_preparation(steps, evidence, *evidence.chart);
+  if (facts.chart) add_preparation(steps, facts, *facts.chart);
   // A listing does not show whether there are any, but the script can look.
-  const bool guards_settings = evidence.has_fleet_settings || evidence.has_saved_fleet_settings ||
-                               (evidence.from_listing && rancher::is_fleet(evidence.target.id));
-  if (guards_settings) steps.push_back(save_fleet_settings());
-  if (!policy.for_script) add_clearing(steps, *evidence.release.newest());
-  const Recovery recovery = plan_recovery(evidence, policy);
-  add_tidying(steps, evidence.release, recovery, policy);
-  add_move(steps, evidence, recovery);
-  if (guards_settings) steps.push_back(restore_fleet_settings());
+  const bool guards_settings =
+      activity.has_settings_to_keep || activity.has_saved_settings ||
+      (facts.release.is_from_listing && !rancher::kept_settings_of(facts.id()).empty());
+  if (guards_settings) steps.push_back(save_settings(facts.id()));
+  if (!policy.for_script) add_clearing(steps, *facts.release.newest());
+
+  add_tidying(steps, facts.release, recovery, policy);
+  add_move(steps, facts, recovery);
+  if (guards_settings) steps.push_back(restore_settings(facts.id()));
   steps.push_back(
       {Action::verify, policy.wait ? "Check the version, the values and the workloads' readiness"
                                    : "Check the version and the values"});

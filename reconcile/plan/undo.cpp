@@ -77,8 +77,7 @@ Finding repair_is_not_undone(const ReleaseId& id) {
           .subject = id.text(),
           .message = "The last run only repaired this release. `undo` takes back upgrades, and "
                      "does not take back a repair.",
-          .fix = fmt::format("See its revisions:\n  helm history {} -n {}",
-                             io::shell_quote(id.name), id.ns)};
+          .fix = {"See its revisions:", helm_command({"history", id.name, "-n", id.ns})}};
 }
 
 std::optional<Finding> reason_to_skip(const Mark& mark, const Release& release,
@@ -88,8 +87,8 @@ std::optional<Finding> reason_to_skip(const Mark& mark, const Release& release,
                    .severity = Severity::warning,
                    .subject = release.id.text(),
                    .message = message,
-                   .fix = fmt::format("See what there is to go back to:\n  helm history {} -n {}",
-                                      io::shell_quote(release.id.name), release.id.ns)};
+                   .fix = {"See what there is to go back to:",
+                           helm_command({"history", release.id.name, "-n", release.id.ns})}};
   };
   if (mark.previous == 0) return skip("No revision was deployed before the upgrade.");
   const Revision* newest = release.newest();

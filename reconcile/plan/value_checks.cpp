@@ -49,30 +49,28 @@ io::Strings old_pins(const Value& values, const Value& defaults, const std::stri
   return paths;
 }
 
-Findings check_images(const ReleaseEvidence& evidence, const Revision& base) {
-  const auto& chart = evidence.chart;
-  if (!chart && evidence.assessment.state != State::current) return {};
-  const io::Strings pins =
-      chart ? old_pins(base.values, defaults_of(*chart), chart->metadata.app_version)
-            : old_pins(base.values, base.chart_defaults, base.app_version);
-  if (!pins.empty()) {
-    return {{.id = "stale-image",
-             .message = "The release's own values pin an image older than the chart's, so the old "
-                        "image runs under the new chart.",
-             .evidence = "set in the values: " + io::printable_line(io::join(pins, ", ")),
-             .fix = "If that is not intended, remove it from the release's values, and from the "
-                    "ConfigMap cattle-system/rancher-config if it comes from there."}};
-  }
-  // --reuse-values stores the old chart's defaults as if they were the new one's.
-  const bool inherited =
-      !base.values["image"].has("tag") &&
-      has_older_tag(base.chart_defaults["image"]["tag"].text(), base.app_version);
-  if (evidence.course != Course::stay || !inherited) return {};
+Findings check_pins(const io::Strings& pins) {
+  if (pins.empty()) return {};
   return {{.id = "stale-image",
+           .severity = Severity::warning,
+           .message = "The release's own values pin an image older than the chart's, so the old "
+                      "image runs under the new chart.",
+           .evidence = "set in the values: " + io::printable_line(io::join(pins, ", ")),
+           .fix = "If that is not intended, remove it from the release's values, and from the "
+                  "ConfigMap cattle-system/rancher-config if it comes from there."}};
+}
+
+// --reuse-values stores the old chart's defaults as if they were the new one's.
+Findings check_inherited_image(const Revision& base) {
+  if (base.values["image"].has("tag") ||
+      !has_older_tag(base.chart_defaults["image"]["tag"].text(), base.app_version))
+    return {};
+  return {{.id = "stale-image",
+           .severity = Severity::warning,
            .message = fmt::format("The default image is older than the chart's app version, {}. An "
                                   "upgrade with --reuse-values leaves it so.",
                                   base.app_version),
-           .fix = "Run `helm-reconcile apply --reapply`."}};
+           .fix = {"Upgrade it again:", next_command({"apply", "--reapply"})}}};
 }
 
 bool mentions(const Objects& objects, const std::string& text) {
@@ -100,26 +98,29 @@ Findings check_numbers(const Revision& base, const Objects& before, const Object
   }
   if (paths.empty()) return {};
   return {{.id = "number-altered",
+           .severity = Severity::warning,
            .message = "Helm turns a large number that was given with --set into a floating-point "
                       "one at any upgrade, which rounds it or prints it as 1e+06.",
            .evidence = "set in the values: " + io::printable_line(io::join(paths, ", ")),
-           .fix = "Look at `helm-reconcile plan --diff`. If it matters, store it as a string."}};
+           .fix = "Look at the plan with --diff. If it matters, store the number as a string."}};
 }
 
 } // namespace
 
-Findings check_values(const ReleaseEvidence& evidence) {
-  const Revision* base = evidence.release.last_good();
-  if (base == nullptr || evidence.goal) return {};
-  Findings findings = check_images(evidence, *base);
-  if (evidence.wanted) {
-    append(findings, check_numbers(*base, evidence.objects_of(*base), evidence.wanted->objects));
-  }
-  for (auto& finding : findings) {
-    finding.severity = Severity::warning;
-    finding.subject = evidence.target.id.text();
-  }
+Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
+  const Revision& base = *facts.release.last_good();
+  Findings findings =
+      check_pins(old_pins(base.values, defaults_of(chart), chart.metadata.app_version));
+  if (const auto& seen = facts.inspection)
+    append(findings, check_numbers(base, seen->objects_of(base), seen->wanted.objects));
   return findings;
+}
+
+Findings check_stored_values(const AssessedRelease& assessed) {
+  if (assessed.assessment.state != State::current || !assessed.has_goal<Stay>()) return {};
+  const Revision& base = *assessed.release.newest();
+  const Findings pinned = check_pins(old_pins(base.values, base.chart_defaults, base.app_version));
+  return with_subject(assessed.id().text(), pinned.empty() ? check_inherited_image(base) : pinned);
 }
 
 } // namespace reconcile

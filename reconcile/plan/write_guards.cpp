@@ -41,56 +41,56 @@ bool is_unanswered(const RejectedWrite& write) {
          (write.status == 403 && io::contains(write.message, "\" cannot "));
 }
 
-std::string way_past_immutable_field(const ObjectKey& key, const ReleaseEvidence& evidence) {
+Fix way_past_immutable_field(const ObjectKey& key, const Inspection& inspection) {
   constexpr std::array groups{"", "apps", "batch", "rbac.authorization.k8s.io", "storage.k8s.io"};
   const std::string other_way = "Use values or a chart version that keep this field.";
   // Nobody knows what the operator of a custom object deletes with it.
   const bool is_plain = std::ranges::count(groups, key.group) > 0 && !key.holds_data();
-  const bool has_dependents = takes_data_along(key, evidence);
+  const bool has_dependents = takes_data_along(key, inspection);
   if (!is_plain || (has_dependents && key.kind != "StatefulSet"))
     return other_way + " Deleting the object could destroy data.";
-  return other_way + " Or delete the object, and Helm makes it again. " +
-         (has_dependents ? "This keeps its pods and claims:\n" : "It is missing until then:\n") +
-         kubectl_for(key, evidence, "delete",
-                     has_dependents ? io::Strings{"--cascade=orphan"} : io::Strings{});
+  return {other_way + " Or delete the object, and Helm makes it again. " +
+              (has_dependents ? "This keeps its pods and claims:" : "It is missing until then:"),
+          kubectl_for(key, inspection, "delete",
+                      has_dependents ? io::Strings{"--cascade=orphan"} : io::Strings{})};
 }
 
-std::string way_past_stored_version(const RejectedWrite& write, const ReleaseEvidence& evidence) {
-  const auto live = evidence.live.find(write.key);
-  const Value crd = live == evidence.live.end() ? Value() : live->second.object;
+Fix way_past_stored_version(const RejectedWrite& write, const Inspection& inspection) {
+  const auto live = inspection.live.find(write.key);
+  const Value crd = live == inspection.live.end() ? Value() : live->second.object;
   for (const auto& version : crd["spec"]["versions"].items()) {
     const auto is_same = [&](const Value& other) { return other["name"] == version["name"]; };
     if (!version["storage"].is_true() ||
         std::ranges::none_of(write.object["spec"]["versions"].items(), is_same))
       continue;
     const std::string& name = version["name"].text();
-    return fmt::format(
-        "Write each of its objects again, which stores it as {}. Then tell the CRD so:\n  {}\n{}",
-        name,
-        io::shell_command({"kubectl", "annotate", write.key.name, "--all", "--all-namespaces",
-                           "--overwrite", "helm-reconcile/stored-as=" + name}),
-        kubectl_for(write.key, evidence, "patch",
+    return {
+        fmt::format("Write each of its objects again, which stores it as {}. Then tell the CRD so:",
+                    name),
+        kubectl_command({"annotate", write.key.name, "--all", "--all-namespaces", "--overwrite",
+                         "helm-reconcile/stored-as=" + name}),
+        kubectl_for(write.key, inspection, "patch",
                     {"--subresource=status", "--type=merge", "-p",
-                     R"({"status":{"storedVersions":[")" + name + "\"]}}"}));
+                     R"({"status":{"storedVersions":[")" + name + "\"]}}"})};
   }
   return "First upgrade to a chart version whose CRD has both the old and the new version, and "
          "stores the new one. Then run this command again.";
 }
 
-Finding refuse_write(const RejectedWrite& write, const ReleaseEvidence& evidence,
+Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
                      const Policy& policy) {
-  const Mask mask = evidence.mask();
+  const Mask& mask = inspection.mask;
   const std::string object = mask(write.key.text());
-  Finding finding{.id = refusal_id(write.message),
+  Finding finding{.id = refusal_id(write.message).value_or(FindingId("write-rejected")),
                   .severity = policy.ignore_rejected_writes ? Severity::warning : Severity::blocker,
                   .evidence = io::printable_line(mask(write.message))};
   if (finding.id == "field-immutable") {
     finding.message = fmt::format("A field of {} would change that cannot be changed.", object);
-    finding.fix = way_past_immutable_field(write.key, evidence);
+    finding.fix = way_past_immutable_field(write.key, inspection);
   } else if (finding.id == "crd-stored-version") {
     finding.message =
         fmt::format("{} would lose a version in which its objects may be stored.", object);
-    finding.fix = way_past_stored_version(write, evidence);
+    finding.fix = way_past_stored_version(write, inspection);
   } else {
     finding.id = "write-rejected";
     finding.message = fmt::format("The API server refuses {} in a dry run.", object);
@@ -126,47 +126,46 @@ Finding refuse_unknown_kinds(const Objects& objects) {
               "for this Kubernetes."};
 }
 
-Findings guard_ownership(const ReleaseEvidence& evidence, const Objects& wanted) {
+Findings guard_ownership(const Revision& base, const Inspection& inspection) {
   Findings findings;
-  const ReleaseId& id = evidence.target.id;
-  for (const auto& [key, object] : without(wanted, evidence.objects_of(*evidence.release.base()))) {
-    const auto live = evidence.live.find(key);
-    if (live == evidence.live.end() || live->second.owner == id.text()) continue;
+  const ReleaseId& id = inspection.id;
+  for (const auto& [key, object] :
+       without(inspection.wanted.objects, inspection.objects_of(base))) {
+    const auto live = inspection.live.find(key);
+    if (live == inspection.live.end() || live->second.owner == id.text()) continue;
     const std::string& owner = live->second.owner;
-    io::Strings fix{
+    Fix fix{
         "If this release should take it over, tell Helm so:",
-        kubectl_for(key, evidence, "label", {"--overwrite", "app.kubernetes.io/managed-by=Helm"}),
-        kubectl_for(key, evidence, "annotate",
+        kubectl_for(key, inspection, "label", {"--overwrite", "app.kubernetes.io/managed-by=Helm"}),
+        kubectl_for(key, inspection, "annotate",
                     {"--overwrite", "meta.helm.sh/release-name=" + id.name,
                      "meta.helm.sh/release-namespace=" + id.ns})};
     if (!owner.empty()) {
-      fix.insert(fix.end(),
-                 {fmt::format("And stop the next upgrade of {} from deleting it:", owner),
-                  keep_command(key, evidence)});
+      fix = fix + Fix{fmt::format("And stop the next upgrade of {} from deleting it:", owner),
+                      keep_command(key, inspection)};
     }
     findings.push_back(
         {.id = "ownership-conflict",
          .message = fmt::format("The chart would create {}, which exists and belongs to {}.",
-                                evidence.mask()(key.text()), owner.empty() ? "no release" : owner),
-         .fix = io::join(fix, "\n")});
+                                inspection.mask(key.text()), owner.empty() ? "no release" : owner),
+         .fix = fix});
   }
   return findings;
 }
 
-Finding refuse_as_helm_does(const ReleaseEvidence& evidence) {
-  const std::string id = refusal_id(evidence.helm_error);
-  // The chart renders and nothing is refused, which leaves a passing fault of the API server.
-  if (id.empty() && evidence.wanted) {
+Finding refuse_as_helm_does(const HelmPreview& preview, bool renders) {
+  // The chart renders and nothing is refused, which leaves a temporary fault of the API server.
+  if (!preview.refusal && renders) {
     return {.id = "helm-error",
             .message = "Helm's dry run of the upgrade failed.",
-            .evidence = evidence.mask()(evidence.helm_error),
+            .evidence = preview.error,
             .fix = "Check the API server's health, and try again.",
             .fault = io::Fault::connection};
   }
-  return {.id = id.empty() ? "render-failed" : id,
+  return {.id = preview.refusal.value_or(FindingId("render-failed")),
           .message =
               "Helm's dry run of the upgrade fails on this cluster, with the release's values.",
-          .evidence = evidence.mask()(evidence.helm_error),
+          .evidence = preview.error,
           .fix = "Correct what Helm names, or choose a version that suits these values."};
 }
 
@@ -178,72 +177,73 @@ Finding not_checked(const std::string& message, const io::Strings& objects) {
 }
 
 // Rancher's charts, for one, refuse to render until their CRDs are served.
-WriteCheck judge_unrendered(const ReleaseEvidence& evidence, const Prerequisites& earlier,
+WriteCheck judge_unrendered(const HelmPreview& preview, const Prerequisites& earlier,
                             const Policy& policy) {
   const auto is_crd = [](const auto& entry) { return entry.first.is_crd(); };
   if (policy.for_script || std::ranges::none_of(earlier.written, is_crd))
-    return {{refuse_as_helm_does(evidence)}};
+    return {{refuse_as_helm_does(preview, false)}};
   return {{not_checked("The chart does not render yet, and may need the CRDs of an earlier release "
                        "in this plan. So its changes are not shown. All guards run on it after "
                        "that release, and can still stop it then.",
-                       {evidence.mask()(evidence.helm_error)})},
+                       {preview.error})},
           true};
 }
 
 } // namespace
 
-void Prerequisites::add(const ReleaseEvidence& evidence) {
-  if (!evidence.wanted || evidence.course == Course::stay) return;
-  const Objects& before = evidence.objects_of(*evidence.release.base());
-  for (const auto& [key, object] : evidence.wanted->objects) {
+void Prerequisites::add(const ReleaseFacts& facts) {
+  if (!facts.inspection || facts.has_goal<Stay>()) return;
+  const Objects& before = facts.inspection->objects_of(*facts.release.base());
+  for (const auto& [key, object] : facts.inspection->wanted.objects) {
     if (!before.contains(key) || before.at(key) != object ||
-        evidence.release.deployed() != evidence.release.newest())
+        facts.release.deployed() != facts.release.newest())
       written[key] = object;
   }
-  written.merge(evidence.wanted->hook_objects_at(evidence.action()));
+  written.merge(facts.inspection->wanted_hooks());
 }
 
-WriteCheck guard_writes(const ReleaseEvidence& evidence, const Prerequisites& earlier,
+WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
                         const Policy& policy) {
-  if (!evidence.wanted)
-    return evidence.helm_error.empty() ? WriteCheck() : judge_unrendered(evidence, earlier, policy);
-
-  Findings findings = guard_ownership(evidence, evidence.wanted->objects);
-  const Mask mask = evidence.mask();
+  const HelmPreview* failure =
+      facts.preview && !facts.preview->error.empty() ? &*facts.preview : nullptr;
+  if (!facts.inspection)
+    return failure == nullptr ? WriteCheck() : judge_unrendered(*failure, earlier, policy);
+  const Inspection& inspection = *facts.inspection;
+  Findings findings = guard_ownership(*facts.release.base(), inspection);
+  const Mask& mask = inspection.mask;
   Prerequisites own;
-  own.add(evidence);
+  own.add(facts);
   io::Strings checked_later;
   io::Strings unchecked;
 
   Objects unknown;
-  for (const auto& [key, object] : evidence.unknown_kinds) {
+  for (const auto& [key, object] : inspection.unknown_kinds) {
     if (has_crd_of(key, earlier)) {
       checked_later.push_back(mask(key.text()));
-    } else if (evidence.wanted->objects.contains(key) || !has_crd_of(key, own)) {
+    } else if (inspection.wanted.objects.contains(key) || !has_crd_of(key, own)) {
       unknown.emplace(key, object);
     } else {
       unchecked.push_back(mask(key.text())); // Helm reads a hook only when it runs.
     }
   }
   if (!unknown.empty()) findings.push_back(refuse_unknown_kinds(unknown));
-  if (!evidence.removed_apis.empty())
-    findings.push_back(refuse_removed_apis(evidence.removed_apis));
+  if (!inspection.removed_apis.empty())
+    findings.push_back(refuse_removed_apis(inspection.removed_apis));
   // Helm stops at the first trouble that it meets, and the checks above name them all.
   const bool is_explained =
-      !findings.empty() || !checked_later.empty() || !evidence.denied_permissions.empty();
-  if (!evidence.helm_error.empty() && !is_explained)
-    findings.push_back(refuse_as_helm_does(evidence));
+      !findings.empty() || !checked_later.empty() || facts.lacks_permissions();
+  if (failure != nullptr && !is_explained) findings.push_back(refuse_as_helm_does(*failure, true));
 
-  std::vector<RejectedWrite> rejected = evidence.rejected_writes;
-  if (plan_recovery(evidence, policy).roll_back)
-    std::ranges::copy(evidence.rejected_recovery_writes, std::back_inserter(rejected));
+  std::vector<RejectedWrite> rejected = inspection.rejected_writes;
+  if (plan_recovery(facts, inspection, policy).roll_back)
+    std::ranges::copy(inspection.rejected_recovery_writes, std::back_inserter(rejected));
   for (const auto& write : rejected) {
     if (is_waiting_for(write, earlier)) {
       checked_later.push_back(mask(write.key.text()));
     } else if (is_waiting_for(write, own) || is_unanswered(write)) {
       unchecked.push_back(mask(write.key.text()));
     } else {
-      findings.push_back(refuse_write(write, evidence, policy));
+      findings.push_back(refuse_write(write, inspection, policy));
     }
   }
 
@@ -253,7 +253,7 @@ WriteCheck guard_writes(const ReleaseEvidence& evidence, const Prerequisites& ea
                     policy.for_script ? "they were not checked" : "they are checked after it"),
         checked_later));
   }
-  if (!unchecked.empty() && evidence.denied_permissions.empty()) {
+  if (!unchecked.empty() && !facts.lacks_permissions()) {
     findings.push_back(not_checked("The API server cannot try these objects before the real write, "
                                    "most often because they need another object of the same chart.",
                                    unchecked));

@@ -12,7 +12,7 @@ struct Prerequisites {
   Objects written; // New or changed.
   bool repairs_webhook = false;
 
-  void add(const ReleaseEvidence& evidence);
+  void add(const ReleaseFacts& facts);
 };
 
 struct WriteCheck {
@@ -22,7 +22,7 @@ struct WriteCheck {
 };
 
 // `earlier` comes from the releases before this one in the plan.
-WriteCheck guard_writes(const ReleaseEvidence& evidence, const Prerequisites& earlier,
+WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
                         const Policy& policy);
 
 } // namespace reconcile

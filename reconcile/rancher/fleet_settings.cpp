@@ -39,14 +39,11 @@ Value config_in(const Value& object) {
     if (!documents.front().is_map()) throw io::Error(io::Fault::input, "it is not a map");
     return documents.front();
   } catch (const io::Error& error) {
-    const std::string& ns = object["metadata"]["namespace"].text();
-    throw io::Error(
-        io::Fault::refused,
-        fmt::format("cannot keep Fleet's apiServerURL and apiServerCA, because `config` "
-                    "in ConfigMap {}/{} cannot be read: {}",
-                    ns, config_map, error.what()),
-        "Correct its YAML, and run the command again:\n  " +
-            io::shell_command({"kubectl", "-n", ns, "edit", "configmap", config_map}));
+    throw io::Error(io::Fault::refused,
+                    fmt::format("cannot keep Fleet's apiServerURL and apiServerCA, because "
+                                "`config` in ConfigMap {}/{} cannot be read: {}",
+                                object["metadata"]["namespace"].text(), config_map, error.what()),
+                    "Correct its YAML, and run the command again.");
   }
 }
 
@@ -109,7 +106,9 @@ std::optional<Value> patch_to_restore(const Value& object) {
   return patch;
 }
 
-std::optional<Value> read(Api& api, const std::string& ns) { return api.find(path_in(ns)); }
+std::optional<Value> read(ClusterReader& cluster, const std::string& ns) {
+  return cluster.get({"v1", "configmaps", ns}, config_map);
+}
 
 void save(Api& api, const std::string& ns) { update(api, ns, patch_to_save); }
 

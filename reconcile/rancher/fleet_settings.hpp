@@ -18,7 +18,7 @@ constexpr const char* annotation = "helm-reconcile/saved-settings";
 std::optional<io::Value> patch_to_save(const io::Value& object);
 std::optional<io::Value> patch_to_restore(const io::Value& object);
 
-std::optional<io::Value> read(Api& api, const std::string& ns);
+std::optional<io::Value> read(ClusterReader& cluster, const std::string& ns);
 void save(Api& api, const std::string& ns);
 // Refills those that are empty, and drops the annotation.
 void restore(Api& api, const std::string& ns);

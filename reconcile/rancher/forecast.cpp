@@ -2,28 +2,36 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/chart/constraint.hpp"
+
 namespace reconcile {
 namespace {
 
 using chartcache::Order;
 using chartcache::Version;
+using rancher::Pin;
 
 // Rancher's own test of whether it has anything to do.
-bool is_satisfied(const rancher::Settings& settings, const rancher::Pin& pin,
-                  const Version& installed) {
+bool is_satisfied(const rancher::Settings& settings, const Pin& pin, const Version& installed) {
   const Order order = compare_semver(installed, pin.version);
   if (pin.is_minimum) return order != Order::older;
-  return settings.sees_build_metadata() ? compare(installed, pin.version) == Order::same
-                                        : order == Order::same;
+  // Only these compare the part after "+", and only for exact versions.
+  const bool sees_build =
+      chartcache::satisfies(settings.version, "~2.10.5 || >=2.11.1").value_or(true);
+  return (sees_build ? compare(installed, pin.version) : order) == Order::same;
 }
 
-std::string which_is_wrong(const ReleaseEvidence& evidence, const rancher::Pin& pin) {
-  const Version& target = evidence.target.version;
+std::optional<Version> version_if_deployed(const Revision* revision) {
+  const bool is_deployed = revision != nullptr && revision->status == Status::deployed;
+  return is_deployed ? Version::try_parse(revision->version) : std::nullopt;
+}
+
+std::string which_is_wrong(const Version& target, const Pin& pin, bool is_from_release_file) {
   if (target.hides_prerelease() && compare(target, pin.version) == Order::older) {
-    return evidence.targets_rancher.empty()
-               ? "The target is likely wrong: it is a prerelease."
-               : "The release file is likely wrong: Harvester's build sorts a release candidate "
-                 "above its final, and Rancher will never install it.";
+    return is_from_release_file
+               ? "The release file is likely wrong: Harvester's build sorts a release candidate "
+                 "above its final, and Rancher will never install it."
+               : "The target is likely wrong: it is a prerelease.";
   }
   return pin.is_set_by_hand
              ? fmt::format("The setting {} is likely wrong: someone has changed it.", pin.setting)
@@ -32,69 +40,63 @@ std::string which_is_wrong(const ReleaseEvidence& evidence, const rancher::Pin& 
 
 } // namespace
 
-bool is_the_targets_rancher(const ReleaseEvidence& evidence) {
-  return evidence.targets_rancher.empty() ||
-         chartcache::same_version(evidence.targets_rancher, evidence.rancher.version);
+bool RancherView::is_at_targets_version() const {
+  return targets_version.empty() || chartcache::same_version(targets_version, settings.version);
 }
 
-Forecast forecast_for(const ReleaseEvidence& evidence) {
-  const auto pin = evidence.rancher.pin_for(evidence.target.id);
-  if (!rancher::manages(evidence.target.id)) return Forecast::unknown;
-  if (evidence.assessment.state == State::pending) return Forecast::never;
-  const Revision* newest = evidence.release.newest();
-  const bool is_deployed = newest != nullptr && newest->status == Status::deployed;
-  const auto deployed = is_deployed ? Version::try_parse(newest->version) : std::nullopt;
-  if (!pin || !is_the_targets_rancher(evidence)) {
-    const bool hidden =
-        deployed && compare_semver(*deployed, evidence.target.version) == Order::same;
-    return hidden && evidence.target.id.name != rancher::webhook ? Forecast::never
-                                                                 : Forecast::unknown;
+Forecast RancherView::forecast(const Target& target, const Release& release) const {
+  if (!rancher::manages(target.id)) return Forecast::unknown;
+  if (release.newest() != nullptr && is_pending(release.newest()->status)) return Forecast::never;
+  const Pin* pin = settings.pin_for(target.id);
+  const auto deployed = version_if_deployed(release.newest());
+  if (pin == nullptr || !is_at_targets_version()) {
+    const bool hidden = deployed && compare_semver(*deployed, target.version) == Order::same;
+    return hidden && rancher::chart_of(target.id)->is_minimum ? Forecast::never : Forecast::unknown;
   }
-  if (!evidence.target.is_met_by(pin->version)) return Forecast::never;
+  if (!target.is_met_by(pin->version)) return Forecast::never;
   if (!deployed) return Forecast::unknown;
-  return is_satisfied(evidence.rancher, *pin, *deployed) ? Forecast::never : Forecast::will_fix;
+  return is_satisfied(settings, *pin, *deployed) ? Forecast::never : Forecast::will_fix;
 }
 
-Findings forecast_findings(const ReleaseEvidence& evidence) {
-  if (evidence.assessment.state == State::current || !evidence.rancher.pin_for(evidence.target.id))
-    return {};
-  Finding note{.severity = Severity::note, .subject = evidence.target.id.text()};
-  const Forecast forecast = forecast_for(evidence);
-  if (forecast == Forecast::will_fix) {
-    note.id = "rancher-will-upgrade";
-    note.message = "Rancher should fix this by itself, in its next pass. One follows each change "
-                   "to its settings or charts, and otherwise every six hours.";
-  } else if (!is_the_targets_rancher(evidence)) {
-    note.id = "rancher-not-ready";
-    note.message = fmt::format("Rancher is {}. It will not go for these targets before it is {}.",
-                               evidence.rancher.version, evidence.targets_rancher);
-  } else if (forecast == Forecast::never && evidence.assessment.state == State::ahead) {
-    note.id = "rancher-will-not-upgrade";
-    note.message = "Rancher will not fix this: it is content with a newer version.";
-  } else {
-    return {};
+Findings RancherView::forecast_findings(const Target& target, const Release& release) const {
+  if (settings.pin_for(target.id) == nullptr) return {};
+  const auto note = [&](FindingId id, const std::string& message) {
+    return Findings{{id, Severity::note, target.id.text(), message}};
+  };
+  const Forecast found = forecast(target, release);
+  if (found == Forecast::will_fix) {
+    return note("rancher-will-upgrade",
+                "Rancher should fix this by itself. It checks after each change "
+                "to its settings or charts, and otherwise every six hours.");
   }
-  return {note};
+  if (!is_at_targets_version()) {
+    return note(
+        "rancher-not-ready",
+        fmt::format("Rancher is {}. It installs these versions only after it is upgraded to {}.",
+                    settings.version, targets_version));
+  }
+  const auto deployed = version_if_deployed(release.newest());
+  if (found != Forecast::never || !deployed || compare(*deployed, target.version) != Order::newer)
+    return {};
+  return note("rancher-will-not-upgrade", "Rancher will not fix this: it accepts a newer version.");
 }
 
-Findings compare_with_ranchers_pin(const ReleaseEvidence& evidence, const Policy& policy) {
-  const Target& target = evidence.target;
-  const auto pin = evidence.rancher.pin_for(target.id);
-  if (!pin || !is_the_targets_rancher(evidence) || target.is_met_by(pin->version)) return {};
-  const bool would_undo = !is_satisfied(evidence.rancher, *pin, target.version);
-  // Going above a minimum is the user's right. Only a release file ought to agree with the pin.
-  if (!would_undo && evidence.targets_rancher.empty()) return {};
-
-  const bool refuses = would_undo && target.id.name == rancher::webhook &&
-                       evidence.course == Course::upgrade && !policy.ignore_rancher;
-  const Revision* deployed = evidence.release.deployed();
+Findings RancherView::compare_with_pin(const Target& target, const Release& release,
+                                       bool may_refuse) const {
+  const Pin* pin = settings.pin_for(target.id);
+  if (pin == nullptr || !is_at_targets_version() || target.is_met_by(pin->version)) return {};
+  const bool would_undo = !is_satisfied(settings, *pin, target.version);
+  // The user may go above a minimum. Only a release file should agree with the pin.
+  if (!would_undo && targets_version.empty()) return {};
+  const bool refuses = would_undo && may_refuse && rancher::is_webhook(target.id);
+  const Revision* deployed = release.deployed();
   return {{.id = "target-mismatch",
            .severity = refuses ? Severity::blocker : Severity::warning,
            .subject = target.id.text(),
            .message =
                fmt::format("Rancher pins another version, so it will not install the target{}. {}",
                            would_undo ? ", and would undo an upgrade to it" : "",
-                           which_is_wrong(evidence, *pin)),
+                           which_is_wrong(target.version, *pin, !targets_version.empty())),
            .evidence = fmt::format("deployed {}, target {}, Rancher's {} {}",
                                    deployed == nullptr ? "none" : deployed->version,
                                    target.version.text(), pin->setting, pin->version.text()),

@@ -1,27 +1,36 @@
 #pragma once
 
-#include "reconcile/plan/facts.hpp"
+#include <string>
 
-// What the running Rancher will do about a release by itself.
+#include "reconcile/model/finding.hpp"
+#include "reconcile/model/target.hpp"
+#include "reconcile/rancher/settings.hpp"
+
 namespace reconcile {
 
+// What the running Rancher will do about a release by itself.
 enum class Forecast {
   unknown, // It is not Rancher's release, or Rancher's settings are not known.
   will_fix,
   never,
 };
 
-// Until it is, its pins and its index are those of the old version, and are expected to differ.
-bool is_the_targets_rancher(const ReleaseEvidence& evidence);
+// The running Rancher, seen from one set of targets.
+struct RancherView {
+  rancher::Settings settings;
+  std::string targets_version; // The Rancher that the targets belong to, if that is known.
 
-// For a release that is not at its target.
-Forecast forecast_for(const ReleaseEvidence& evidence);
+  // Until it is, its pins and its index are those of the old version, and are expected to differ.
+  bool is_at_targets_version() const;
 
-// Says in plain words whether Rancher will, where no obstacle says so already.
-Findings forecast_findings(const ReleaseEvidence& evidence);
+  // For a release that is not at its target.
+  Forecast forecast(const Target& target, const Release& release) const;
+  // Says whether Rancher will act, where no obstacle says so already.
+  Findings forecast_findings(const Target& target, const Release& release) const;
 
-// `target-mismatch`, where Rancher's pin and the target disagree. It is a blocker if Rancher would
-// undo an upgrade of the webhook.
-Findings compare_with_ranchers_pin(const ReleaseEvidence& evidence, const Policy& policy);
+  // `target-mismatch`, where Rancher's pin and the target disagree. With `may_refuse` it is a
+  // blocker if Rancher would undo the upgrade of its webhook.
+  Findings compare_with_pin(const Target& target, const Release& release, bool may_refuse) const;
+};
 
 } // namespace reconcile

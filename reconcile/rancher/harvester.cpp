@@ -25,11 +25,11 @@ io::Strings failures_in(const io::Value& status) {
 
 } // namespace
 
-std::optional<HarvesterUpgrade> read_unfinished_upgrade(Api& api) {
+std::optional<HarvesterUpgrade> read_unfinished_upgrade(ClusterReader& reader) {
   std::optional<HarvesterUpgrade> found;
   const Selection latest{
       .labels = "harvesterhci.io/latestUpgrade=true,harvesterhci.io/upgradeState!=Succeeded"};
-  api.for_each(
+  reader.for_each(
       {api_version, "upgrades", harvester_namespace}, latest, [&](const io::Value& upgrade) {
         if (found && found->is_running) return;
         const io::Value& metadata = upgrade["metadata"];
@@ -47,8 +47,8 @@ std::optional<HarvesterUpgrade> read_unfinished_upgrade(Api& api) {
   return found;
 }
 
-std::string read_harvester_version(Api& api) {
-  const auto setting = api.find(Resource{api_version, "settings"}.path("server-version"));
+std::string read_harvester_version(ClusterReader& reader) {
+  const auto setting = reader.get(Resource{api_version, "settings"}, "server-version");
   return setting ? word_in((*setting)["value"]) : "";
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "reconcile/kube/api.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/model/target.hpp"
 
 namespace reconcile {
@@ -22,10 +22,10 @@ struct HarvesterUpgrade {
 };
 
 // Nothing if there is none, or if it has succeeded.
-std::optional<HarvesterUpgrade> read_unfinished_upgrade(Api& api);
+std::optional<HarvesterUpgrade> read_unfinished_upgrade(ClusterReader& reader);
 
 // Empty on a cluster that is no Harvester.
-std::string read_harvester_version(Api& api);
+std::string read_harvester_version(ClusterReader& reader);
 
 HarvesterRelease harvester_release_in(const io::Value& release_file);
 

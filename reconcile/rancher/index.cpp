@@ -10,10 +10,10 @@ constexpr int max_parts = 200;
 
 } // namespace
 
-std::optional<std::vector<chartcache::IndexEntry>> read_ranchers_index(Api& api,
+std::optional<std::vector<chartcache::IndexEntry>> read_ranchers_index(ClusterReader& reader,
                                                                        const io::Strings& charts) {
   const auto repository =
-      api.find(Resource{"catalog.cattle.io/v1", "clusterrepos"}.path("rancher-charts"));
+      reader.get(Resource{"catalog.cattle.io/v1", "clusterrepos"}, "rancher-charts");
   if (!repository) return std::nullopt;
   const Resource config_maps{"v1", "configmaps",
                              (*repository)["status"]["indexConfigMapNamespace"].text()};
@@ -27,7 +27,7 @@ std::optional<std::vector<chartcache::IndexEntry>> read_ranchers_index(Api& api,
   int parts = 0;
   const io::ChunkReader packed = [&]() -> std::string_view {
     if (next.empty()) return {};
-    const auto part = ++parts > max_parts ? std::nullopt : api.find(config_maps.path(next));
+    const auto part = ++parts > max_parts ? std::nullopt : reader.get(config_maps, next);
     if (!part) throw io::Error(io::Fault::input, "its chain of ConfigMaps breaks at " + next);
     next = (*part)["metadata"]["annotations"]["catalog.cattle.io/next"].text();
     bytes = io::decode_base64((*part)["binaryData"]["content"].text());

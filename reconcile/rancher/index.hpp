@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "chartcache/chart/index.hpp"
-#include "reconcile/kube/api.hpp"
+#include "reconcile/kube/reader.hpp"
 
 namespace reconcile {
 
 // What the index that Rancher installs from lists for `charts`. Nothing if Rancher has none.
-std::optional<std::vector<chartcache::IndexEntry>> read_ranchers_index(Api& api,
+std::optional<std::vector<chartcache::IndexEntry>> read_ranchers_index(ClusterReader& reader,
                                                                        const io::Strings& charts);
 
 } // namespace reconcile

@@ -23,17 +23,17 @@ bool helm_has_ended(const io::Value& pod) {
 
 } // namespace
 
-io::Strings rancher_operations_on(Api& api, const ReleaseId& id) {
+io::Strings rancher_operations_on(ClusterReader& reader, const ReleaseId& id) {
   io::Strings pods;
   const Selection unfinished{.fields = "status.phase!=Succeeded,status.phase!=Failed"};
-  api.for_each({"v1", "pods", std::string(rancher::system_namespace)}, unfinished,
-               [&](const io::Value& pod) {
-                 const std::string& name = pod["metadata"]["name"].text();
-                 if (name.starts_with("helm-operation-") && !helm_has_ended(pod))
-                   pods.push_back(name);
-               });
+  reader.for_each({"v1", "pods", std::string(rancher::system_namespace)}, unfinished,
+                  [&](const io::Value& pod) {
+                    const std::string& name = pod["metadata"]["name"].text();
+                    if (name.starts_with("helm-operation-") && !helm_has_ended(pod))
+                      pods.push_back(name);
+                  });
   if (pods.empty()) return pods;
-  api.for_each({"catalog.cattle.io/v1", "operations"}, {}, [&](const io::Value& operation) {
+  reader.for_each({"catalog.cattle.io/v1", "operations"}, {}, [&](const io::Value& operation) {
     const io::Value& status = operation["status"];
     if (!concerns(status, id)) std::erase(pods, status["podName"].text());
   });

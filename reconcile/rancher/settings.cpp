@@ -2,7 +2,7 @@
 
 #include "chartcache/base/unicode.hpp"
 
-namespace reconcile {
+namespace reconcile::rancher {
 namespace {
 
 using io::Value;
@@ -12,31 +12,32 @@ std::string value_of(const Value& setting) {
       io::trim((setting["value"].text().empty() ? setting["default"] : setting["value"]).text()));
 }
 
-std::optional<rancher::Pin> pin_in(const Value& settings, const std::string& product,
-                                   bool always_minimum) {
+std::optional<Pin> pin_in(const Value& settings, const SystemChart& chart) {
   for (const bool minimum : {true, false}) {
-    const std::string name = product + (minimum ? "-min-version" : "-version");
+    const std::string name = std::string(chart.setting) + (minimum ? "-min-version" : "-version");
     const Value& setting = settings[name];
     const auto version = chartcache::Version::try_parse(value_of(setting));
     if (!version) continue;
     // Rancher's own values come from its image, as variables or as defaults.
     const bool by_hand =
         setting["source"].text() != "env" && value_of(setting) != setting["default"].text();
-    return rancher::Pin{name, *version, minimum || always_minimum, by_hand};
+    return Pin{name, *version, minimum || chart.is_minimum, by_hand};
   }
   return std::nullopt;
 }
 
 } // namespace
 
-rancher::Settings read_rancher_settings(Api& api) {
+Settings read_settings(ClusterReader& reader) {
   Value settings = Value::map();
-  api.for_each({"management.cattle.io/v3", "settings"}, {}, [&](const Value& object) {
+  reader.for_each({"management.cattle.io/v3", "settings"}, {}, [&](const Value& object) {
     settings.append(object["metadata"]["name"].text(), object);
   });
-  return {.version = value_of(settings["server-version"]),
-          .fleet = pin_in(settings, "fleet", true),
-          .webhook = pin_in(settings, "rancher-webhook", false)};
+  Settings found{.version = value_of(settings["server-version"])};
+  for (const auto& chart : system_charts) {
+    if (const auto pin = pin_in(settings, chart)) found.pins.emplace(chart.id(), *pin);
+  }
+  return found;
 }
 
-} // namespace reconcile
+} // namespace reconcile::rancher

@@ -1,11 +1,32 @@
 #pragma once
 
-#include "reconcile/kube/api.hpp"
+#include <map>
+#include <string>
+
+#include "chartcache/chart/version.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
-namespace reconcile {
+namespace reconcile::rancher {
+
+// The version that a running Rancher wants for one of its system charts.
+struct Pin {
+  std::string setting;
+  chartcache::Version version;
+  bool is_minimum = false;
+  bool is_set_by_hand = false;
+};
+
+struct Settings {
+  std::string version; // Rancher's own; empty where there is no Rancher.
+  std::map<ReleaseId, Pin> pins;
+
+  const Pin* pin_for(const ReleaseId& id) const {
+    return pins.contains(id) ? &pins.at(id) : nullptr;
+  }
+};
 
 // Empty on a cluster without Rancher.
-rancher::Settings read_rancher_settings(Api& api);
+Settings read_settings(ClusterReader& reader);
 
-} // namespace reconcile
+} // namespace reconcile::rancher

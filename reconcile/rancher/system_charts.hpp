@@ -1,57 +1,57 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "chartcache/chart/constraint.hpp"
-#include "chartcache/chart/version.hpp"
 #include "reconcile/model/release.hpp"
 
-// The three releases that Rancher installs for itself and Harvester waits for.
 namespace reconcile::rancher {
 
 constexpr std::string_view system_namespace = "cattle-system";
 constexpr std::string_view fleet_namespace = "cattle-fleet-system";
 
-constexpr std::string_view fleet = "fleet";
-constexpr std::string_view fleet_crd = "fleet-crd";
-constexpr std::string_view webhook = "rancher-webhook";
-inline constexpr std::array releases{fleet_crd, fleet, webhook};
+// A chart that Rancher installs for itself, as a release of the same name.
+struct SystemChart {
+  std::string_view name;
+  std::string_view ns;
+  std::string_view setting;       // Rancher's settings are this and "-version" or "-min-version".
+  std::string_view build_key;     // In Rancher's build.yaml.
+  bool is_minimum = false;        // Rancher accepts any newer version.
+  bool is_webhook = false;        // It can block writes while it restarts.
+  std::string_view released_with; // Another chart that always has the same version.
+  std::string_view kept_settings; // What others write into it, and Helm would empty.
 
-inline std::optional<std::string> namespace_of(std::string_view release) {
-  if (release == fleet || release == fleet_crd) return std::string(fleet_namespace);
-  if (release == webhook) return std::string(system_namespace);
-  return std::nullopt;
+  ReleaseId id() const { return {std::string(ns), std::string(name)}; }
+};
+
+// In the order of upgrade.
+// clang-format off
+inline constexpr auto system_charts = std::to_array<SystemChart>({
+    {.name = "fleet-crd", .ns = fleet_namespace, .setting = "fleet", .build_key = "fleetVersion", .is_minimum = true},
+    {.name = "fleet", .ns = fleet_namespace, .setting = "fleet", .build_key = "fleetVersion", .is_minimum = true,
+     .released_with = "fleet-crd", .kept_settings = "Fleet's apiServerURL and apiServerCA"},
+    {.name = "rancher-webhook", .ns = system_namespace, .setting = "rancher-webhook", .build_key = "webhookVersion",
+     .is_webhook = true},
+});
+// clang-format on
+
+// These are null for any other chart or release.
+inline const SystemChart* chart_named(std::string_view name) {
+  const auto* found = std::ranges::find(system_charts, name, &SystemChart::name);
+  return found == system_charts.end() ? nullptr : found;
 }
 
-inline bool manages(const ReleaseId& id) { return namespace_of(id.name) == id.ns; }
-inline bool is_fleet(const ReleaseId& id) { return manages(id) && id.name == fleet; }
-inline bool is_webhook(const ReleaseId& id) { return manages(id) && id.name == webhook; }
+inline const SystemChart* chart_of(const ReleaseId& id) {
+  const SystemChart* chart = chart_named(id.name);
+  return chart != nullptr && chart->ns == id.ns ? chart : nullptr;
+}
 
-// The version that a running Rancher wants for one of them.
-struct Pin {
-  std::string setting;
-  chartcache::Version version;
-  bool is_minimum = false;
-  bool is_set_by_hand = false;
-};
-
-struct Settings {
-  std::string version; // Rancher's own; empty where there is no Rancher.
-  std::optional<Pin> fleet;
-  std::optional<Pin> webhook;
-
-  std::optional<Pin> pin_for(const ReleaseId& id) const {
-    if (!manages(id)) return std::nullopt;
-    return id.name == rancher::webhook ? webhook : fleet;
-  }
-
-  // For an exact pin. For a minimum, no Rancher does.
-  bool sees_build_metadata() const {
-    return chartcache::satisfies(version, "~2.10.5 || >=2.11.1").value_or(true);
-  }
-};
+inline bool manages(const ReleaseId& id) { return chart_of(id) != nullptr; }
+inline bool is_webhook(const ReleaseId& id) { return manages(id) && chart_of(id)->is_webhook; }
+inline std::string_view kept_settings_of(const ReleaseId& id) {
+  return manages(id) ? chart_of(id)->kept_settings : "";
+}
 
 } // namespace reconcile::rancher

@@ -7,18 +7,16 @@ using io::Value;
 
 Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
 
-Value state_json(const ReleaseEvidence& evidence) {
-  const Revision* newest = evidence.release.newest();
-  const Revision* deployed = evidence.release.deployed();
+Value state_json(const ReleaseSummary& release) {
   return Value::map({
-      {"name", evidence.target.id.name},
-      {"namespace", evidence.target.id.ns},
-      {"state", name_of(evidence.assessment.state)},
-      {"revision", newest == nullptr ? Value() : Value(newest->number)},
-      {"deployed", deployed == nullptr ? Value() : text_or_null(deployed->version)},
-      {"target", evidence.target.version.text()},
-      {"policy", evidence.target.match == Target::Match::minimum ? "minimum" : "exact"},
-      {"reason", evidence.assessment.reason},
+      {"name", release.id.name},
+      {"namespace", release.id.ns},
+      {"state", name_of(release.assessment.state)},
+      {"revision", release.revision},
+      {"deployed", text_or_null(release.deployed)},
+      {"target", release.target},
+      {"policy", release.is_minimum ? "minimum" : "exact"},
+      {"reason", release.assessment.reason},
   });
 }
 
@@ -43,30 +41,34 @@ Value changes_json(const Changes& changes) {
 
 } // namespace
 
-Value releases_json(const Plan& plan, Detail detail) {
+Value states_json(const std::vector<ReleaseSummary>& releases) {
   Value list = Value::list();
-  for (const auto& [evidence, steps, changes, waits_for_earlier] : plan.releases) {
-    Value release = state_json(evidence);
-    if (detail != Detail::states) {
-      release.append("sha256", evidence.chart ? Value(evidence.chart->sha256) : Value());
-      release.append("steps", steps_json(steps));
-      release.append("changes", changes_json(changes));
-    }
-    if (detail == Detail::diffs) release.append("diff", changes.diff);
+  for (const auto& release : releases) list.append(state_json(release));
+  return list;
+}
+
+Value releases_json(const Plan& plan, bool with_diffs) {
+  Value list = Value::list();
+  for (const auto& each : plan.releases) {
+    Value release = state_json(summarise(each.facts));
+    release.append("sha256", each.facts.chart ? Value(each.facts.chart->sha256) : Value());
+    release.append("steps", steps_json(each.steps));
+    release.append("changes", changes_json(each.changes));
+    if (with_diffs) release.append("diff", each.changes.diff);
     list.append(std::move(release));
   }
   return list;
 }
 
-Value findings_json(const Findings& findings) {
+Value findings_json(const Findings& findings, const CommandWriter& write) {
   Value list = Value::list();
   for (const auto& finding : findings) {
-    list.append(Value::map({{"id", finding.id},
+    list.append(Value::map({{"id", finding.id.name()},
                             {"severity", name_of(finding.severity)},
                             {"subject", finding.subject},
                             {"message", finding.message},
                             {"evidence", finding.evidence},
-                            {"fix", finding.fix}}));
+                            {"fix", finding.fix.text(write)}}));
   }
   return list;
 }

@@ -8,10 +8,10 @@ namespace reconcile {
 
 constexpr int json_format = 1;
 
-enum class Detail { states, steps, diffs };
-
-io::Value releases_json(const Plan& plan, Detail detail);
-io::Value findings_json(const Findings& findings);
+io::Value states_json(const std::vector<ReleaseSummary>& releases);
+// The same, with the steps and their changes.
+io::Value releases_json(const Plan& plan, bool with_diffs);
+io::Value findings_json(const Findings& findings, const CommandWriter& write);
 io::Value checks_json(const std::vector<Check>& checks);
 io::Value error_json(const io::Error& error);
 

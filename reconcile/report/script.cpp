@@ -26,7 +26,7 @@ std::string expectation(const ReleaseId& id, int number, Status status,
 }
 
 std::string expect_unchanged(const ReleasePlan& release) {
-  const Revision& newest = *release.evidence.release.newest();
+  const Revision& newest = *release.facts.release.newest();
   return expectation(release.id(), newest.number, newest.status, newest.version);
 }
 
@@ -45,10 +45,10 @@ std::string resource_name(const ObjectKey& key) { return key.resource() + "/" + 
 class ReleaseWriter {
  public:
   ReleaseWriter(const ReleasePlan& release, Mark mark, const ScriptSetting& setting)
-      : release_(release), id_(release.id()), base_(*release.evidence.release.base()),
+      : release_(release), id_(release.id()), base_(*release.facts.release.base()),
         setting_(setting), mark_(std::move(mark)),
-        server_side_apply_(release.evidence.release.newest()->server_side_apply) {
-    mark_.revision = release.evidence.release.newest()->number;
+        server_side_apply_(release.facts.release.newest()->server_side_apply) {
+    mark_.revision = release.facts.release.newest()->number;
     mark_.previous = base_.status == Status::deployed ? base_.number : 0;
   }
 
@@ -65,22 +65,22 @@ class ReleaseWriter {
   std::string spell(const Step& step) {
     switch (step.action) {
       case Action::get_values: return get_values(step.revision);
-      case Action::save_fleet_settings: return line({"save_fleet_settings", id_.ns});
+      case Action::save_settings: return line({"save_fleet_settings", id_.ns});
       case Action::remove: return remove(step.deletes);
       case Action::rollback: return roll_back();
       case Action::upgrade: return upgrade();
-      case Action::restore_fleet_settings: return line({"restore_fleet_settings", id_.ns});
+      case Action::restore_settings: return line({"restore_fleet_settings", id_.ns});
       case Action::verify: return verify();
       case Action::pull:
       case Action::mark_failed:
       case Action::mark_superseded: break;
     }
     throw io::Error(io::Fault::refused, "a script cannot do this step: " + step.description,
-                    "Use `helm-reconcile apply`.");
+                    "Use the `apply` command.");
   }
 
   std::string leave_repair_mark() const {
-    const Release& release = release_.evidence.release;
+    const Release& release = release_.facts.release;
     if (std::ranges::none_of(release_.steps, is_repair) || mark_.continues(*release.newest()))
       return {};
     io::Strings words{"kubectl",
@@ -122,13 +122,13 @@ class ReleaseWriter {
   std::string upgrade() {
     ++mark_.revision;
     // A listing shows no values, so there is no telling whether they would come through a pipe.
-    const Revision& source = *release_.evidence.release.last_good();
-    const bool piped =
-        has_values_ && !release_.evidence.from_listing && survives_get_values(source.values);
+    const Revision& source = *release_.facts.release.last_good();
+    const bool piped = has_values_ && !release_.facts.release.is_from_listing &&
+                       survives_get_values(source.values);
     if (!piped && &source != &base_) {
       throw io::Error(io::Fault::refused,
                       fmt::format("a script cannot carry the values of {} exactly", id_.text()),
-                      "Use `helm-reconcile apply`.");
+                      "Use the `apply` command.");
     }
     const UpgradeOptions upgrade{id_,
                                  mark_,
@@ -139,7 +139,7 @@ class ReleaseWriter {
     const std::string command =
         fmt::format("undisturbed {}helm {} \"$work/{}\"", piped ? "with_values " : "",
                     shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));
-    if (!release_.evidence.from_listing) return command + "\n";
+    if (!release_.facts.release.is_from_listing) return command + "\n";
     // Nor does it show the apply method, which only Helm 4 reports.
     return fmt::format("about=$({})\n"
                        "case $about in *'\"applyMethod\":\"ssa\"'*) force=1 ;; *) force= ;; esac\n"
@@ -150,14 +150,13 @@ class ReleaseWriter {
   }
 
   std::string verify() const {
-    const ReleaseEvidence& evidence = release_.evidence;
-    std::string text =
-        expectation(id_, mark_.revision, Status::deployed,
-                    evidence.chart ? evidence.chart->metadata.version : base_.version);
+    const ReleaseFacts& facts = release_.facts;
+    std::string text = expectation(id_, mark_.revision, Status::deployed,
+                                   facts.chart ? facts.chart->metadata.version : base_.version);
     if (has_values_) text += line({"expect_values", id_.ns, id_.name});
-    if (!evidence.wanted || !setting_.wait) return text;
-    const Mask mask = evidence.mask();
-    for (const auto& [key, object] : evidence.wanted->objects) {
+    if (!facts.inspection || !setting_.wait) return text;
+    const Mask mask = facts.mask();
+    for (const auto& [key, object] : facts.inspection->wanted.objects) {
       const bool rolls = key.is_workload() &&
                          object["spec"]["updateStrategy"]["type"].text() != "OnDelete" &&
                          !object["spec"]["paused"].is_true();
@@ -216,8 +215,8 @@ std::string library_for(const Plan& plan) {
   if (has(Action::get_values)) text += script_library::values;
   if (has(Action::rollback) || has(Action::remove)) text += script_library::operations;
   text += script_library::clean_up;
-  if (has(Action::pull) || has(Action::restore_fleet_settings)) text += "work=$(mktemp -d)\n";
-  if (has(Action::restore_fleet_settings)) text += script_library::fleet_settings;
+  if (has(Action::pull) || has(Action::restore_settings)) text += "work=$(mktemp -d)\n";
+  if (has(Action::restore_settings)) text += script_library::fleet_settings;
   if (has(Action::pull)) text += script_library::charts;
   return text;
 }
@@ -236,7 +235,7 @@ std::string preconditions(const Plan& plan, const ScriptSetting& setting) {
     if (!release.steps.empty()) text += expect_unchanged(release);
   }
   for (const auto& release : plan.releases) {
-    if (release.evidence.chart) text += get_chart(release.id(), *release.evidence.chart, setting);
+    if (release.facts.chart) text += get_chart(release.id(), *release.facts.chart, setting);
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #include "reconcile/report/text.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -13,18 +14,12 @@ namespace {
 
 constexpr std::size_t changed_objects_named = 4;
 
-std::string state_text(const ReleaseEvidence& evidence) {
-  const State state = evidence.assessment.state;
-  const Revision* newest = evidence.release.newest();
-  if (state == State::pending) {
-    const auto age = evidence.release.age();
-    return fmt::format("{}{} (revision {})", name_of(newest->status),
-                       age ? " for " + io::format_age(*age) : "", newest->number);
-  }
-  if (state == State::failed || state == State::corrupt) {
-    return fmt::format("{} (revision {})", name_of(state), newest->number);
-  }
-  return std::string(name_of(state));
+std::string state_text(const ReleaseSummary& release) {
+  const State state = release.assessment.state;
+  std::string text(state == State::pending ? name_of(release.status) : name_of(state));
+  if (state == State::pending && release.age) text += " for " + io::format_age(*release.age);
+  if (state != State::pending && state != State::failed && state != State::corrupt) return text;
+  return fmt::format("{} (revision {})", text, release.revision.value_or(0));
 }
 
 std::string changes_text(const Changes& changes) {
@@ -56,13 +51,14 @@ std::string capitalised(std::string_view text) {
   return result;
 }
 
-std::string finding_text(const Finding& finding, const io::Strings& subjects) {
+std::string finding_text(const Finding& finding, const io::Strings& subjects,
+                         const CommandWriter& write) {
   const std::string about = io::printable_line(io::join(subjects, ", "));
   std::string text = paragraph(capitalised(name_of(finding.severity)) + ": ",
-                               io::trim(fmt::format("{} [{}]", about, finding.id)), "  ");
+                               io::trim(fmt::format("{} [{}]", about, finding.id.name())), "  ");
   text += paragraph("  ", capitalised(finding.message), "  ");
   if (!finding.evidence.empty()) text += paragraph("  | ", finding.evidence, "  | ");
-  if (!finding.fix.empty()) text += paragraph("  Fix: ", finding.fix, "  ");
+  if (!finding.fix.empty()) text += paragraph("  Fix: ", finding.fix.text(write), "  ");
   return text;
 }
 
@@ -81,19 +77,15 @@ std::string heading_text(const std::string& cluster, const std::string& targets)
   return text;
 }
 
-std::string states_text(const Plan& plan) {
-  if (plan.releases.empty()) return {};
+std::string states_text(const std::vector<ReleaseSummary>& releases) {
+  if (releases.empty()) return {};
+  std::map<std::string, int> uses;
+  for (const auto& release : releases) ++uses[release.id.name];
   std::vector<io::Strings> rows{{"RELEASE", "DEPLOYED", "TARGET", "STATE"}};
-  for (const auto& release : plan.releases) {
-    const ReleaseEvidence& evidence = release.evidence;
-    const Revision* deployed = evidence.release.deployed();
-    const bool ambiguous =
-        std::ranges::count(plan.releases, release.id().name,
-                           [](const ReleasePlan& each) { return each.id().name; }) > 1;
-    const bool minimum = evidence.target.match == Target::Match::minimum;
-    rows.push_back({ambiguous ? release.id().text() : release.id().name,
-                    deployed == nullptr || deployed->version.empty() ? "-" : deployed->version,
-                    (minimum ? ">=" : "") + evidence.target.version.text(), state_text(evidence)});
+  for (const auto& release : releases) {
+    rows.push_back({uses[release.id.name] > 1 ? release.id.text() : release.id.name,
+                    release.deployed.empty() ? "-" : release.deployed,
+                    (release.is_minimum ? ">=" : "") + release.target, state_text(release)});
   }
   return table(rows);
 }
@@ -118,7 +110,7 @@ std::string diff_text(const Plan& plan) {
   return text;
 }
 
-std::string findings_text(Findings findings) {
+std::string findings_text(Findings findings, const CommandWriter& write) {
   const auto content = [](const Finding& finding) {
     return std::tie(finding.id, finding.severity, finding.message, finding.evidence, finding.fix);
   };
@@ -132,7 +124,7 @@ std::string findings_text(Findings findings) {
       if (!finding.subject.empty()) subjects.push_back(finding.subject);
       return true;
     });
-    parts.push_back(finding_text(first, subjects));
+    parts.push_back(finding_text(first, subjects, write));
   }
   return blocks(parts);
 }

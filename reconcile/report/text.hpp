@@ -10,11 +10,11 @@ namespace reconcile {
 std::string blocks(const io::Strings& parts);
 
 std::string heading_text(const std::string& cluster, const std::string& targets);
-std::string states_text(const Plan& plan);
+std::string states_text(const std::vector<ReleaseSummary>& releases);
 std::string steps_text(const Plan& plan);
 std::string diff_text(const Plan& plan);
 // The gravest first. Findings that differ only in their subject are told once.
-std::string findings_text(Findings findings);
+std::string findings_text(Findings findings, const CommandWriter& write);
 // Those that ran, and those that had nothing to look at. The others are among the findings.
 std::string checks_text(const std::vector<Check>& checks);
 std::string error_text(const io::Error& error);

@@ -32,7 +32,7 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
                               io::Progress& progress) {
   const Resource services{"v1", "services", harvester_namespace};
   const std::string name = "upgrade-repo-" + upgrade;
-  const auto service = api.find(services.path(name));
+  const auto service = api.get(services, name);
   const auto& ports = service ? (*service)["spec"]["ports"].items() : std::vector<io::Value>();
   if (!service || ports.empty())
     throw Error(Fault::connection, fmt::format("there is no Service {} yet", name));
@@ -67,14 +67,14 @@ TargetSet from_release_file(const std::string& text, const std::string& upgrade)
 }
 
 TargetSet from_settings(Api& api) {
-  const rancher::Settings settings = read_rancher_settings(api);
+  const rancher::Settings settings = rancher::read_settings(api);
   TargetSet set{.origin = settings.version.empty()
                               ? "Rancher's settings"
                               : fmt::format("Rancher {}'s settings", settings.version)};
   set.from_ranchers_settings = true;
-  for (const std::string_view name : rancher::releases) {
-    const ReleaseId id{rancher::namespace_of(name).value_or(""), std::string(name)};
-    if (const auto pin = settings.pin_for(id)) {
+  for (const auto& chart : rancher::system_charts) {
+    const ReleaseId id = chart.id();
+    if (const auto* pin = settings.pin_for(id)) {
       set.targets.push_back(
           {.id = id,
            .chart = id.name,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "chartcache/net/http.hpp"
 #include "reconcile/kube/api.hpp"
 #include "reconcile/model/target.hpp"
 

@@ -58,8 +58,9 @@ Target target_in(const Value& entry) {
                       {"name", "namespace", "version", "chart", "appVersion", "sha256", "policy"});
   const std::string name = required(entry, "name");
   const std::string version = required(entry, "version");
-  const std::string ns = entry.has("namespace") ? scalar(entry, "namespace")
-                                                : rancher::namespace_of(name).value_or("");
+  std::string ns = scalar(entry, "namespace");
+  if (const auto* chart = rancher::chart_named(name); chart != nullptr && ns.empty())
+    ns = chart->ns;
   if (ns.empty()) throw wrong(entry, fmt::format("the release \"{}\" needs a namespace", name));
 
   Target target = io::during(at_line(entry), [&] { return make_target(ns, name, version); });
@@ -102,12 +103,12 @@ TargetSet from_targets_file(const Value& file, const std::string& name) {
   return set;
 }
 
-// One of Rancher's own three, at the version under `key`.
-Target ranchers_target(std::string_view release, const Value& map, const std::string& key) {
+// At the version under `key`.
+Target ranchers_target(const rancher::SystemChart& chart, const Value& map,
+                       const std::string& key) {
   const std::string version = required(map, key);
-  return io::during(at_line(map[key]), [&] {
-    return make_target(rancher::namespace_of(release).value_or(""), std::string(release), version);
-  });
+  return io::during(at_line(map[key]),
+                    [&] { return make_target(chart.id().ns, chart.id().name, version); });
 }
 
 // The file is Harvester's and grows with each release, so unknown keys are no error here.
@@ -116,13 +117,13 @@ TargetSet from_harvester_release(const Value& file, const std::string& name) {
   TargetSet set{.origin = fmt::format("Harvester {}'s release file, {}", harvester.version, name),
                 .rancher_version = io::printable_line(io::trim(file["rancher"].text())),
                 .harvester = harvester};
-  for (const std::string_view release : rancher::releases) {
-    const Value& entry = file["rancherDependencies"][release];
+  for (const auto& chart : rancher::system_charts) {
+    const Value& entry = file["rancherDependencies"][chart.name];
     if (!entry.is_map()) {
-      throw Error(Fault::input, fmt::format("rancherDependencies does not list {}", release),
+      throw Error(Fault::input, fmt::format("rancherDependencies does not list {}", chart.name),
                   "Use the whole harvester-release.yaml of Harvester v1.0.1 or later.");
     }
-    set.targets.emplace_back(ranchers_target(release, entry, "chart")).app_version =
+    set.targets.emplace_back(ranchers_target(chart, entry, "chart")).app_version =
         scalar(entry, "app");
   }
   return set;
@@ -130,11 +131,9 @@ TargetSet from_harvester_release(const Value& file, const std::string& name) {
 
 TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
   TargetSet set{.origin = "Rancher's build file, " + name};
-  for (const std::string_view release : rancher::releases) {
-    const bool is_webhook = release == rancher::webhook;
-    set.targets.push_back(
-        ranchers_target(release, file, is_webhook ? "webhookVersion" : "fleetVersion"));
-    if (!is_webhook) set.targets.back().match = Target::Match::minimum;
+  for (const auto& chart : rancher::system_charts) {
+    set.targets.push_back(ranchers_target(chart, file, std::string(chart.build_key)));
+    if (chart.is_minimum) set.targets.back().match = Target::Match::minimum;
   }
   return set;
 }
@@ -159,11 +158,14 @@ TargetSet parse_targets(std::string_view text, const std::string& name) {
     if (file.has("rancherDependencies") || file.has("harvesterChart")) {
       return from_harvester_release(file, name);
     }
-    if (file.has("fleetVersion") || file.has("webhookVersion"))
+    const auto has_key = [&](const rancher::SystemChart& chart) {
+      return file.has(chart.build_key);
+    };
+    if (std::ranges::any_of(rancher::system_charts, has_key))
       return from_ranchers_build_file(file, name);
     refuse_other_file(file);
   };
-  return io::during(name, parse, "Mend the file; `helm-reconcile status --help` shows its form.");
+  return io::during(name, parse, "Fix the file. The help of the `status` command shows its form.");
 }
 
 Target parse_target_flag(const std::string& text) {

@@ -22,7 +22,8 @@ std::string namespace_for(const std::string& name, const std::vector<Target>& li
     if (target.id.name == name) candidates.push_back(target.id.ns);
   }
   if (candidates.size() == 1) return candidates.front();
-  if (const auto ns = rancher::namespace_of(name); ns && candidates.empty()) return *ns;
+  if (const auto* chart = rancher::chart_named(name); chart != nullptr && candidates.empty())
+    return chart->id().ns;
   throw Error(Fault::usage, fmt::format("--target {}: the release needs its namespace", name),
               fmt::format("Write --target NAMESPACE/{}=VERSION.", name));
 }
@@ -38,12 +39,12 @@ std::vector<Target> targets_in_flags(const io::Strings& flags, const std::vector
                   "Give each release one version.");
     }
   }
-  // The two are always released together.
   for (const auto& target : std::vector(targets)) {
-    const ReleaseId crd{target.id.ns, std::string(rancher::fleet_crd)};
-    if (!rancher::manages(target.id) || target.id.name != rancher::fleet || seen.contains(crd))
-      continue;
-    targets.push_back(make_target(crd.ns, crd.name, target.version.text()));
+    const auto* chart = rancher::chart_of(target.id);
+    if (chart == nullptr || chart->released_with.empty()) continue;
+    const ReleaseId crd{target.id.ns, std::string(chart->released_with)};
+    if (!seen.contains(crd))
+      targets.push_back(make_target(crd.ns, crd.name, target.version.text()));
   }
   return targets;
 }
@@ -78,9 +79,8 @@ std::vector<Target> in_upgrade_order(const std::vector<Target>& targets) {
         ordered, [&](const Target& earlier) { return earlier.id.name + "-crd" == target.id.name; });
     ordered.insert(needs_it, target);
   }
-  std::ranges::stable_partition(ordered, [](const Target& target) {
-    return !rancher::manages(target.id) || target.id.name != rancher::webhook;
-  });
+  std::ranges::stable_partition(
+      ordered, [](const Target& target) { return !rancher::is_webhook(target.id); });
   return ordered;
 }
 

@@ -48,7 +48,7 @@ Result list(const ChartCache& cache) {
   return result;
 }
 
-Result verify(const ChartCache& cache) {
+Result verify(const ChartCache& cache, const CommandWriter& write) {
   Result result;
   Value charts = Value::list();
   std::vector<io::Path> files = cache.damaged_files();
@@ -69,12 +69,13 @@ Result verify(const ChartCache& cache) {
   result.json = Value::map(
       {{"charts", charts}, {"damagedFiles", Value::list_of({files.begin(), files.end()})}});
   if (damaged + files.size() > 0) {
-    result.error =
-        io::Error(io::Fault::verification,
-                  "the cache holds " + (damaged > 0 ? io::counted(damaged, "damaged chart")
-                                                    : io::counted(files.size(), "damaged file")),
-                  "`helm-reconcile fetch` replaces them; `helm-reconcile cache prune` removes "
-                  "them, and keeps every good chart.");
+    result.error = io::Error(
+        io::Fault::verification,
+        "the cache holds " + (damaged > 0 ? io::counted(damaged, "damaged chart")
+                                          : io::counted(files.size(), "damaged file")),
+        Fix{"The `fetch` command replaces them. This removes them, and keeps every good chart:",
+            own_command({"cache", "prune"})}
+            .text(write));
   }
   return result;
 }
@@ -111,7 +112,8 @@ Result run_cache(Context& context) {
   if (options.all || !options.older_than.empty()) {
     throw io::Error(io::Fault::usage, "--all and --older-than are for `cache prune`");
   }
-  return action == "list" ? list(context.cache()) : verify(context.cache());
+  return action == "list" ? list(context.cache())
+                          : verify(context.cache(), context.command_writer());
 }
 
 } // namespace

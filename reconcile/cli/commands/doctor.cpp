@@ -5,7 +5,6 @@
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/subcommand.hpp"
 #include "reconcile/gather/prepare.hpp"
-#include "reconcile/plan/obstacles.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
@@ -19,18 +18,15 @@ std::optional<TargetReport> find_targets(Context& context, std::optional<TargetS
     if (error.fault() != io::Fault::usage) throw;
     return std::nullopt; // The cluster names none.
   }
-  Survey survey = survey_cluster(*targets, context.cluster(), context.policy());
-  for (auto& finding : survey.plan.findings) {
-    if (finding.fix != run_apply) continue;
-    finding.fix = "Once nothing else stands in the way:\n  " + context.next_command("apply");
-  }
+  Survey survey =
+      survey_cluster(*targets, context.cluster().api, context.cluster().history, context.policy());
   return TargetReport{std::move(*targets), std::move(survey)};
 }
 
 std::string verdict(const Diagnosis& diagnosis, bool has_trouble) {
   if (has_trouble) return {};
   const bool complete =
-      std::ranges::count(diagnosis.checks, Check::RunResult::prevented, &Check::state) == 0;
+      std::ranges::count(diagnosis.checks, Check::State::prevented, &Check::state) == 0;
   return complete ? "Nothing was found that holds up an upgrade.\n"
                   : "Nothing was found, but some checks could not be made.\n";
 }
@@ -41,21 +37,22 @@ Result run_doctor(Context& context) {
   const bool given = !options.file.empty() || !options.targets.empty() || !options.only.empty();
   const auto targets = given ? std::optional(context.targets()) : std::nullopt;
   Diagnosis diagnosis = examine_cluster(
-      context.cluster(), [&] { return find_targets(context, targets); },
-      context.policy().stale_after);
-  context.aim_fixes(diagnosis.findings);
+      context.cluster().api, context.cluster().history,
+      [&] { return find_targets(context, targets); }, context.policy().stale_after);
 
   const std::string cluster = context.cluster().api.connection().description();
   const bool has_trouble = std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
     return finding.severity != Severity::note;
   });
   const std::string& origin = diagnosis.targets_origin;
-  return {.text = blocks({heading_text(cluster, origin), findings_text(diagnosis.findings),
+  return {.text = blocks({heading_text(cluster, origin),
+                          findings_text(diagnosis.findings, context.command_writer()),
                           checks_text(diagnosis.checks), verdict(diagnosis, has_trouble)}),
-          .json = io::Value::map({{"cluster", cluster},
-                                  {"targetsFrom", origin.empty() ? io::Value() : origin},
-                                  {"findings", findings_json(diagnosis.findings)},
-                                  {"checks", checks_json(diagnosis.checks)}}),
+          .json = io::Value::map(
+              {{"cluster", cluster},
+               {"targetsFrom", origin.empty() ? io::Value() : origin},
+               {"findings", findings_json(diagnosis.findings, context.command_writer())},
+               {"checks", checks_json(diagnosis.checks)}}),
           .work_to_do = has_trouble};
 }
 

@@ -6,14 +6,19 @@
 #include "reconcile/explain/explainer.hpp"
 #include "reconcile/explain/input.hpp"
 #include "reconcile/report/json.hpp"
+#include "reconcile/report/layout.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
 namespace {
 
-constexpr const char* no_known_cause =
-    "No known cause shows in this text. A timeout alone names none: look at the\n"
-    "cluster with `helm-reconcile doctor`.\n";
+std::string no_known_cause(const CommandWriter& write) {
+  const Fix advice{
+      "No known cause shows in this text. A timeout alone names none. Look at the cluster:",
+      own_command({"doctor"})};
+  return paragraph("", advice.text(write), "");
+}
+
 constexpr const char* no_text =
     "There was no text to read. kubectl and Helm write their errors to standard\n"
     "error: put 2>&1 before the pipe.\n";
@@ -44,9 +49,10 @@ Result run_explain(Context& context) {
     explainer.end_log();
   }
   const Findings findings = explainer.findings();
-  result.text = findings_text(findings);
-  if (findings.empty() && !result.error) result.text = has_text ? no_known_cause : no_text;
-  result.json.append("findings", findings_json(findings));
+  result.text = findings_text(findings, context.command_writer());
+  if (findings.empty() && !result.error)
+    result.text = has_text ? no_known_cause(context.command_writer()) : no_text;
+  result.json.append("findings", findings_json(findings, context.command_writer()));
   result.work_to_do = !findings.empty();
   return result;
 }

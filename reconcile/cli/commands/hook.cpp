@@ -18,14 +18,13 @@ Result run_hook(Context& context) {
   const auto find_targets = [&] { return given ? *given : context.targets(IfOutOfReach::fail); };
   auto [outcome, states, origin] = run_as_hook(find_targets, times, context.services());
 
-  if (!outcome.findings.empty()) states.findings = outcome.findings;
-  Result result{.text = states_text(states) +
-                        (outcome.error ? "" : "Every release is at its target.\n"),
-                .diagnostics = findings_text(states.findings),
-                .json = plan_json({context.cluster().api.connection().description(), origin},
-                                  states, Detail::states),
-                .error = outcome.error,
-                .changed = outcome.changed};
+  Result result{
+      .text = states_text(states) + (outcome.error ? "" : "Every release is at its target.\n"),
+      .diagnostics = findings_text(outcome.findings, context.command_writer()),
+      .json = report_json(context, {context.cluster().api.connection().description(), origin},
+                          states_json(states), outcome.findings),
+      .error = outcome.error,
+      .changed = outcome.changed};
   result.json.append("changed", outcome.changed);
   return result;
 }

@@ -11,13 +11,13 @@ void refuse_what_a_script_cannot(Context& context, bool live) {
   if (context.policy().rollback_on_failure) {
     throw io::Error(io::Fault::usage,
                     "a script cannot do --rollback-on-failure, which needs the guards",
-                    "Use `helm-reconcile apply`, or `helm-reconcile undo` after a failure.");
+                    "Use the `apply` command, or `undo` after a failure.");
   }
   if (!live || context.cluster().api.connection().overrides.empty()) return;
   throw io::Error(io::Fault::usage,
                   fmt::format("a script cannot hand {} on to kubectl",
                               io::join(context.cluster().api.connection().overrides, " and ")),
-                  "Say the same in a kubeconfig, or use `helm-reconcile apply`.");
+                  "Say the same in a kubeconfig, or use the `apply` command.");
 }
 
 ScriptSetting script_setting(Context& context, const Prepared& prepared, bool live) {
@@ -53,7 +53,8 @@ Result run_plan(Context& context) {
   Result result = show_plan(context, heading, prepared.plan, "apply");
   if (context.format() == Format::script) {
     // Standard output may be on its way to a shell: it gets a whole script or nothing.
-    result.diagnostics = blocks({diff_text(prepared.plan), findings_text(prepared.plan.findings)});
+    result.diagnostics = blocks({diff_text(prepared.plan),
+                                 findings_text(prepared.plan.findings, context.command_writer())});
     result.text =
         result.error ? "" : write_script(prepared.plan, script_setting(context, prepared, live));
   }

@@ -1,5 +1,4 @@
 #include "reconcile/cli/plan_flow.hpp"
-#include "reconcile/plan/obstacles.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -8,26 +7,25 @@ namespace {
 Result run_status(Context& context) {
   const TargetSet targets = context.targets();
   const bool live = context.options().from_list.empty();
-  Survey survey = live ? survey_cluster(targets, context.cluster(), context.policy())
-                       : survey_listing(targets, context.listing(), context.policy());
-  context.aim_fixes(survey.plan.findings);
+  const Survey survey = live ? survey_cluster(targets, context.cluster().api,
+                                              context.cluster().history, context.policy())
+                             : survey_listing(targets, context.listing(), context.policy());
   const Heading heading{live ? context.cluster().api.connection().description() : "",
                         targets.origin};
-  Result result{.json = plan_json(heading, survey.plan, Detail::states),
-                .work_to_do = survey.work_to_do};
-
   std::string closing = survey.work_to_do ? "" : "Every release is at its target.\n";
   if (survey.work_to_do && survey.apply_can_do_it)
-    closing = "Next: " + context.next_command("apply") + "\n";
-  for (auto& finding : survey.plan.findings) {
-    // Either that line is the fix for them all, or `apply` would be refused for now.
-    if (finding.fix == run_apply)
-      finding.fix =
-          survey.apply_can_do_it ? "" : "`apply` cures this, once the other blockers are gone.";
+    closing = "Next: " + context.command_writer()(next_command({"apply"})) + "\n";
+
+  // The text has one closing line for all these.
+  Findings shown = survey.findings;
+  for (auto& finding : shown) {
+    if (finding.apply_cures_it && survey.apply_can_do_it) finding.fix = {};
   }
-  result.text = blocks({heading_text(heading.cluster, heading.targets), states_text(survey.plan),
-                        findings_text(survey.plan.findings), closing});
-  return result;
+  return {.text = blocks({heading_text(heading.cluster, heading.targets),
+                          states_text(survey.summaries()),
+                          findings_text(shown, context.command_writer()), closing}),
+          .json = report_json(context, heading, states_json(survey.summaries()), survey.findings),
+          .work_to_do = survey.work_to_do};
 }
 
 } // namespace

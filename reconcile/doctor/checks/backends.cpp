@@ -16,21 +16,21 @@ using io::Value;
 // Where the way from a Service to its pods ends.
 struct Trace {
   std::string account;
-  std::string fix;
+  Fix fix;
   Findings causes;
   bool is_starting = false;
 };
 
 // `removal` is the command that deletes what calls the backend.
-Trace trace(const Backend& backend, const std::string& removal, const ClusterSnapshot& snapshot) {
+Trace trace(const Backend& backend, const Command& removal, const ClusterSnapshot& snapshot) {
   const Value& ns = backend.reference["namespace"];
   const std::string service =
       fmt::format("Service {}/{}", ns.text(), backend.reference["name"].text());
-  const std::string or_remove = "Only if its application was removed on purpose:\n" + removal;
+  const Fix or_remove{"Only if its application was removed on purpose:", removal};
   if (!backend.is_known)
     return {service + " could not be read", "Look at that Service and its pods."};
   if (!backend.service)
-    return {service + " does not exist", "Reinstall what it belongs to. " + or_remove};
+    return {service + " does not exist", Fix("Reinstall what it belongs to.") + or_remove};
 
   const Value& selector = (*backend.service)["spec"]["selector"];
   const auto is_behind = [&](const Value& pod) {
@@ -39,7 +39,7 @@ Trace trace(const Backend& backend, const std::string& removal, const ClusterSna
   };
   const std::string silent = service + " has no ready endpoint";
   if (!snapshot.has_pods)
-    return {silent, "Look at its pods:\n" + kubectl_on(*backend.service, {"describe", "service"})};
+    return {silent, {"Look at its pods:", kubectl_on(*backend.service, {"describe", "service"})}};
   Findings causes = diagnose_pods(snapshot, is_behind);
   for (const auto& workload : snapshot.workloads) {
     if (!causes.empty() || workload["metadata"]["namespace"] != ns) continue;
@@ -47,22 +47,24 @@ Trace trace(const Backend& backend, const std::string& removal, const ClusterSna
     if (workload["spec"]["replicas"].integer(1) == 0) {
       return {fmt::format("{}: {} {} is scaled to zero", silent, workload["kind"].text(),
                           path_of(workload)),
-              "Unless an upgrade is at work on it, give it its former count of pods:\n" +
-                  kubectl_on(workload, {"scale", io::lowercase(workload["kind"].text())},
-                             {"--replicas=COUNT"})};
+              {"Unless an upgrade is at work on it, give it its former count of pods:",
+               kubectl_on(workload, {"scale", io::lowercase(workload["kind"].text())},
+                          {"--replicas=COUNT"})}};
     }
     causes = diagnose_workload(workload, snapshot);
   }
   if (!causes.empty()) {
-    return {fmt::format("{}: see {} of {}", silent, causes.front().id, causes.front().subject),
-            "Mend that, and this mends itself.", causes};
+    return {
+        fmt::format("{}: see {} of {}", silent, causes.front().id.name(), causes.front().subject),
+        "Fix that first. The Service then works again.", causes};
   }
   if (std::ranges::any_of(snapshot.pods, is_behind)) {
     return {silent + ": its pods are starting", "Look again in a few minutes.", {}, true};
   }
   return {silent + ", and no pod of it was seen",
-          fmt::format("See what it selects, and bring those pods back:\n{}\n{}",
-                      kubectl_on(*backend.service, {"describe", "service"}), or_remove)};
+          Fix{"See what it selects, and bring those pods back:",
+              kubectl_on(*backend.service, {"describe", "service"})} +
+              or_remove};
 }
 
 // A cause is as grave as what it causes, and so comes before it.

@@ -42,10 +42,9 @@ std::optional<Finding> check_local_bundle(const Value& bundle, const ClusterSnap
       return std::nullopt; // An upgrade pauses them on purpose.
     finding.severity = Severity::warning;
     finding.message = "The Bundle is paused, and no upgrade is running.";
-    finding.fix =
-        "If an aborted upgrade left it so:\n  " +
-        io::shell_command({"kubectl", "-n", "fleet-local", "patch", "managedchart", name.substr(4),
-                           "--type", "merge", "-p", R"({"spec":{"paused":false}})"});
+    finding.fix = {"If an aborted upgrade left it so:",
+                   kubectl_command({"-n", "fleet-local", "patch", "managedchart", name.substr(4),
+                                    "--type", "merge", "-p", R"({"spec":{"paused":false}})"})};
   } else if (summary["modified"].integer() > 0) {
     finding.id = "bundle-modified";
     finding.message = "The Bundle's objects were changed behind Fleet's back.";
@@ -53,8 +52,8 @@ std::optional<Finding> check_local_bundle(const Value& bundle, const ClusterSnap
   } else if (summary["ready"].integer() < summary["desiredReady"].integer() &&
              snapshot.has_lasted(condition_of(bundle, "Ready")["lastUpdateTime"])) {
     finding.message = "The Bundle does not become ready.";
-    finding.fix = "Look at the objects named. If there are none, look at Fleet's agent:\n"
-                  "  kubectl -n cattle-fleet-local-system get pods";
+    finding.fix = {"Look at the objects named. If there are none, look at Fleet's agent:",
+                   kubectl_command({"-n", "cattle-fleet-local-system", "get", "pods"})};
   } else {
     return std::nullopt;
   }
@@ -73,13 +72,13 @@ std::optional<Finding> check_bundle(const Value& bundle, const ClusterSnapshot& 
                  .subject = path_of(bundle),
                  .message = "Fleet cannot apply this Bundle.",
                  .evidence = problems_in(summary),
-                 .fix = "Mend what the message names, and Fleet tries again. The whole of it:\n" +
-                        kubectl_on(bundle, {"get", "bundles.fleet.cattle.io"},
-                                   {"-o", "jsonpath={.status.summary}"})};
+                 .fix = {"Fix what the message names, and Fleet tries again. The whole of it:",
+                         kubectl_on(bundle, {"get", "bundles.fleet.cattle.io"},
+                                    {"-o", "jsonpath={.status.summary}"})}};
 }
 
 std::optional<Finding> check_index(const Target& target,
-                                   const std::vector<chartcache::IndexEntry>& index) {
+                                   const std::vector<chartcache::IndexEntry>& index, io::Time now) {
   io::Strings listed;
   for (const auto& listing : index) {
     const auto version = chartcache::Version::try_parse(listing.version);
@@ -96,10 +95,10 @@ std::optional<Finding> check_index(const Target& target,
                       ? "it lists no version"
                       : "it lists " +
                             io::join(chartcache::nearest_versions(target.version, listed, 3), ", "),
-      .fix =
-          "Have Rancher read its catalog again. If that does not help, `apply` does without the "
-          "index:\n"
-          R"sh(  kubectl patch clusterrepo rancher-charts --type merge -p "{\"spec\":{\"forceUpdate\":\"$(date -u +%FT%TZ)\"}}")sh"};
+      .fix = {"Have Rancher read its catalog again. If that does not help, `apply` does without "
+              "the index:",
+              kubectl_command({"patch", "clusterrepo", "rancher-charts", "--type", "merge", "-p",
+                               R"({"spec":{"forceUpdate":")" + io::format_time(now) + "\"}}"})}};
 }
 
 } // namespace reconcile

@@ -16,6 +16,6 @@ std::optional<Finding> check_bundle(const io::Value& bundle, const ClusterSnapsh
 
 // If Rancher's index lacks a version that it would need to reach the target.
 std::optional<Finding> check_index(const Target& target,
-                                   const std::vector<chartcache::IndexEntry>& index);
+                                   const std::vector<chartcache::IndexEntry>& index, io::Time now);
 
 } // namespace reconcile

@@ -34,8 +34,8 @@ std::optional<Finding> diagnose_crash(const Value& pod, const Value& container, 
                                  ? fmt::format("it ended with status {} ({})",
                                                last["exitCode"].integer(), reason_and_message(last))
                                  : reason_and_message(waiting),
-                 .fix = (out_of_memory ? "Raise its memory limit. Its log:\n" : "Read its log:\n") +
-                        kubectl_on(pod, {"logs"}, flags)};
+                 .fix = {out_of_memory ? "Raise its memory limit. Its log:" : "Read its log:",
+                         kubectl_on(pod, {"logs"}, flags)}};
 }
 
 } // namespace

@@ -11,8 +11,8 @@ std::optional<Finding> diagnose_node(const io::Value& node, const ClusterSnapsho
                  .subject = "node " + path_of(node),
                  .message = "The node is not ready, and so neither are its pods.",
                  .evidence = reason_and_message(ready),
-                 .fix = "See whether it is up, and read its kubelet's log:\n" +
-                        kubectl_on(node, {"describe", "node"})};
+                 .fix = {"See whether it is up, and read its kubelet's log:",
+                         kubectl_on(node, {"describe", "node"})}};
 }
 
 } // namespace reconcile

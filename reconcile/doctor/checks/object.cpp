@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "chartcache/base/unicode.hpp"
 #include "reconcile/model/excerpt.hpp"
 
 namespace reconcile {
@@ -32,12 +31,12 @@ bool selects(const io::Value& selector, const io::Value& labels) {
          });
 }
 
-std::string kubectl_on(const io::Value& object, io::Strings words, const io::Strings& after) {
+Command kubectl_on(const io::Value& object, io::Strings words, const io::Strings& after) {
   const std::string& ns = object["metadata"]["namespace"].text();
   if (!ns.empty()) words.insert(words.begin(), {"-n", ns});
   words.push_back(object["metadata"]["name"].text());
   words.insert(words.end(), after.begin(), after.end());
-  return "  kubectl " + io::printable_line(io::shell_command(words));
+  return kubectl_command(std::move(words));
 }
 
 Severity severity_in(std::string_view ns) {

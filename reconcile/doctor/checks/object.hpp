@@ -22,8 +22,8 @@ std::string reason_and_message(const io::Value& state);
 // Whether `labels` has all of `selector`, which must not be empty.
 bool selects(const io::Value& selector, const io::Value& labels);
 
-// A line of a fix: kubectl, in the object's namespace, with these words and then the object's name.
-std::string kubectl_on(const io::Value& object, io::Strings words, const io::Strings& after = {});
+// kubectl, in the object's namespace, with these words and then the object's name.
+Command kubectl_on(const io::Value& object, io::Strings words, const io::Strings& after = {});
 
 // Trouble holds up the cluster's upgrade in the cluster's own namespaces, and not in a tenant's.
 Severity severity_in(std::string_view ns);

@@ -53,20 +53,20 @@ Finding diagnose_by_warning(const Value& pod, const std::string& reason) {
   if (!is_past_mounting(pod) && reason == "FailedCreatePodSandBox") {
     return {.id = "sandbox-failed",
             .message = "The node cannot set the pod up.",
-            .fix = "Mend what the event names: most often the network plugin's pod on that node, "
+            .fix = "Fix what the event names: most often the network plugin's pod on that node, "
                    "or the pause image."};
   }
   if (reason == "Unhealthy") {
     return {.id = "probe-failed",
             .message = "The pod runs, and fails its probe.",
-            .fix = "Check the probe's port and path, and read the log:\n" +
-                   kubectl_on(pod, {"logs"}, {"--all-containers"})};
+            .fix = {"Check the probe's port and path, and read the log:",
+                    kubectl_on(pod, {"logs"}, {"--all-containers"})}};
   }
   return {.id = "pod-not-ready",
           .message = fmt::format("The pod is {} and not ready, and its status gives no cause.",
                                  pod["status"]["phase"].text()),
           .evidence = reason_and_message(condition_of(pod, "Ready")),
-          .fix = "Look at its events and its node:\n" + kubectl_on(pod, {"describe", "pod"})};
+          .fix = {"Look at its events and its node:", kubectl_on(pod, {"describe", "pod"})}};
 }
 
 std::optional<Finding> diagnose_deletion(const Value& pod, const ClusterSnapshot& snapshot) {
@@ -76,8 +76,8 @@ std::optional<Finding> diagnose_deletion(const Value& pod, const ClusterSnapshot
   return Finding{.id = "pod-terminating",
                  .message = "The pod does not go away, which holds up a drain or a rollout.",
                  .evidence = "it was due to go at " + due.text(),
-                 .fix = "Look at its finalizers, and at the kubelet and the mounts on its node:\n" +
-                        kubectl_on(pod, {"describe", "pod"})};
+                 .fix = {"Look at its finalizers, and at the kubelet and the mounts on its node:",
+                         kubectl_on(pod, {"describe", "pod"})}};
 }
 
 std::optional<Finding> cause_of(const Value& pod, const std::vector<Value>& warnings,
@@ -157,7 +157,9 @@ Findings diagnose_pods(const ClusterSnapshot& snapshot,
   std::set<io::Strings> told;
   for (const auto& pod : snapshot.pods) {
     auto finding = wanted(pod) ? diagnose_pod(pod, snapshot) : std::nullopt;
-    if (finding && told.insert({owner_of_pod(pod), finding->id, finding->message}).second) {
+    if (finding &&
+        told.insert({owner_of_pod(pod), std::string(finding->id.name()), finding->message})
+            .second) {
       findings.push_back(std::move(*finding));
     }
   }

@@ -7,9 +7,6 @@
 
 namespace reconcile {
 
-// For a release that is not among the targets and has been pending too long.
-Finding other_stuck_release(const Release& release);
-
 // Whether a newest revision with this status leaves the release stuck, or may.
 bool is_unfinished(Status status);
 

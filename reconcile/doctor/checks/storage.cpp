@@ -28,9 +28,9 @@ std::optional<Finding> check_nfs_server(const std::string& server, const std::st
       .message = fmt::format("The NFS server is \"{}\", where only a host belongs. The kubelet "
                              "adds a colon and the path to it.",
                              excerpt(server)),
-      .fix = fmt::format("Set the server to {}. {} Check that the path is exported:\n  {}",
-                         excerpt(*host), how,
-                         io::shell_command({"showmount", "-e", "--", excerpt(*host)}))};
+      .fix = {fmt::format(
+                  "Set the server to {}. {} Check that the path is exported:", excerpt(*host), how),
+              Command{{"showmount", "-e", "--", excerpt(*host)}}}};
 }
 
 std::optional<Finding> diagnose_volume(const Value& volume) {
@@ -41,7 +41,7 @@ std::optional<Finding> diagnose_volume(const Value& volume) {
 
 // Nothing where the claim is as it should be, or may yet be bound.
 std::optional<Finding> why_unbound(const Value& claim, const ClusterSnapshot& snapshot) {
-  const auto unbound = [&](const std::string& cause, const std::string& fix) {
+  const auto unbound = [&](const std::string& cause, const Fix& fix) {
     return Finding{.id = "pvc-unbound",
                    .subject = path_of(claim),
                    .message = "The claim has no volume" + cause,
@@ -51,17 +51,17 @@ std::optional<Finding> why_unbound(const Value& claim, const ClusterSnapshot& sn
   const std::string& name = spec["storageClassName"].text();
   const bool wants_any_volume = spec["volumeName"].text().empty();
   if (wants_any_volume && !spec.has("storageClassName")) {
-    return unbound(
-        ": it names no storage class, and none was the default.",
-        "Make one the default. Before Kubernetes 1.26, also recreate the claim:\n"
-        "  kubectl annotate storageclass NAME storageclass.kubernetes.io/is-default-class=true");
+    return unbound(": it names no storage class, and none was the default.",
+                   {"Make one the default. Before Kubernetes 1.26, also recreate the claim:",
+                    kubectl_command({"annotate", "storageclass", "NAME",
+                                     "storageclass.kubernetes.io/is-default-class=true"})});
   }
   if (wants_any_volume && !name.empty() && snapshot.storage_classes) {
     const auto found = snapshot.storage_classes->find(name);
     if (found == snapshot.storage_classes->end()) {
       return unbound(fmt::format(": its storage class, {}, does not exist.", name),
-                     "Create that class, or recreate the claim with one of these:\n  kubectl get "
-                     "storageclass");
+                     {"Create that class, or recreate the claim with one of these:",
+                      kubectl_command({"get", "storageclass"})});
     }
     const Value& storage_class = found->second;
     if (storage_class["provisioner"].text() == "nfs.csi.k8s.io") {
@@ -80,8 +80,8 @@ std::optional<Finding> why_unbound(const Value& claim, const ClusterSnapshot& sn
                           snapshot.has_lasted(claim["metadata"]["creationTimestamp"]);
   if (!is_overdue && snapshot.warnings_about("PersistentVolumeClaim", path_of(claim)).empty())
     return std::nullopt;
-  return unbound(".", "Look at its events, and then at its provisioner's pods and log:\n" +
-                          kubectl_on(claim, {"describe", "pvc"}));
+  return unbound(".", {"Look at its events, and then at its provisioner's pods and log:",
+                       kubectl_on(claim, {"describe", "pvc"})});
 }
 
 std::optional<Finding> diagnose_claim(const Value& claim, const ClusterSnapshot& snapshot) {

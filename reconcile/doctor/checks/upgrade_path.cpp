@@ -80,7 +80,7 @@ Findings judge(const std::string& from, const HarvesterRelease& to) {
            .message = "Harvester allows this upgrade from a prerelease, but it is the kind that "
                       "hangs when Rancher "
                       "takes a chart's release candidate for its final build.",
-           .fix = "Run this beside the upgrade:\n  helm-reconcile hook"}};
+           .fix = {"Run this beside the upgrade:", own_command({"hook"})}}};
 }
 
 } // namespace
@@ -95,15 +95,17 @@ Findings check_upgrade_path(const std::string& from, const HarvesterRelease& to)
 Finding failed_upgrade(const std::string& name, const io::Strings& failures) {
   io::Strings lines;
   for (const auto& failure : failures) lines.push_back(excerpt(failure));
+  Command logs = kubectl_command(
+      {"-n", "harvester-system", "logs", "--tail=-1", "-l", "harvesterhci.io/upgrade=" + name});
+  logs.piped_into = {own_command({"explain"})};
   return {.id = "upgrade-failed",
           .severity = Severity::warning,
           .subject = "harvester-system/" + name,
           .message = "Harvester's latest upgrade has failed.",
           .evidence = io::join(lines, "\n"),
-          .fix = "Take a support bundle before you restart it, and do not restart one that had "
-                 "begun on the nodes. Its "
-                 "Jobs' logs say more:\n  kubectl -n harvester-system logs --tail=-1 -l " +
-                 io::shell_quote("harvesterhci.io/upgrade=" + name) + " | helm-reconcile explain"};
+          .fix = {"Take a support bundle before you restart it, and do not restart one that had "
+                  "begun on the nodes. Its Jobs' logs say more:",
+                  logs}};
 }
 
 } // namespace reconcile

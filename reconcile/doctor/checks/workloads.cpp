@@ -74,8 +74,8 @@ Findings check_job(const Value& job, const ClusterSnapshot& snapshot) {
        .message = fmt::format("This Job is a chart's {} hook, and has {}.", excerpt(events),
                               has_failed ? "failed" : "not finished"),
        .evidence = reason_and_message(failure),
-       .fix = "See what holds it back. Once that is mended, delete it and upgrade again:\n" +
-              kubectl_on(job, {"describe", "job"})});
+       .fix = {"See what holds it back. Once that is fixed, delete it and upgrade again:",
+               kubectl_on(job, {"describe", "job"})}});
   return findings;
 }
 

@@ -1,0 +1,136 @@
+#include "reconcile/helm/program.hpp"
+
+#include <unistd.h>
+
+#include <fmt/core.h>
+
+#include "reconcile/helm/values.hpp"
+#include "reconcile/kube/helm_variables.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+constexpr const char* get_helm = "Install Helm 3.14 or later, or Helm 4, or name it with --helm.";
+
+io::Path locate(std::string program, const io::Environment& environment) {
+  if (program.empty()) program = environment.get("HELM_BIN");
+  if (program.empty()) program = "helm";
+  if (auto path = io::find_program(program, environment)) return *path;
+  throw Error(Fault::system,
+              io::contains(program, "/") ? fmt::format("no Helm: {} is not a program", program)
+                                         : fmt::format("no Helm: {} is not on the PATH", program),
+              get_helm);
+}
+
+io::Environment environment_for_helm(io::Environment environment) {
+  std::erase_if(environment.variables, [](const auto& variable) {
+    const std::string& name = variable.first;
+    // With HELM_DEBUG, Helm prints the user's values.
+    return name.starts_with(helm_variable_prefix) || name.starts_with("HELM_RECONCILE_") ||
+           name == "HELM_NAMESPACE" || name == "HELM_DEBUG";
+  });
+  environment.variables["HELM_NO_PLUGINS"] = "1";
+  return environment;
+}
+
+HelmVersion ask_version(io::ProcessOptions command) {
+  command.arguments = {"version", "--short"};
+  const io::Exit exit = io::run(command, std::chrono::seconds(30));
+  const auto version = exit.succeeded() ? HelmVersion::parse(exit.output) : std::nullopt;
+  if (version && version->is_supported()) return *version;
+  const std::string program = command.program;
+  throw Error(Fault::system,
+              version ? fmt::format("{} is Helm {}.{}, which is not supported", program,
+                                    version->major, version->minor)
+                      : fmt::format("{} does not answer `version` as Helm does: {}", program,
+                                    exit.error_text()),
+              get_helm);
+}
+
+class HelmProcess final : public RunningHelm {
+ public:
+  explicit HelmProcess(const io::ProcessOptions& options) : process_(options) {}
+
+  std::optional<io::Exit> wait_for(io::Duration timeout) override {
+    return process_.wait_for(timeout);
+  }
+  void ask_to_stop() override { process_.ask_to_stop(); }
+  int process_id() const override { return process_.id(); }
+
+ private:
+  io::Process process_;
+};
+
+class HelmProgram final : public Helm {
+ public:
+  HelmProgram(io::ProcessOptions base, io::Progress& progress)
+      : base_(std::move(base)), version_(ask_version(base_)), progress_(progress) {}
+
+  HelmVersion version() const override { return version_; }
+
+  io::Exit dry_run(const ReleaseId& id, const chartcache::VerifiedChart& chart,
+                   const io::Value& values, std::optional<int> assumed_newest,
+                   io::Duration timeout) const override {
+    io::ProcessOptions options = command(dry_run_arguments(id), chart, values);
+    if (!assumed_newest) return io::run(options, timeout);
+    // `helm template` would not do: it always renders revision 1.
+    const io::Descriptor history = io::memory_file(fmt::format(
+        R"([{{"name": "{}", "namespace": "{}", "version": {}, "info": {{"status": "deployed"}}}}])",
+        id.name, id.ns, *assumed_newest));
+    options.environment.variables["HELM_DRIVER"] = "memory";
+    options.environment.variables["HELM_MEMORY_DRIVER_DATA"] =
+        fmt::format("/proc/{}/fd/{}", getpid(), history.number());
+    return io::run(options, timeout);
+  }
+
+  std::unique_ptr<RunningHelm> start_upgrade(const UpgradeOptions& upgrade,
+                                             const chartcache::VerifiedChart& chart,
+                                             const io::Value& values) const override {
+    return std::make_unique<HelmProcess>(
+        command(upgrade_arguments(version_, upgrade), chart, values));
+  }
+
+  std::unique_ptr<RunningHelm> start_rollback(const ReleaseId& id, const Revision& to,
+                                              io::Duration timeout) const override {
+    return std::make_unique<HelmProcess>(command(rollback_arguments(version_, id, to, timeout)));
+  }
+
+ private:
+  io::ProcessOptions command(io::Strings arguments) const {
+    progress_.trace("helm " + io::shell_command(arguments));
+    io::ProcessOptions made = base_;
+    made.arguments = std::move(arguments);
+    made.arguments.insert(made.arguments.end(),
+                          {"--kubeconfig", io::ProcessOptions::attachment_path});
+    return made;
+  }
+
+  io::ProcessOptions command(io::Strings arguments, const chartcache::VerifiedChart& chart,
+                             const io::Value& values) const {
+    chart.verify_again();
+    arguments.push_back(chart.path());
+    io::ProcessOptions made = command(std::move(arguments));
+    made.input = values_for_helm(values);
+    return made;
+  }
+
+  io::ProcessOptions base_;
+  HelmVersion version_;
+  io::Progress& progress_;
+};
+
+} // namespace
+
+std::unique_ptr<Helm> find_helm(const std::string& program, const Connection& connection,
+                                const io::Environment& environment, io::Progress& progress) {
+  return std::make_unique<HelmProgram>(
+      io::ProcessOptions{.program = locate(program, environment),
+                         .environment = environment_for_helm(environment),
+                         .attachment = connection.as_kubeconfig()},
+      progress);
+}
+
+} // namespace reconcile

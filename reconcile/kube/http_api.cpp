@@ -1,0 +1,143 @@
+#include "reconcile/kube/http_api.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/base/json.hpp"
+#include "reconcile/kube/credentials.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+constexpr int max_pages = 2000;
+
+constexpr const char* accept_json = "Accept: application/json";
+constexpr const char* accept_metadata =
+    "Accept: application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+io::HttpPeer with_stall_timeout(io::HttpPeer peer, io::Duration stall_timeout) {
+  peer.stall_timeout = stall_timeout;
+  return peer;
+}
+
+std::string parameter(const std::string& name, const std::string& value) {
+  return value.empty() ? "" : "&" + name + "=" + io::url_escape(value);
+}
+
+std::string content_type_for(const std::string& method) {
+  if (method == "APPLY") return "application/apply-patch+yaml";
+  return method == "PATCH" ? "application/merge-patch+json" : "application/json";
+}
+
+Error not_an_api_server(const Connection& connection, const std::string& sign = {}) {
+  return {Fault::connection,
+          fmt::format("{} does not answer as a Kubernetes API server{}", connection.description(),
+                      sign.empty() ? "" : ": " + sign),
+          "Check the kubeconfig's server address, and any proxy in between."};
+}
+
+} // namespace
+
+HttpApi::HttpApi(Connection connection, const io::Environment& environment,
+                 io::Duration stall_timeout, io::Progress& progress)
+    : connection_(std::move(connection)),
+      peer_(with_stall_timeout(load_credentials(connection_, environment), stall_timeout)),
+      progress_(progress), client_(std::make_unique<io::HttpClient>(peer_, progress_)) {}
+
+HttpApi::HttpApi(Connection connection, io::HttpPeer peer, io::Progress& progress)
+    : connection_(std::move(connection)), peer_(std::move(peer)), progress_(progress),
+      client_(std::make_unique<io::HttpClient>(peer_, progress_)) {}
+
+std::unique_ptr<Api> HttpApi::sibling(io::Duration stall_timeout) const {
+  return std::unique_ptr<Api>(
+      new HttpApi(connection_, with_stall_timeout(peer_, stall_timeout), progress_));
+}
+
+bool HttpApi::for_each(const Resource& resource, const Selection& selection, const Visitor& visit) {
+  const std::string first_page = fmt::format(
+      "{}?limit={}{}{}", resource.path(), selection.page_size,
+      parameter("labelSelector", selection.labels), parameter("fieldSelector", selection.fields));
+  std::string token;
+  for (int page = 0; page < max_pages; ++page) {
+    const io::HttpResponse response =
+        ask({.headers = {selection.metadata_only ? accept_metadata : accept_json}},
+            first_page + parameter("continue", token));
+    // Every cluster has the core group.
+    if (response.status == 404 && resource.api_version != "v1") return false;
+    if (response.status == 404) throw not_an_api_server(connection_);
+    const Reply reply = reply_of(response, visit);
+    require(reply);
+    if (!reply.body["kind"].text().ends_with("List")) throw not_an_api_server(connection_);
+    token = reply.body["metadata"]["continue"].text();
+    if (token.empty()) return true;
+  }
+  throw Error(Fault::connection,
+              fmt::format("the list of {} has more than {} pages", resource.plural, max_pages));
+}
+
+Reply HttpApi::send(const std::string& method, const std::string& path, const io::Value& body) {
+  io::HttpRequest request{.method = method == "APPLY" ? "PATCH" : method, .headers = {accept_json}};
+  if (method != "GET") {
+    request.headers.push_back("Content-Type: " + content_type_for(method));
+    request.body = io::to_json(body);
+  }
+  return reply_of(ask(std::move(request), path));
+}
+
+std::string HttpApi::kubernetes_version() {
+  const std::string version = find("/version").value_or(io::Value())["gitVersion"].text();
+  return version.empty() ? throw not_an_api_server(connection_) : version;
+}
+
+std::string HttpApi::read_raw(const std::string& path) {
+  io::HttpResponse response = ask({.retry = false}, path);
+  require({response.status});
+  return std::move(response.body);
+}
+
+io::HttpResponse HttpApi::ask(io::HttpRequest request, const std::string& path) {
+  request.url = io::Url::parse(connection_.server.text() + path);
+  request.follow_redirects = false;
+  request.uninterruptible = uninterruptible_;
+  request.time_limit = 4 * peer_.stall_timeout;
+  for (auto& header : impersonation_headers(connection_)) {
+    request.headers.push_back(std::move(header));
+  }
+
+  io::HttpResponse response = transmit(request);
+  if (response.status == 401 && credentials_can_renew(connection_)) {
+    peer_ =
+        with_stall_timeout(load_credentials(connection_, peer_.environment), peer_.stall_timeout);
+    client_ = std::make_unique<io::HttpClient>(peer_, progress_);
+    response = transmit(request);
+  }
+  clock_ = response.date().value_or(io::local_clock());
+  return response;
+}
+
+Reply HttpApi::reply_of(const io::HttpResponse& response, const Visitor& visit) const {
+  bool visiting = false; // The visitor's own failure says nothing of the answer.
+  const auto take_item = [&](const io::Value& item) {
+    visiting = true;
+    visit(item);
+    visiting = false;
+  };
+  try {
+    return {response.status, visit && response.ok() ? io::parse_json_list(response.body, take_item)
+                                                    : io::parse_json(response.body)};
+  } catch (const Error& error) {
+    if (visiting) throw;
+    if (response.ok()) throw not_an_api_server(connection_, error.what());
+    return {response.status};
+  }
+}
+
+io::HttpResponse HttpApi::transmit(const io::HttpRequest& request) {
+  return io::during(
+      "cannot reach the cluster", [&] { return client_->send(request); },
+      "Check that the API server is up, and that the kubeconfig is this cluster's.");
+}
+
+} // namespace reconcile

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "chartcache/net/http.hpp"
+#include "reconcile/kube/api.hpp"
+
+namespace reconcile {
+
+// A real API server.
+class HttpApi final : public Api {
+ public:
+  HttpApi(Connection connection, const io::Environment& environment, io::Duration stall_timeout,
+          io::Progress& progress);
+
+  bool for_each(const Resource& resource, const Selection& selection,
+                const Visitor& visit) override;
+  std::string kubernetes_version() override;
+  io::Time now() const override { return clock_; }
+
+  const Connection& connection() const override { return connection_; }
+  std::unique_ptr<Api> sibling(io::Duration stall_timeout) const override;
+  void ignore_stop_requests() override { uninterruptible_ = true; }
+  Reply send(const std::string& method, const std::string& path, const io::Value& body) override;
+  std::string read_raw(const std::string& path) override;
+
+ private:
+  HttpApi(Connection connection, io::HttpPeer peer, io::Progress& progress);
+
+  // `visit` gets a list's items one by one, and the reply then lacks them.
+  Reply reply_of(const io::HttpResponse& response, const Visitor& visit = {}) const;
+  io::HttpResponse ask(io::HttpRequest request, const std::string& path);
+  io::HttpResponse transmit(const io::HttpRequest& request);
+
+  Connection connection_;
+  io::HttpPeer peer_;
+  io::Progress& progress_;
+  std::unique_ptr<io::HttpClient> client_;
+  io::Time clock_;
+  bool uninterruptible_ = false;
+};
+
+} // namespace reconcile

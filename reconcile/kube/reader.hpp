@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/text.hpp"
+#include "chartcache/base/time.hpp"
+#include "chartcache/base/value.hpp"
+
+namespace reconcile {
+
+// A collection in the Kubernetes API, such as {"apps/v1", "deployments", "default"}.
+struct Resource {
+  std::string api_version;
+  std::string plural;
+  std::string ns; // Empty for a cluster-wide kind, or for every namespace.
+
+  std::string path() const;
+  std::string path(const std::string& name) const;
+};
+
+struct Selection {
+  std::string labels;
+  std::string fields;
+  bool metadata_only = false;
+  int page_size = 500;
+};
+
+// All that can be read of a cluster, from one thread. "Absent" is a value. "Forbidden" never is: it
+// is an Error with Fault::access.
+class ClusterReader {
+ public:
+  using Visitor = std::function<void(const io::Value&)>;
+
+  virtual ~ClusterReader() = default;
+
+  virtual std::optional<io::Value> get(const Resource& resource, const std::string& name) = 0;
+  // False if the cluster does not have the resource.
+  virtual bool for_each(const Resource& resource, const Selection& selection,
+                        const Visitor& visit) = 0;
+  // The entries of discovery for one API version; none if it is not served.
+  virtual std::vector<io::Value> resources_in(const std::string& api_version) = 0;
+  // Throws unless this is a Kubernetes cluster that lets us in.
+  virtual std::string kubernetes_version() = 0;
+  // The cluster's clock at the last read.
+  virtual io::Time now() const = 0;
+
+  // Empty also if the cluster does not have the resource.
+  std::vector<io::Value> list(const Resource& resource, const Selection& selection = {});
+};
+
+} // namespace reconcile

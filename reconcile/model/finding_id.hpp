@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string_view>
+
+namespace reconcile {
+
+// Names a cause. Scripts match on these names, so one is never changed or removed.
+class FindingId {
+ public:
+  // clang-format off
+  static constexpr auto all = std::to_array<std::string_view>({
+      "api-removed", "apiservice-unavailable", "app-version-mismatch", "bundle-error",
+      "bundle-modified", "bundle-not-ready", "cache-healed", "chart-mismatch", "chart-not-found",
+      "chart-republished", "chart-unavailable", "chart-unindexed", "chart-verification",
+      "check-not-run", "container-config", "crash-loop", "crd-deletion", "crd-stored-version",
+      "data-deletion", "field-conflict", "field-immutable", "fleet-config-unreadable",
+      "harvester-wait", "harvester-wait-capi", "harvester-wait-helm-release",
+      "harvester-wait-kubevirt", "harvester-wait-longhorn", "harvester-wait-managed-chart",
+      "harvester-wait-plan", "harvester-wait-rollout", "helm-corrupt", "helm-error", "helm-failed",
+      "helm-no-deployed", "helm-pending", "helm-two-deployed", "helm-uninstalling",
+      "hidden-prerelease", "hook-failed", "image-pull", "kind-unknown", "kube-version",
+      "kubekey-kubernetes-unsupported", "kubekey-same-version", "kubekey-unknown-version",
+      "kubekey-unsupported-plan", "kubekey-version-prefix", "lock-held", "mount-failed",
+      "nfs-malformed-server", "node-not-ready", "number-altered", "object-moved", "orphan-kept",
+      "ownership-conflict", "permission-denied", "pod-not-created", "pod-not-ready",
+      "pod-terminating", "pod-unschedulable", "probe-failed", "pvc-unbound", "rancher-index-stale",
+      "rancher-not-ready", "rancher-operation", "rancher-skip-prerelease", "rancher-version",
+      "rancher-will-not-upgrade", "rancher-will-upgrade", "record-too-large", "record-unwritable",
+      "release-ahead", "release-file-unreachable", "release-missing", "render-failed",
+      "rollback-failed", "rolled-back", "sandbox-failed", "stale-image", "sudo-requiretty",
+      "target-mismatch", "undo-skipped", "upgrade-failed", "upgrade-path", "values-changed",
+      "version-unordered", "webhook-no-endpoints", "webhook-unreachable", "workload-not-ready",
+      "write-rejected",
+  });
+  // clang-format on
+
+  // A name that is not in the list does not compile.
+  consteval FindingId(const char* name) : name_(all.at(index_of(name))) {}
+
+  static std::optional<FindingId> named(std::string_view name) {
+    const std::size_t index = index_of(name);
+    return index < all.size() ? std::optional(FindingId(index)) : std::nullopt;
+  }
+
+  std::string_view name() const { return name_; }
+  friend auto operator<=>(const FindingId&, const FindingId&) = default;
+
+ private:
+  explicit FindingId(std::size_t index) : name_(all.at(index)) {}
+
+  static constexpr std::size_t index_of(std::string_view name) {
+    return static_cast<std::size_t>(std::ranges::find(all, name) - all.begin());
+  }
+
+  std::string_view name_;
+};
+
+} // namespace reconcile

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "reconcile/plan/assess.hpp"
+#include "reconcile/rancher/forecast.hpp"
+
+namespace reconcile {
+
+// What `status` tells. Here a blocker is what holds the upgrade up.
+struct Survey {
+  std::vector<AssessedRelease> releases;
+  RancherView rancher;
+  Findings findings;
+  bool work_to_do = false;
+  bool apply_can_do_it = true;
+
+  std::vector<ReleaseSummary> summaries() const;
+};
+
+Survey make_survey(std::vector<AssessedRelease> releases, RancherView rancher,
+                   const Policy& policy);
+
+} // namespace reconcile
