@@ -1,7 +1,5 @@
 #include "chartcache/base/tar.hpp"
 
-#include <exception>
-
 #include <archive.h>
 #include <archive_entry.h>
 
@@ -9,61 +7,17 @@
 #include "chartcache/base/owned.hpp"
 
 namespace io {
-namespace {
-
-struct Supply {
-  const ChunkReader* next_chunk;
-  std::exception_ptr thrown;
-};
-
-la_ssize_t supply_chunk(archive* /*reader*/, void* state, const void** data) noexcept {
-  auto& supply = *static_cast<Supply*>(state);
-  try {
-    const std::string_view chunk = (*supply.next_chunk)();
-    *data = chunk.data();
-    return static_cast<la_ssize_t>(chunk.size());
-  } catch (...) {
-    supply.thrown = std::current_exception();
-    return ARCHIVE_FATAL;
-  }
-}
-
-TarEntry::Kind kind_of(archive_entry* entry) {
-  if (archive_entry_hardlink(entry) != nullptr) return TarEntry::Kind::other;
-  if (archive_entry_filetype(entry) == AE_IFDIR) return TarEntry::Kind::folder;
-  return archive_entry_filetype(entry) == AE_IFREG ? TarEntry::Kind::file : TarEntry::Kind::other;
-}
-
-} // namespace
 
 void read_tar(const ChunkReader& next_chunk, const std::function<void(const TarEntry&)>& visit) {
-  Supply supply{.next_chunk = &next_chunk};
-  // No filter is enabled: some of libarchive's start other programs.
-  const Owned<archive, archive_read_free> reader(archive_read_new());
-  if (!reader) throw std::bad_alloc();
-  const auto check = [&](bool fine) {
-    if (supply.thrown) std::rethrow_exception(supply.thrown);
-    if (fine) return;
-    const char* cause = archive_error_string(reader.get());
-    throw Error(Fault::input,
-                std::string("damaged tar data: ") + (cause == nullptr ? "cut short" : cause));
-  };
-  archive_read_support_format_tar(reader.get());
-  check(archive_read_open(reader.get(), &supply, nullptr, supply_chunk, nullptr) == ARCHIVE_OK);
-
-  archive_entry* entry = nullptr; // The reader owns it.
-  for (int result = 0; (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
-    // A name that is not ASCII causes a warning in the C locale, and arrives as it is.
-    check(result >= ARCHIVE_WARN && archive_entry_pathname(entry) != nullptr);
-    const auto size = static_cast<std::size_t>(archive_entry_size(entry));
+  ArchiveReader reader(ArchiveFormat::tar, [&] { return next_chunk(); });
+  while (const auto entry = reader.next()) {
     const auto content = [&] {
-      std::string bytes(size, '\0');
-      check(archive_read_data(reader.get(), bytes.data(), size) == static_cast<la_ssize_t>(size));
+      std::string bytes(entry->size, '\0');
+      bytes.resize(reader.read(bytes).size());
       return bytes;
     };
-    visit({archive_entry_pathname(entry), kind_of(entry), size, content});
+    visit({*entry, content});
   }
-  check(true);
   while (!next_chunk().empty()) {}
 }
 

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <map>
 #include <string>
 
+#include "chartcache/base/archive_reader.hpp"
 #include "chartcache/base/file.hpp"
 
 namespace io {
 
-struct TarEntry {
-  enum class Kind { file, folder, other };
-
-  std::string path; // As the archive spells it.
-  Kind kind;
-  std::size_t size;
+struct TarEntry : ArchiveEntry {
   // Reads the content. Valid only during the visit.
   std::function<std::string()> content;
 };
