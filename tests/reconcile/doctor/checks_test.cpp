@@ -7,6 +7,7 @@
 #include "reconcile/doctor/nfs.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/model/excerpt.hpp"
+#include "tests/reconcile/findings.hpp"
 #include "tests/support.hpp"
 
 namespace reconcile {
@@ -36,7 +37,7 @@ TEST(Rollout, SaysWhatIsStillAwaited) {
   }
 }
 
-ClusterSnapshot scene_at_noon() {
+ClusterSnapshot snapshot_at_noon() {
   return {.now = io::parse_time("2030-01-01T12:00:00Z").value_or(io::Time()),
           .grace = std::chrono::minutes(3)};
 }
@@ -59,11 +60,11 @@ TEST(Pods, TheCauseIsNamed) {
     {"phase: Running, conditions: [{type: Ready, lastTransitionTime: '2030-01-01T11:59:00Z'}]", ""},
   };
   // clang-format on
-  ClusterSnapshot snapshot = scene_at_noon();
+  ClusterSnapshot snapshot = snapshot_at_noon();
   snapshot.warnings["Pod/web"] = {io::parse_yaml("{reason: FailedMount, message: no such secret}")};
   for (const auto& [status, id] : rows) {
     const io::Value pod = io::parse_yaml("{metadata: {name: web}, status: {" + status + "}}");
-    EXPECT_EQ(diagnose_pod(pod, snapshot).value_or(Finding()).id, id) << status;
+    EXPECT_EQ(id_of(diagnose_pod(pod, snapshot)), id) << status;
   }
 }
 
@@ -71,12 +72,12 @@ TEST(Pods, OneThatDoesNotGoAway) {
   for (const auto& [due, id] : Rows{{"11:50", "pod-terminating"}, {"11:59", ""}, {"12:30", ""}}) {
     const io::Value pod =
         io::parse_yaml("metadata: {deletionTimestamp: '2030-01-01T" + due + ":00Z'}");
-    EXPECT_EQ(diagnose_pod(pod, scene_at_noon()).value_or(Finding()).id, id) << due;
+    EXPECT_EQ(id_of(diagnose_pod(pod, snapshot_at_noon())), id) << due;
   }
 }
 
 TEST(Claims, OneThatStaysPendingCountsUnlessItIsBeingFilled) {
-  ClusterSnapshot snapshot = scene_at_noon();
+  ClusterSnapshot snapshot = snapshot_at_noon();
   snapshot.storage_classes = {{"disk", io::Value::map()}};
   snapshot.claims = {
       {"a", io::parse_yaml("{metadata: {name: a}, spec: {storageClassName: disk}}")},
@@ -91,7 +92,7 @@ TEST(Jobs, AHookThatHangs) {
   const auto count = [](const std::string& hook, const std::string& status) {
     const std::string job =
         "{metadata: {annotations: {helm.sh/hook: '" + hook + "'}}, status: {" + status + "}}";
-    return check_job(io::parse_yaml(job), scene_at_noon()).size();
+    return check_job(io::parse_yaml(job), snapshot_at_noon()).size();
   };
   EXPECT_EQ(count("pre-upgrade", ""), 1);
   EXPECT_EQ(count("pre-upgrade", "conditions: [{type: Complete, status: 'True'}]") +
@@ -101,8 +102,8 @@ TEST(Jobs, AHookThatHangs) {
 
 TEST(ApiServices, OneWithAnEndpointGetsOtherAdvice) {
   const Backend served{.is_known = true, .service = io::Value::map(), .has_endpoint = true};
-  const Findings findings = diagnose_api_service(io::Value::map(), served, scene_at_noon());
-  EXPECT_TRUE(io::contains(findings.at(0).fix, "network from the control plane"));
+  const Findings findings = diagnose_api_service(io::Value::map(), served, snapshot_at_noon());
+  EXPECT_TRUE(io::contains(fix_of(findings.at(0)), "network from the control plane"));
 }
 
 TEST(Nfs, OnlyAHostBelongsInTheServerField) {

@@ -9,6 +9,7 @@
 #include "reconcile/explain/built_in.hpp"
 #include "reconcile/explain/explainer.hpp"
 #include "reconcile/explain/input.hpp"
+#include "tests/reconcile/findings.hpp"
 #include "tests/support.hpp"
 
 namespace reconcile {
@@ -34,7 +35,7 @@ Findings explain(const io::Strings& logs) {
 
 std::string ids_in(const io::Strings& logs) {
   io::Strings ids;
-  for (const auto& finding : explain(logs)) ids.push_back(finding.id);
+  for (const auto& finding : explain(logs)) ids.push_back(id_of(finding));
   return io::join(ids, " ");
 }
 
@@ -58,7 +59,7 @@ void expect_firing(const Signature& signature, const io::Value& sample) {
   EXPECT_EQ(found.severity, signature.severity);
   EXPECT_FALSE(found.message.empty() || found.evidence.empty() || found.fix.empty());
   const std::string said =
-      io::join({found.subject, found.message, found.evidence, found.fix}, "\n");
+      io::join({found.subject, found.message, found.evidence, fix_of(found)}, "\n");
   for (const auto& words : sample["says"].items())
     EXPECT_TRUE(io::contains(said, words.text())) << words.text() << " in " << said;
   for (const auto& words : sample["omits"].items())
@@ -108,7 +109,8 @@ TEST(Signatures, MeanTheSameToAStrictParser) {
 TEST(Signatures, AMistakeInThemIsNamed) {
   const auto with = [](const std::string& more) {
     return [more] {
-      Explainer(parse_signatures("signatures: [{id: a, message: b, fix: c, " + more + "}]"));
+      Explainer(
+          parse_signatures("signatures: [{id: helm-error, message: b, fix: c, " + more + "}]"));
     };
   };
   EXPECT_TRUE(fails_with("match is missing", with("subject: a")));
@@ -198,7 +200,8 @@ TEST(Explain, OneLogDoesNotEndTheTroubleOfAnother) {
 
 TEST(Explain, WhatALogSaysStaysTextInACommand) {
   const Findings findings = explain({"while mounting a$(id);b:/:/srv"});
-  EXPECT_TRUE(io::contains(findings.at(0).fix, "showmount -e -- 'a$(id);b'")) << findings.at(0).fix;
+  EXPECT_TRUE(io::contains(fix_of(findings.at(0)), "showmount -e -- 'a$(id);b'"))
+      << fix_of(findings.at(0));
 }
 
 } // namespace

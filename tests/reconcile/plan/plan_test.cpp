@@ -4,7 +4,7 @@
 
 #include "chartcache/base/yaml.hpp"
 #include "reconcile/plan/undo.hpp"
-#include "reconcile/targets/parse.hpp"
+#include "tests/reconcile/situations.hpp"
 #include "tests/support.hpp"
 
 namespace reconcile {
@@ -12,49 +12,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Version N of the chart has the ConfigMap onlyN.
-Objects objects_of_version(const std::string& version) {
-  return parse_manifest("{apiVersion: v1, kind: ConfigMap, metadata: {name: only" + version + "}}",
-                        "ns")
-      .objects;
-}
-
-// A history is written "1:deployed:v 2:failed:v", with the chart's version last. Each revision is
-// an hour old, and all the objects of them all exist.
-ReleaseEvidence situation(const std::string& history, const Policy& policy = {},
-                          Target target = make_target("ns", "app", "3")) {
-  Release release{.id = target.id, .seen_at = io::Time(1h)};
-  for (const auto& row : io::words_of(history)) {
-    const io::Strings parts = io::split(row, ':');
-    if (parts[1] == "deployed") {
-      if (const Revision* earlier = release.deployed()) release.also_deployed.push_back(*earlier);
-      release.revisions.clear();
-    }
-    release.revisions.push_back({.number = std::stoi(parts[0]),
-                                 .status = status_named(parts[1]),
-                                 .created = io::Time(),
-                                 .damage = parts[2] == "?" ? "bad" : "",
-                                 .chart = "app",
-                                 .version = parts[2]});
-  }
-  ReleaseEvidence evidence = assess(std::move(target), release, policy);
-  if (evidence.course == Course::stay) return evidence;
-  if (!evidence.goal) evidence.chart = ChartFacts{.sha256 = "digest"};
-  evidence.wanted = {objects_of_version(evidence.goal ? evidence.goal->version : "3")};
-  for (const auto& revision : release.revisions) {
-    evidence.manifests[revision.number] = {objects_of_version(revision.version)};
-    evidence.live[evidence.objects_of(revision).begin()->first] = {.owner = "ns/app"};
-  }
-  return evidence;
-}
-
 // The blockers, or else the steps that write.
-std::string answer(const ReleaseEvidence& evidence, const Policy& policy = {}) {
-  const Plan plan = make_plan({evidence}, {}, policy);
+std::string answer(const Situation& situation, const Policy& policy = {}) {
+  const Plan plan = make_plan({situation.facts()}, {}, policy);
   io::Strings words;
   for (const auto& finding : plan.findings) {
     if (finding.severity != Severity::blocker) continue;
-    words.push_back(fmt::format("{}:{}", name_of(finding.fault), finding.id));
+    words.push_back(fmt::format("{}:{}", name_of(finding.fault), finding.id.name()));
   }
   if (!words.empty()) return io::join(words, " ");
   for (const auto& step : plan.releases[0].steps) {
@@ -104,35 +68,35 @@ TEST(Plan, EveryStateHasAnAnswer) {
   };
   // clang-format on
   for (const auto& row : rows) {
-    const ReleaseEvidence evidence = situation(row.history);
-    EXPECT_EQ(name_of(evidence.assessment.state), name_of(row.state)) << row.history;
-    EXPECT_EQ(answer(evidence), row.answer) << row.history;
+    const Situation situation(row.history);
+    EXPECT_EQ(name_of(situation.assessed.assessment.state), name_of(row.state)) << row.history;
+    EXPECT_EQ(answer(situation), row.answer) << row.history;
   }
 }
 
 TEST(Plan, APendingRevisionIsLeftWhileItsWriterMayLive) {
   const Policy patient{.stale_after = 61min};
-  EXPECT_EQ(answer(situation("1:deployed:1 2:pending-upgrade:3", patient), patient),
+  EXPECT_EQ(answer(Situation("1:deployed:1 2:pending-upgrade:3", patient), patient),
             "busy:helm-pending");
-  ReleaseEvidence evidence = situation("1:deployed:1 2:pending-upgrade:3");
-  evidence.rancher_operations = {"helm-operation-x"};
-  EXPECT_EQ(answer(evidence), "busy:rancher-operation");
+  Situation situation("1:deployed:1 2:pending-upgrade:3");
+  situation.activity.rancher_operations = {"helm-operation-x"};
+  EXPECT_EQ(answer(situation), "busy:rancher-operation");
   EXPECT_EQ(default_stale_after(5min), 15min);
   EXPECT_EQ(default_stale_after(10min), 21min);
 }
 
 TEST(Plan, AScriptRecoversByRollingBack) {
   const Policy script{.for_script = true};
-  EXPECT_EQ(answer(situation("1:deployed:1 2:pending-upgrade:3"), script),
+  EXPECT_EQ(answer(Situation("1:deployed:1 2:pending-upgrade:3"), script),
             "get-values:1 rollback:1 upgrade");
-  EXPECT_EQ(answer(situation("1:deployed:1 2:deployed:3"), script), "rollback:2");
+  EXPECT_EQ(answer(Situation("1:deployed:1 2:deployed:3"), script), "rollback:2");
 }
 
 TEST(Plan, AMinimumIsNeverDowngradedTo) {
   Target minimum = make_target("ns", "app", "3");
   minimum.match = Target::Match::minimum;
-  EXPECT_EQ(answer(situation("1:deployed:4", {}, minimum)), "");
-  EXPECT_EQ(answer(situation("1:deployed:4 2:pending-upgrade:5", {}, minimum)),
+  EXPECT_EQ(answer(Situation("1:deployed:4", {}, minimum)), "");
+  EXPECT_EQ(answer(Situation("1:deployed:4 2:pending-upgrade:5", {}, minimum)),
             "mark-failed:2 rollback:1");
 }
 
@@ -140,9 +104,9 @@ TEST(Plan, RecoveryLeavesWhatIsNotItsToDelete) {
   const ObjectKey orphan = objects_of_version("2").begin()->first;
   for (const LiveObject& live :
        {LiveObject{.owner = "ns/other"}, LiveObject{.owner = "ns/app", .kept = true}}) {
-    ReleaseEvidence evidence = situation("1:deployed:1 2:failed:2");
-    evidence.live[orphan] = live;
-    EXPECT_EQ(answer(evidence), "get-values:1 upgrade");
+    Situation situation("1:deployed:1 2:failed:2");
+    situation.inspection.live[orphan] = live;
+    EXPECT_EQ(answer(situation), "get-values:1 upgrade");
   }
 }
 
@@ -153,10 +117,10 @@ TEST(Plan, AFieldThatAnUpgradeWouldLeaveCallsForARollback) {
                             "ns")
           .objects;
     };
-    ReleaseEvidence evidence = situation("1:deployed:1 2:failed:2");
-    evidence.manifests = {{1, {objects(specs[0])}}, {2, {objects(specs[1])}}};
-    evidence.wanted = {objects(specs[2])};
-    return io::contains(answer(evidence), "rollback");
+    Situation situation("1:deployed:1 2:failed:2");
+    situation.inspection.manifests = {{1, {objects(specs[0])}}, {2, {objects(specs[1])}}};
+    situation.inspection.wanted = {objects(specs[2])};
+    return io::contains(answer(situation), "rollback");
   };
   const std::string built_in = "apiVersion: apps/v1, kind: Deployment";
   const std::string custom = "apiVersion: example.test/v1, kind: Thing";
@@ -174,22 +138,23 @@ TEST(Plan, ARollbackMustNotStripTheProtectionOfACrd) {
                           "ns")
         .objects;
   };
-  ReleaseEvidence evidence = situation("1:deployed:1 2:pending-upgrade:2");
-  evidence.manifests[1].objects.merge(crd(""));
-  evidence.manifests[2].objects.merge(crd("helm.sh/resource-policy: keep"));
-  evidence.live[crd("").begin()->first] = {.kept = true, .instances = 1};
-  EXPECT_EQ(answer(evidence), "get-values:1 mark-failed:2 remove upgrade");
-  EXPECT_EQ(answer(evidence, {.for_script = true}), "refused:crd-deletion");
+  Situation situation("1:deployed:1 2:pending-upgrade:2");
+  situation.inspection.manifests[1].objects.merge(crd(""));
+  situation.inspection.manifests[2].objects.merge(crd("helm.sh/resource-policy: keep"));
+  situation.inspection.live[crd("").begin()->first] = {.kept = true, .instances = 1};
+  EXPECT_EQ(answer(situation), "get-values:1 mark-failed:2 remove upgrade");
+  EXPECT_EQ(answer(situation, {.for_script = true}), "refused:crd-deletion");
 }
 
 TEST(Plan, DeletingDataIsRefused) {
   const auto deleting = [](const std::string& kind, std::optional<std::size_t> instances,
                            const Policy& policy = {}) {
-    ReleaseEvidence evidence = situation("1:deployed:1");
-    evidence.manifests[1] =
+    Situation situation("1:deployed:1");
+    situation.inspection.manifests[1] =
         parse_manifest("{apiVersion: v1, kind: " + kind + ", metadata: {name: x}}", "ns");
-    evidence.live[evidence.manifests[1].objects.begin()->first] = {.instances = instances};
-    return answer(evidence, policy);
+    situation.inspection.live[situation.inspection.manifests[1].objects.begin()->first] = {
+        .instances = instances};
+    return answer(situation, policy);
   };
   EXPECT_EQ(deleting("CustomResourceDefinition", 0), "get-values:1 upgrade");
   EXPECT_EQ(deleting("CustomResourceDefinition", 2), "refused:crd-deletion");
@@ -199,6 +164,21 @@ TEST(Plan, DeletingDataIsRefused) {
   EXPECT_EQ(deleting("CustomResourceDefinition", 2, {.deletable_crds = {"x"}}),
             "get-values:1 upgrade");
   EXPECT_EQ(deleting("PersistentVolumeClaim", std::nullopt), "refused:data-deletion");
+}
+
+TEST(Plan, AnOrphanWithDataStays) {
+  Situation situation("1:deployed:1 2:failed:2");
+  situation.inspection.manifests[2] =
+      parse_manifest("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: x}}", "ns");
+  situation.inspection.live[situation.inspection.manifests[2].objects.begin()->first] = {
+      .owner = "ns/app"};
+  EXPECT_EQ(answer(situation), "get-values:1 upgrade");
+  EXPECT_EQ(ids_of(make_plan({situation.facts()}, {}, {}).findings), "helm-failed orphan-kept");
+}
+
+TEST(Plan, TwoDeployedRevisionsAreNamed) {
+  EXPECT_EQ(ids_of(make_plan({Situation("1:deployed:1 2:deployed:3").facts()}, {}, {}).findings),
+            "helm-two-deployed");
 }
 
 TEST(Mask, HidesAValueInEachOfItsForms) {

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "chartcache/base/json.hpp"
+#include "reconcile/helm/cluster.hpp"
+#include "reconcile/helm/helm.hpp"
+#include "tests/reconcile/memory_cluster.hpp"
+#include "tests/reconcile/situations.hpp"
+
+namespace reconcile {
+
+// Writes the records that Helm writes, for the release ns/app, and fails as it is told to.
+class MemoryHelm final : public Helm {
+ public:
+  // How one run of Helm ends.
+  struct Ending {
+    std::string status = "deployed"; // Of the revision that it leaves; empty for none.
+    std::string error;
+  };
+
+  explicit MemoryHelm(MemoryCluster& cluster) : cluster_(cluster) {}
+
+  void record(int number, const std::string& status, const std::string& version,
+              const std::string& labels = {}, const std::string& description = {}) const {
+    io::Value secret;
+    io::Value& metadata = secret.edit("metadata");
+    metadata.edit("name") = record_name("app", number);
+    const std::string all =
+        fmt::format("owner=helm,name=app,status={},version={},{}", status, number, labels);
+    for (const auto& label : io::split(all, ',')) {
+      if (!label.empty())
+        metadata.edit("labels").edit(io::split(label, '=').front()) = io::split(label, '=').back();
+    }
+    secret.edit("data").edit("release") =
+        encode_payload(payload(number, status, version, description), Storage::secret);
+    cluster_.put(records_in(Storage::secret, "ns"), secret);
+  }
+
+  std::vector<Revision> history() const {
+    return History(cluster_, Storage::secret).summarise("ns", "")[{"ns", "app"}];
+  }
+
+  HelmVersion version() const override { return {3, 19}; }
+
+  io::Exit dry_run(const ReleaseId& /*id*/, const chartcache::VerifiedChart& chart,
+                   const io::Value& /*values*/, std::optional<int> /*assumed_newest*/,
+                   io::Duration /*timeout*/) const override {
+    return {.output = io::to_json(payload(history().back().number + 1, "pending-upgrade",
+                                          chart.metadata().version, ""))};
+  }
+
+  std::unique_ptr<RunningHelm> start_upgrade(const UpgradeOptions& options,
+                                             const chartcache::VerifiedChart& chart,
+                                             const io::Value& /*values*/) const override {
+    return finish(upgrade, chart.metadata().version, options.mark.labels(), "");
+  }
+
+  std::unique_ptr<RunningHelm> start_rollback(const ReleaseId& /*id*/, const Revision& to,
+                                              io::Duration /*timeout*/) const override {
+    return finish(rollback, to.version, "", "Rollback to " + std::to_string(to.number));
+  }
+
+  Ending upgrade;
+  Ending rollback;
+
+ private:
+  struct Ended final : RunningHelm {
+    std::optional<io::Exit> wait_for(io::Duration /*timeout*/) override { return exit; }
+    void ask_to_stop() override {}
+    int process_id() const override { return 0; }
+
+    io::Exit exit;
+  };
+
+  static io::Value payload(int number, const std::string& status, const std::string& version,
+                           const std::string& description) {
+    io::Value made =
+        io::Value::map({{"version", number}, {"manifest", manifest_of_version(version)}});
+    made.edit("info") = io::Value::map({{"status", status}, {"description", description}});
+    made.edit("chart").edit("metadata") = io::Value::map({{"name", "app"}, {"version", version}});
+    return made;
+  }
+
+  std::unique_ptr<RunningHelm> finish(const Ending& ending, const std::string& version,
+                                      const std::string& labels,
+                                      const std::string& description) const {
+    const auto before = history();
+    for (const auto& revision : before) {
+      if (ending.status == "deployed" && revision.status == Status::deployed)
+        HistoryWriter(cluster_, Storage::secret)
+            .set_status({"ns", "app"}, revision, Status::superseded, {});
+    }
+    if (!ending.status.empty())
+      record(before.back().number + 1, ending.status, version, labels, description);
+    auto ended = std::make_unique<Ended>();
+    ended->exit = {.code = ending.error.empty() ? 0 : 1, .errors = ending.error};
+    return ended;
+  }
+
+  MemoryCluster& cluster_;
+};
+
+} // namespace reconcile
