@@ -45,7 +45,7 @@ FlagGroup cluster() {
 
 FlagGroup helm() {
   return {"Cluster", {
-    {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm)"},
+    {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm on the PATH, then helm beside this program)"},
     {"--timeout", &Options::timeout, "DURATION", "For each Helm step (default 5m)"},
     {"--stale-after", &Options::stale_after, "DURATION", "When a pending revision counts as abandoned (default 15m, or twice --timeout and a minute)"},
   }};

@@ -2,6 +2,7 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/cli/subcommand.hpp"
+#include "reconcile/helm/program.hpp"
 
 #include <algorithm>
 
@@ -116,6 +117,7 @@ std::string write_command(const Command& command, const Options& options,
     text = own_name(options.program, environment) + " ";
     words = own_words(command, options, environment);
   } else if (words.front() == "helm") {
+    if (!io::find_program("helm", environment)) words.front() = packaged_helm().value_or("helm");
     add(words, cluster_flags("--kube-context", options, environment));
   } else if (words.front() == "kubectl") {
     const io::Strings flags = cluster_flags("--context", options, environment);

@@ -1,5 +1,7 @@
 #include "reconcile/helm/program.hpp"
 
+#include <filesystem>
+
 #include <unistd.h>
 
 #include <fmt/core.h>
@@ -13,15 +15,21 @@ namespace {
 using io::Error;
 using io::Fault;
 
-constexpr const char* get_helm = "Install Helm 3.14 or later, or Helm 4, or name it with --helm.";
+constexpr const char* get_helm =
+    "Use helm-reconcile's -full package, which has Helm in it. Or install Helm 3.14 or later, or "
+    "Helm 4, or name it with --helm.";
 
-io::Path locate(std::string program, const io::Environment& environment) {
-  if (program.empty()) program = environment.get("HELM_BIN");
-  if (program.empty()) program = "helm";
-  if (auto path = io::find_program(program, environment)) return *path;
+// Each that exists, the first choice first.
+std::vector<io::Path> find_candidates(std::string named, const io::Environment& environment) {
+  if (named.empty()) named = environment.get("HELM_BIN");
+  const std::string name = named.empty() ? "helm" : named;
+  std::vector<io::Path> found;
+  if (const auto path = io::find_program(name, environment)) found.push_back(*path);
+  if (const auto path = packaged_helm(); path && named.empty()) found.push_back(*path);
+  if (!found.empty()) return found;
   throw Error(Fault::system,
-              io::contains(program, "/") ? fmt::format("no Helm: {} is not a program", program)
-                                         : fmt::format("no Helm: {} is not on the PATH", program),
+              io::contains(name, "/") ? fmt::format("no Helm: {} is not a program", name)
+                                      : fmt::format("no Helm: {} is not on the PATH", name),
               get_helm);
 }
 
@@ -36,12 +44,14 @@ io::Environment environment_for_helm(io::Environment environment) {
   return environment;
 }
 
-HelmVersion ask_version(io::ProcessOptions command) {
-  command.arguments = {"version", "--short"};
+HelmVersion ask_version(const io::Path& path, const io::Environment& environment) {
+  const io::ProcessOptions command{.program = path,
+                                   .arguments = {"version", "--short"},
+                                   .environment = environment_for_helm(environment)};
   const io::Exit exit = io::run(command, std::chrono::seconds(30));
   const auto version = exit.succeeded() ? HelmVersion::parse(exit.output) : std::nullopt;
   if (version && version->is_supported()) return *version;
-  const std::string program = command.program;
+  const std::string program = path;
   throw Error(Fault::system,
               version ? fmt::format("{} is Helm {}.{}, which is not supported", program,
                                     version->major, version->minor)
@@ -66,8 +76,8 @@ class HelmProcess final : public RunningHelm {
 
 class HelmProgram final : public Helm {
  public:
-  HelmProgram(io::ProcessOptions base, io::Progress& progress)
-      : base_(std::move(base)), version_(ask_version(base_)), progress_(progress) {}
+  HelmProgram(io::ProcessOptions base, HelmVersion version, io::Progress& progress)
+      : base_(std::move(base)), version_(version), progress_(progress) {}
 
   HelmVersion version() const override { return version_; }
 
@@ -124,13 +134,30 @@ class HelmProgram final : public Helm {
 
 } // namespace
 
-std::unique_ptr<Helm> find_helm(const std::string& program, const Connection& connection,
+std::optional<io::Path> packaged_helm() {
+  std::error_code failure;
+  const io::Path self = std::filesystem::read_symlink("/proc/self/exe", failure);
+  return failure ? std::nullopt : io::find_program(self.parent_path() / "helm", {});
+}
+
+ChosenHelm choose_helm(const std::string& named, const io::Environment& environment) {
+  const std::vector<io::Path> candidates = find_candidates(named, environment);
+  try {
+    return {candidates.front(), ask_version(candidates.front(), environment)};
+  } catch (const Error& error) {
+    if (candidates.size() == 1 || error.fault() == Fault::interrupted) throw;
+  }
+  return {candidates.back(), ask_version(candidates.back(), environment)};
+}
+
+std::unique_ptr<Helm> find_helm(const std::string& named, const Connection& connection,
                                 const io::Environment& environment, io::Progress& progress) {
+  const auto [path, version] = choose_helm(named, environment);
   return std::make_unique<HelmProgram>(
-      io::ProcessOptions{.program = locate(program, environment),
+      io::ProcessOptions{.program = path,
                          .environment = environment_for_helm(environment),
                          .attachment = connection.as_kubeconfig()},
-      progress);
+      version, progress);
 }
 
 } // namespace reconcile

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "chartcache/base/progress.hpp"
@@ -9,10 +10,21 @@
 
 namespace reconcile {
 
-// The real Helm, tied to the cluster that was read. Values reach it on standard input, and the
+struct ChosenHelm {
+  io::Path path;
+  HelmVersion version;
+};
+
+// The `helm` beside this program, as in the full package.
+std::optional<io::Path> packaged_helm();
+
+// `named` is --helm; if that is empty, HELM_BIN. With neither, it is `helm` on the PATH if that is
+// new enough, and else the packaged one. Throws if there is no Helm that will do.
+ChosenHelm choose_helm(const std::string& named, const io::Environment& environment);
+
+// That Helm, tied to the cluster that was read. Values reach it on standard input, and the
 // connection as a kubeconfig in memory, so nothing in the environment can point it elsewhere.
-// `program` is --helm; if that is empty, HELM_BIN, then `helm` on the PATH.
-std::unique_ptr<Helm> find_helm(const std::string& program, const Connection& connection,
+std::unique_ptr<Helm> find_helm(const std::string& named, const Connection& connection,
                                 const io::Environment& environment, io::Progress& progress);
 
 } // namespace reconcile

@@ -1,6 +1,7 @@
 """The ways in, each tried outside the checkout on the main job."""
 
 import os
+import shutil
 
 import pytest
 
@@ -34,6 +35,24 @@ def do_the_main_job(stage, *program):
 def package(user):
     user.call(ROOT / "scripts/packaging/assemble", "package", PROGRAM)
     return user.home / "package"
+
+
+@pytest.mark.parametrize("on_the_path", ["nothing", "an old Helm", "a new Helm"])
+def test_the_helm_beside_the_program(stage, on_the_path):
+    user = stage.user
+    stage.install(app(1))
+    stage.repository.publish(app(2))
+    user.write("full/helm", f'#!/bin/sh\n: >"$HOME/packaged"\nexec {tool("helm3")} "$@"\n', 0o755)
+    (user.home / "link").symlink_to(shutil.copy(PROGRAM, user.home / "full"))
+    old = user.write("old/helm", "#!/bin/sh\necho v3.9.4+gdbc6d8e\n", 0o755)
+    env = {"PATH": {"nothing": "", "an old Helm": old.parent, "a new Helm": user.home / "bin"}[on_the_path]}
+    apply = (user.home / "link", "apply", "--yes", "--settle", "0s", *APP_2)
+
+    assert "is Helm 3.9, which is not supported" in user.call(*apply, "--helm", old, env=env, code=1).words
+    user.call(*apply, env=env)
+
+    assert stage.deployed()[0] == "2.0.0"
+    assert (user.home / "packaged").exists() == (on_the_path != "a new Helm")
 
 
 def test_cmake_install_from_a_clone(stage):
