@@ -11,8 +11,8 @@ namespace reconcile {
 // What --repo calls it.
 constexpr const char* catalog_source_name = "cluster";
 
-// The charts bundled in Rancher's image, read with `kubectl exec` from a pod that runs the newest
-// one. In an air gap this is often the only copy. The cluster is asked for at the first use.
+// The charts bundled in Rancher's image, read with `kubectl exec` from its pods, the ready ones
+// first. In an air gap this is often the only copy. The cluster is asked for at the first use.
 std::unique_ptr<chartcache::Source>
 rancher_pod_charts(std::function<Api&()> api, io::Environment environment,
                    io::Duration stall_timeout, std::optional<io::Duration> first_byte_timeout);

@@ -213,7 +213,7 @@ def test_a_bundle_of_format_1_opens_and_is_verified(user):
     assert json.loads((user.home / "b/targets.yaml").read_text())["format"] == 1
 
 
-def test_the_catalog_of_the_pod_with_the_newest_image(stage):
+def test_the_catalog_of_the_ready_pod_with_the_newest_image(stage):
     stage.repository.publish(app(2))
     fake_exec(stage, stage.repository.copy_to(stage.user.home / "catalog"))
     assert "no Rancher pod" in stage.run("fetch", *APP_2, "--repo", "cluster", code=3).words
@@ -221,10 +221,16 @@ def test_the_catalog_of_the_pod_with_the_newest_image(stage):
     older = deployment("rancher", "example.test/rancher:v2.9.3")["spec"]["template"]
     older["metadata"]["name"] = "started-later"
     stage.api.send("POST", "/api/v1/namespaces/cattle-system/pods", older)
+    unready = deployment("rancher", "example.test/rancher:v2.12.0")["spec"]["template"]
+    unready["metadata"] = {"name": "unready", "labels": {"app": "rancher", "unattended": "yes"}}
+    stage.api.send("POST", "/api/v1/namespaces/cattle-system/pods", unready)
+    stage.api.send("PATCH", "/api/v1/namespaces/cattle-system/pods/unready/status", {"status": {"phase": "Running"}})
 
     assert app(2).digest in stage.run("fetch", *APP_2, "--repo", "cluster", "--offline").out
     assert set((stage.user.home / "execs").read_text().split()) == {"example.test/rancher:v2.11.0"}
 
+    for name in ("started-later", "unready"):
+        stage.api.send("DELETE", f"/api/v1/namespaces/cattle-system/pods/{name}")
     stage.user.write("bin/kubectl", "#!/bin/sh\nexec sleep 100\n", mode=0o755)
     run = stage.run("fetch", "--target", "apps/app=9.0.0", "--repo", "cluster", "--repo", "catalog", code=1)
     assert "did not finish within 3.8s" in run.words
