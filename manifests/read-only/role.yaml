@@ -39,6 +39,9 @@ rules:
   - apiGroups: [harvesterhci.io]
     resources: [upgrades, settings]
     verbs: [get, list]
+  - apiGroups: [management.harvesterhci.io]
+    resources: [upgradeplans]
+    verbs: [get, list]
 ---
 # Away from a node or a pod, bind this too: it reaches the running upgrade's release file.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -5,6 +5,7 @@
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/rancher/harvester.hpp"
 #include "reconcile/rancher/settings.hpp"
+#include "reconcile/rancher/upgrade_plan.hpp"
 #include "reconcile/targets/parse.hpp"
 
 namespace reconcile {
@@ -13,8 +14,24 @@ namespace {
 using io::Error;
 using io::Fault;
 
-constexpr const char* release_file_path = "/harvester-iso/harvester-release.yaml";
 constexpr std::chrono::seconds route_timeout{4};
+
+// A running upgrade, and where it serves the new ISO's release file.
+struct UpgradeRepository {
+  std::string name;
+  std::string service;
+  std::string path;
+};
+
+std::optional<UpgradeRepository> find_running_upgrade(ClusterReader& reader) {
+  if (const auto upgrade = read_unfinished_upgrade(reader); upgrade && upgrade->is_running) {
+    return UpgradeRepository{upgrade->name, "upgrade-repo-" + upgrade->name,
+                             "/harvester-iso/harvester-release.yaml"};
+  }
+  if (const auto plan = read_running_upgrade_plan(reader))
+    return UpgradeRepository{*plan, *plan + "-repo", "/harvester-release.yaml"};
+  return std::nullopt;
+}
 
 std::string download(const io::HttpPeer& peer, io::Progress& progress) {
   const io::HttpResponse response = io::HttpClient(peer, progress)
@@ -28,10 +45,10 @@ std::string download(const io::HttpPeer& peer, io::Progress& progress) {
 
 // A node has no cluster DNS. The API server's proxy works from anywhere, and the ClusterIP from a
 // node or a pod.
-std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer direct,
+std::string read_release_file(Api& api, const UpgradeRepository& upgrade, io::HttpPeer direct,
                               io::Progress& progress) {
   const Resource services{"v1", "services", harvester_namespace};
-  const std::string name = "upgrade-repo-" + upgrade;
+  const std::string& name = upgrade.service;
   const auto service = api.get(services, name);
   const auto& ports = service ? (*service)["spec"]["ports"].items() : std::vector<io::Value>();
   if (!service || ports.empty())
@@ -41,7 +58,7 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
   try {
     return io::decode_text(
         api.sibling(route_timeout)
-            ->read_raw(fmt::format("{}:{}/proxy{}", services.path(name), port, release_file_path)));
+            ->read_raw(fmt::format("{}:{}/proxy{}", services.path(name), port, upgrade.path)));
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted) throw;
     by_proxy = error.what();
@@ -49,7 +66,7 @@ std::string read_release_file(Api& api, const std::string& upgrade, io::HttpPeer
   const std::string& address = (*service)["spec"]["clusterIP"].text();
   direct.url = io::Url::parse(
       fmt::format("http://{}:{}{}", io::contains(address, ":") ? "[" + address + "]" : address,
-                  port, release_file_path));
+                  port, upgrade.path));
   direct.first_byte_timeout = route_timeout;
   direct.environment.variables["NO_PROXY"] = "*";
   return io::during(by_proxy + "; and at its ClusterIP",
@@ -94,12 +111,12 @@ TargetSet from_settings(Api& api) {
 
 TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of_reach,
                            io::Progress& progress) {
-  const auto upgrade = read_unfinished_upgrade(api);
-  if (!upgrade || !upgrade->is_running) return from_settings(api);
+  const auto upgrade = find_running_upgrade(api);
+  if (!upgrade) return from_settings(api);
   std::optional<std::string> text;
   std::string trouble;
   try {
-    text = read_release_file(api, upgrade->name, std::move(direct), progress);
+    text = read_release_file(api, *upgrade, std::move(direct), progress);
   } catch (const Error& error) {
     if (error.fault() == Fault::interrupted) throw;
     trouble = error.what();

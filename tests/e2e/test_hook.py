@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from harness.basics import PROGRAM, ROOT, tool, wait_until
-from harness.charts import FLEET, FLEET_RC, WEBHOOK, fleet, rancher_charts
-from harness.harvester import UPGRADES, fake_exec, release_file, run_rancher, start_upgrade
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, crd, fleet, rancher_charts, thing
+from harness.harvester import UPGRADES, fake_exec, release_file, run_rancher, serve_at, start_upgrade
 from harness.user import finish
 from ways import INCIDENT
 
@@ -54,6 +54,21 @@ def test_an_upgrade_that_ends_early_is_no_success(stage, upgrade_server):
     await_line(hook, "Waiting for a new upgrade")
     hook.terminate()
     finish(hook, 1)
+
+
+def test_beside_an_upgrade_plan(stage, upgrade_server):
+    for chart in rancher_charts(*OLD[1:]):
+        stage.install(chart)
+    run_rancher(stage, *OLD)
+    stage.define(crd("UpgradePlan", "management.harvesterhci.io", "Cluster", "v1beta1"))
+    for name, phase in {"earlier": "Succeeded", "hvst-2": "ISODownloading", "later": "Failed"}.items():
+        stage.create(thing("management.harvesterhci.io/v1beta1", "UpgradePlan", name, status={"currentPhase": phase}))
+
+    hook = stage.user.start("hook")
+    await_line(hook, "there is no Service hvst-2-repo yet")
+    upgrade_server.files["/harvester-release.yaml"] = release_file().encode()
+    serve_at(stage, upgrade_server, "hvst-2-repo")
+    await_line(hook, "Deployment rancher is at v2.10.1, and the release file is for v2.11.0")
 
 
 def test_a_rewrite_that_dies_after_the_hooks_upgrade_is_mended(stage):

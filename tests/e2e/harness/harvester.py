@@ -67,13 +67,17 @@ def start_upgrade(stage: Stage, server: Server, text: str | None = None) -> None
     upgrade["metadata"]["labels"] = {"harvesterhci.io/latestUpgrade": "true",
                                      "harvesterhci.io/upgradeState": "UpgradingSystemServices"}
     stage.api.send("POST", UPGRADES, upgrade)
-    service = thing("v1", "Service", "upgrade-repo-hvst-1", spec={
+    serve_at(stage, server, "upgrade-repo-hvst-1")
+    if text:
+        server.files["/harvester-iso/harvester-release.yaml"] = text.encode()
+
+
+def serve_at(stage: Stage, server: Server, name: str) -> None:
+    service = thing("v1", "Service", name, spec={
         "clusterIP": server.server_address[0], "ports": [{"port": server.server_port}]})
     wait_until(lambda: not stage.api.find(
         f"/apis/networking.k8s.io/v1/ipaddresses/{service['spec']['clusterIP']}"), "the address")
     stage.api.send("POST", "/api/v1/namespaces/harvester-system/services", service)
-    if text:
-        server.files["/harvester-iso/harvester-release.yaml"] = text.encode()
 
 
 def fake_exec(stage: Stage, catalog: object) -> None:
