@@ -37,6 +37,12 @@ need_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Puts Debian packages in the working directory.
+download_packages() {
+  local download=(apt-get download -qq -o "APT::Sandbox::User=$(id -un)" "$@")
+  "${download[@]}" || { as_root apt-get update -qq && "${download[@]}"; }
+}
+
 need_libraries() {
   need_packages g++ cmake ninja-build ccache pkg-config \
     libcurl4-openssl-dev libssl-dev libarchive-dev libgit2-dev libyaml-dev zlib1g-dev \
@@ -80,7 +86,7 @@ run_on_stage() {
 
 prepare_tests() {
   need_packages python3-pytest python3-pytest-xdist python3-yaml openssl curl git shellcheck \
-    dash zsh fish groff-base ca-certificates skopeo
+    dash zsh fish groff-base ca-certificates skopeo jq
   need_registry
   "$root/scripts/install-tools"
 }
@@ -91,7 +97,7 @@ need_registry() {
   mkdir -p "$root/.tools/bin"
   (
     cd "$root/.tools"
-    apt-get download -qq docker-registry || { as_root apt-get update -qq && apt-get download -qq docker-registry; }
+    download_packages docker-registry
     dpkg-deb --fsys-tarfile docker-registry_*.deb | tar -x --strip-components 2 ./usr/bin/docker-registry
     rm docker-registry_*.deb
   )
