@@ -3,9 +3,13 @@
 #
 #   docker build -f manifests/upgrade-image/Dockerfile \
 #     --build-arg FROM_VERSION=v1.7.0 --build-arg TO_VERSION=v1.7.1 -t IMAGE .
+#
+# --build-arg HOOK_FLAGS='--grace 1m' gives more flags to `helm-reconcile hook`.
 ARG TO_VERSION
-FROM rancher/harvester-upgrade:${TO_VERSION}
+FROM docker.io/rancher/harvester-upgrade:${TO_VERSION}
 ARG FROM_VERSION
+ARG HOOK_FLAGS
+ENV HELM_RECONCILE_HOOK_FLAGS=${HOOK_FLAGS}
 COPY helm-reconcile /usr/local/bin/
 COPY harvester /usr/local/share/helm-reconcile
 RUN /usr/local/share/helm-reconcile/install-pre-hook "${FROM_VERSION}"

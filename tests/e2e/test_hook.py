@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from harness.basics import PROGRAM, ROOT, tool, wait_until
-from harness.charts import FLEET, FLEET_RC, WEBHOOK, crd, fleet, rancher_charts, thing
-from harness.harvester import UPGRADES, fake_exec, release_file, run_rancher, serve_at, start_upgrade
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, fleet, rancher_charts, thing
+from harness.harvester import UPGRADE_SCRIPT, UPGRADES, fake_exec, release_file, run_rancher, serve_at, start_upgrade
 from harness.user import finish
 from ways import INCIDENT
 
@@ -23,6 +23,7 @@ def await_line(process, text):
     while text not in said:
         said += (more := os.read(process.stderr.fileno(), 4096).decode())
         assert more, said
+    return said
 
 
 def test_started_before_rancher_has_rolled_out(both, upgrade_server):
@@ -187,51 +188,55 @@ def test_the_read_only_role_is_enough_for_status(stage, upgrade_server):
     assert stage.ask("status", env=guest).json == stage.ask("status").json
 
 
-# Waits as Harvester's script does: for the last row's chart, app version and status.
-UPGRADE_SCRIPT = f"""
-wait_helm_release() {{
-  until helm history "$2" -n "$1" --max 1 -o json | tee "$HOME/last-row" |
-    grep -F "\\"chart\\":\\"$3\\"" | grep -F "\\"app_version\\":\\"$4\\"" | grep -qF "\\"status\\":\\"$5\\""; do
-    echo "still waiting for $2" >&2
-    sleep 1
-  done
-}}
-before_rancher() {{ source "$MIGRATIONS/upgrade_manifests/v1.7.0/pre-hook.sh"; }}
-before_rancher
-echo "earlier hook: $earlier_hook"
-[ "$(helm history fleet -n cattle-fleet-system | wc -l)" = "$ROWS" ]
-REPO_RANCHER_VERSION=v2.11.0 REPO_RANCHER_WEBHOOK_CHART_VERSION={WEBHOOK} REPO_RANCHER_WEBHOOK_APP_VERSION=0.7.0
-REPO_FLEET_CHART_VERSION={FLEET} REPO_FLEET_APP_VERSION=0.12.0
-REPO_FLEET_CRD_CHART_VERSION={FLEET} REPO_FLEET_CRD_APP_VERSION=0.12.0
-cd work
-wait_helm_release cattle-fleet-system fleet fleet-{FLEET} 0.12.0 deployed
-wait_helm_release cattle-fleet-system fleet-crd fleet-crd-{FLEET} 0.12.0 deployed
-wait_helm_release cattle-system rancher-webhook rancher-webhook-{WEBHOOK} 0.7.0 deployed
-"""
-
-
-@pytest.mark.parametrize("case", ["hidden-candidate", "pending-at-the-target", "the-tool-fails"])
-def test_the_drop_in(stage, case):
+@pytest.fixture
+def harvester(stage):
+    """Starts Harvester's script with the drop-in. Its output is all on standard error, as in a pod's log."""
     user = stage.user
     stage.install_candidates()
-    if case == "pending-at-the-target":
-        stage.abandon(fleet(FLEET))
     run_rancher(stage)
-    fake_exec(stage, stage.repository.copy_to(user.home / "catalog"))
-    # The wrapper only spares the test a quarter of an hour.
-    wrapper = "exit 1" if case == "the-tool-fails" else f'exec {PROGRAM} "$@" --stale-after 1s'
-    user.write("bin/helm-reconcile", f"#!/bin/sh\n{wrapper}\n", mode=0o755)
-    user.write("migrations/upgrade_manifests/v1.7.0/pre-hook.sh", "earlier_hook=ran\n")
+    (user.home / "bin/helm-reconcile").symlink_to(PROGRAM)
+    user.write("migrations/upgrade_manifests/v1.7.0/pre-hook.sh", "echo 'The earlier pre-hook ran.'\n")
     (user.home / "work").mkdir()
-    env = {"MIGRATIONS": user.home / "migrations", "ROWS": len(stage.records("fleet")) + 1}
+    user.env["MIGRATIONS"] = str(user.home / "migrations")
     for _ in range(2):
-        user.call(ROOT / "scripts/harvester/install-pre-hook", "v1.7.0", env=env)
+        user.call(ROOT / "scripts/harvester/install-pre-hook", "v1.7.0")
 
-    script = user.spawn(["bash", "-ec", UPGRADE_SCRIPT], env)
-    if case == "the-tool-fails":
-        await_line(script, "still waiting for fleet")
-        stage.run("apply", "--yes")
+    def start(version, flags="", **env):
+        fake_exec(stage, stage.repository.copy_to(user.home / "catalog"))
+        return user.spawn(["sh", "-c", f"cd work && exec {UPGRADE_SCRIPT} >&2"], {
+            "HARVESTER": version, "FLEET": FLEET, "WEBHOOK": WEBHOOK, "HELM_RECONCILE_HOOK_FLAGS": flags} | env)
 
-    assert "earlier hook: ran" in finish(script).out
-    assert stage.deployed("fleet") == (FLEET, {})
+    yield start
     assert list((user.home / "work").iterdir()) == list((user.home / "tmp").iterdir()) == []
+
+
+@pytest.mark.parametrize("version, abandoned", [("v1.7.1", "106.0.0+up0.12.0-rc.4"), ("v1.8.0", FLEET)])
+def test_the_drop_in_clears_what_harvester_leaves_pending(stage, harvester, version, abandoned):
+    stage.abandon(fleet(abandoned))
+    stage.user.write("minutes", "60")
+    log = finish(harvester(version, "--stale-after 1s --grace 0s")).err
+    assert log.count("The earlier pre-hook ran.") == 1 and "Jobs still running: 0" in log
+    assert stage.deployed("fleet") == (FLEET, {})
+
+
+def test_harvester_goes_on_when_the_drop_in_fails(stage, harvester):
+    script = harvester("v1.8.0", "--no-such-flag")
+    await_line(script, "hook has no flag --no-such-flag")
+    for chart in rancher_charts(FLEET, WEBHOOK):
+        stage.install(chart)
+    assert finish(script).err.endswith("The upgrade is done.\n")
+
+
+def test_the_drop_in_runs_doctor_for_a_slow_managed_chart(stage, harvester):
+    for chart in rancher_charts(FLEET, WEBHOOK):
+        stage.install(chart)
+    stage.install(app(1))
+    stage.abandon(app(2))
+    before = stage.snapshot()
+    stuck = stage.user.write("harvester-is-stuck", "")
+    script = harvester("v1.8.0", HELM_RECONCILE_DOCTOR_AFTER=2)
+    log = await_line(script, "Checked: ")
+    stuck.unlink()
+    finish(script)
+    assert "fleet-local/harvester is not ready" in log and "harvester-crd is not ready" not in log
+    assert "apps/app [helm-pending]" in log and stage.snapshot() == before

@@ -4,7 +4,7 @@ import yaml
 
 from . import charts
 from .api import Json
-from .basics import tool, wait_until
+from .basics import ROOT, tool, wait_until
 from .charts import FLEET, WEBHOOK, crd, thing
 from .server import Server
 from .stage import Stage
@@ -13,6 +13,7 @@ SETTINGS = "/apis/management.cattle.io/v3/settings"
 UPGRADES = "/apis/harvesterhci.io/v1beta1/namespaces/harvester-system/upgrades"
 RANCHER = "/apis/apps/v1/namespaces/cattle-system/deployments/rancher"
 OPERATION_POD = "/api/v1/namespaces/cattle-system/pods/helm-operation-x"
+UPGRADE_SCRIPT = ROOT / "tests/e2e/harness/upgrade_manifests.sh"
 CATALOG = "/var/lib/rancher-data/local-catalogs/v2/rancher-charts/" + charts.Chart(
     "", "", b"https://git.rancher.io/charts").digest
 
@@ -60,13 +61,17 @@ def report_operation(stage: Stage, ended: str | None = None, code: int = 1) -> N
         for name in ("helm", "proxy")]}})
 
 
-def start_upgrade(stage: Stage, server: Server, text: str | None = None) -> None:
-    """`server` stands at the ClusterIP of the upgrade's repository, and serves `text`."""
+def announce_upgrade(stage: Stage) -> None:
     stage.define(crd("Upgrade", "harvesterhci.io", version="v1beta1"))
     upgrade: Json = thing("harvesterhci.io/v1beta1", "Upgrade", "hvst-1")
     upgrade["metadata"]["labels"] = {"harvesterhci.io/latestUpgrade": "true",
                                      "harvesterhci.io/upgradeState": "UpgradingSystemServices"}
     stage.api.send("POST", UPGRADES, upgrade)
+
+
+def start_upgrade(stage: Stage, server: Server, text: str | None = None) -> None:
+    """`server` stands at the ClusterIP of the upgrade's repository, and serves `text`."""
+    announce_upgrade(stage)
     serve_at(stage, server, "upgrade-repo-hvst-1")
     if text:
         server.files["/harvester-iso/harvester-release.yaml"] = text.encode()
