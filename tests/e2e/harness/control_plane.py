@@ -15,12 +15,20 @@ from .kubelet import Kubelet
 class ControlPlane:
     """Has two accounts: admin, and guest, who starts with no rights."""
 
-    def __init__(self, folder: Path) -> None:
+    HOSTS = "IP:127.0.0.1,DNS:api.test"
+    CONTROLLERS = "deployment,replicaset,job,daemonset,statefulset,namespace,garbagecollector"
+    API_SERVER_FLAGS = (
+        "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 "
+        "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection "
+        # With this range, and no pod having an address, no webhook is dialled beyond loopback.
+        "--service-cluster-ip-range=127.96.0.0/16")
+
+    def __init__(self, folder: Path, port: int = 0) -> None:
         self.folder = folder
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self.tokens = {user: secrets.token_hex(16) for user in ("admin", "guest")}
         self.authority = Authority(folder / "pki")
-        self.port, self.etcd_port = free_port(), free_port()
+        self.port, self.etcd_port = port or free_port(), free_port()
         self.server = f"https://127.0.0.1:{self.port}"
         self.api = Api(self.port, self.authority.certificate, self.tokens["admin"])
         self.kubeconfig = folder / "kubeconfig"
@@ -52,7 +60,7 @@ class ControlPlane:
             "contexts": [{"name": name, "context": {"cluster": name, "user": name}}]}
 
     def write_files(self) -> None:
-        self.authority.issue("server", hosts="IP:127.0.0.1,DNS:api.test")
+        self.authority.issue("server", hosts=self.HOSTS)
         openssl("genrsa", "-out", self.folder / "accounts.key", "2048")
         (self.folder / "tokens.csv").write_text(
             f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['guest']},guest,2\n")
@@ -81,24 +89,20 @@ class ControlPlane:
     def start_api_server(self) -> None:
         pki = self.authority.folder
         self.start(
-            "kube-apiserver", f"--etcd-servers=http://127.0.0.1:{self.etcd_port}",
-            "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+            "kube-apiserver", f"--etcd-servers=http://127.0.0.1:{self.etcd_port}", *self.API_SERVER_FLAGS.split(),
             f"--secure-port={self.port}", "--endpoint-reconciler-type=none",
             f"--tls-cert-file={pki}/server.crt", f"--tls-private-key-file={pki}/server.key",
             f"--client-ca-file={pki}/ca.crt", f"--token-auth-file={self.folder}/tokens.csv",
-            "--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
+            "--authorization-mode=RBAC", "--enable-aggregator-routing",
             f"--service-account-key-file={self.folder}/accounts.key",
             f"--service-account-signing-key-file={self.folder}/accounts.key",
-            "--service-account-issuer=https://api.test",
-            # With these, and no pod having an address, no webhook is dialled beyond loopback.
-            "--service-cluster-ip-range=127.96.0.0/16", "--enable-aggregator-routing")
+            "--service-account-issuer=https://api.test")
         wait_until(self.is_ready, "the API server", seconds=120)
 
     def start_controllers(self) -> None:
         self.start("kube-controller-manager", f"--kubeconfig={self.kubeconfig}",
                    "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200",
-                   "--controllers=deployment,replicaset,job,daemonset,statefulset,namespace,"
-                   "garbagecollector")
+                   f"--controllers={self.CONTROLLERS}", f"--root-ca-file={self.authority.certificate}")
 
     def is_ready(self) -> bool:
         for name, process in self.processes.items():
