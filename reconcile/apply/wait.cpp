@@ -115,7 +115,7 @@ Findings Waiter::explain(const Objects& objects) {
       *text = mask_(*text);
     finding.fix.rewrite(mask_);
   }
-  return findings;
+  return each_once(findings);
 }
 
 Waiter::Readiness Waiter::look(const Objects& objects) {

@@ -1,23 +1,26 @@
 #include "reconcile/doctor/doctor.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "chartcache/base/yaml.hpp"
-#include "reconcile/doctor/checks/bundles.hpp"
 #include "reconcile/doctor/checks/nodes.hpp"
 #include "reconcile/doctor/checks/pods.hpp"
+#include "reconcile/doctor/checks/rancher_index.hpp"
 #include "reconcile/doctor/checks/releases.hpp"
 #include "reconcile/doctor/checks/storage.hpp"
 #include "reconcile/doctor/checks/upgrade_path.hpp"
+#include "reconcile/doctor/checks/upgrade_phase.hpp"
 #include "reconcile/doctor/checks/workloads.hpp"
+#include "reconcile/doctor/fleet_checks.hpp"
+#include "reconcile/doctor/known_issues.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/rancher/forecast.hpp"
 #include "reconcile/rancher/harvester.hpp"
 #include "reconcile/rancher/index.hpp"
 #include "reconcile/rancher/system_charts.hpp"
+#include "reconcile/rancher/upgrade_plan.hpp"
 
 namespace reconcile {
 namespace {
@@ -26,25 +29,9 @@ using io::Value;
 
 constexpr std::chrono::minutes time_to_settle{3};
 constexpr std::chrono::minutes time_to_upgrade_a_node{30};
-constexpr int bundles_per_page = 25; // Each holds a whole chart.
 
 // Why a check has nothing to look at, if so.
 using SkipReason = std::optional<std::string>;
-
-// Several chains can end at one cause. It keeps its first place, and its gravest severity.
-Findings each_once(const Findings& all) {
-  Findings findings;
-  std::map<io::Strings, std::size_t> places;
-  for (const auto& finding : all) {
-    const auto [place, fresh] = places.emplace(
-        io::Strings{std::string(finding.id.name()), finding.subject, finding.message},
-        findings.size());
-    if (fresh) findings.push_back(finding);
-    findings[place->second].severity = std::min(findings[place->second].severity, finding.severity);
-  }
-  std::ranges::stable_sort(findings, {}, &Finding::severity);
-  return findings;
-}
 
 class Examination {
  public:
@@ -83,8 +70,12 @@ class Examination {
     attempt("rancher-index", [this] { return look_at_index(); });
     attempt("releases", [this] { return look_at_releases(); });
     if (report_) add_survey(report_->survey);
-    attempt("fleet-bundles", [this] { return look_at_bundles(); });
-    if (upgrade_ && !upgrade_->is_running) add(failed_upgrade(upgrade_->name, upgrade_->failures));
+    look_at_fleet();
+    attempt("drains", [this] { return look_at_drains(); });
+    add(describe_upgrade_phase(snapshot_));
+    if (const auto& upgrade = snapshot_.upgrade; upgrade && !upgrade->is_running)
+      add(failed_upgrade(upgrade->name, upgrade->failures));
+    if (snapshot_.upgrade) std::ranges::for_each(findings_, mention_harvester_issue);
     return {each_once(findings_), checks_, report_ ? report_->targets.origin : ""};
   }
 
@@ -132,19 +123,21 @@ class Examination {
   }
 
   SkipReason look_at_upgrade() {
-    upgrade_ = read_unfinished_upgrade(reader_);
-    if (!upgrade_) return {};
-    snapshot_.upgrade = upgrade_->name;
-    snapshot_.is_upgrading = upgrade_->is_running;
-    if (upgrade_->is_at_nodes) snapshot_.grace = time_to_upgrade_a_node;
+    snapshot_.upgrade = read_unfinished_upgrade(reader_);
+    const auto plan = snapshot_.is_upgrading() ? std::nullopt : read_running_upgrade_plan(reader_);
+    if (plan) add(describe_upgrade_plan(*plan));
+    snapshot_.knows_upgrade = !plan;
+    if (snapshot_.upgrade && snapshot_.upgrade->is_at_nodes)
+      snapshot_.grace = time_to_upgrade_a_node;
     return {};
   }
 
   SkipReason look_at_upgrade_path() {
     const auto given = report_ ? report_->targets.harvester : std::nullopt;
     // Halfway through, the cluster already calls itself the new version.
-    const HarvesterUpgrade* upgrade =
-        upgrade_ && (upgrade_->is_running || !given) ? &*upgrade_ : nullptr;
+    const HarvesterUpgrade* upgrade = snapshot_.upgrade && (snapshot_.upgrade->is_running || !given)
+                                          ? &*snapshot_.upgrade
+                                          : nullptr;
     const std::string repo_info = upgrade == nullptr ? "" : upgrade->repo_info;
     const HarvesterRelease release =
         given ? *given : harvester_release_in(io::parse_yaml(repo_info)["release"]);
@@ -185,8 +178,10 @@ class Examination {
   }
 
   SkipReason look_at_jobs() {
-    reader_.for_each({"batch/v1", "jobs"}, {},
-                     [&](const Value& job) { add(check_job(job, snapshot_)); });
+    reader_.for_each({"batch/v1", "jobs"}, {}, [&](const Value& job) {
+      add(check_job(job, snapshot_));
+      note_node_step(job, snapshot_);
+    });
     return {};
   }
 
@@ -223,11 +218,26 @@ class Examination {
     return {};
   }
 
-  SkipReason look_at_bundles() {
-    const bool served =
-        reader_.for_each({"fleet.cattle.io/v1alpha1", "bundles"}, {.page_size = bundles_per_page},
-                         [&](const Value& bundle) { add(check_bundle(bundle, snapshot_)); });
-    return served ? SkipReason() : "the cluster has no Fleet API";
+  void look_at_fleet() {
+    FleetChecks fleet(reader_, snapshot_, findings_);
+    const auto unless = [](bool served, const std::string& kind) {
+      return served ? SkipReason() : "the cluster has no " + kind;
+    };
+    attempt("fleet-agent", [&] { return unless(fleet.look_at_agent(), "Fleet API"); });
+    attempt("fleet-bundles", [&] { return unless(fleet.look_at_bundles(), "Fleet API"); });
+    attempt("managed-charts",
+            [&] { return unless(fleet.look_at_managed_charts(), "ManagedCharts"); });
+    attempt("add-ons", [&] { return unless(fleet.look_at_addons(), "Harvester add-ons"); });
+  }
+
+  SkipReason look_at_drains() {
+    if (!snapshot_.has_nodes) return "the nodes could not be read";
+    for (const auto& node : nodes_being_drained(snapshot_)) {
+      const auto budgets = reader_.list({"policy/v1", "poddisruptionbudgets"});
+      reader_.for_each({"v1", "pods"}, {.fields = "spec.nodeName=" + node},
+                       [&](const Value& pod) { add(check_eviction(pod, budgets, snapshot_)); });
+    }
+    return {};
   }
 
   ClusterReader& reader_;
@@ -235,7 +245,7 @@ class Examination {
   io::Duration stale_after_;
   ClusterSnapshot snapshot_;
   std::optional<TargetReport> report_;
-  std::optional<HarvesterUpgrade> upgrade_;
+
   Findings findings_;
   std::vector<Check> checks_;
 };

@@ -89,9 +89,11 @@ bool has_ready_endpoint(ClusterReader& reader, const std::string& ns, const std:
 
 void SnapshotReader::read_nodes() {
   reader_.for_each({"v1", "nodes"}, {}, [&](const Value& node) {
+    if (node["spec"]["unschedulable"].is_true()) snapshot_.cordoned_nodes.push_back(path_of(node));
     if (condition_of(node, "Ready")["status"].text() == "True") return;
     snapshot_.unready_nodes[path_of(node)] = slimmed(node, {}, {"conditions"});
   });
+  snapshot_.has_nodes = true;
 }
 
 void SnapshotReader::read_pods() {
@@ -162,7 +164,8 @@ void SnapshotReader::read_warnings() {
       return;
     auto& warnings = snapshot_.warnings[object->first];
     warnings.insert(std::ranges::upper_bound(warnings, last_seen(event), {}, last_seen),
-                    only(event, {"reason", "message", "lastTimestamp", "eventTime", "series"}));
+                    only(event, {"reason", "message", "lastTimestamp", "eventTime", "series",
+                                 "involvedObject"}));
     if (warnings.size() > warnings_kept) warnings.erase(warnings.begin());
   });
 }
@@ -195,7 +198,9 @@ Findings explain_workload(ClusterReader& reader, const Value& workload, const Ma
   for (auto& [object, warnings] : snapshot.warnings) {
     for (auto& warning : warnings) warning = with_messages_masked(warning, mask);
   }
-  Findings findings = diagnose_workload(with_messages_masked(workload, mask), snapshot);
+  const Value masked = with_messages_masked(workload, mask);
+  Findings findings =
+      is_hook(masked) ? check_job(masked, snapshot) : diagnose_workload(masked, snapshot);
   if (workload["kind"].text() == "PersistentVolumeClaim") {
     findings = check_storage(snapshot);
     std::erase_if(findings, [&](const Finding& each) { return each.subject != path_of(workload); });

@@ -1,5 +1,8 @@
 #include "reconcile/model/finding.hpp"
 
+#include <algorithm>
+#include <map>
+
 namespace reconcile {
 namespace {
 
@@ -26,6 +29,20 @@ Findings blockers_in(Findings findings) {
 
 Findings with_subject(const std::string& subject, Findings findings) {
   for (auto& finding : findings) finding.subject = subject;
+  return findings;
+}
+
+Findings each_once(const Findings& all) {
+  Findings findings;
+  std::map<io::Strings, std::size_t> places;
+  for (const auto& finding : all) {
+    const auto [place, fresh] = places.emplace(
+        io::Strings{std::string(finding.id.name()), finding.subject, finding.message},
+        findings.size());
+    if (fresh) findings.push_back(finding);
+    findings[place->second].severity = std::min(findings[place->second].severity, finding.severity);
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;
 }
 

@@ -36,6 +36,9 @@ inline void append(Findings& findings, const Findings& more) {
 
 Findings blockers_in(Findings findings);
 Findings with_subject(const std::string& subject, Findings findings);
+// The gravest first. Several chains can end at one cause, which keeps its first place and its
+// gravest severity.
+Findings each_once(const Findings& all);
 
 // The blocker that decides how a plan ends; null if there is none. An error outranks a refusal,
 // and that outranks another writer, since only the last goes away by itself.

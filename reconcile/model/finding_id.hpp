@@ -34,6 +34,8 @@ class FindingId {
       "target-mismatch", "undo-skipped", "upgrade-failed", "upgrade-path", "values-changed",
       "version-unordered", "webhook-no-endpoints", "webhook-unreachable", "workload-not-ready",
       "write-rejected",
+      "addon-failed", "drain-blocked", "fleet-agent-not-registered", "init-not-finished",
+      "managed-chart-left-over", "managed-chart-not-ready", "upgrade-phase",
   });
   // clang-format on
 

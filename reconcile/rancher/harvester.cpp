@@ -2,6 +2,8 @@
 
 #include "chartcache/base/unicode.hpp"
 
+#include <algorithm>
+
 namespace reconcile {
 namespace {
 
@@ -15,12 +17,40 @@ io::Strings failures_in(const io::Value& status) {
     failures.push_back(what + ": " + state["reason"].text() + " " + state["message"].text());
   };
   for (const auto& condition : status["conditions"].items()) {
-    if (condition["status"].text() == "False") add(condition["type"].text(), condition);
+    // The user may turn the upgrade's logging off, which leaves LogReady False.
+    if (condition["status"].text() == "False" && condition["reason"].text() != "Disabled")
+      add(condition["type"].text(), condition);
   }
   for (const auto& [node, state] : status["nodeStatuses"].members()) {
     if (state["state"].text() == "Failed") add("node " + node, state);
   }
   return failures;
+}
+
+std::optional<io::Time> last_step_of(const io::Value& upgrade) {
+  auto last = io::parse_time(upgrade["metadata"]["creationTimestamp"].text());
+  for (const auto& condition : upgrade["status"]["conditions"].items())
+    last = std::max(last, io::parse_time(condition["lastUpdateTime"].text()));
+  return last;
+}
+
+HarvesterUpgrade upgrade_in(const io::Value& object) {
+  const io::Value& metadata = object["metadata"];
+  const std::string skip =
+      io::lowercase(metadata["annotations"]["harvesterhci.io/skip-version-check"].text());
+  const std::string state = word_in(metadata["labels"]["harvesterhci.io/upgradeState"]);
+  HarvesterUpgrade upgrade{.name = metadata["name"].text(),
+                           .state = state,
+                           .state_since = last_step_of(object),
+                           .previous_version = word_in(object["status"]["previousVersion"]),
+                           .repo_info = object["status"]["repoInfo"].text(),
+                           .failures = failures_in(object["status"]),
+                           .is_running = state != "Failed",
+                           .is_at_nodes = state == "UpgradingNodes",
+                           .skips_version_check = skip == "true" || skip == "t" || skip == "1"};
+  for (const auto& [node, status] : object["status"]["nodeStatuses"].members())
+    upgrade.nodes[node] = word_in(status["state"]);
+  return upgrade;
 }
 
 } // namespace
@@ -29,21 +59,10 @@ std::optional<HarvesterUpgrade> read_unfinished_upgrade(ClusterReader& reader) {
   std::optional<HarvesterUpgrade> found;
   const Selection latest{
       .labels = "harvesterhci.io/latestUpgrade=true,harvesterhci.io/upgradeState!=Succeeded"};
-  reader.for_each(
-      {api_version, "upgrades", harvester_namespace}, latest, [&](const io::Value& upgrade) {
-        if (found && found->is_running) return;
-        const io::Value& metadata = upgrade["metadata"];
-        const std::string skip =
-            io::lowercase(metadata["annotations"]["harvesterhci.io/skip-version-check"].text());
-        const std::string& state = metadata["labels"]["harvesterhci.io/upgradeState"].text();
-        found = {.name = metadata["name"].text(),
-                 .previous_version = word_in(upgrade["status"]["previousVersion"]),
-                 .repo_info = upgrade["status"]["repoInfo"].text(),
-                 .failures = failures_in(upgrade["status"]),
-                 .is_running = state != "Failed",
-                 .is_at_nodes = state == "UpgradingNodes",
-                 .skips_version_check = skip == "true" || skip == "t" || skip == "1"};
-      });
+  reader.for_each({api_version, "upgrades", harvester_namespace}, latest,
+                  [&](const io::Value& upgrade) {
+                    if (!found || !found->is_running) found = upgrade_in(upgrade);
+                  });
   return found;
 }
 
@@ -54,6 +73,10 @@ std::string read_harvester_version(ClusterReader& reader) {
 
 HarvesterRelease harvester_release_in(const io::Value& release_file) {
   return {word_in(release_file["harvester"]), word_in(release_file["minUpgradableVersion"])};
+}
+
+std::string see_harvester_issue(int number) {
+  return "See https://github.com/harvester/harvester/issues/" + std::to_string(number);
 }
 
 } // namespace reconcile

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,9 @@ constexpr const char* harvester_namespace = "harvester-system";
 // Harvester's latest Upgrade.
 struct HarvesterUpgrade {
   std::string name;
+  std::string state;                        // Such as UpgradingNodes.
+  std::optional<io::Time> state_since;      // When one of its steps last began or ended.
+  std::map<std::string, std::string> nodes; // The state of each, such as Pre-drained.
   std::string previous_version;
   std::string repo_info; // YAML, with the release file under `release`; empty at first.
   io::Strings failures;  // What its conditions and its nodes report.
@@ -28,5 +32,8 @@ std::optional<HarvesterUpgrade> read_unfinished_upgrade(ClusterReader& reader);
 std::string read_harvester_version(ClusterReader& reader);
 
 HarvesterRelease harvester_release_in(const io::Value& release_file);
+
+// A sentence that points to an issue in Harvester's tracker.
+std::string see_harvester_issue(int number);
 
 } // namespace reconcile

@@ -17,6 +17,8 @@ from harness.stage import WEBHOOKS
 from harness.troubles import APPS, LONG_AGO, unready_since, unschedulable, waiting
 from ways import APP_2, INCIDENT, NOW
 
+MANAGED_CHARTS = "/apis/management.cattle.io/v3/namespaces/fleet-local/managedcharts"
+
 
 def examine(stage, *flags, code=2, **options):
     return stage.ask("doctor", "--detailed-exitcode", *flags, code=code, **options)
@@ -57,6 +59,11 @@ def add_bundles(stage, **summaries):
                              spec={"paused": "paused" in name}))
 
 
+def add_managed_chart(stage, name, **fields):
+    stage.define(crd("ManagedChart", "management.cattle.io", version="v3"))
+    stage.api.send("POST", MANAGED_CHARTS, thing("management.cattle.io/v3", "ManagedChart", name, **fields))
+
+
 def be_harvester(stage, version):
     stage.define(crd("Setting", "harvesterhci.io", "Cluster", "v1beta1"))
     stage.api.send("POST", "/apis/harvesterhci.io/v1beta1/settings",
@@ -69,7 +76,10 @@ def test_a_healthy_cluster_gives_no_finding_to_the_read_only_role(stage):
     harvester.run_rancher(stage)
     be_harvester(stage, "v1.5.0")
     publish_index(stage, FLEET)
-    add_bundles(stage, ready={"ready": 1}, starting={"waitApplied": 1})
+    add_bundles(stage, **{"mcc-ready": {"ready": 1}}, starting={"waitApplied": 1})
+    add_managed_chart(stage, "ready")
+    stage.define(crd("Cluster", "fleet.cattle.io", version="v1alpha1"))
+    stage.define(crd("Addon", "harvesterhci.io", version="v1beta1"))
     troubles.service(stage, "served", ready=True)
     stage.api.send("POST", WEBHOOKS, troubles.webhook("served"))
     stage.api.send("POST", WEBHOOKS, troubles.webhook("optional", policy="Ignore"))
@@ -128,7 +138,7 @@ def test_a_dead_node_stands_for_its_pods_and_an_upgrade_may_reboot_it(stage, upg
     harvester.start_upgrade(stage, upgrade_server, harvester.release_file())
     stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {
         "metadata": {"labels": {"harvesterhci.io/upgradeState": "UpgradingNodes"}}})
-    assert set(examine(stage).findings()) == {"release-missing"}
+    assert set(examine(stage).findings()) == {"release-missing", "upgrade-phase"}
 
 
 def test_replicas_are_told_once_and_the_clusters_own_pods_block(stage):
@@ -231,6 +241,16 @@ def test_a_failed_hook_and_the_release_that_it_failed(stage):
     assert "status 3" in run.finding("crash-loop")["evidence"]
 
 
+def test_a_failed_apply_names_a_hanging_hook_as_doctor_does(stage):
+    hook = charts.hook_job("migrate", "pre-upgrade", "example.test/migrate:gone")
+    stage.install(app(1))
+    stage.repository.publish(app(2, hook))
+    stage.kubelet.hold(":gone")
+    run = stage.ask("apply", "--yes", *APP_2, "--timeout", "3s", code=5)
+    assert run.findings()[-2:] == ["image-pull", "hook-failed"]
+    assert "kubectl -n apps logs job/migrate" in run.finding("hook-failed")["fix"]
+
+
 def test_a_pending_release_in_any_namespace(stage):
     stage.install(app(1))
     stage.abandon(app(2))
@@ -263,15 +283,52 @@ def test_hidden_prereleases_and_ranchers_index(stage):
 
 
 def test_fleet_bundles(stage):
-    changed = {"bundleState": "Modified", "modifiedStatus": [{"kind": "Secret", "name": "tls", "patch": "hunter2"}]}
+    patch = json.dumps({"data": {"tls.crt": "hunter2"}})
+    changed = {"bundleState": "Modified", "modifiedStatus": [{"kind": "Secret", "name": "tls", "patch": patch}]}
     unready = {"bundleState": "NotReady", "nonReadyStatus": [{"kind": "Deployment", "name": "web"}]}
     add_bundles(stage, a={"modified": 1, "nonReadyResources": [changed]},
                 b={"errApplied": 1, "nonReadyResources": [{"bundleState": "ErrApplied", "message": "no such kind"}]},
                 c={"desiredReady": 1, "nonReadyResources": [unready]},
                 **{"mcc-paused": {}})
     assert [(each["id"], each["evidence"]) for each in examine(stage).json["findings"]] == [
-        ("bundle-error", "no such kind"), ("bundle-modified", "Secret tls"),
-        ("bundle-not-ready", "Deployment web"), ("bundle-not-ready", "")]
+        ("bundle-error", "no such kind"), ("bundle-modified", "Secret tls differs in data.tls.crt"),
+        ("bundle-not-ready", "Deployment web is not ready"), ("bundle-not-ready", "")]
+
+
+def test_the_commands_for_a_drifted_bundle_work_when_pasted(stage):
+    drift = {"apiVersion": "v1", "kind": "ConfigMap", "name": "it's", "patch": '{"data":{"a/b":"1"}}'}
+    add_bundles(stage, **{"mcc-web": {"modified": 1, "nonReadyResources": [{"modifiedStatus": [drift]}]}})
+    add_managed_chart(stage, "web", spec={"chart": "web"})
+    for line in examine(stage).finding("bundle-modified")["fix"].splitlines():
+        if line.startswith("  kubectl"):
+            stage.user.call("sh", "-c", line)
+    assert stage.api.items("/apis/fleet.cattle.io/v1alpha1/bundles")[0]["spec"]["forceSyncGeneration"] == 1
+    assert stage.api.get(f"{MANAGED_CHARTS}/web")["spec"] == {"chart": "web", "diff": {"comparePatches": [
+        {"apiVersion": "v1", "kind": "ConfigMap", "name": "it's", "jsonPointers": ["/data/a~1b"]}]}}
+
+
+def test_a_budget_that_holds_a_drain_is_the_one_that_the_api_server_obeys(stage, upgrade_server):
+    stage.api.send("POST", "/api/v1/nodes", thing("v1", "Node", "third", spec={"unschedulable": True}, status={
+        "conditions": [{"type": "Ready", "status": "True"}]}))
+    running = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    for name in ("vm", "free"):
+        troubles.pod(stage, name, running, nodeName="third", terminationGracePeriodSeconds=0)
+    budget = "/apis/policy/v1/namespaces/apps/poddisruptionbudgets"
+    stage.api.send("POST", budget, {"metadata": {"name": "keep"}, "spec": {
+        "minAvailable": 1, "selector": {"matchLabels": {"app": "vm"}}}})
+    stage.api.send("PATCH", f"{budget}/keep/status", {"status": {
+        "observedGeneration": 1, "currentHealthy": 1, "desiredHealthy": 1, "expectedPods": 1, "disruptionsAllowed": 0}})
+    harvester.start_upgrade(stage, upgrade_server, harvester.release_file())
+    stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {
+        "metadata": {"labels": {"harvesterhci.io/upgradeState": "UpgradingNodes"}},
+        "status": {"nodeStatuses": {"third": {"state": "Pre-drained"}}}})
+    run = examine(stage)
+    assert run.findings().count("drain-blocked") == 1 and "third" in run.finding("upgrade-phase")["evidence"]
+    assert "budget apps/keep forbids the eviction of pod apps/vm" in run.finding("drain-blocked")["message"]
+    for name, status in {"vm": 429, "free": 201}.items():
+        with stage.api.open("POST", f"{APPS}/pods/{name}/eviction?dryRun=All", thing(
+                "policy/v1", "Eviction", name)) as reply:
+            assert reply.status == status
 
 
 def test_the_upgrade_path(stage, upgrade_server):
@@ -284,7 +341,7 @@ def test_the_upgrade_path(stage, upgrade_server):
 
     harvester.start_upgrade(stage, upgrade_server, text)
     stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {"status": {"previousVersion": "v1.5.0"}})
-    assert examine(stage, code=0).findings() == []
+    assert examine(stage, code=0).findings() == ["upgrade-phase"]
 
     stage.api.send("PATCH", f"{harvester.UPGRADES}/hvst-1", {
         "metadata": {"labels": {"harvesterhci.io/upgradeState": "Failed"}},

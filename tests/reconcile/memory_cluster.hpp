@@ -1,12 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 
 #include "reconcile/kube/api.hpp"
+#include "reconcile/kube/selector.hpp"
 
 namespace reconcile {
 
@@ -41,7 +41,7 @@ class MemoryCluster final : public Api {
       const Resource place{resource.api_version, resource.plural,
                            resource.ns.empty() ? metadata["namespace"].text() : resource.ns};
       if (path == place.path(metadata["name"].text()) &&
-          has_labels(metadata["labels"], selection.labels))
+          is_selected(object, {.labels = selection.labels}))
         visit(object);
     }
     return true;
@@ -111,23 +111,6 @@ class MemoryCluster final : public Api {
       if (value.is_null()) object.erase(key);
     }
     return object;
-  }
-
-  // Terms are "key", "key=value" and, last, "key in (a,b)".
-  static bool has_labels(const io::Value& labels, const std::string& selector) {
-    if (selector.empty()) return true;
-    const std::size_t end = selector.find_first_of("=, ");
-    const io::Value& label = labels[selector.substr(0, end)];
-    if (end != std::string::npos && selector[end] == ' ') {
-      const std::size_t start = selector.find('(') + 1;
-      return std::ranges::count(io::split(selector.substr(start, selector.size() - start - 1), ','),
-                                label.text()) > 0;
-    }
-    const std::string term = selector.substr(0, selector.find(','));
-    const bool matches =
-        io::contains(term, "=") ? label.text() == term.substr(end + 1) : !label.is_null();
-    return matches &&
-           has_labels(labels, selector.substr(std::min(term.size() + 1, selector.size())));
   }
 
   std::shared_ptr<Store> store_;

@@ -1,9 +1,13 @@
 #include "reconcile/doctor/checks/bundles.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include <fmt/core.h>
 
+#include "reconcile/doctor/checks/bundle_commands.hpp"
+#include "reconcile/doctor/checks/bundle_stalls.hpp"
+#include "reconcile/doctor/checks/drift.hpp"
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/model/excerpt.hpp"
 
@@ -12,93 +16,125 @@ namespace {
 
 using io::Value;
 
-std::string problems_in(const Value& summary) {
-  io::Strings parts;
-  for (const auto& resource : summary["nonReadyResources"].items()) {
-    parts.push_back(resource["message"].text());
-    // Only the objects' names: a patch may hold a Secret's data.
-    for (const char* list : {"modifiedStatus", "nonReadyStatus"}) {
-      for (const auto& object : resource[list].items()) {
-        parts.push_back(fmt::format("{} {}", object["kind"].text(), object["name"].text()));
-      }
-    }
-  }
-  std::erase(parts, "");
-  return excerpt(io::join(parts, "; "));
+constexpr std::size_t lines_shown = 10;
+
+std::string errors_in(const Value& summary) {
+  io::Strings errors;
+  for (const auto& cluster : summary["nonReadyResources"].items())
+    errors.push_back(cluster["message"].text());
+  std::erase(errors, "");
+  return io::join(errors, "; ");
 }
 
-// Of a Bundle for the cluster itself. Harvester neither starts nor ends an upgrade until those of
-// its ManagedCharts are ready.
-std::optional<Finding> check_local_bundle(const Value& bundle, const ClusterSnapshot& snapshot) {
-  const Value& summary = bundle["status"]["summary"];
-  const std::string& name = bundle["metadata"]["name"].text();
-  const bool is_managed_chart = name.starts_with("mcc-");
-  Finding finding{.id = "bundle-not-ready",
-                  .severity = is_managed_chart ? Severity::blocker : Severity::warning,
-                  .subject = path_of(bundle),
-                  .evidence = problems_in(summary)};
-  if (bundle["spec"]["paused"].is_true()) {
-    if (snapshot.is_upgrading || !is_managed_chart)
-      return std::nullopt; // An upgrade pauses them on purpose.
-    finding.severity = Severity::warning;
-    finding.message = "The Bundle is paused, and no upgrade is running.";
-    finding.fix = {"If an aborted upgrade left it so:",
-                   kubectl_command({"-n", "fleet-local", "patch", "managedchart", name.substr(4),
-                                    "--type", "merge", "-p", R"({"spec":{"paused":false}})"})};
-  } else if (summary["modified"].integer() > 0) {
-    finding.id = "bundle-modified";
-    finding.message = "The Bundle's objects were changed behind Fleet's back.";
-    finding.fix = "Revert the change, or allow it under diff.comparePatches.";
-  } else if (summary["ready"].integer() < summary["desiredReady"].integer() &&
-             snapshot.has_lasted(condition_of(bundle, "Ready")["lastUpdateTime"])) {
-    finding.message = "The Bundle does not become ready.";
-    finding.fix = {"Look at the objects named. If there are none, look at Fleet's agent:",
-                   kubectl_command({"-n", "cattle-fleet-local-system", "get", "pods"})};
-  } else {
-    return std::nullopt;
+std::string describe_unready(const Value& object) {
+  const auto& reasons = object["summary"]["message"].items();
+  return name_in_bundle(object) + " is not ready" +
+         (reasons.empty() ? "" : ": " + reasons.front().text());
+}
+
+// Not the message of its condition Ready: that quotes patches, which may hold a Secret's data.
+std::string problems_in(const Value& summary) {
+  io::Strings lines{errors_in(summary)};
+  for (const auto& cluster : summary["nonReadyResources"].items()) {
+    for (const auto& object : cluster["nonReadyStatus"].items())
+      lines.push_back(describe_unready(object));
   }
-  return finding;
+  for (const auto& drift : drifts_in(summary)) lines.push_back(drift.text());
+  std::erase(lines, "");
+  if (const std::size_t count = lines.size(); count > lines_shown) {
+    lines.resize(lines_shown);
+    lines.push_back(fmt::format("and {} more", count - lines_shown));
+  }
+  for (auto& line : lines) line = excerpt(line);
+  return io::join(lines, "\n");
+}
+
+Fix fix_for_drift(const Value& bundle, const std::vector<Drift>& drifts) {
+  const auto has = [&](Drift::Kind kind) {
+    return std::ranges::count(drifts, kind, &Drift::kind) > 0;
+  };
+  Fix fix;
+  if (has(Drift::Kind::extra)) {
+    fix = "An object that is not in the chart has Fleet's label objectset.rio.cattle.io/hash, most "
+          "often because it is a copy. Remove that label from it.";
+    if (!has(Drift::Kind::missing) && !has(Drift::Kind::unmarked) && !has(Drift::Kind::changed))
+      return fix;
+  }
+  fix = fix + Fix{"Have Fleet deploy the chart again. That brings back what is missing, and undoes "
+                  "changes made by hand:",
+                  force_sync(bundle)};
+  if (!has(Drift::Kind::changed)) return fix;
+  return fix + how_to_overlook("If the change is wanted, or a controller makes it again, have "
+                               "Fleet overlook these fields instead:",
+                               bundle, drifts);
+}
+
+Advice advice_for_drift(const Value& bundle) {
+  const std::vector<Drift> drifts = drifts_in(bundle["status"]["summary"]);
+  return known_drift(bundle, drifts)
+      .value_or(
+          Advice{"The Bundle's objects differ from its chart.", fix_for_drift(bundle, drifts)});
+}
+
+Advice advice_for_error(const Value& bundle) {
+  const Command whole =
+      kubectl_on(bundle, {"get", "bundles.fleet.cattle.io"}, {"-o", "jsonpath={.status.summary}"});
+  return known_error(bundle, errors_in(bundle["status"]["summary"]))
+      .value_or(Advice{
+          "Fleet cannot apply this Bundle.",
+          {"Fix what the message names. The whole of it:", whole,
+           "Fleet does not try again after some errors, such as a timeout. If this one stays:",
+           deploy_again(bundle)}});
+}
+
+bool is_local(const Value& bundle) {
+  return bundle["metadata"]["namespace"].text() == "fleet-local";
+}
+
+Finding finding_about(const Value& bundle, FindingId id, bool blocks, Advice advice) {
+  return {.id = id,
+          .severity = blocks ? Severity::blocker : Severity::warning,
+          .subject = path_of(bundle),
+          .message = std::move(advice.message),
+          .evidence = problems_in(bundle["status"]["summary"]),
+          .fix = std::move(advice.fix)};
+}
+
+// Harvester neither starts nor ends an upgrade until the Bundles of its ManagedCharts are ready.
+std::optional<Finding> check_state(const Value& bundle, const ClusterSnapshot& snapshot) {
+  const Value& summary = bundle["status"]["summary"];
+  if (summary["errApplied"].integer() > 0)
+    return finding_about(bundle, "bundle-error", is_local(bundle), advice_for_error(bundle));
+  if (!is_local(bundle) || bundle["spec"]["paused"].is_true()) return std::nullopt;
+  const bool blocks = !managed_chart_of(bundle).empty();
+  if (summary["modified"].integer() > 0)
+    return finding_about(bundle, "bundle-modified", blocks, advice_for_drift(bundle));
+  if (summary["ready"].integer() >= summary["desiredReady"].integer() ||
+      !snapshot.has_lasted(condition_of(bundle, "Ready")["lastUpdateTime"]))
+    return std::nullopt;
+  return finding_about(
+      bundle, "bundle-not-ready", blocks,
+      {"The Bundle does not become ready.",
+       {"Look at the objects that are not ready. If there are none, look at Fleet's agent:",
+        kubectl_command({"-n", "cattle-fleet-local-system", "get", "pods"})}});
 }
 
 } // namespace
 
-std::optional<Finding> check_bundle(const Value& bundle, const ClusterSnapshot& snapshot) {
-  const Value& summary = bundle["status"]["summary"];
-  const bool is_local = bundle["metadata"]["namespace"].text() == "fleet-local";
-  if (summary["errApplied"].integer() == 0)
-    return is_local ? check_local_bundle(bundle, snapshot) : std::nullopt;
-  return Finding{.id = "bundle-error",
-                 .severity = is_local ? Severity::blocker : Severity::warning,
-                 .subject = path_of(bundle),
-                 .message = "Fleet cannot apply this Bundle.",
-                 .evidence = problems_in(summary),
-                 .fix = {"Fix what the message names, and Fleet tries again. The whole of it:",
-                         kubectl_on(bundle, {"get", "bundles.fleet.cattle.io"},
-                                    {"-o", "jsonpath={.status.summary}"})}};
-}
-
-std::optional<Finding> check_index(const Target& target,
-                                   const std::vector<chartcache::IndexEntry>& index, io::Time now) {
-  io::Strings listed;
-  for (const auto& listing : index) {
-    const auto version = chartcache::Version::try_parse(listing.version);
-    if (listing.name != target.chart || !version) continue;
-    if (target.is_met_by(*version)) return std::nullopt;
-    listed.push_back(listing.version);
+Findings check_bundle(const Value& bundle, const ClusterSnapshot& snapshot) {
+  Findings findings;
+  if (auto finding = check_state(bundle, snapshot)) findings.push_back(std::move(*finding));
+  const std::string chart = managed_chart_of(bundle);
+  // An upgrade pauses them on purpose.
+  if (is_local(bundle) && !chart.empty() && bundle["spec"]["paused"].is_true() &&
+      snapshot.is_known_to_be_idle()) {
+    findings.push_back({.id = "bundle-not-ready",
+                        .severity = Severity::warning,
+                        .subject = path_of(bundle),
+                        .message = "The Bundle is paused, and no upgrade is running.",
+                        .fix = how_to_unpause(chart)});
   }
-  return Finding{
-      .id = "rancher-index-stale",
-      .subject = target.id.text(),
-      .message = fmt::format("Rancher's chart index lacks {} {}, so Rancher cannot install it.",
-                             target.chart, target.version.text()),
-      .evidence = listed.empty()
-                      ? "it lists no version"
-                      : "it lists " +
-                            io::join(chartcache::nearest_versions(target.version, listed, 3), ", "),
-      .fix = {"Have Rancher read its catalog again. If that does not help, `apply` does without "
-              "the index:",
-              kubectl_command({"patch", "clusterrepo", "rancher-charts", "--type", "merge", "-p",
-                               R"({"spec":{"forceUpdate":")" + io::format_time(now) + "\"}}"})}};
+  return findings;
 }
 
 } // namespace reconcile

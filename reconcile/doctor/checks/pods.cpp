@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
 
 #include <fmt/core.h>
 
@@ -10,6 +9,7 @@
 #include "reconcile/doctor/checks/nodes.hpp"
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/doctor/checks/storage.hpp"
+#include "reconcile/model/excerpt.hpp"
 
 namespace reconcile {
 namespace {
@@ -89,8 +89,7 @@ std::optional<Finding> cause_of(const Value& pod, const std::vector<Value>& warn
       snapshot.has_lasted(since.is_null() ? pod["metadata"]["creationTimestamp"] : since);
   for (const char* list : {"initContainerStatuses", "containerStatuses"}) {
     for (const auto& container : pod["status"][list].items()) {
-      if (auto finding = diagnose_container(pod, container, is_overdue, snapshot.now))
-        return finding;
+      if (auto finding = diagnose_container(pod, container, is_overdue, snapshot)) return finding;
     }
   }
   if (!is_past_mounting(pod)) {
@@ -99,7 +98,23 @@ std::optional<Finding> cause_of(const Value& pod, const std::vector<Value>& warn
     if (scheduled["status"].text() == "False") return diagnose_scheduling(scheduled, snapshot);
   }
   if (!is_overdue) return std::nullopt;
+  if (auto finding = diagnose_initialization(pod, snapshot)) return finding;
   return diagnose_by_warning(pod, warnings.empty() ? "" : warnings.back()["reason"].text());
+}
+
+// The latest that add something to `evidence`. The kubelet says the same in several events.
+io::Strings new_warnings(const std::vector<Value>& warnings, std::string evidence) {
+  io::Strings lines;
+  for (auto each = warnings.rbegin(); each != warnings.rend() && lines.size() < warnings_shown;
+       ++each) {
+    const std::string message = excerpt((*each)["message"].text());
+    const bool only_names_state =
+        message == "Error: ErrImagePull" || message == "Error: ImagePullBackOff";
+    if (only_names_state || io::contains(evidence, message)) continue;
+    evidence += "\n" + message;
+    lines.insert(lines.begin(), "event " + reason_and_message(*each));
+  }
+  return lines;
 }
 
 std::string owner_of_pod(const Value& pod) {
@@ -142,9 +157,7 @@ std::optional<Finding> diagnose_pod(const Value& pod, const ClusterSnapshot& sna
   } else if (finding->subject != path_of(pod)) {
     evidence.push_back("pod " + path_of(pod) + " waits for it");
   }
-  for (const auto& warning : std::span(warnings).last(std::min(warnings.size(), warnings_shown))) {
-    evidence.push_back("event " + reason_and_message(warning));
-  }
+  for (auto& line : new_warnings(warnings, finding->evidence)) evidence.push_back(std::move(line));
   std::erase(evidence, "");
   finding->evidence = io::join(evidence, "\n");
   finding->severity = severity_in(pod["metadata"]["namespace"].text());

@@ -8,6 +8,7 @@
 
 #include "chartcache/base/time.hpp"
 #include "chartcache/base/value.hpp"
+#include "reconcile/rancher/harvester.hpp"
 
 namespace reconcile {
 
@@ -19,10 +20,14 @@ struct ClusterSnapshot {
   // Trouble that shows no cause counts only once it has lasted this long.
   io::Duration grace{};
 
-  std::string upgrade; // The name of Harvester's unfinished one, if any.
-  bool is_upgrading = false;
-  bool has_pods = false; // Whether they could be read.
+  bool knows_upgrade = false;              // Whether `upgrade` tells if one is running.
+  std::optional<HarvesterUpgrade> upgrade; // The unfinished one.
+  // By node, when one of that upgrade's Jobs last began or ended there.
+  std::map<std::string, io::Time> last_node_step;
+  bool has_nodes = false; // Whether they could be read.
+  bool has_pods = false;
   ByPath unready_nodes;
+  io::Strings cordoned_nodes;
   std::vector<io::Value> pods;      // Those that are neither ready nor done.
   std::vector<io::Value> workloads; // Those that lack pods, each with its `kind`.
   // Each is nothing if it could not be read.
@@ -30,6 +35,14 @@ struct ClusterSnapshot {
   std::optional<ByPath> storage_classes;
   ByPath nfs_volumes;
   std::map<std::string, std::vector<io::Value>> warnings; // By KIND/PATH, the latest last.
+
+  bool is_upgrading() const { return upgrade && upgrade->is_running; }
+  bool is_known_to_be_idle() const { return knows_upgrade && !is_upgrading(); }
+  // Whether the object belongs to the unfinished upgrade.
+  bool is_upgrades(const io::Value& object) const {
+    return upgrade &&
+           object["metadata"]["labels"]["harvesterhci.io/upgrade"].text() == upgrade->name;
+  }
 
   bool has_lasted(const io::Value& timestamp) const {
     const io::Duration age = now - io::parse_time(timestamp.text()).value_or(io::Time());

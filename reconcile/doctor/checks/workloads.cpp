@@ -31,6 +31,21 @@ Findings refused_pods(const Value& workload, const ClusterSnapshot& snapshot) {
            .fix = "Correct the quota, the policy or the webhook that it names."}};
 }
 
+Finding unfinished_hook(const Value& job, bool has_failed) {
+  const Value& metadata = job["metadata"];
+  return {.id = "hook-failed",
+          .severity = Severity::warning,
+          .subject = path_of(job),
+          .message = fmt::format("This Job is a chart's {} hook, and has {}.",
+                                 excerpt(metadata["annotations"]["helm.sh/hook"].text()),
+                                 has_failed ? "failed" : "not finished"),
+          .evidence = reason_and_message(condition_of(job, "Failed")),
+          .fix = {"See what holds it back. Once that is fixed, delete it and upgrade again:",
+                  kubectl_command({"-n", metadata["namespace"].text(), "logs",
+                                   "job/" + metadata["name"].text(), "--all-containers"}),
+                  kubectl_on(job, {"describe", "job"})}};
+}
+
 } // namespace
 
 Findings diagnose_workload(const Value& workload, const ClusterSnapshot& snapshot) {
@@ -51,31 +66,21 @@ Findings check_refused_pods(const ClusterSnapshot& snapshot) {
   return findings;
 }
 
+bool is_hook(const Value& job) {
+  const std::string& events = job["metadata"]["annotations"]["helm.sh/hook"].text();
+  return !events.empty() && !events.starts_with("test");
+}
+
 Findings check_job(const Value& job, const ClusterSnapshot& snapshot) {
-  const Value& metadata = job["metadata"];
-  const std::string& events = metadata["annotations"]["helm.sh/hook"].text();
-  const bool is_hook = !events.empty() && !events.starts_with("test");
-  const Value& failure = condition_of(job, "Failed");
-  const bool has_failed = failure["status"].text() == "True";
-  const bool hangs =
-      condition_of(job, "Complete").is_null() && snapshot.has_lasted(metadata["creationTimestamp"]);
-  const bool is_upgrades = !snapshot.upgrade.empty() &&
-                           metadata["labels"]["harvesterhci.io/upgrade"].text() == snapshot.upgrade;
-  if (is_hook ? !has_failed && !hangs : !has_failed || !is_upgrades) return {};
+  const bool has_failed = condition_of(job, "Failed")["status"].text() == "True";
+  const bool hangs = condition_of(job, "Complete").is_null() &&
+                     snapshot.has_lasted(job["metadata"]["creationTimestamp"]);
+  if (is_hook(job) ? !has_failed && !hangs : !has_failed || !snapshot.is_upgrades(job)) return {};
 
   Findings findings = diagnose_workload(job, snapshot);
   // The Job outlives the attempt that it failed, so it may no longer hold anything up.
   for (auto& cause : findings) cause.severity = Severity::warning;
-  if (!is_hook) return findings;
-  findings.push_back(
-      {.id = "hook-failed",
-       .severity = Severity::warning,
-       .subject = path_of(job),
-       .message = fmt::format("This Job is a chart's {} hook, and has {}.", excerpt(events),
-                              has_failed ? "failed" : "not finished"),
-       .evidence = reason_and_message(failure),
-       .fix = {"See what holds it back. Once that is fixed, delete it and upgrade again:",
-               kubectl_on(job, {"describe", "job"})}});
+  if (is_hook(job)) findings.push_back(unfinished_hook(job, has_failed));
   return findings;
 }
 

@@ -174,6 +174,7 @@ class Stage:
         for group, kinds in {
                 "/apis/apps/v1": "deployments statefulsets replicasets", "/apis/batch/v1": "jobs",
                 rbac: "roles rolebindings", "/apis/discovery.k8s.io/v1": "endpointslices",
+                "/apis/policy/v1": "poddisruptionbudgets",
                 "/api/v1": "pods secrets configmaps services serviceaccounts events persistentvolumeclaims "
                            "resourcequotas"}.items():
             for kind in kinds.split():

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reconcile/doctor/checks/drift.hpp"
+#include "reconcile/model/command.hpp"
+
+namespace reconcile {
+
+// The ManagedChart that made the Bundle; empty for none.
+std::string managed_chart_of(const io::Value& bundle);
+
+// Makes Fleet deploy the Bundle again, although nothing in it has changed.
+Command force_sync(const io::Value& bundle);
+// The same after an error, which may have left the release pending.
+Command deploy_again(const io::Value& bundle);
+
+// `advice`, and the command that adds the changed fields to `diff.comparePatches`.
+Fix how_to_overlook(const std::string& advice, const io::Value& bundle,
+                    const std::vector<Drift>& drifts);
+
+Fix how_to_unpause(const std::string& managed_chart);
+
+} // namespace reconcile

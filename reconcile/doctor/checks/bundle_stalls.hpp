@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconcile/doctor/checks/drift.hpp"
+#include "reconcile/model/command.hpp"
+
+namespace reconcile {
+
+// A cause, and what to do about it.
+struct Advice {
+  std::string message;
+  Fix fix;
+};
+
+// The stalls of a Bundle that Harvester's manual documents, told by Fleet's error or by the drift.
+std::optional<Advice> known_error(const io::Value& bundle, const std::string& error);
+std::optional<Advice> known_drift(const io::Value& bundle, const std::vector<Drift>& drifts);
+
+} // namespace reconcile
