@@ -23,17 +23,8 @@ helm_reconcile_hook() {
   # Harvester checks the rollouts itself, so there is no need to hold it up for that.
   [[ ${flags[*]} = *--settle* ]] || flags+=(--settle 0s)
   cd "$1" || exit # Harvester's script globs for *.tgz in its own working directory.
-  # Harvester does not export the versions, so they are handed over as a release file.
-  HELM_RECONCILE_REPO=cluster HELM_RECONCILE_CACHE_DIR=$1 exec helm-reconcile hook --file - "${flags[@]}" <<END
-harvester: "${REPO_HARVESTER_VERSION:-}"
-rancher: "${REPO_RANCHER_VERSION:-}"
-rancherDependencies:
-  fleet: {chart: "${REPO_FLEET_CHART_VERSION:-}", app: "${REPO_FLEET_APP_VERSION:-}"}
-  fleet-crd: {chart: "${REPO_FLEET_CRD_CHART_VERSION:-}", app: "${REPO_FLEET_CRD_APP_VERSION:-}"}
-  rancher-webhook:
-    chart: "${REPO_RANCHER_WEBHOOK_CHART_VERSION:-}"
-    app: "${REPO_RANCHER_WEBHOOK_APP_VERSION:-}"
-END
+  # With no flag for files or folders, the commands that it prints also work on a node.
+  HELM_RECONCILE_REPO=cluster HELM_RECONCILE_CACHE_DIR=$1 exec helm-reconcile hook "${flags[@]}"
 }
 
 helm_reconcile_start_hook() {

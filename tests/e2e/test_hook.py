@@ -189,7 +189,7 @@ def test_the_read_only_role_is_enough_for_status(stage, upgrade_server):
 
 
 @pytest.fixture
-def harvester(stage):
+def harvester(stage, upgrade_server):
     """Starts Harvester's script with the drop-in. Its output is all on standard error, as in a pod's log."""
     user = stage.user
     stage.install_candidates()
@@ -201,10 +201,11 @@ def harvester(stage):
     for _ in range(2):
         user.call(ROOT / "scripts/harvester/install-pre-hook", "v1.7.0")
 
-    def start(version, flags="", **env):
+    def start(version, flags="", versions=(FLEET, WEBHOOK), **env):
+        start_upgrade(stage, upgrade_server, release_file(*versions).replace("v1.5.0", version))
         fake_exec(stage, stage.repository.copy_to(user.home / "catalog"))
-        return user.spawn(["sh", "-c", f"cd work && exec {UPGRADE_SCRIPT} >&2"], {
-            "HARVESTER": version, "FLEET": FLEET, "WEBHOOK": WEBHOOK, "HELM_RECONCILE_HOOK_FLAGS": flags} | env)
+        return user.spawn(["sh", "-c", f"cd work && exec {UPGRADE_SCRIPT} >&2"], env | {
+            "HARVESTER": version, "FLEET": versions[0], "WEBHOOK": versions[1], "HELM_RECONCILE_HOOK_FLAGS": flags})
 
     yield start
     assert list((user.home / "work").iterdir()) == list((user.home / "tmp").iterdir()) == []

@@ -2,16 +2,10 @@
 # Stands in for the script of Harvester's upgrade Job. It has the same waits, and sources the
 # pre-hook as that does, from a function and under `set -e`.
 #
-# HARVESTER    v1.7.1 or v1.8.0, whose wait rolls a pending revision back
-# FLEET, WEBHOOK    the charts' versions in its release file
-# ~/minutes    is added to the clock
-# shellcheck disable=SC2034 # The pre-hook reads the REPO_ variables.
+# HARVESTER       v1.7.1, or v1.8.0, whose wait rolls a pending revision back
+# FLEET, WEBHOOK  the charts' versions in its release file
+# ~/minutes       is added to the clock
 set -e
-
-REPO_HARVESTER_VERSION=$HARVESTER REPO_RANCHER_VERSION=v2.11.0
-REPO_FLEET_CHART_VERSION=$FLEET REPO_FLEET_APP_VERSION=${FLEET#*+up}
-REPO_FLEET_CRD_CHART_VERSION=$FLEET REPO_FLEET_CRD_APP_VERSION=${FLEET#*+up}
-REPO_RANCHER_WEBHOOK_CHART_VERSION=$WEBHOOK REPO_RANCHER_WEBHOOK_APP_VERSION=${WEBHOOK#*+up}
 
 history_says() { helm history "$release_name" -n "$namespace" -o json | jq -r "$1"; }
 
@@ -21,7 +15,8 @@ minutes_since() {
 
 # It has no deadline. It rolls back once, and only from another version. A failure ends the Job.
 wait_helm_release() {
-  namespace=$1 release_name=$2 may_roll_back=${HARVESTER#v1.7.*[0-9]}
+  namespace=$1 release_name=$2 may_roll_back=yes
+  [[ $HARVESTER != v1.7.* ]] || may_roll_back=
   echo "wait helm release $*"
   while true; do
     read -r chart app status updated < <(history_says '.[-1] | [.chart, .app_version, .status, .updated] | @tsv')
@@ -34,7 +29,7 @@ wait_helm_release() {
   done
 }
 
-# Fleet never gets there by itself: a test makes the file.
+# No Fleet runs, so a file says whether it is stuck.
 wait_managed_chart() {
   echo "Waiting for ManagedChart $1/$2"
   while [ -e ~/"$2-is-stuck" ]; do sleep 1; done
@@ -46,9 +41,9 @@ pre_upgrade_manifest() {
 }
 
 pre_upgrade_manifest
-wait_helm_release cattle-fleet-system fleet "fleet-$FLEET" "$REPO_FLEET_APP_VERSION" deployed
-wait_helm_release cattle-fleet-system fleet-crd "fleet-crd-$FLEET" "$REPO_FLEET_APP_VERSION" deployed
-wait_helm_release cattle-system rancher-webhook "rancher-webhook-$WEBHOOK" "$REPO_RANCHER_WEBHOOK_APP_VERSION" deployed
+wait_helm_release cattle-fleet-system fleet "fleet-$FLEET" "${FLEET#*+up}" deployed
+wait_helm_release cattle-fleet-system fleet-crd "fleet-crd-$FLEET" "${FLEET#*+up}" deployed
+wait_helm_release cattle-system rancher-webhook "rancher-webhook-$WEBHOOK" "${WEBHOOK#*+up}" deployed
 echo "The releases are done. Jobs still running: $(jobs -r | wc -l)"
 wait_managed_chart fleet-local harvester-crd
 wait_managed_chart fleet-local harvester
