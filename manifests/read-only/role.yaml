@@ -6,7 +6,7 @@ metadata:
   name: helm-reconcile-read-only
 rules:
   - apiGroups: [""]
-    resources: [secrets, configmaps, services, endpoints, nodes, pods, events,
+    resources: [secrets, configmaps, services, endpoints, nodes, pods, pods/log, events,
                 persistentvolumeclaims, persistentvolumes]
     verbs: [get, list]
   - apiGroups: [apps]
@@ -34,10 +34,13 @@ rules:
     resources: [settings, managedcharts]
     verbs: [get, list]
   - apiGroups: [catalog.cattle.io]
-    resources: [clusterrepos]
+    resources: [clusterrepos, operations]
     verbs: [get, list]
   - apiGroups: [fleet.cattle.io]
-    resources: [bundles, clusters]
+    resources: [bundles, bundledeployments, clusters]
+    verbs: [get, list]
+  - apiGroups: [helm.cattle.io]
+    resources: [helmcharts]
     verbs: [get, list]
   - apiGroups: [harvesterhci.io]
     resources: [upgrades, settings, addons]

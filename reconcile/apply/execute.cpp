@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
+#include "reconcile/apply/ask_owner.hpp"
 #include "reconcile/apply/performer.hpp"
 
 namespace reconcile {
@@ -70,9 +71,22 @@ class Run {
               &Performer::perform);
     }
     for (auto& performer : performers) attempt(performer, &Performer::settle);
+    // Last, since an owner changes the release again.
+    for (const auto& release : prepared_.plan.releases) {
+      if (release.has_step(Action::ask_owner)) hand_over(release);
+    }
   }
 
  private:
+  void hand_over(const ReleasePlan& release) {
+    io::throw_if_stop_requested();
+    lock_.require_held();
+    services_.progress.say(release.id().name + ": " + release.steps.back().description);
+    outcome_.changed = true;
+    io::during(release.id().text(),
+               [&] { ask_owner(release.facts, services_, outcome_.findings); });
+  }
+
   // Makes the checks that needed the earlier releases.
   void complete_plan(std::size_t index, const chartcache::VerifiedChart* chart) {
     ReleasePlan& release = prepared_.plan.releases[index];
@@ -119,6 +133,9 @@ void look_again(Plan& plan, Cluster& cluster) {
   for (auto& release : plan.releases) {
     ReleaseFacts& facts = release.facts;
     facts.release = cluster.history.read(release.id());
+    // What its owner has deployed since is as good as what the repair did.
+    const Revision* deployed = facts.release.deployed();
+    if (release.has_step(Action::ask_owner) && deployed != nullptr) facts.destination = *deployed;
     facts.assessment = classify(facts.destination, facts.release);
   }
 }
@@ -126,7 +143,9 @@ void look_again(Plan& plan, Cluster& cluster) {
 // Rancher may have undone an early release while a later one was being upgraded.
 void require_all_current(const Plan& plan) {
   for (const auto& release : plan.releases) {
-    if (release.facts.assessment.state == State::current) continue;
+    const bool need_not_be = release.facts.is_repair && (!release.facts.has_goal<Rollback>() ||
+                                                         release.has_step(Action::ask_owner));
+    if (need_not_be || release.facts.assessment.state == State::current) continue;
     throw io::Error(io::Fault::busy,
                     fmt::format("{}: another writer has changed it meanwhile: {}",
                                 release.id().text(), release.facts.assessment.reason));

@@ -66,7 +66,11 @@ void Performer::perform() {
 }
 
 void Performer::perform(const Step& step) {
-  if (is_repair(step) || step.action == Action::upgrade || step.action == Action::save_settings) {
+  // An old row bears on nobody, so only the lock matters.
+  if (step.action == Action::mark_failed && step.revision != seen_.newest()->number) {
+    lock_.require_held();
+  } else if (is_repair(step) || step.action == Action::upgrade ||
+             step.action == Action::save_settings) {
     look_before_writing(step);
     services_.progress.say(fmt::format("{}: {}", plan_.id().name, step.description));
   }
@@ -79,11 +83,13 @@ void Performer::perform(const Step& step) {
       set_status(step.revision, Status::failed, "Abandoned; marked as failed by helm-reconcile");
       break;
     case Action::mark_superseded: set_status(step.revision, Status::superseded, {}); break;
+    case Action::copy_record: copy_record(step); break;
     case Action::remove: remove(step.deletes); break;
     case Action::rollback: roll_back(step); break;
     case Action::upgrade: upgrade(step); break;
     case Action::restore_settings: restore_settings(); break;
     case Action::verify: verify(); break;
+    case Action::ask_owner: break; // After all releases have settled.
   }
 }
 
@@ -103,8 +109,15 @@ void Performer::look_before_writing(const Step& step) {
   const Findings of_helm = asks_helm && !is_pending(seen_.newest()->status)
                                ? plan_again(plan_.facts, seen_, chart_, services_).findings
                                : Findings();
-  const io::Strings operations =
-      is_repair(step) ? rancher_operations_on(cluster.api, plan_.id()) : io::Strings();
+  const io::Strings operations = is_repair(step)
+                                     ? running_on(plan_.id(), read_rancher_operations(cluster.api))
+                                     : io::Strings();
+  if (facts.owner.uninstalls_failed_release()) {
+    const std::string job = ControllerReader(cluster.api).read(seen_).active_job;
+    if (!job.empty())
+      throw Error(Fault::busy, "the Job " + job + " has become active",
+                  "Try again when it has finished.");
+  }
   // Last of the looks, so that the least time passes between it and the write.
   if (Release now = cluster.history.read(plan_.id()); !is_unchanged(seen_, now)) {
     yield_to_other_writer(std::move(now));
@@ -167,6 +180,20 @@ void Performer::update_record(
   }
 }
 
+void Performer::copy_record(const Step& step) {
+  const bool changed_earlier = std::exchange(changed_, true);
+  if (!services_.cluster.records.copy_record(plan_.id(), step.revision, seen_.newest()->number + 1,
+                                             step.copy)) {
+    changed_ = changed_earlier;
+    yield_to_other_writer(services_.cluster.history.read(plan_.id()));
+  }
+  const int ours = seen_.newest()->number + 1;
+  Release now = services_.cluster.history.read(plan_.id());
+  if (now.newest() == nullptr || now.newest()->number != ours)
+    yield_to_other_writer(std::move(now));
+  seen_ = std::move(now);
+}
+
 void Performer::remove(const Objects& objects) {
   LiveObjects& cluster = services_.cluster.objects;
   for (const auto& [key, object] : objects) {
@@ -181,7 +208,8 @@ void Performer::remove(const Objects& objects) {
 
 void Performer::roll_back(const Step& step) {
   const Revision* to = plan_.facts.rollback_to();
-  const Revision& goal = to != nullptr ? *to : *plan_.facts.release.base();
+  Revision goal = to != nullptr ? *to : *plan_.facts.release.base();
+  goal.number = step.revision; // It may be that of a copy.
   const auto is_ours = [&](const Revision& made) {
     return made.number == seen_.newest()->number + 1 && made.manifest == goal.manifest;
   };
@@ -237,6 +265,9 @@ void Performer::finish_for_helm(const Step& step) {
   }
   for (const auto& revision : std::exchange(seen_.also_deployed, {}))
     set_status(revision.number, Status::superseded, {});
+  for (int number = plan_.facts.release.newest()->number + 1;
+       plan_.has_step(Action::copy_record) && number < seen_.newest()->number; ++number)
+    set_status(number, Status::superseded, {});
 }
 
 // Waits for Helm, and then finds out from the history what it did, whatever it says itself.
@@ -266,12 +297,20 @@ io::Exit Performer::await(RunningHelm& helm, Waiter::OnSignal on_signal,
     yield_to_other_writer(std::move(now));
   }
   seen_ = std::move(now);
-  // Our Helm is gone, so for once a pending revision is known to be abandoned.
-  if (is_pending(seen_.newest()->status)) {
-    set_status(seen_.newest()->number, Status::failed,
-               "Its Helm died; marked as failed by helm-reconcile");
-  }
+  end_failed_revision();
   return exit;
+}
+
+// Our Helm is gone, so for once a pending revision is known to be abandoned.
+void Performer::end_failed_revision() {
+  const Revision& ours = *seen_.newest();
+  const bool may_fail = !plan_.facts.owner.uninstalls_failed_release();
+  if (is_pending(ours.status)) {
+    set_status(ours.number, may_fail ? Status::failed : Status::superseded,
+               "Its Helm died; marked as failed by helm-reconcile");
+  } else if (ours.status == Status::failed && !may_fail) {
+    set_status(ours.number, Status::superseded, {}); // helm-controller upgrades such a release.
+  }
 }
 
 // Helm takes no expected revision, so another writer can slip in just before it starts.

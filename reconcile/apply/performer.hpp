@@ -46,6 +46,8 @@ class Performer {
   void set_status(int number, Status status, const std::string& description);
   void update_record(int number,
                      const std::function<std::optional<Revision>(const Revision&)>& write);
+  void copy_record(const Step& step);
+  void end_failed_revision();
   void remove(const Objects& objects);
   void roll_back(const Step& step);
   void upgrade(const Step& step);

@@ -41,12 +41,13 @@ Policy policy_of(const Options& options, Format format) {
                 .reapply = options.reapply,
                 .rollback_on_failure = options.rollback_on_failure,
                 .with_diff = options.diff,
+                .skip_hooks = options.skip_hooks,
                 .for_script = format == Format::script};
   policy.timeout = timeout_flag("--timeout", options.timeout, policy.timeout);
   policy.request_timeout =
       timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);
-  policy.stale_after =
-      duration_flag("--stale-after", options.stale_after, default_stale_after(policy.timeout));
+  if (!options.stale_after.empty())
+    policy.stale_after = duration_flag("--stale-after", options.stale_after, {});
   policy.settle = duration_flag("--settle", options.settle, policy.settle);
   return policy;
 }
@@ -151,7 +152,9 @@ Services Context::services() {
 }
 
 TargetSet Context::targets(IfOutOfReach if_out_of_reach) {
-  return select_targets(listed_targets(if_out_of_reach), options_.targets, options_.only);
+  TargetSet listed = listed_targets(if_out_of_reach);
+  if (options_.all_system_charts) listed = with_all_system_charts(std::move(listed));
+  return select_targets(std::move(listed), options_.targets, options_.only);
 }
 
 TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
@@ -162,7 +165,7 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
     return download_targets(chartcache::peer_at(file, anonymous_access()), console_);
   }
   if (!file.empty()) return parse_targets(io::read_text(file), io::name_of_input(file));
-  if (!options_.targets.empty()) return {};
+  if (!options_.targets.empty() && !options_.all_system_charts) return {};
   for (const auto& address : repositories()) {
     const io::Path path = chartcache::local_path_of(address);
     if (address == catalog_source_name || !io::is_file(path)) continue;

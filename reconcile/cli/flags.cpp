@@ -8,6 +8,7 @@ FlagGroup targets() {
     {"--file", &Options::file, "FILE", "A targets file, a harvester-release.yaml or Rancher's build.yaml; also a URL, or - for standard input (default: a bundle's targets, the running upgrade's, or Rancher's settings)", "-f"},
     {"--target", &Options::targets, "RELEASE=VERSION", "A wanted version, as [NAMESPACE/]RELEASE=VERSION; repeatable. Overrides the file; fleet implies fleet-crd"},
     {"--only", &Options::only, "RELEASE", "Leave the other targets out; repeatable"},
+    {"--all-system-charts", &Options::all_system_charts, "", "With targets from Rancher's settings or build.yaml: also its other installed system charts"},
   }};
 }
 
@@ -47,7 +48,7 @@ FlagGroup helm() {
   return {"Cluster", {
     {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm on the PATH, then helm beside this program)"},
     {"--timeout", &Options::timeout, "DURATION", "For each Helm step (default 5m)"},
-    {"--stale-after", &Options::stale_after, "DURATION", "When a pending revision counts as abandoned (default 15m, or twice --timeout and a minute)"},
+    {"--stale-after", &Options::stale_after, "DURATION", "When a pending revision counts as abandoned, if its Helm is not known to be alive or dead (default: three of that Helm's timeouts and a minute, most often 16m)"},
   }};
 }
 
@@ -69,6 +70,13 @@ FlagGroup waiting() {
 FlagGroup undoing() {
   return {"Releases", {
     {"--only", &Options::only, "RELEASE", "Leave the other releases out; repeatable"},
+  }};
+}
+
+FlagGroup repairing() {
+  return {"Repair", {
+    {"--strategy", &Options::strategy, "rollback|finish|unlock", "Go back to the last deployed revision (the default where there is one), deploy the abandoned one, or only mark it as failed"},
+    {"--skip-hooks", &Options::skip_hooks, "", "Finish although the chart's install or upgrade hooks do not run"},
   }};
 }
 

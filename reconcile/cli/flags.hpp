@@ -35,6 +35,7 @@ FlagGroup helm();
 FlagGroup guards();
 FlagGroup waiting();
 FlagGroup undoing();
+FlagGroup repairing();
 FlagGroup downgrading();
 FlagGroup showing();
 FlagGroup upgrading();

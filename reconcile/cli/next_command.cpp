@@ -33,7 +33,8 @@ void add(io::Strings& words, const io::Strings& more) {
 }
 
 bool is_repeated(std::string_view flag, const Command& command) {
-  constexpr std::array always{"--kubeconfig", "--kube-context", "--helm", "--cache-dir"};
+  constexpr std::array always{"--kubeconfig", "--kube-context", "--helm",    "--cache-dir",
+                              "--repo",       "--offline",      "--ca-file", "--stale-after"};
   constexpr std::array never{"--yes",       "--dry-run", "--diff",
                              "--from-list", "--output",  "--detailed-exitcode",
                              "--verbose",   "--quiet",   "--request-timeout"};

@@ -14,6 +14,7 @@ struct Options {
   std::string file;
   io::Strings targets;
   io::Strings only;
+  bool all_system_charts = false;
   std::string from_list;
 
   io::Strings repos;
@@ -41,6 +42,8 @@ struct Options {
   bool ignore_rejected_writes = false;
   bool reapply = false;
   bool rollback_on_failure = false;
+  std::string strategy;
+  bool skip_hooks = false;
   bool yes = false;
   bool dry_run = false;
 

@@ -59,16 +59,18 @@ std::optional<Error> ask_for_consent(const Context& context, const Heading& head
 }
 
 Error with_next_steps(const Error& error, const Context& context, const RunResult& outcome,
-                      const std::string& command) {
+                      const Command& command) {
+  Command dry_run = command;
+  dry_run.words.emplace_back("--dry-run");
   const std::string unchanged = outcome.changed ? "" : "Nothing was changed. ";
-  Fix ways = outcome.retry_can_succeed
-                 ? Fix{error.remedy(),
-                       unchanged + (outcome.changed ? "To go on from here:" : "To try again:"),
-                       next_command({command})}
-                 : Fix{error.remedy(),
-                       unchanged +
-                           "Another try would fail in the same way. Fix the cause, and check with:",
-                       next_command({command, "--dry-run"})};
+  Fix ways =
+      outcome.retry_can_succeed
+          ? Fix{error.remedy(),
+                unchanged + (outcome.changed ? "To go on from here:" : "To try again:"), command}
+          : Fix{error.remedy(),
+                unchanged +
+                    "Another try would fail in the same way. Fix the cause, and check with:",
+                dry_run};
   if (std::ranges::count(outcome.findings, FindingId("pvc-unbound"), &Finding::id) > 0)
     ways = ways + "If the claim is bound only later, when a pod uses it, add --no-wait.";
   if (outcome.can_be_undone) ways = ways + Fix{"To go back instead:", next_command({"undo"})};
@@ -86,18 +88,17 @@ io::Value report_json(const Context& context, const Heading& heading, io::Value 
 }
 
 Result show_plan(Context& context, const Heading& heading, const Plan& plan,
-                 const std::string& command) {
+                 const Command& command) {
   Result result = describe(context, heading, plan);
   if (!result.error && result.work_to_do) {
     result.text =
-        blocks({result.text,
-                fmt::format("Next: {}\n", context.command_writer()(next_command({command})))});
+        blocks({result.text, fmt::format("Next: {}\n", context.command_writer()(command))});
   }
   return result;
 }
 
 Result carry_out(Context& context, const Heading& heading, Prepared prepared,
-                 const std::string& command) {
+                 const Command& command) {
   Result result = describe(context, heading, prepared.plan);
   result.json.append("changed", false);
   if (result.error || !result.work_to_do) return result;

@@ -20,10 +20,10 @@ io::Value report_json(const Context& context, const Heading& heading, io::Value 
 
 // The dry run of `command`.
 Result show_plan(Context& context, const Heading& heading, const Plan& plan,
-                 const std::string& command);
+                 const Command& command);
 
 Result carry_out(Context& context, const Heading& heading, Prepared prepared,
-                 const std::string& command);
+                 const Command& command);
 
 // All of `plan`, which `apply --dry-run` is too.
 Result run_plan(Context& context);

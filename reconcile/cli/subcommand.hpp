@@ -45,6 +45,7 @@ struct Subcommand {
 Subcommand status_command();
 Subcommand plan_command();
 Subcommand apply_command();
+Subcommand repair_command();
 Subcommand undo_command();
 Subcommand hook_command();
 Subcommand doctor_command();
@@ -57,10 +58,10 @@ Subcommand compare_command();
 Subcommand completion_command();
 
 inline std::vector<Subcommand> all_commands() {
-  return {status_command(),    plan_command(),   apply_command(),    undo_command(),
-          hook_command(),      doctor_command(), explain_command(),  fetch_command(),
-          bundle_command(),    cache_command(),  versions_command(), compare_command(),
-          completion_command()};
+  return {status_command(),  plan_command(),      apply_command(),  repair_command(),
+          undo_command(),    hook_command(),      doctor_command(), explain_command(),
+          fetch_command(),   bundle_command(),    cache_command(),  versions_command(),
+          compare_command(), completion_command()};
 }
 
 } // namespace reconcile

@@ -15,6 +15,7 @@
 #include "reconcile/doctor/fleet_checks.hpp"
 #include "reconcile/doctor/known_issues.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
+#include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/rancher/forecast.hpp"
 #include "reconcile/rancher/harvester.hpp"
@@ -35,8 +36,8 @@ using SkipReason = std::optional<std::string>;
 
 class Examination {
  public:
-  Examination(ClusterReader& reader, History& history, io::Duration stale_after)
-      : reader_(reader), history_(history), stale_after_(stale_after) {}
+  Examination(ClusterReader& reader, History& history, const Policy& policy)
+      : reader_(reader), history_(history), policy_(policy) {}
 
   Diagnosis run(const std::function<std::optional<TargetReport>()>& find_targets) {
     reader_.kubernetes_version();
@@ -191,7 +192,7 @@ class Examination {
       return "Rancher is not yet the version that the targets belong to";
     }
     io::Strings charts;
-    for (const auto& chart : rancher::system_charts) charts.emplace_back(chart.name);
+    for (const auto& chart : rancher::system_charts) charts.emplace_back(chart.chart);
     const auto index = read_ranchers_index(reader_, charts);
     if (!index) return "the cluster has no ClusterRepo rancher-charts";
     for (const auto& release : report_->survey.releases) {
@@ -203,17 +204,21 @@ class Examination {
 
   SkipReason look_at_releases() {
     const History::Summaries summaries = history_.summarise("", "");
+    ControllerReader controllers(reader_);
+    LiveObjects objects(reader_);
     for (const auto& [id, revisions] : summaries) {
       if (!is_unfinished(revisions.back().status) || !is_release_name(id.name) ||
           target_for(id) != nullptr)
         continue;
-      add(diagnose_release(history_.read(id, revisions), stale_after_));
+      const Release release = history_.read(id, revisions);
+      add(diagnose_release(release, controllers.read(release), policy_));
     }
     history_.for_each_deployed([&](const ReleaseId& id, const Revision& deployed) {
       // Where a target is already held up, the survey says more.
       const AssessedRelease* target = target_for(id);
       if (target == nullptr || target->assessment.state == State::current)
         add(check_hidden_prerelease(id, deployed));
+      add(check_removed_apis(id, deployed, objects));
     });
     return {};
   }
@@ -242,7 +247,7 @@ class Examination {
 
   ClusterReader& reader_;
   History& history_;
-  io::Duration stale_after_;
+  const Policy& policy_;
   ClusterSnapshot snapshot_;
   std::optional<TargetReport> report_;
 
@@ -254,8 +259,8 @@ class Examination {
 
 Diagnosis examine_cluster(ClusterReader& reader, History& history,
                           const std::function<std::optional<TargetReport>()>& find_targets,
-                          io::Duration stale_after) {
-  return Examination(reader, history, stale_after).run(find_targets);
+                          const Policy& policy) {
+  return Examination(reader, history, policy).run(find_targets);
 }
 
 } // namespace reconcile

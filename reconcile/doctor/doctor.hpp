@@ -26,6 +26,6 @@ struct TargetReport {
 // Runs every check, and only reads. `find_targets` gives nothing where there are no targets.
 Diagnosis examine_cluster(ClusterReader& reader, History& history,
                           const std::function<std::optional<TargetReport>()>& find_targets,
-                          io::Duration stale_after);
+                          const Policy& policy);
 
 } // namespace reconcile

@@ -2,25 +2,60 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/state.hpp"
 
 namespace reconcile {
 
-Findings find_other_stuck_releases(History& history, const std::vector<ReleaseId>& targets,
-                                   io::Duration stale_after) {
+std::vector<Release> read_pending_releases(History& history, const std::vector<ReleaseId>& except) {
   std::vector<ReleaseId> suspects;
   for (const auto& [id, revisions] :
        history.summarise("", "status in (pending-install,pending-upgrade,pending-rollback)")) {
-    if (is_release_name(id.name) && std::ranges::count(targets, id) == 0) suspects.push_back(id);
+    if (is_release_name(id.name) && std::ranges::count(except, id) == 0) suspects.push_back(id);
+  }
+  std::vector<Release> releases = history.read(suspects);
+  // An old pending row under a newer revision does no harm.
+  std::erase_if(releases, [](const Release& each) {
+    return each.newest() == nullptr || !is_pending(each.newest()->status);
+  });
+  return releases;
+}
+
+Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
+                                   const std::vector<ReleaseId>& targets, const Policy& policy) {
+  Findings findings;
+  for (const auto& release : read_pending_releases(history, targets)) {
+    Finding finding = pending_finding_for_other(release, controllers.read(release), policy);
+    if (finding.severity != Severity::note) findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+Findings find_system_charts_behind(History& history, const RancherView& rancher,
+                                   const std::vector<ReleaseId>& targets) {
+  if (!rancher.is_at_targets_version()) return {};
+  std::vector<ReleaseId> others;
+  for (const auto& [id, pin] : rancher.settings.pins) {
+    if (std::ranges::count(targets, id) == 0) others.push_back(id);
   }
   Findings findings;
-  for (const auto& release : history.read(suspects)) {
-    // An old pending row under a newer revision does no harm.
-    const Revision* newest = release.newest();
-    if (newest != nullptr && is_pending(newest->status) && release.age() >= stale_after) {
-      findings.emplace_back(pending_finding(release, stale_after, false)).severity =
-          Severity::warning;
-    }
+  for (const auto& release : history.read(others)) {
+    const Target target =
+        rancher::target_for(*rancher::chart_of(release.id), *rancher.settings.pin_for(release.id));
+    const Assessment assessment = classify(target, release);
+    if (assessment.state != State::behind || owner_in(release).kind != Owner::Kind::rancher)
+      continue;
+    findings.push_back(
+        {.id = "system-chart-behind",
+         .severity = Severity::warning,
+         .subject = release.id.text(),
+         .message = "This system chart of Rancher's is not at Rancher's version. It is not among "
+                    "the targets.",
+         .evidence = assessment.reason,
+         .fix = {"Upgrade it:", own_command({"apply", "--target",
+                                             release.id.name + "=" + target.version.text()})}});
   }
   return findings;
 }

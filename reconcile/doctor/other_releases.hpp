@@ -4,12 +4,22 @@
 
 #include "reconcile/helm/history.hpp"
 #include "reconcile/model/finding.hpp"
+#include "reconcile/plan/policy.hpp"
+#include "reconcile/rancher/controllers.hpp"
+#include "reconcile/rancher/forecast.hpp"
 
 namespace reconcile {
 
-// Releases other than `targets`, in any namespace, that have been pending for `stale_after`.
-// Harvester's own are among those that get stuck so.
-Findings find_other_stuck_releases(History& history, const std::vector<ReleaseId>& targets,
-                                   io::Duration stale_after);
+// In any namespace, those whose newest revision is pending.
+std::vector<Release> read_pending_releases(History& history,
+                                           const std::vector<ReleaseId>& except = {});
+
+// Of those whose writer is gone. Harvester's own releases are among those that get stuck so.
+Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
+                                   const std::vector<ReleaseId>& targets, const Policy& policy);
+
+// `system-chart-behind`, for each installed one that is no target.
+Findings find_system_charts_behind(History& history, const RancherView& rancher,
+                                   const std::vector<ReleaseId>& targets);
 
 } // namespace reconcile

@@ -15,6 +15,7 @@
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
 #include "reconcile/plan/recovery.hpp"
+#include "reconcile/plan/steps.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
 #include "reconcile/rancher/operations.hpp"
 #include "reconcile/rancher/system_charts.hpp"
@@ -39,7 +40,8 @@ io::Strings find_unready_workloads(const ReleaseFacts& facts, const Services& se
 void look_at_kept_settings(ReleaseFacts& facts, Activity& activity, ClusterReader& reader) {
   const auto object = fleet_settings::read(reader, facts.id().ns);
   if (!object) return;
-  const bool may_change = !facts.has_goal<Stay>() || !facts.release.also_deployed.empty();
+  const bool may_change = facts.has_goal<Upgrade>() || facts.has_goal<Rollback>() ||
+                          !facts.release.also_deployed.empty();
   try {
     activity.has_settings_to_keep = may_change && fleet_settings::patch_to_save(*object);
     activity.has_saved_settings = fleet_settings::patch_to_restore(*object).has_value();
@@ -60,9 +62,10 @@ Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   const Release& release = facts.release;
   if (!rancher::kept_settings_of(release.id).empty())
     look_at_kept_settings(facts, activity, services.cluster.api);
-  if (facts.has_goal<Rollback>() || release.newest() != release.deployed() ||
+  if (facts.has_goal<Rollback>() || facts.is_repair || release.newest() != release.deployed() ||
       !release.also_deployed.empty())
-    activity.rancher_operations = rancher_operations_on(services.cluster.api, release.id);
+    activity.rancher_operations =
+        running_on(release.id, read_rancher_operations(services.cluster.api));
   return activity;
 }
 
@@ -99,8 +102,11 @@ void look_at_recovery(ReleaseFacts& facts, Inspection& inspection,
 void look_before_changing(ReleaseFacts& facts, const Charts& charts, const Services& services,
                           PermissionCheck& permissions) {
   Cluster& cluster = services.cluster;
-  const HelmVersion helm = services.helm().version();
-  facts.inspection = begin_inspection(facts, cluster.objects);
+  const bool runs_helm =
+      facts.has_goal<Upgrade>() || facts.has_goal<Rollback>() || services.policy.for_script;
+  const HelmVersion helm = runs_helm ? services.helm().version() : HelmVersion();
+  if (!facts.has_goal<Unlock>() && (runs_helm || !facts.release.also_deployed.empty()))
+    facts.inspection = begin_inspection(facts, cluster.objects);
   Access& access = facts.access.emplace(permissions.denied_for(facts, helm));
   if (facts.inspection) {
     Inspection& inspection = *facts.inspection;
@@ -127,7 +133,8 @@ void gather_release_facts(std::vector<ReleaseFacts>& releases, const Charts& cha
   for (auto& facts : releases) {
     const bool stays = facts.has_goal<Stay>();
     if (stays && facts.assessment.state != State::current) continue;
-    if (!stays || !facts.release.also_deployed.empty())
+    if (!stays || !facts.release.also_deployed.empty() ||
+        (facts.repair && !facts.repair->rewritten.empty()))
       look_before_changing(facts, charts, services, permissions);
     facts.activity = look_at_activity(facts, services);
   }
@@ -146,6 +153,17 @@ ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& se
         fmt::format("this cannot be checked, so it counts as not rolled out: {}", error.what());
   }
   return facts;
+}
+
+Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
+               const Services& services) {
+  gather_release_facts(releases, charts, services);
+  const bool has_work = std::ranges::any_of(releases, [&](const ReleaseFacts& each) {
+    return !each.has_goal<Stay>() || !steps_for(each, services.policy).empty();
+  });
+  return make_plan(std::move(releases),
+                   has_work ? gather_cluster_facts(rancher, services) : ClusterFacts{rancher},
+                   services.policy);
 }
 
 bool if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look) {

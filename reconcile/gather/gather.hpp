@@ -5,6 +5,7 @@
 #include "reconcile/gather/charts.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/plan.hpp"
 
 // Collects what the planner needs to know. Nothing here changes the cluster.
 namespace reconcile {
@@ -14,6 +15,10 @@ void gather_release_facts(std::vector<ReleaseFacts>& releases, const Charts& cha
                           const Services& services);
 
 ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services);
+
+// Gathers, and plans.
+Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
+               const Services& services);
 
 // Runs a look that the work can do without. If it is forbidden, `findings` gets a note saying so,
 // and the result is false.

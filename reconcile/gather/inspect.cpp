@@ -27,6 +27,7 @@ Objects differing(const Objects& these, const Objects& those) {
 
 // Any revision since the deployed one may have left its form in the cluster.
 Objects written_by(const Manifest& manifest, const Inspection& inspection) {
+  if (inspection.writes_all) return manifest.objects;
   Objects written;
   for (const auto& [number, other] : inspection.manifests)
     written.merge(differing(manifest.objects, other.objects));
@@ -163,6 +164,7 @@ std::optional<Inspection> begin_inspection(const ReleaseFacts& facts, LiveObject
                         .action = facts.has_goal<Upgrade>() ? Action::upgrade : Action::rollback,
                         .mask = Mask(release),
                         .wanted = manifest_of(*wanted, release.id, objects)};
+  inspection.writes_all = facts.is_repair && release.deployed() == nullptr;
   for (const auto* revisions : {&release.revisions, &release.also_deployed}) {
     for (const auto& revision : *revisions) {
       inspection.manifests[revision.number] = manifest_of(revision, release.id, objects);

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "reconcile/kube/lock.hpp"
+#include "reconcile/plan/repair.hpp"
+#include "reconcile/rancher/fleet_bundles.hpp"
 
 namespace reconcile {
 namespace {
@@ -31,6 +33,10 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster, H
     }
   };
   add(needed, {"create", "update"}, records_in(cluster.history.storage(), ns));
+  if (facts.repair && should_ask_owner(facts, *facts.repair))
+    add(needed, {"patch"},
+        facts.owner.kind == Owner::Kind::fleet ? bundles_in(facts.owner.ns) : cluster_repos(),
+        facts.owner.name);
   if (!facts.inspection) return needed;
   const Inspection& inspection = *facts.inspection;
   const Objects& wanted = inspection.wanted.objects;
@@ -54,7 +60,7 @@ io::Strings PermissionCheck::denied_for(const ReleaseFacts& facts, HelmVersion h
 
 io::Strings PermissionCheck::denied_for_lock() {
   std::vector<Permission> needed;
-  add(needed, {"get", "create", "update"}, ClusterLock::resource(), ClusterLock::name);
+  add(needed, {"get", "create", "update", "delete"}, ClusterLock::resource(), ClusterLock::name);
   return may_do_anything() ? io::Strings() : denied_among(needed);
 }
 

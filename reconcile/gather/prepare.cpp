@@ -4,8 +4,8 @@
 #include <span>
 
 #include "reconcile/doctor/other_releases.hpp"
+#include "reconcile/doctor/rancher_hindrances.hpp"
 #include "reconcile/gather/gather.hpp"
-#include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/undo.hpp"
 #include "reconcile/rancher/settings.hpp"
 #include "reconcile/targets/select.hpp"
@@ -25,19 +25,41 @@ struct Assessed {
   Findings findings; // About no one target.
 };
 
+// Fleet's copy of a system chart is not Rancher's to upgrade.
+bool is_left_out(const Target& target, const Release& release) {
+  return target.if_installed &&
+         (release.newest() == nullptr || release.newest()->status == Status::uninstalled ||
+          owner_in(release).kind == Owner::Kind::fleet);
+}
+
+// Rancher's releases are known by their names, and nothing is asked about one that is at rest.
+Controllers controllers_of(const Target& target, const Release& release, ControllerReader& reader,
+                           const Policy& policy) {
+  const bool is_deployed = release.newest() == release.deployed() && release.also_deployed.empty();
+  const bool is_at_rest = !policy.reapply && classify(target, release).state == State::current;
+  return is_deployed && (is_at_rest || rancher::manages(release.id))
+             ? Controllers{owner_in(release)}
+             : reader.read(release);
+}
+
 Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
                         const Policy& policy) {
   std::vector<Release> releases = history.read(ids_of(targets));
   Assessed assessed{.rancher = {.targets_version = targets.rancher_version},
                     .findings = targets.findings};
+  ControllerReader controllers(reader);
   if_permitted("Rancher's settings", assessed.findings,
                [&] { assessed.rancher.settings = rancher::read_settings(reader); });
   if_permitted("pending releases in other namespaces", assessed.findings, [&] {
     append(assessed.findings,
-           find_other_stuck_releases(history, ids_of(targets), policy.stale_after));
+           find_other_stuck_releases(history, controllers, ids_of(targets), policy));
   });
-  for (std::size_t i = 0; i < releases.size(); ++i)
-    assessed.releases.push_back(assess(targets.targets[i], std::move(releases[i]), policy));
+  for (std::size_t i = 0; i < releases.size(); ++i) {
+    const Target& target = targets.targets[i];
+    if (is_left_out(target, releases[i])) continue;
+    const Controllers found = controllers_of(target, releases[i], controllers, policy);
+    assessed.releases.push_back(assess(target, std::move(releases[i]), found, policy));
+  }
   return assessed;
 }
 
@@ -53,7 +75,8 @@ std::vector<AssessedRelease> assess_listing(const TargetSet& targets,
     for (auto& revision : release.revisions) {
       if (revision.app_version.empty()) revision.app_version = target.app_version;
     }
-    assessed.push_back(assess(target, std::move(release), policy));
+    if (!is_left_out(target, release))
+      assessed.push_back(assess(target, release, {owner_in(release)}, policy));
   }
   return assessed;
 }
@@ -72,22 +95,18 @@ Findings limits_of_a_listing() {
                       "Helm 3's plain `helm list` also hides pending releases."}};
 }
 
-void assess_undoing(const ReleaseId& id, const Mark& mark, History& history,
+void assess_undoing(const ReleaseId& id, const Mark& mark, const Services& services,
                     std::vector<ReleaseFacts>& releases, Findings& skipped) {
+  History& history = services.cluster.history;
   Release release = history.read(id);
   const auto previous = history.read_revision(id, mark.previous);
   if (auto reason = reason_to_skip(mark, release, previous)) {
     skipped.push_back(std::move(*reason));
   } else if (previous) {
-    releases.push_back({assess_rollback(std::move(release), *previous)});
+    const Controllers controllers = ControllerReader(services.cluster.api).read(release);
+    releases.push_back(
+        {assess_rollback(std::move(release), *previous, controllers, services.policy)});
   }
-}
-
-Mark mark_of_run(const TargetSet& targets, bool reaches_all) {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {.target_set = targets.fingerprint,
-          .run = std::chrono::duration_cast<io::Duration>(now).count(),
-          .is_last = reaches_all};
 }
 
 bool are_all_current(const std::vector<Target>& targets, History& history) {
@@ -111,22 +130,26 @@ void keep_only(LastRun& last, const io::Strings& only) {
   std::erase_if(last.only_repaired, [&](const ReleaseId& id) { return !chosen.contains(id); });
 }
 
-Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
-               const Services& services) {
-  gather_release_facts(releases, charts, services);
-  const bool has_work = std::ranges::any_of(releases, [&](const ReleaseFacts& each) {
-    return !each.has_goal<Stay>() || !steps_for(each, services.policy).empty();
-  });
-  return make_plan(std::move(releases),
-                   has_work ? gather_cluster_facts(rancher, services) : ClusterFacts{rancher},
-                   services.policy);
-}
-
 } // namespace
 
 Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
                       const Policy& policy) {
   auto [releases, rancher, findings] = assess_cluster(targets, reader, history, policy);
+  std::vector<ReleaseId> named = ids_of(targets);
+  for (const auto& target : targets.left_out) named.push_back(target.id);
+  if_permitted("Rancher's other system charts", findings, [&, &view = rancher, &found = findings] {
+    append(found, find_system_charts_behind(history, view, named));
+  });
+  try {
+    rancher.hindrances = find_hindrances(reader, rancher, releases);
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access && error.fault() != io::Fault::input) throw;
+    rancher.hindrances_are_known = false;
+    findings.push_back({.id = "check-not-run",
+                        .severity = Severity::note,
+                        .message = "Not checked: whether Rancher can do the upgrade by itself.",
+                        .evidence = error.what()});
+  }
   Survey survey = make_survey(std::move(releases), rancher, policy);
   append(survey.findings, findings);
   return survey;
@@ -142,9 +165,9 @@ Prepared prepare_upgrade(const TargetSet& targets, const Services& services) {
     services.helm();
   }
   Prepared prepared{.charts = gather_charts(releases, services.fetch), .origin = targets.origin};
-  prepared.mark =
-      mark_of_run(targets, !prepared.charts.empty() &&
-                               are_all_current(targets.left_out, services.cluster.history));
+  prepared.mark = Mark::of_new_run(targets.fingerprint,
+                                   !prepared.charts.empty() &&
+                                       are_all_current(targets.left_out, services.cluster.history));
   prepared.plan = plan_with(std::move(releases), prepared.charts, rancher, services);
   append(prepared.plan.findings, findings);
   return prepared;
@@ -161,7 +184,7 @@ Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Releas
                               const ChartFetcher& fetch, const Policy& policy) {
   auto releases = to_be_gathered(assess_listing(targets, listing, policy));
   Prepared prepared{.charts = gather_charts(releases, fetch),
-                    .mark = mark_of_run(targets, targets.left_out.empty()),
+                    .mark = Mark::of_new_run(targets.fingerprint, targets.left_out.empty()),
                     .origin = targets.origin};
   prepared.plan = make_plan(std::move(releases), {.findings = limits_of_a_listing()}, policy);
   return prepared;
@@ -174,7 +197,7 @@ Prepared prepare_undo(const io::Strings& only, const Services& services) {
   std::vector<ReleaseFacts> releases;
   Findings skipped;
   for (const auto& upgrade : last.upgrades)
-    assess_undoing(upgrade.id, upgrade.mark, history, releases, skipped);
+    assess_undoing(upgrade.id, upgrade.mark, services, releases, skipped);
   for (const auto& id : last.only_repaired) skipped.push_back(repair_is_not_undone(id));
 
   Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, services),
@@ -188,7 +211,7 @@ Prepared prepare_undo(const io::Strings& only, const Services& services) {
 Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services) {
   std::vector<ReleaseFacts> releases;
   Findings skipped;
-  assess_undoing(id, mark, services.cluster.history, releases, skipped);
+  assess_undoing(id, mark, services, releases, skipped);
   gather_release_facts(releases, {}, services);
   // Rancher's state is no reason to stay with a failed upgrade, which may be what upset it.
   return make_plan(std::move(releases), {.findings = skipped}, services.policy);
@@ -198,7 +221,8 @@ Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::Veri
                 const Services& services) {
   Policy policy = services.policy;
   policy.reapply = true; // A rollback may have brought it to the target's version.
-  auto releases = to_be_gathered({assess(*planned.target(), std::move(now), policy)});
+  auto releases =
+      to_be_gathered({assess(*planned.target(), std::move(now), {planned.owner}, policy)});
   Charts charts;
   if (chart != nullptr && releases.front().has_goal<Upgrade>()) {
     releases.front().chart = planned.chart;

@@ -19,6 +19,18 @@ std::optional<Revision> HistoryWriter::add_labels(const ReleaseId& id, const Rev
   });
 }
 
+std::optional<Revision> HistoryWriter::copy_record(const ReleaseId& id, int original, int number,
+                                                   const RecordCopy& copy) {
+  const Resource records = records_in(storage_, id.ns);
+  const auto found = api_.get(records, record_name(id.name, original));
+  if (!found) return std::nullopt;
+  const io::Value record = copy_of(*found, storage_, number, copy);
+  const auto written =
+      api_.write("POST", records.path(), record, records.path(record_name(id.name, number)),
+                 [&](const io::Value& now) { return now["data"] == record["data"]; });
+  return written ? std::optional(decode_record(*written, storage_)) : std::nullopt;
+}
+
 std::optional<Revision> HistoryWriter::update(const ReleaseId& id, const Revision& revision,
                                               const std::function<io::Value(io::Value)>& change) {
   const std::string path = records_in(storage_, id.ns).path(record_name(id.name, revision.number));

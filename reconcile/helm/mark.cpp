@@ -18,6 +18,13 @@ constexpr std::string_view repair_label = "helm-reconcile/repair";
 
 } // namespace
 
+Mark Mark::of_new_run(const std::string& target_set, bool reaches_all) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return {.target_set = target_set,
+          .run = std::chrono::duration_cast<io::Duration>(now).count(),
+          .is_last = reaches_all};
+}
+
 std::string Mark::labels() const {
   return fmt::format("{}={},{}={},{}={},{}={},{}={},{}={},{}={}", format_label, mark_format,
                      set_label, target_set, position_label, position, revision_label, revision,

@@ -24,6 +24,8 @@ struct Mark {
   // Every marked revision has this label.
   static constexpr std::string_view format_label = "helm-reconcile/format";
 
+  static Mark of_new_run(const std::string& target_set, bool reaches_all);
+
   // The argument of Helm's --labels.
   std::string labels() const;
   // Whether an earlier run with the same targets made this revision.

@@ -5,6 +5,7 @@
 #include "chartcache/base/environment.hpp"
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/model/release.hpp"
+#include "reconcile/model/step.hpp"
 
 // Helm's release records: one Secret or ConfigMap for each revision.
 namespace reconcile {
@@ -32,5 +33,8 @@ std::string encode_payload(const io::Value& payload, Storage storage);
 // The same object with a new status, in both places where Helm looks: payload and label.
 io::Value with_status(io::Value object, Storage storage, Status status,
                       const std::string& description);
+
+// A new record with the same chart, values and labels.
+io::Value copy_of(const io::Value& object, Storage storage, int number, const RecordCopy& copy);
 
 } // namespace reconcile

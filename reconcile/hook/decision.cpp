@@ -24,7 +24,7 @@ void refuse_to_loop(const AssessedRelease& assessed, std::size_t times_acted) {
 } // namespace
 
 HookDecision decide(const Survey& survey, bool grace_is_over,
-                    const std::multiset<ReleaseId>& acted_on, const Policy& policy) {
+                    const std::multiset<ReleaseId>& acted_on) {
   HookDecision decision{.passes = true};
   io::Strings ranchers;
   std::string busy_with;
@@ -34,9 +34,8 @@ HookDecision decide(const Survey& survey, bool grace_is_over,
     const ReleaseId& id = release->id();
     if (assessed.assessment.state == State::current) continue;
     decision.passes = false;
-    if (assessed.assessment.state == State::pending &&
-        assessed.release.age() < policy.stale_after) {
-      busy_with = id.name;
+    if (assessed.assessment.state == State::pending && !assessed.writer.is_gone()) {
+      busy_with = fmt::format("{} to end or grow stale: {}", id.name, assessed.writer.reason);
       continue;
     }
     refuse_to_loop(assessed, acted_on.count(id));
@@ -53,8 +52,7 @@ HookDecision decide(const Survey& survey, bool grace_is_over,
     decision.rancher_never = decision.rancher_never || never;
   }
   // That may well be Rancher, on its way through all three.
-  if (!busy_with.empty())
-    return {.waiting_for = "the pending revision of " + busy_with + " to end or grow stale"};
+  if (!busy_with.empty()) return {.waiting_for = "the pending revision of " + busy_with};
   if (!ranchers.empty()) decision.waiting_for = "Rancher to upgrade " + io::join(ranchers, ", ");
   return decision;
 }

@@ -18,6 +18,6 @@ struct HookDecision {
 // `acted_on` has a release for each time that this hook has brought it to its target. If one has
 // been moved to another version since, this throws: a second try would start a loop.
 HookDecision decide(const Survey& survey, bool grace_is_over,
-                    const std::multiset<ReleaseId>& acted_on, const Policy& policy);
+                    const std::multiset<ReleaseId>& acted_on);
 
 } // namespace reconcile

@@ -76,7 +76,7 @@ class HookRun {
             : why_rancher_is_unready(services_.cluster.api, targets_.rancher_version);
     if (!unready.empty()) since_rollout_ = {};
     const HookDecision decision =
-        decide(survey, since_rollout_.elapsed() >= times_.grace, acted_on_, services_.policy);
+        decide(survey, since_rollout_.elapsed() >= times_.grace, acted_on_);
     // While Rancher rolls out, its settings may still be the old one's.
     if (decision.passes && (unready.empty() || !targets_.from_ranchers_settings)) {
       if (unready.empty()) restore_after_killed_run();

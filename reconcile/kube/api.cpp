@@ -24,6 +24,21 @@ std::vector<io::Value> Api::resources_in(const std::string& api_version) {
   return find(Resource{api_version}.path()).value_or(io::Value())["resources"].items();
 }
 
+io::Strings Api::versions_of(const std::string& group) {
+  if (group.empty()) return {"v1"};
+  const io::Value found = find("/apis/" + io::url_escape(group)).value_or(io::Value());
+  io::Strings versions; // The server sorts them by its preference.
+  for (const auto& version : found["versions"].items())
+    versions.push_back(version["groupVersion"].text());
+  return versions;
+}
+
+std::string Api::read_log(const std::string& ns, const std::string& pod,
+                          const std::string& container) {
+  return read_raw(Resource{"v1", "pods", ns}.path(pod) +
+                  "/log?tailLines=100&container=" + io::url_escape(container));
+}
+
 std::optional<io::Value> Api::write(const std::string& method, const std::string& path,
                                     const io::Value& body, const std::string& object_path,
                                     const std::function<bool(const io::Value&)>& is_done) {

@@ -45,6 +45,9 @@ class Api : public ClusterReader {
 
   std::optional<io::Value> get(const Resource& resource, const std::string& name) override;
   std::vector<io::Value> resources_in(const std::string& api_version) override;
+  io::Strings versions_of(const std::string& group) override;
+  std::string read_log(const std::string& ns, const std::string& pod,
+                       const std::string& container) override;
 
  protected:
   std::optional<io::Value> find(const std::string& path);

@@ -37,6 +37,24 @@ bool LiveObjects::is_cluster_wide(const ObjectKey& key, const io::Value& object)
   return resource && resource->ns.empty();
 }
 
+std::string LiveObjects::served_version(const std::string& api_version, const std::string& kind) {
+  const auto is_served = [&](const std::string& version) {
+    return resource_of({.kind = kind}, io::Value::map({{"apiVersion", version}}), "").has_value();
+  };
+  if (is_served(api_version)) return api_version;
+  const std::string group =
+      io::contains(api_version, "/") ? io::split(api_version, '/').front() : "";
+  // Kubernetes has moved the kinds of this one group to others.
+  for (const auto& each : group == "extensions"
+                              ? io::Strings{group, "apps", "networking.k8s.io", "policy"}
+                              : io::Strings{group}) {
+    for (const auto& version : reader_.versions_of(each)) {
+      if (is_served(version)) return version;
+    }
+  }
+  return {};
+}
+
 bool LiveObjects::serves(const io::Value& crd) {
   const io::Value& spec = crd["spec"];
   return std::ranges::all_of(spec["versions"].items(), [&](const io::Value& version) {

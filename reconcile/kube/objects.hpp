@@ -22,6 +22,9 @@ class LiveObjects {
                                       const std::string& release_namespace);
 
   bool is_cluster_wide(const ObjectKey& key, const io::Value& object);
+  // The API version in which the server has this kind: the given one, or else the one that it
+  // prefers. Empty if the kind is gone. Throws if discovery does not answer for the group.
+  std::string served_version(const std::string& api_version, const std::string& kind);
   // Call it after a change to CRDs.
   void forget_discovery() { discovery_.clear(); }
   // Whether discovery lists this CRD's kind by now, in every version that it serves.

@@ -43,6 +43,11 @@ class ClusterReader {
                         const Visitor& visit) = 0;
   // The entries of discovery for one API version; none if it is not served.
   virtual std::vector<io::Value> resources_in(const std::string& api_version) = 0;
+  // The API versions of a group, the preferred one first.
+  virtual io::Strings versions_of(const std::string& group) = 0;
+  // The end of a container's log.
+  virtual std::string read_log(const std::string& ns, const std::string& pod,
+                               const std::string& container) = 0;
   // Throws unless this is a Kubernetes cluster that lets us in.
   virtual std::string kubernetes_version() = 0;
   // The cluster's clock at the last read.

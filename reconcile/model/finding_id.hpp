@@ -31,11 +31,13 @@ class FindingId {
       "rancher-will-not-upgrade", "rancher-will-upgrade", "record-too-large", "record-unwritable",
       "release-ahead", "release-file-unreachable", "release-missing", "render-failed",
       "rollback-failed", "rolled-back", "sandbox-failed", "stale-image", "sudo-requiretty",
-      "target-mismatch", "undo-skipped", "upgrade-failed", "upgrade-path", "values-changed",
+      "target-mismatch", "undo-skipped", "upgrade-failed", "upgrade-path",
       "version-unordered", "webhook-no-endpoints", "webhook-unreachable", "workload-not-ready",
       "write-rejected",
       "addon-failed", "drain-blocked", "fleet-agent-not-registered", "init-not-finished",
       "managed-chart-left-over", "managed-chart-not-ready", "upgrade-phase",
+      "fleet-cannot-sync", "fleet-synced", "hooks-skipped", "owner-forbids", "rancher-operation-failed",
+      "system-chart-behind",
   });
   // clang-format on
 

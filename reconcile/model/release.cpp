@@ -30,18 +30,6 @@ bool is_dns_label(std::string_view label) {
          std::ranges::all_of(label, allowed);
 }
 
-// A failed rollback supersedes any revision, so only its description tells whether one worked.
-bool was_deployed(const Revision& revision) {
-  const std::string& text = revision.description;
-  // These are Helm's words and our own. Any other description is a user's.
-  const io::Strings words = io::words_of(text);
-  const bool helm_failed = words.size() > 2 && words[1].starts_with('"') && words[2] == "failed:";
-  const bool unfinished = text == "Preparing upgrade" || text == "Initial install underway" ||
-                          helm_failed || text.ends_with("marked as failed by helm-reconcile");
-  return revision.status == Status::deployed ||
-         (revision.status == Status::superseded && !unfinished);
-}
-
 } // namespace
 
 bool is_release_name(std::string_view name) {
@@ -69,6 +57,19 @@ bool is_pending(Status status) {
          status == Status::pending_rollback;
 }
 
+// A failed rollback supersedes any revision, so only its description tells whether one worked.
+bool was_deployed(const Revision& revision) {
+  const std::string& text = revision.description;
+  // These are Helm's words and our own. Any other description is a user's.
+  const io::Strings words = io::words_of(text);
+  const bool helm_failed = words.size() > 2 && words[1].starts_with('"') && words[2] == "failed:";
+  const bool unfinished = text == "Preparing upgrade" || text == "Initial install underway" ||
+                          helm_failed || is_working_copy(revision) ||
+                          text.ends_with("marked as failed by helm-reconcile");
+  return revision.status == Status::deployed ||
+         (revision.status == Status::superseded && !unfinished);
+}
+
 bool is_back_at(const Revision& revision, const Revision& goal) {
   return revision.status == Status::deployed &&
          revision.description == "Rollback to " + std::to_string(goal.number);
@@ -86,6 +87,11 @@ const Revision* Release::base() const { return deployed() != nullptr ? deployed(
 const Revision* Release::last_good() const {
   if (deployed() != nullptr) return deployed();
   const auto found = std::find_if(revisions.rbegin(), revisions.rend(), was_deployed);
+  return found == revisions.rend() ? newest() : &*found;
+}
+
+const Revision* Release::last_attempt() const {
+  const auto found = std::find_if_not(revisions.rbegin(), revisions.rend(), is_working_copy);
   return found == revisions.rend() ? newest() : &*found;
 }
 

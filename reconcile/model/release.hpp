@@ -69,6 +69,15 @@ struct Revision {
 // Whether `revision` is a finished rollback to `goal`. Only Helm's description tells.
 bool is_back_at(const Revision& revision, const Revision& goal);
 
+// Whether it ever was the deployed one.
+bool was_deployed(const Revision& revision);
+
+// `repair` stores such a revision for Helm to compare with. No Helm ever works on it.
+constexpr std::string_view working_copy_description = "Working copy, made by helm-reconcile";
+inline bool is_working_copy(const Revision& revision) {
+  return revision.description == working_copy_description;
+}
+
 // The part of a release's history that still bears on the cluster.
 struct Release {
   ReleaseId id;
@@ -87,6 +96,8 @@ struct Release {
   // Whose values are the user's: the last one that ever was deployed, else the newest. It differs
   // from base() after a failed rollback, which supersedes the deployed revision.
   const Revision* last_good() const;
+  // The newest that is no working copy.
+  const Revision* last_attempt() const;
 
   // The newest revision's age, if that is known.
   std::optional<io::Duration> age() const;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/release.hpp"
 
 namespace reconcile {
 
@@ -14,13 +15,22 @@ enum class Action {
   mark_failed,     // Clear the pending `revision`.
   mark_superseded, // Demote `revision`, the older of two deployed ones.
   remove,          // Delete what abandoned revisions left behind.
+  copy_record,     // Store `revision` again as the newest, with another manifest.
   rollback,        // Go back to `revision`.
   upgrade,
   restore_settings,
-  verify, // See the result for ourselves.
+  verify,    // See the result for ourselves.
+  ask_owner, // Have the controller that manages the release try again.
 };
 
 std::string_view name_of(Action action);
+
+// Where a copy of a record differs from the original.
+struct RecordCopy {
+  Status status = Status::unknown;
+  std::string manifest;
+  std::string description;
+};
 
 // `apply` carries a step out; the script writer spells it as commands.
 struct Step {
@@ -28,6 +38,7 @@ struct Step {
   std::string description;
   int revision = 0;
   Objects deletes; // The objects that the step takes out of the cluster.
+  RecordCopy copy; // Of Action::copy_record.
 };
 
 } // namespace reconcile

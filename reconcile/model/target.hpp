@@ -23,6 +23,7 @@ struct Target {
   std::string app_version; // Empty where any will do.
   std::optional<chartcache::Sha256> pin;
   Match match = Match::exact;
+  bool if_installed = false; // Where the release does not exist, it is no target.
 
   bool is_met_by(const chartcache::Version& candidate) const {
     const chartcache::Order order = compare(candidate, version);
@@ -40,9 +41,11 @@ struct HarvesterRelease {
 struct TargetSet {
   std::vector<Target> targets;  // In the order of upgrade.
   std::vector<Target> left_out; // By --only.
-  std::string origin;           // Where they came from, for the user.
-  std::string rancher_version;  // The Rancher that they belong to, if their file names one.
-  std::string fingerprint;      // The same for the same targets, whatever --only leaves out.
+  // Rancher's other system charts, where the targets' source names them too.
+  std::optional<std::vector<Target>> other_system_charts;
+  std::string origin;          // Where they came from, for the user.
+  std::string rancher_version; // The Rancher that they belong to, if their file names one.
+  std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
   std::optional<HarvesterRelease> harvester;
   bool from_ranchers_settings = false;
   Findings findings; // Met while finding them.

@@ -25,17 +25,24 @@ Goal goal_for(const Target& target, const Release& release, State state, const P
 
 } // namespace
 
-AssessedRelease assess(Target target, Release release, const Policy& policy) {
+AssessedRelease assess(Target target, Release release, const Controllers& controllers,
+                       const Policy& policy) {
   Assessment assessment = classify(target, release);
   Goal goal = goal_for(target, release, assessment.state, policy);
-  return {std::move(release), std::move(target), std::move(assessment), std::move(goal)};
+  WriterVerdict writer = judge_writer(release, controllers, policy);
+  return {std::move(release), std::move(target), std::move(assessment),
+          std::move(goal),    controllers.owner, std::move(writer)};
 }
 
-AssessedRelease assess_rollback(Release release, const Revision& to) {
+AssessedRelease assess_rollback(Release release, const Revision& to, const Controllers& controllers,
+                                const Policy& policy) {
   Assessment assessment = classify(to, release);
   // One that is back already may still have saved settings to be restored.
   const bool moves = can_move(release, assessment.state) && !is_back_at(*release.newest(), to);
-  return {std::move(release), to, std::move(assessment), moves ? Goal(Rollback{to}) : Stay{}};
+  WriterVerdict writer = judge_writer(release, controllers, policy);
+  return {std::move(release),    to,
+          std::move(assessment), moves ? Goal(Rollback{to}) : Stay{},
+          controllers.owner,     std::move(writer)};
 }
 
 ReleaseSummary summarise(const AssessedRelease& assessed) {
@@ -50,7 +57,8 @@ ReleaseSummary summarise(const AssessedRelease& assessed) {
           .deployed = release.deployed() == nullptr ? "" : release.deployed()->version,
           .target = target == nullptr ? std::get<Revision>(assessed.destination).version
                                       : target->version.text(),
-          .is_minimum = target != nullptr && target->match == Target::Match::minimum};
+          .is_minimum = target != nullptr && target->match == Target::Match::minimum,
+          .owner = assessed.owner};
 }
 
 } // namespace reconcile

@@ -6,15 +6,19 @@
 
 #include "reconcile/plan/policy.hpp"
 #include "reconcile/plan/state.hpp"
+#include "reconcile/plan/writer.hpp"
 
 namespace reconcile {
 
-// A release with all that its history alone can tell.
+// A release with all that its history and its controllers tell.
 struct AssessedRelease {
   Release release;
   Destination destination;
   Assessment assessment;
   Goal goal;
+  Owner owner;
+  WriterVerdict writer;
+  bool is_repair = false;
 
   const ReleaseId& id() const { return release.id; }
   // Null where the destination is a revision.
@@ -30,9 +34,11 @@ struct AssessedRelease {
   }
 };
 
-AssessedRelease assess(Target target, Release release, const Policy& policy);
+AssessedRelease assess(Target target, Release release, const Controllers& controllers,
+                       const Policy& policy);
 // For going back to an earlier revision.
-AssessedRelease assess_rollback(Release release, const Revision& to);
+AssessedRelease assess_rollback(Release release, const Revision& to, const Controllers& controllers,
+                                const Policy& policy);
 
 // One row of a report.
 struct ReleaseSummary {
@@ -44,6 +50,7 @@ struct ReleaseSummary {
   std::string deployed; // The version; empty for none.
   std::string target;
   bool is_minimum = false;
+  Owner owner;
 };
 
 ReleaseSummary summarise(const AssessedRelease& assessed);

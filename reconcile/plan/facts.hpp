@@ -72,6 +72,7 @@ struct Inspection {
   Manifest wanted;
   std::map<int, Manifest> manifests;     // Of each of the release's revisions.
   bool helm_applies_server_side = false; // Whether this Helm can.
+  bool writes_all = false; // No revision is deployed, so any object may be missing or another's.
 
   std::map<ObjectKey, LiveObject> live; // Of the hooks, and the objects that come, go or change.
   Objects removed_apis;                 // In the stored manifests that Helm has to read.
@@ -93,6 +94,14 @@ struct Activity {
   bool has_saved_settings = false; // Left by a run that was killed.
 };
 
+// What only `repair` looks at.
+struct RepairFacts {
+  // The revisions whose manifests have removed APIs. In `release` they have served ones already.
+  std::set<int> rewritten;
+  std::set<std::string> api_changes;
+  bool fleet_is_stuck = false; // The release of Fleet itself.
+};
+
 // Each stage is absent where the release's goal has no use for it, or an earlier one has failed.
 struct ReleaseFacts : AssessedRelease {
   std::optional<ChartFacts> chart;
@@ -100,6 +109,7 @@ struct ReleaseFacts : AssessedRelease {
   std::optional<Access> access;
   std::optional<Inspection> inspection;
   std::optional<Activity> activity;
+  std::optional<RepairFacts> repair;
   Findings findings; // Met while gathering.
 
   Mask mask() const { return inspection ? inspection->mask : Mask(release); }

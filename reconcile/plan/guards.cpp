@@ -7,6 +7,7 @@
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
 #include "reconcile/helm/refusal.hpp"
+#include "reconcile/plan/pending.hpp"
 #include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
@@ -101,9 +102,18 @@ Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps
   if (const auto& inspection = facts.inspection)
     append(findings,
            warn_of_spared_orphans(plan_recovery(facts, *inspection, policy), inspection->mask));
-  if (facts.activity && std::ranges::any_of(steps, is_repair))
+  if (facts.activity && std::ranges::any_of(steps, is_repair)) {
     append(findings,
            guard_against_rancher_operations(facts.id(), facts.activity->rancher_operations));
+    // For a pending revision, its own finding says so.
+    if (facts.activity->rancher_operations.empty() &&
+        facts.writer.state == WriterVerdict::State::alive &&
+        facts.assessment.state != State::pending)
+      findings.push_back({.id = "helm-failed",
+                          .message = fmt::format("A writer is at work: {}.", facts.writer.reason),
+                          .fix = wait_for_writer(facts.owner),
+                          .fault = io::Fault::busy});
+  }
   return findings;
 }
 
@@ -149,7 +159,8 @@ Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releas
 
 bool is_repair(const Step& step) {
   return step.action == Action::mark_failed || step.action == Action::mark_superseded ||
-         step.action == Action::remove || step.action == Action::rollback;
+         step.action == Action::remove || step.action == Action::copy_record ||
+         step.action == Action::rollback;
 }
 
 } // namespace reconcile

@@ -10,7 +10,30 @@ namespace {
 using chartcache::Order;
 using chartcache::Version;
 
-Finding failed(const Release& release, const std::string& reason) {
+Command bring_back(const ReleaseId& id) {
+  return own_command({"repair", id.text(), "--strategy", "rollback"});
+}
+
+// The command that the user has run, or is about to.
+Command command_for(const AssessedRelease& assessed) {
+  if (assessed.is_repair) return next_command({"repair", assessed.id().text()});
+  return next_command({assessed.target() == nullptr ? "undo" : "apply"});
+}
+
+Finding pending(const AssessedRelease& assessed) {
+  Finding finding =
+      pending_finding(assessed.release, assessed.owner, assessed.writer, command_for(assessed));
+  finding.evidence = assessed.assessment.reason;
+  if (!assessed.writer.is_gone()) return finding;
+  // The other commands would first mark the revision as failed.
+  finding.apply_cures_it = assessed.is_repair || !assessed.owner.uninstalls_failed_release();
+  if (finding.apply_cures_it) return finding;
+  finding.fault = io::Fault::refused;
+  finding.fix = repair_fix(assessed.release, assessed.owner);
+  return finding;
+}
+
+Finding failed(const Release& release, const Owner& owner, const std::string& reason) {
   const Revision* deployed = release.deployed();
   return {.id = "helm-failed",
           .message = deployed == nullptr
@@ -18,7 +41,8 @@ Finding failed(const Release& release, const std::string& reason) {
                          : fmt::format("Revision {} is the deployed one, but the cluster may run "
                                        "what a later attempt left.",
                                        deployed->number),
-          .evidence = reason,
+          .evidence =
+              reason + (owner.kind == Owner::Kind::none ? "" : "; its owner is " + owner.text()),
           .apply_cures_it = true};
 }
 
@@ -28,9 +52,9 @@ Finding missing(const Release& release, const std::string& reason) {
                   .evidence = reason,
                   .fix = "Check the cluster, the namespace and HELM_DRIVER, or leave the release "
                          "out with --only."};
-  if (const Revision* newest = release.newest()) {
+  if (release.newest() != nullptr) {
     finding.fix = {"If it was not meant to go, bring it back with its values:",
-                   rollback_command(release.id, newest)};
+                   bring_back(release.id)};
   } else if (release.is_from_listing) {
     finding.message = "The release is not in the listing.";
     finding.fix = {"List every namespace and every state:",
@@ -45,7 +69,7 @@ Finding uninstalling(const Release& release, const std::string& reason) {
           .message = "Someone began to uninstall this release.",
           .evidence = reason,
           .fix = {"Find out why. If no Helm is running and the release should stay, bring it back:",
-                  rollback_command(release.id, release.newest())}};
+                  bring_back(release.id)}};
 }
 
 Finding corrupt(const ReleaseId& id, const Revision& revision, const std::string& reason) {
@@ -78,14 +102,17 @@ Finding other_app_version(const std::string& reason, const Policy& policy) {
           .apply_cures_it = policy.reapply};
 }
 
-std::optional<Finding> hidden_prerelease(const Target& target, const Revision& deployed,
-                                         Forecast forecast) {
+std::optional<Finding> hidden_prerelease(const Target& target, const Release& release,
+                                         const RancherView& rancher) {
+  const Revision& deployed = *release.last_good();
   const auto version = Version::try_parse(deployed.version);
   const auto* chart = rancher::chart_of(target.id);
-  if (!version || chart == nullptr || forecast == Forecast::will_fix ||
-      compare_semver(*version, target.version) != Order::same)
+  if (!version || chart == nullptr || compare_semver(*version, target.version) != Order::same)
     return std::nullopt;
-  const bool certain = forecast == Forecast::never || chart->is_minimum;
+  // After a failed revision Rancher sees no deployed one, and compares nothing.
+  const auto is_skipped = rancher.accepts(target.id, *version);
+  if (release.newest()->status == Status::failed || is_skipped == false) return std::nullopt;
+  const bool certain = is_skipped == true || chart->is_minimum;
   return Finding{.id = "rancher-skip-prerelease",
                  .message = fmt::format("Rancher{} will not fix this: it takes {} for {}.",
                                         certain ? "" : " up to 2.10.4, and 2.11.0,",
@@ -107,13 +134,12 @@ std::optional<Finding> by_version(const Target& target, const Release& release,
   }
   const Order order = order_of(base, target);
   if (order == Order::same) return std::nullopt;
-  if (order == Order::older)
-    return hidden_prerelease(target, base, rancher.forecast(target, release));
+  if (order == Order::older) return hidden_prerelease(target, release, rancher);
 
   const bool ahead = order == Order::newer;
   std::string message = fmt::format("{} {} newer than the target, {}.", base.version,
                                     ahead ? "is" : "may be", target.version.text());
-  if (rancher::manages(target.id) && target.match == Target::Match::exact) {
+  if (rancher::is_awaited(target.id) && target.match == Target::Match::exact) {
     message += " Harvester waits for the exact version, so this blocks it too.";
   }
   return Finding{.id = ahead ? FindingId("release-ahead") : "version-unordered",
@@ -126,8 +152,10 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
   const Release& release = assessed.release;
   const auto& [state, reason] = assessed.assessment;
   switch (state) {
-    case State::missing: return missing(release, reason);
-    case State::uninstalling: return uninstalling(release, reason);
+    case State::missing:
+    case State::uninstalling:
+      if (assessed.has_goal<Rollback>()) break; // The user has asked for it back.
+      return state == State::missing ? missing(release, reason) : uninstalling(release, reason);
     case State::other_app_version: return other_app_version(reason, policy);
     case State::too_large:
     case State::corrupt: return corrupt(release.id, *release.newest(), reason);
@@ -137,8 +165,7 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
         return corrupt(release.id, base,
                        fmt::format("revision {} cannot be read: {}", base.number, base.damage));
       }
-      return state == State::pending ? pending_finding(release, policy.stale_after, true)
-                                     : failed(release, reason);
+      return state == State::pending ? pending(assessed) : failed(release, assessed.owner, reason);
     case State::current:
     case State::behind:
     case State::ahead:

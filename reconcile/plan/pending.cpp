@@ -2,54 +2,81 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/rancher/owner.hpp"
-#include "reconcile/rancher/system_charts.hpp"
-
 namespace reconcile {
 namespace {
 
-Fix way_out_for_other_release(const Release& release) {
-  if (is_managed_by_fleet(release)) {
-    return {"Roll it back to its last deployed revision. Its owner then deploys it again:",
-            rollback_command(release.id, release.deployed())};
-  }
-  return {"Make it a target:",
-          own_command({"apply", "--target", release.id.text() + "=VERSION", "--repo", "SOURCE"})};
+std::string who_is_stuck(const Owner& owner) {
+  if (owner.kind == Owner::Kind::rancher)
+    return "Rancher will not fix this: it skips pending releases.";
+  const std::string refusal = "Helm refuses to upgrade a pending release.";
+  return owner.kind == Owner::Kind::none ? refusal
+                                         : fmt::format("{} manages it. {}", owner.text(), refusal);
 }
 
 } // namespace
 
-Finding pending_finding(const Release& release, io::Duration stale_after, bool is_target) {
+Finding pending_finding(const Release& release, const Owner& owner, const WriterVerdict& writer,
+                        Command way_out) {
   const auto age = release.age();
   Finding finding{.id = "helm-pending",
                   .subject = release.id.text(),
-                  .message = fmt::format(
-                      "Revision {} has been {}{}. {}", release.newest()->number,
-                      name_of(release.newest()->status), age ? " for " + io::format_age(*age) : "",
-                      rancher::manages(release.id)
-                          ? "Rancher will not fix this: it skips pending releases."
-                          : "Helm refuses to upgrade a pending release."),
+                  .message =
+                      fmt::format("Revision {} has been {}{}. {}", release.newest()->number,
+                                  name_of(release.newest()->status),
+                                  age ? " for " + io::format_age(*age) : "", who_is_stuck(owner)),
                   .fault = io::Fault::busy};
-  if (!age) {
+  if (writer.state == WriterVerdict::State::dead) {
+    finding.message += fmt::format(" Its Helm is dead: {}.", writer.reason);
+  } else if (writer.state == WriterVerdict::State::alive) {
+    finding.message += fmt::format(" A writer is at work: {}.", writer.reason);
+    finding.fix = wait_for_writer(owner);
+  } else if (!writer.time_left) {
     finding.fix =
-        "Run this against the cluster: a listing cannot tell whether Helm is still at work.";
-  } else if (*age < stale_after) {
-    finding.message += " Its Helm may still be at work.";
-    finding.fix = fmt::format("Try again in {}, when it counts as abandoned. If you know that its "
-                              "Helm is dead, lower --stale-after.",
-                              io::format_age(stale_after - *age));
-  } else if (is_target) {
-    finding.apply_cures_it = true;
-  } else {
-    finding.message += " It is not among the targets, so it is left alone.";
-    finding.fix = way_out_for_other_release(release);
+        "Run this against the cluster: here it cannot be told whether Helm is still at work.";
+  } else if (!writer.is_gone()) {
+    finding.message += fmt::format(" Its Helm may still be at work: {}.", writer.reason);
+    way_out.words.insert(way_out.words.end(), {"--stale-after", "0s"});
+    finding.fix = {
+        fmt::format(
+            "Try again in {}, when it counts as abandoned. If you know that its Helm is dead:",
+            io::format_duration(*writer.time_left)),
+        way_out};
   }
   return finding;
 }
 
-Command rollback_command(const ReleaseId& id, const Revision* to) {
-  return helm_command({"rollback", id.name, to == nullptr ? "REVISION" : std::to_string(to->number),
-                       "--history-max", "0", "-n", id.ns});
+Finding pending_finding_for_other(const Release& release, const Controllers& controllers,
+                                  const Policy& policy) {
+  const WriterVerdict writer = judge_writer(release, controllers, policy);
+  Finding finding = pending_finding(release, controllers.owner, writer,
+                                    own_command({"repair", release.id.text()}));
+  finding.severity = writer.is_gone() ? Severity::warning : Severity::note;
+  if (writer.is_gone() || controllers.owner.kind == Owner::Kind::flux)
+    finding.fix = repair_fix(release, controllers.owner);
+  return finding;
+}
+
+Fix repair_fix(const Release& release, const Owner& owner, const io::Strings& flags) {
+  if (owner.kind == Owner::Kind::flux) {
+    const std::string now = io::format_time(release.seen_at);
+    return {"Flux unlocks its releases by itself. To make it try again now:",
+            kubectl_command({"-n", owner.ns, "annotate", "--overwrite",
+                             "helmreleases.helm.toolkit.fluxcd.io/" + owner.name,
+                             "reconcile.fluxcd.io/requestedAt=" + now,
+                             "reconcile.fluxcd.io/resetAt=" + now})};
+  }
+  Command repair = own_command({"repair", release.id.text()});
+  repair.words.insert(repair.words.end(), flags.begin(), flags.end());
+  return {"Repair it. This needs no chart, shows its plan and asks first:", repair};
+}
+
+Fix wait_for_writer(const Owner& owner) {
+  if (owner.kind == Owner::Kind::fleet && !owner.name.empty()) {
+    return {"If this does not end, Fleet's agent is in a loop. See the error that it meets:",
+            kubectl_command({"-n", owner.ns, "get", "bundles.fleet.cattle.io", owner.name, "-o",
+                             "jsonpath={.status.summary}"})};
+  }
+  return "Try again when it has finished.";
 }
 
 } // namespace reconcile

@@ -6,6 +6,7 @@
 #include "reconcile/plan/diff.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/obstacles.hpp"
+#include "reconcile/plan/repair.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/value_checks.hpp"
 #include "reconcile/plan/write_guards.hpp"
@@ -44,6 +45,7 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
     if (finding.apply_cures_it) finding.severity = Severity::note;
   }
   append(findings, facts.findings);
+  if (facts.repair) append(findings, guard_repair(facts, *facts.repair, policy));
   append(findings, guard_release(facts, release.steps, cluster, policy));
   append(findings, of_writes);
   for (const auto& step : release.steps) {
@@ -95,7 +97,9 @@ Plan make_plan(std::vector<ReleaseFacts> releases, const ClusterFacts& cluster,
     }
     earlier.add(facts);
     earlier.repairs_webhook = earlier.repairs_webhook || is_dead_webhook(facts);
-    if (!facts.has_goal<Stay>() && rancher::manages(facts.id())) changes_ranchers_releases = true;
+    // A repair changes no version, and may be what Rancher needs in order to start.
+    if (!facts.has_goal<Stay>() && !facts.is_repair && rancher::manages(facts.id()))
+      changes_ranchers_releases = true;
   }
   append(plan.findings, guard_cluster(cluster, changes_ranchers_releases, policy));
   append(plan.findings, cluster.findings);

@@ -9,12 +9,6 @@ namespace {
 
 using io::Value;
 
-const Value& item_named(const Value& list, const std::string& name) {
-  const auto found =
-      std::ranges::find(list.items(), name, [](const Value& item) { return item["name"].text(); });
-  return found == list.items().end() ? list[name] : *found; // A list has no members: null.
-}
-
 // Whether `abandoned` has a field that an upgrade from `base` to `wanted` would not touch.
 // `blind` is for the kinds that Helm patches without looking at the live object.
 bool leaves_field(const Value& abandoned, const Value& base, const Value& wanted, bool blind) {
@@ -96,6 +90,12 @@ bool should_roll_back(const Release& release, const Inspection& inspection,
 }
 
 } // namespace
+
+const io::Value& item_named(const io::Value& list, const std::string& name) {
+  const auto found = std::ranges::find(list.items(), name,
+                                       [](const io::Value& item) { return item["name"].text(); });
+  return found == list.items().end() ? list[name] : *found; // A list has no members: null.
+}
 
 Recovery plan_recovery(const AssessedRelease& assessed, const Inspection& inspection,
                        const Policy& policy) {

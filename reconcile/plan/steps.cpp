@@ -1,10 +1,14 @@
 #include "reconcile/plan/steps.hpp"
 
+#include <algorithm>
 #include <fmt/core.h>
+#include <iterator>
 
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/record_copies.hpp"
 #include "reconcile/plan/recovery.hpp"
+#include "reconcile/plan/repair.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
@@ -78,11 +82,31 @@ Steps steps_to_stay(const ReleaseFacts& facts, const Activity& activity, const R
   if (rolls_back) steps.push_back(roll_back_to(newest, {}, ", to supersede the others"));
   if (saves || activity.has_saved_settings) steps.push_back(restore_settings(facts.id()));
   // An upgrade of ours is not done until it is ready, whatever Helm has recorded.
-  if (policy.wait && !activity.unready_workloads.empty() &&
+  if (policy.wait && !facts.is_repair && !activity.unready_workloads.empty() &&
       Mark::on(newest.number, newest.labels)) {
     steps.push_back({Action::verify, "Wait for the workloads to be ready"});
   }
   return steps;
+}
+
+void add(Steps& steps, const Steps& more) { steps.insert(steps.end(), more.begin(), more.end()); }
+
+// Until Helm has finished, a pending revision keeps other Helms out. So it is marked only then.
+void add_repairing_rollback(Steps& steps, const ReleaseFacts& facts, const Inspection& inspection,
+                            const RepairFacts& repair, Objects deletes) {
+  const Release& release = facts.release;
+  const Revision& to = *facts.rollback_to();
+  const auto [copies, revision] = prepare_rollback(release, to, inspection, repair);
+  add(steps, copies);
+  Step& step = steps.emplace_back(roll_back_to(to, std::move(deletes)));
+  step.revision = revision;
+  if (!was_deployed(to))
+    step.description =
+        fmt::format("Deploy revision {} ({}) from its own record", to.number, to.version);
+  if (facts.owner.uninstalls_failed_release()) return;
+  for (const auto& each : release.revisions) {
+    if (!is_working_copy(each)) add_clearing(steps, each);
+  }
 }
 
 void add_move(Steps& steps, const ReleaseFacts& facts, const Recovery& recovery) {
@@ -92,6 +116,9 @@ void add_move(Steps& steps, const ReleaseFacts& facts, const Recovery& recovery)
     return seen ? deletable(without(seen->objects_of(revision), seen->wanted.objects), *seen)
                 : Objects();
   };
+  if (facts.repair && facts.inspection)
+    return add_repairing_rollback(steps, facts, *facts.inspection, *facts.repair,
+                                  dropped_from(*release.newest()));
   if (const Revision* to = facts.rollback_to()) {
     steps.push_back(roll_back_to(*to, dropped_from(*release.newest())));
     return;
@@ -106,23 +133,22 @@ void add_move(Steps& steps, const ReleaseFacts& facts, const Recovery& recovery)
       {Action::upgrade, "Upgrade to " + facts.target()->version.text(), 0, std::move(deletes)});
 }
 
-} // namespace
-
-Steps steps_for(const ReleaseFacts& facts, const Policy& policy) {
+Steps steps_to_goal(const ReleaseFacts& facts, const Policy& policy) {
   const Activity activity = facts.activity.value_or(Activity());
   const Recovery recovery =
       facts.inspection ? plan_recovery(facts, *facts.inspection, policy) : Recovery();
   if (facts.has_goal<Stay>()) return steps_to_stay(facts, activity, recovery, policy);
-  if (!facts.inspection && !facts.chart) return {};
-
   Steps steps;
+  if (facts.has_goal<Unlock>()) add_clearing(steps, *facts.release.newest());
+  if (facts.has_goal<Unlock>() || (!facts.inspection && !facts.chart)) return steps;
+
   if (facts.chart) add_preparation(steps, facts, *facts.chart);
   // A listing does not show whether there are any, but the script can look.
   const bool guards_settings =
       activity.has_settings_to_keep || activity.has_saved_settings ||
       (facts.release.is_from_listing && !rancher::kept_settings_of(facts.id()).empty());
   if (guards_settings) steps.push_back(save_settings(facts.id()));
-  if (!policy.for_script) add_clearing(steps, *facts.release.newest());
+  if (!policy.for_script && !facts.repair) add_clearing(steps, *facts.release.newest());
 
   add_tidying(steps, facts.release, recovery, policy);
   add_move(steps, facts, recovery);
@@ -130,6 +156,21 @@ Steps steps_for(const ReleaseFacts& facts, const Policy& policy) {
   steps.push_back(
       {Action::verify, policy.wait ? "Check the version, the values and the workloads' readiness"
                                    : "Check the version and the values"});
+  return steps;
+}
+
+} // namespace
+
+Steps steps_for(const ReleaseFacts& facts, const Policy& policy) {
+  Steps steps = steps_to_goal(facts, policy);
+  if (!facts.repair) return steps;
+  if (facts.has_goal<Unlock>() || facts.assessment.state == State::current)
+    add(steps, rewrite_base(facts.release, *facts.repair));
+  if (should_ask_owner(facts, *facts.repair)) {
+    steps.push_back({Action::ask_owner, facts.owner.kind == Owner::Kind::fleet
+                                            ? "Have Fleet deploy it again, and see how that ends"
+                                            : "Have Rancher go over its charts again"});
+  }
   return steps;
 }
 

@@ -6,6 +6,19 @@
 #include "reconcile/plan/value_checks.hpp"
 
 namespace reconcile {
+namespace {
+
+// One dead webhook hinders every release.
+void add_new(Findings& findings, const Findings& more) {
+  for (const auto& finding : more) {
+    const auto is_same = [&](const Finding& other) {
+      return other.id == finding.id && other.subject == finding.subject;
+    };
+    if (std::ranges::none_of(findings, is_same)) findings.push_back(finding);
+  }
+}
+
+} // namespace
 
 std::vector<ReleaseSummary> Survey::summaries() const {
   std::vector<ReleaseSummary> all;
@@ -25,7 +38,7 @@ Survey make_survey(std::vector<AssessedRelease> releases, RancherView rancher,
     append(survey.findings, obstacles);
     append(survey.findings, mismatch);
     if (!is_current)
-      append(survey.findings, survey.rancher.forecast_findings(target, each.release));
+      add_new(survey.findings, survey.rancher.forecast_findings(target, each.release));
     append(survey.findings, check_stored_values(each));
 
     if (!is_current || !obstacles.empty()) survey.work_to_do = true;

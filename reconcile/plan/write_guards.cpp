@@ -6,6 +6,7 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/helm/refusal.hpp"
+#include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/recovery.hpp"
@@ -107,16 +108,6 @@ std::string kinds_of(const Objects& objects) {
   return io::printable_line(io::join({kinds.begin(), kinds.end()}, ", "));
 }
 
-Finding refuse_removed_apis(const Objects& objects) {
-  return {.id = "api-removed",
-          .message =
-              "Helm's stored manifest has a kind that this cluster no longer serves, so Helm "
-              "can neither upgrade nor roll back this release.",
-          .evidence = kinds_of(objects),
-          .fix = "If a CRD was deleted by mistake, install it again. Otherwise correct the stored "
-                 "manifest with Helm's mapkubeapis plugin."};
-}
-
 Finding refuse_unknown_kinds(const Objects& objects) {
   return {.id = "kind-unknown",
           .message = "The chart has a kind that this cluster does not serve.",
@@ -126,11 +117,10 @@ Finding refuse_unknown_kinds(const Objects& objects) {
               "for this Kubernetes."};
 }
 
-Findings guard_ownership(const Revision& base, const Inspection& inspection) {
+Findings guard_ownership(const Objects& own, const Inspection& inspection) {
   Findings findings;
   const ReleaseId& id = inspection.id;
-  for (const auto& [key, object] :
-       without(inspection.wanted.objects, inspection.objects_of(base))) {
+  for (const auto& [key, object] : without(inspection.wanted.objects, own)) {
     const auto live = inspection.live.find(key);
     if (live == inspection.live.end() || live->second.owner == id.text()) continue;
     const std::string& owner = live->second.owner;
@@ -209,7 +199,9 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
   if (!facts.inspection)
     return failure == nullptr ? WriteCheck() : judge_unrendered(*failure, earlier, policy);
   const Inspection& inspection = *facts.inspection;
-  Findings findings = guard_ownership(*facts.release.base(), inspection);
+
+  Findings findings = guard_ownership(
+      inspection.writes_all ? Objects() : inspection.objects_of(*facts.release.base()), inspection);
   const Mask& mask = inspection.mask;
   Prerequisites own;
   own.add(facts);
@@ -228,7 +220,7 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
   }
   if (!unknown.empty()) findings.push_back(refuse_unknown_kinds(unknown));
   if (!inspection.removed_apis.empty())
-    findings.push_back(refuse_removed_apis(inspection.removed_apis));
+    findings.push_back(removed_apis_finding(facts.id(), kinds_of(inspection.removed_apis)));
   // Helm stops at the first trouble that it meets, and the checks above name them all.
   const bool is_explained =
       !findings.empty() || !checked_later.empty() || facts.lacks_permissions();

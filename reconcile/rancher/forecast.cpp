@@ -26,6 +26,10 @@ std::optional<Version> version_if_deployed(const Revision* revision) {
   return is_deployed ? Version::try_parse(revision->version) : std::nullopt;
 }
 
+bool has_failed(const Release& release) {
+  return release.newest() != nullptr && release.newest()->status == Status::failed;
+}
+
 std::string which_is_wrong(const Version& target, const Pin& pin, bool is_from_release_file) {
   if (target.hides_prerelease() && compare(target, pin.version) == Order::older) {
     return is_from_release_file
@@ -44,9 +48,17 @@ bool RancherView::is_at_targets_version() const {
   return targets_version.empty() || chartcache::same_version(targets_version, settings.version);
 }
 
+std::optional<bool> RancherView::accepts(const ReleaseId& id, const Version& installed) const {
+  const Pin* pin = settings.pin_for(id);
+  return pin == nullptr || !is_at_targets_version()
+             ? std::nullopt
+             : std::optional(is_satisfied(settings, *pin, installed));
+}
+
 Forecast RancherView::forecast(const Target& target, const Release& release) const {
   if (!rancher::manages(target.id)) return Forecast::unknown;
-  if (release.newest() != nullptr && is_pending(release.newest()->status)) return Forecast::never;
+  const Revision* newest = release.newest();
+  if (newest != nullptr && is_pending(newest->status)) return Forecast::never;
   const Pin* pin = settings.pin_for(target.id);
   const auto deployed = version_if_deployed(release.newest());
   if (pin == nullptr || !is_at_targets_version()) {
@@ -54,8 +66,10 @@ Forecast RancherView::forecast(const Target& target, const Release& release) con
     return hidden && rancher::chart_of(target.id)->is_minimum ? Forecast::never : Forecast::unknown;
   }
   if (!target.is_met_by(pin->version)) return Forecast::never;
+  if (hindrances.contains(target.id) || has_failed(release)) return Forecast::never;
   if (!deployed) return Forecast::unknown;
-  return is_satisfied(settings, *pin, *deployed) ? Forecast::never : Forecast::will_fix;
+  if (is_satisfied(settings, *pin, *deployed)) return Forecast::never;
+  return hindrances_are_known ? Forecast::will_fix : Forecast::unknown;
 }
 
 Findings RancherView::forecast_findings(const Target& target, const Release& release) const {
@@ -74,6 +88,12 @@ Findings RancherView::forecast_findings(const Target& target, const Release& rel
         "rancher-not-ready",
         fmt::format("Rancher is {}. It installs these versions only after it is upgraded to {}.",
                     settings.version, targets_version));
+  }
+  if (hindrances.contains(target.id)) return hindrances.at(target.id);
+  if (has_failed(release)) {
+    return note(
+        "rancher-will-not-upgrade",
+        "Do not wait for Rancher. After a failure, it can take an hour before it tries again.");
   }
   const auto deployed = version_if_deployed(release.newest());
   if (found != Forecast::never || !deployed || compare(*deployed, target.version) != Order::newer)

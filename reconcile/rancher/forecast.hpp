@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "reconcile/model/finding.hpp"
@@ -12,16 +13,22 @@ namespace reconcile {
 enum class Forecast {
   unknown, // It is not Rancher's release, or Rancher's settings are not known.
   will_fix,
-  never,
+  never, // Or not soon enough to wait for.
 };
 
 // The running Rancher, seen from one set of targets.
 struct RancherView {
   rancher::Settings settings;
   std::string targets_version; // The Rancher that the targets belong to, if that is known.
+  // What keeps Rancher from installing a release: its own failed try, its index, or a webhook.
+  std::map<ReleaseId, Findings> hindrances;
+  bool hindrances_are_known = true;
 
   // Until it is, its pins and its index are those of the old version, and are expected to differ.
   bool is_at_targets_version() const;
+
+  // Whether it sees nothing to do where this version is deployed. Nothing if its pin is not known.
+  std::optional<bool> accepts(const ReleaseId& id, const chartcache::Version& installed) const;
 
   // For a release that is not at its target.
   Forecast forecast(const Target& target, const Release& release) const;

@@ -7,36 +7,52 @@
 namespace reconcile {
 namespace {
 
-// An Operation that names no release yet may be about any.
-bool concerns(const io::Value& status, const ReleaseId& id) {
-  const std::string& release = status["releaseName"].text();
-  const std::string& ns = status["namespace"].text();
-  return release.empty() || (release == id.name && (ns.empty() || ns == id.ns));
+io::Time time_in(const io::Value& value) {
+  return io::parse_time(value.text()).value_or(io::Time());
 }
 
-// After Helm has failed or been killed, the pod's other container keeps it Running for an hour.
-bool helm_has_ended(const io::Value& pod) {
-  return std::ranges::any_of(pod["status"]["containerStatuses"].items(), [](const io::Value& each) {
-    return each["name"].text() == "helm" && each["state"].has("terminated");
-  });
+RancherOperation operation_in(const io::Value& pod) {
+  RancherOperation operation{.pod = pod["metadata"]["name"].text(),
+                             .began = time_in(pod["metadata"]["creationTimestamp"])};
+  const std::string& phase = pod["status"]["phase"].text();
+  if (phase == "Succeeded" || phase == "Failed") operation.ended = io::Time();
+  for (const auto& container : pod["status"]["containerStatuses"].items()) {
+    const io::Value& end = container["state"]["terminated"];
+    if (container["name"].text() != "helm" || !end.is_map()) continue;
+    operation.ended = time_in(end["finishedAt"]);
+    operation.has_failed = end["exitCode"].integer() != 0;
+  }
+  return operation;
 }
 
 } // namespace
 
-io::Strings rancher_operations_on(ClusterReader& reader, const ReleaseId& id) {
-  io::Strings pods;
-  const Selection unfinished{.fields = "status.phase!=Succeeded,status.phase!=Failed"};
-  reader.for_each({"v1", "pods", std::string(rancher::system_namespace)}, unfinished,
+std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader) {
+  std::vector<RancherOperation> operations;
+  reader.for_each({"v1", "pods", std::string(rancher::system_namespace)}, {},
                   [&](const io::Value& pod) {
-                    const std::string& name = pod["metadata"]["name"].text();
-                    if (name.starts_with("helm-operation-") && !helm_has_ended(pod))
-                      pods.push_back(name);
+                    if (pod["metadata"]["name"].text().starts_with("helm-operation-"))
+                      operations.push_back(operation_in(pod));
                   });
-  if (pods.empty()) return pods;
-  reader.for_each({"catalog.cattle.io/v1", "operations"}, {}, [&](const io::Value& operation) {
-    const io::Value& status = operation["status"];
-    if (!concerns(status, id)) std::erase(pods, status["podName"].text());
+  if (operations.empty()) return operations;
+
+  reader.for_each({"catalog.cattle.io/v1", "operations"}, {}, [&](const io::Value& object) {
+    const io::Value& status = object["status"];
+    const auto found =
+        std::ranges::find(operations, status["podName"].text(), &RancherOperation::pod);
+    if (found == operations.end()) return;
+    found->release = {status["namespace"].text(), status["releaseName"].text()};
+    found->version = status["version"].text();
   });
+  std::ranges::stable_sort(operations, {}, &RancherOperation::began);
+  return operations;
+}
+
+io::Strings running_on(const ReleaseId& id, const std::vector<RancherOperation>& operations) {
+  io::Strings pods;
+  for (const auto& operation : operations) {
+    if (!operation.ended && operation.may_concern(id)) pods.push_back(operation.pod);
+  }
   return pods;
 }
 

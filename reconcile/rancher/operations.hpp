@@ -1,12 +1,35 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/model/release.hpp"
 
 namespace reconcile {
 
-// The pods in which Rancher may be running Helm on this release right now: each helm-operation-*
-// pod whose `helm` container has not ended, unless its Operation names another release.
-io::Strings rancher_operations_on(ClusterReader& reader, const ReleaseId& id);
+// One run of Helm by Rancher, in a helm-operation-* pod.
+struct RancherOperation {
+  std::string pod;
+  ReleaseId release;   // A part is empty where no Operation names it.
+  std::string version; // Of the chart.
+  io::Time began;
+  // Of the `helm` container. After a failure, the pod itself stays Running for an hour.
+  std::optional<io::Time> ended;
+  bool has_failed = false;
+
+  // One that names no release yet may be about any.
+  bool may_concern(const ReleaseId& id) const {
+    return release.name.empty() ||
+           (release.name == id.name && (release.ns.empty() || release.ns == id.ns));
+  }
+};
+
+// The oldest first.
+std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader);
+
+// The pods in which Rancher may be running Helm on this release right now.
+io::Strings running_on(const ReleaseId& id, const std::vector<RancherOperation>& operations);
 
 } // namespace reconcile

@@ -12,9 +12,10 @@ std::string value_of(const Value& setting) {
       io::trim((setting["value"].text().empty() ? setting["default"] : setting["value"]).text()));
 }
 
-std::optional<Pin> pin_in(const Value& settings, const SystemChart& chart) {
+std::optional<Pin> pin_in(const Value& settings, const SystemChart& chart,
+                          std::string_view prefix) {
   for (const bool minimum : {true, false}) {
-    const std::string name = std::string(chart.setting) + (minimum ? "-min-version" : "-version");
+    const std::string name = std::string(prefix) + (minimum ? "-min-version" : "-version");
     const Value& setting = settings[name];
     const auto version = chartcache::Version::try_parse(value_of(setting));
     if (!version) continue;
@@ -35,9 +36,30 @@ Settings read_settings(ClusterReader& reader) {
   });
   Settings found{.version = value_of(settings["server-version"])};
   for (const auto& chart : system_charts) {
-    if (const auto pin = pin_in(settings, chart)) found.pins.emplace(chart.id(), *pin);
+    for (const auto prefix : {chart.setting, chart.old_setting}) {
+      if (const auto pin = pin_in(settings, chart, prefix)) found.pins.emplace(chart.id(), *pin);
+    }
+  }
+  try {
+    found.operation_timeout =
+        io::parse_duration(value_of(settings["system-managed-charts-operation-timeout"]));
+  } catch (
+      const io::Error&) { // NOLINT(bugprone-empty-catch): Rancher then uses Helm's default too.
   }
   return found;
+}
+
+bool is_downstream(ClusterReader& reader) {
+  const Resource deployments{"apps/v1", "deployments", std::string(system_namespace)};
+  return reader.get(deployments, "cattle-cluster-agent") && !reader.get(deployments, "rancher");
+}
+
+Target target_for(const SystemChart& chart, const Pin& pin) {
+  return {.id = chart.id(),
+          .chart = std::string(chart.chart),
+          .version = pin.version,
+          .match = pin.is_minimum ? Target::Match::minimum : Target::Match::exact,
+          .if_installed = !chart.is_awaited};
 }
 
 } // namespace reconcile::rancher

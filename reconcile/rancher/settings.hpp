@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "chartcache/chart/version.hpp"
 #include "reconcile/kube/reader.hpp"
+#include "reconcile/model/target.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile::rancher {
@@ -20,6 +22,7 @@ struct Pin {
 struct Settings {
   std::string version; // Rancher's own; empty where there is no Rancher.
   std::map<ReleaseId, Pin> pins;
+  std::optional<io::Duration> operation_timeout; // Of its Helm.
 
   const Pin* pin_for(const ReleaseId& id) const {
     return pins.contains(id) ? &pins.at(id) : nullptr;
@@ -28,5 +31,12 @@ struct Settings {
 
 // Empty on a cluster without Rancher.
 Settings read_settings(ClusterReader& reader);
+
+// Whether Rancher's agent runs here, and Rancher itself does not. The agent writes all of Rancher's
+// settings, but installs only the webhook.
+bool is_downstream(ClusterReader& reader);
+
+// The target that a pin stands for.
+Target target_for(const SystemChart& chart, const Pin& pin);
 
 } // namespace reconcile::rancher

@@ -17,6 +17,7 @@ Value state_json(const ReleaseSummary& release) {
       {"target", release.target},
       {"policy", release.is_minimum ? "minimum" : "exact"},
       {"reason", release.assessment.reason},
+      {"owner", text_or_null(std::string(release.owner.kind_name()))},
   });
 }
 

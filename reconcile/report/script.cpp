@@ -72,6 +72,8 @@ class ReleaseWriter {
       case Action::restore_settings: return line({"restore_fleet_settings", id_.ns});
       case Action::verify: return verify();
       case Action::pull:
+      case Action::copy_record:
+      case Action::ask_owner:
       case Action::mark_failed:
       case Action::mark_superseded: break;
     }

@@ -94,7 +94,9 @@ std::string steps_text(const Plan& plan) {
   io::Strings parts;
   for (const auto& release : plan.releases) {
     if (release.steps.empty()) continue;
-    std::string text = release.id().text() + "\n";
+    const std::string owner = release.facts.owner.text();
+    std::string text =
+        paragraph("", release.id().text() + (owner.empty() ? "" : ", managed by " + owner), "  ");
     int number = 0;
     for (const auto& step : release.steps) {
       text += paragraph(fmt::format("  {}. ", ++number), step.description, "     ");

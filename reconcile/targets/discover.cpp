@@ -89,15 +89,12 @@ TargetSet from_settings(Api& api) {
                               ? "Rancher's settings"
                               : fmt::format("Rancher {}'s settings", settings.version)};
   set.from_ranchers_settings = true;
+  auto& others = set.other_system_charts.emplace();
+  const bool only_webhook = !settings.pins.empty() && rancher::is_downstream(api);
   for (const auto& chart : rancher::system_charts) {
-    const ReleaseId id = chart.id();
-    if (const auto* pin = settings.pin_for(id)) {
-      set.targets.push_back(
-          {.id = id,
-           .chart = id.name,
-           .version = pin->version,
-           .match = pin->is_minimum ? Target::Match::minimum : Target::Match::exact});
-    }
+    const auto* pin = settings.pin_for(chart.id());
+    if (pin == nullptr || (only_webhook && !chart.is_webhook)) continue;
+    (chart.is_awaited ? set.targets : others).push_back(rancher::target_for(chart, *pin));
   }
   if (!set.targets.empty()) return set;
   throw Error(

@@ -11,6 +11,7 @@
 #include "chartcache/base/yaml.hpp"
 #include "chartcache/chart/archive.hpp"
 #include "reconcile/rancher/harvester.hpp"
+#include "reconcile/rancher/settings.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
@@ -54,8 +55,8 @@ std::string required(const Value& map, const std::string& key) {
 
 Target target_in(const Value& entry) {
   if (!entry.is_map()) throw wrong(entry, "a release needs the keys name and version");
-  refuse_unknown_keys(entry,
-                      {"name", "namespace", "version", "chart", "appVersion", "sha256", "policy"});
+  refuse_unknown_keys(entry, {"name", "namespace", "version", "chart", "appVersion", "sha256",
+                              "policy", "ifInstalled"});
   const std::string name = required(entry, "name");
   const std::string version = required(entry, "version");
   std::string ns = scalar(entry, "namespace");
@@ -65,6 +66,7 @@ Target target_in(const Value& entry) {
 
   Target target = io::during(at_line(entry), [&] { return make_target(ns, name, version); });
   target.app_version = scalar(entry, "appVersion");
+  target.if_installed = entry["ifInstalled"].is_true();
   if (entry.has("chart")) target.chart = scalar(entry, "chart");
   if (!chartcache::is_chart_name(target.chart)) {
     throw wrong(entry["chart"], fmt::format("\"{}\" is not a chart's name", target.chart),
@@ -118,6 +120,7 @@ TargetSet from_harvester_release(const Value& file, const std::string& name) {
                 .rancher_version = io::printable_line(io::trim(file["rancher"].text())),
                 .harvester = harvester};
   for (const auto& chart : rancher::system_charts) {
+    if (!chart.is_awaited) continue;
     const Value& entry = file["rancherDependencies"][chart.name];
     if (!entry.is_map()) {
       throw Error(Fault::input, fmt::format("rancherDependencies does not list {}", chart.name),
@@ -131,9 +134,13 @@ TargetSet from_harvester_release(const Value& file, const std::string& name) {
 
 TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
   TargetSet set{.origin = "Rancher's build file, " + name};
+  auto& others = set.other_system_charts.emplace();
   for (const auto& chart : rancher::system_charts) {
-    set.targets.push_back(ranchers_target(chart, file, std::string(chart.build_key)));
-    if (chart.is_minimum) set.targets.back().match = Target::Match::minimum;
+    if (!chart.is_awaited && file[chart.build_key].text().empty()) continue;
+    const rancher::Pin pin{.version =
+                               ranchers_target(chart, file, std::string(chart.build_key)).version,
+                           .is_minimum = chart.is_minimum};
+    (chart.is_awaited ? set.targets : others).push_back(rancher::target_for(chart, pin));
   }
   return set;
 }
@@ -191,7 +198,10 @@ Target make_target(const std::string& ns, const std::string& name, const std::st
     throw Error(Fault::input,
                 fmt::format("\"{}\" is not a namespace's name", io::printable_line(ns)));
   }
-  return {.id = {ns, name}, .chart = name, .version = chartcache::Version::parse(version)};
+  const auto* known = rancher::chart_named(name);
+  return {.id = {ns, name},
+          .chart = known == nullptr ? name : std::string(known->chart),
+          .version = chartcache::Version::parse(version)};
 }
 
 } // namespace reconcile

@@ -99,6 +99,16 @@ TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const i
   return set;
 }
 
+TargetSet with_all_system_charts(TargetSet set) {
+  if (!set.other_system_charts) {
+    throw Error(Fault::usage,
+                "--all-system-charts needs targets from Rancher's settings or from its build.yaml",
+                "Give that file with -f, or name each chart with --target RELEASE=VERSION.");
+  }
+  std::ranges::copy(*set.other_system_charts, std::back_inserter(set.targets));
+  return set;
+}
+
 std::set<ReleaseId> choose_releases(const std::vector<ReleaseId>& ids, const io::Strings& only,
                                     const std::string& what) {
   std::set<ReleaseId> chosen;

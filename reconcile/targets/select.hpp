@@ -9,6 +9,9 @@ namespace reconcile {
 // --only names, or all if it names nothing.
 TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const io::Strings& only);
 
+// --all-system-charts
+TargetSet with_all_system_charts(TargetSet set);
+
 // Those of `ids` that --only names. `what` says what they are, for an error.
 std::set<ReleaseId> choose_releases(const std::vector<ReleaseId>& ids, const io::Strings& only,
                                     const std::string& what);

@@ -15,6 +15,7 @@ std::string write_targets(const TargetSet& set) {
                         {"version", target.version.text()},
                         {"policy", target.match == Target::Match::minimum ? "minimum" : "exact"}});
     if (!target.app_version.empty()) entry.append("appVersion", target.app_version);
+    if (target.if_installed) entry.append("ifInstalled", true);
     if (target.pin) entry.append("sha256", target.pin->hex());
     releases.append(std::move(entry));
   }

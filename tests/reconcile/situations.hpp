@@ -44,7 +44,7 @@ inline Release release_with(const std::string& history, const ReleaseId& id = {"
 struct Situation {
   explicit Situation(const std::string& history, const Policy& policy = {},
                      const Target& target = make_target("ns", "app", "3"))
-      : assessed(assess(target, release_with(history, target.id), policy)),
+      : assessed(assess(target, release_with(history, target.id), {}, policy)),
         inspection{.id = target.id, .mask = Mask(assessed.release)} {
     const Revision* to = assessed.rollback_to();
     if (to != nullptr) inspection.action = Action::rollback;

@@ -12,7 +12,7 @@ Result run_apply(Context& context) {
   const TargetSet targets = context.targets();
   Prepared prepared = prepare_upgrade(targets, context.services());
   return carry_out(context, {context.cluster().api.connection().description(), targets.origin},
-                   std::move(prepared), "apply");
+                   std::move(prepared), next_command({"apply"}));
 }
 
 } // namespace

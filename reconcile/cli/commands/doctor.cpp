@@ -38,7 +38,7 @@ Result run_doctor(Context& context) {
   const auto targets = given ? std::optional(context.targets()) : std::nullopt;
   Diagnosis diagnosis = examine_cluster(
       context.cluster().api, context.cluster().history,
-      [&] { return find_targets(context, targets); }, context.policy().stale_after);
+      [&] { return find_targets(context, targets); }, context.policy());
 
   const std::string cluster = context.cluster().api.connection().description();
   const bool has_trouble = std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {

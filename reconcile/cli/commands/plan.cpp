@@ -50,7 +50,7 @@ Result run_plan(Context& context) {
            : prepare_from_listing(targets, context.listing(), context.fetcher(), context.policy());
   const Heading heading{live ? context.cluster().api.connection().description() : "",
                         targets.origin};
-  Result result = show_plan(context, heading, prepared.plan, "apply");
+  Result result = show_plan(context, heading, prepared.plan, next_command({"apply"}));
   if (context.format() == Format::script) {
     // Standard output may be on its way to a shell: it gets a whole script or nothing.
     result.diagnostics = blocks({diff_text(prepared.plan),

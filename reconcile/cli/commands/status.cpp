@@ -12,7 +12,12 @@ Result run_status(Context& context) {
                              : survey_listing(targets, context.listing(), context.policy());
   const Heading heading{live ? context.cluster().api.connection().description() : "",
                         targets.origin};
-  std::string closing = survey.work_to_do ? "" : "Every release is at its target.\n";
+  const bool other_is_stuck =
+      std::ranges::count(survey.findings, FindingId("helm-pending"), &Finding::id) > 0;
+  std::string closing;
+  if (!survey.work_to_do)
+    closing = other_is_stuck ? "The targets are reached, but another release is stuck.\n"
+                             : "Every release is at its target.\n";
   if (survey.work_to_do && survey.apply_can_do_it)
     closing = "Next: " + context.command_writer()(next_command({"apply"})) + "\n";
 

@@ -6,8 +6,9 @@ namespace {
 Result run_undo(Context& context) {
   Prepared prepared = prepare_undo(context.options().only, context.services());
   const Heading heading{context.cluster().api.connection().description(), prepared.origin};
-  if (context.options().dry_run) return show_plan(context, heading, prepared.plan, "undo");
-  return carry_out(context, heading, std::move(prepared), "undo");
+  if (context.options().dry_run)
+    return show_plan(context, heading, prepared.plan, next_command({"undo"}));
+  return carry_out(context, heading, std::move(prepared), next_command({"undo"}));
 }
 
 } // namespace

@@ -14,49 +14,52 @@ namespace reconcile {
 namespace {
 
 // An upgrade by hand would race the controller that manages the release.
-Fix way_past_failure(const Release& release) {
-  const ReleaseId& id = release.id;
-  if (is_managed_by_fleet(release))
-    return "Fix the cause. Fleet manages this release, and tries again.";
-  if (id.ns == "kube-system" && id.name.starts_with("rke2-")) {
-    return {"Fix the cause. RKE2 manages this release, and tries again in this Job:",
-            kubectl_command({"-n", id.ns, "logs", "job/helm-install-" + id.name})};
+Fix way_past_failure(const Release& release, const Owner& owner) {
+  if (owner.kind == Owner::Kind::helm_controller && !owner.name.empty()) {
+    return Fix{"Its next Job uninstalls a failed release, unless the HelmChart has another "
+               "failurePolicy. Its log has the cause:",
+               kubectl_command({"-n", owner.ns, "logs", "job/helm-install-" + owner.name})} +
+           repair_fix(release, owner);
   }
-  return {"Fix the cause, and upgrade again:",
-          own_command({"apply", "--target", id.text() + "=" + release.newest()->version, "--repo",
-                       "SOURCE"})};
+  if (owner.kind != Owner::Kind::none)
+    return Fix("Fix the cause first.") + repair_fix(release, owner);
+  return Fix("Fix the cause, and upgrade again. Or, for a deployed revision without an upgrade:") +
+         Fix{own_command({"repair", release.id.text(), "--strategy",
+                          was_deployed(*release.last_good()) ? "rollback" : "finish"})};
 }
 
-Finding failed(const Release& release) {
+Finding failed(const Release& release, const Owner& owner) {
   const Revision& newest = *release.newest();
-  return {.id = "helm-failed",
-          .severity = Severity::warning,
-          .subject = release.id.text(),
-          .message =
-              fmt::format("Revision {} has failed, and {}.", newest.number,
-                          release.deployed() == nullptr ? "none is deployed"
-                                                        : "the cluster may run what it left"),
-          .evidence = excerpt(Mask(release)(newest.description)),
-          .fix = way_past_failure(release)};
+  return {
+      .id = "helm-failed",
+      .severity = Severity::warning,
+      .subject = release.id.text(),
+      .message = fmt::format(
+          "Revision {} has failed, and {}.{}", newest.number,
+          release.deployed() == nullptr ? "none is deployed" : "the cluster may run what it left",
+          owner.kind == Owner::Kind::none ? "" : " " + owner.text() + " manages it."),
+      .evidence = excerpt(Mask(release)(newest.description)),
+      .fix = way_past_failure(release, owner)};
 }
 
 } // namespace
 
 bool is_unfinished(Status status) { return is_pending(status) || status == Status::failed; }
 
-std::optional<Finding> diagnose_release(const Release& release, io::Duration stale_after) {
+std::optional<Finding> diagnose_release(const Release& release, const Controllers& controllers,
+                                        const Policy& policy) {
   const Revision* newest = release.newest();
   if (newest == nullptr || !is_unfinished(newest->status)) return std::nullopt;
-  if (!is_pending(newest->status)) return failed(release);
-  Finding finding = pending_finding(release, stale_after, false);
-  finding.severity = release.age() >= stale_after ? severity_in(release.id.ns) : Severity::note;
+  if (!is_pending(newest->status)) return failed(release, controllers.owner);
+  Finding finding = pending_finding_for_other(release, controllers, policy);
+  if (finding.severity != Severity::note) finding.severity = severity_in(release.id.ns);
   return finding;
 }
 
 std::optional<Finding> check_hidden_prerelease(const ReleaseId& id, const Revision& deployed) {
   const auto version = chartcache::Version::try_parse(deployed.version);
   if (!version || !version->hides_prerelease()) return std::nullopt;
-  const bool awaited = rancher::manages(id);
+  const bool awaited = rancher::is_awaited(id);
   return Finding{
       .id = "hidden-prerelease",
       .severity = awaited ? Severity::warning : Severity::note,

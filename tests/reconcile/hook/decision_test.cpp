@@ -22,7 +22,7 @@ Survey survey_of(const io::Strings& histories, const Policy& policy) {
     const Target target = make_target(chart.id().ns, chart.id().name, "2+up2.0.0");
     view.settings.pins.emplace(target.id,
                                rancher::Pin{"setting", target.version, chart.is_minimum});
-    releases.push_back(assess(target, release_with(histories[i], target.id), policy));
+    releases.push_back(assess(target, release_with(histories[i], target.id), {}, policy));
   }
   return make_survey(std::move(releases), view, policy);
 }
@@ -55,7 +55,7 @@ TEST(HookDecision, StepsInOnlyWhereRancherWillNotOrHasHadItsTime) {
   for (const auto& row : rows) {
     const Policy policy{.stale_after = row.stale_after};
     const std::string text =
-        text_of(decide(survey_of(row.histories, policy), row.grace_is_over, {}, policy));
+        text_of(decide(survey_of(row.histories, policy), row.grace_is_over, {}));
     EXPECT_TRUE(text.starts_with(row.decision)) << text << ", not " << row.decision;
   }
 }
@@ -63,12 +63,11 @@ TEST(HookDecision, StepsInOnlyWhereRancherWillNotOrHasHadItsTime) {
 TEST(HookDecision, DoesNotFightAnotherWriter) {
   const ReleaseId fleet = rancher::chart_named("fleet")->id();
   EXPECT_TRUE(fails_with("has left it again",
-                         [&] { decide(survey_of({done, candidate}, {}), true, {fleet}, {}); }));
+                         [&] { decide(survey_of({done, candidate}, {}), true, {fleet}); }));
   // Rancher's own rewrite at the same version is repaired, but only once.
-  EXPECT_EQ(text_of(decide(survey_of({done, pending}, {}), true, {fleet}, {})), "act on fleet");
-  EXPECT_TRUE(fails_with("has left it again", [&] {
-    decide(survey_of({done, pending}, {}), true, {fleet, fleet}, {});
-  }));
+  EXPECT_EQ(text_of(decide(survey_of({done, pending}, {}), true, {fleet})), "act on fleet");
+  EXPECT_TRUE(fails_with("has left it again",
+                         [&] { decide(survey_of({done, pending}, {}), true, {fleet, fleet}); }));
 }
 
 } // namespace

@@ -81,8 +81,6 @@ TEST(Plan, APendingRevisionIsLeftWhileItsWriterMayLive) {
   Situation situation("1:deployed:1 2:pending-upgrade:3");
   situation.activity.rancher_operations = {"helm-operation-x"};
   EXPECT_EQ(answer(situation), "busy:rancher-operation");
-  EXPECT_EQ(default_stale_after(5min), 15min);
-  EXPECT_EQ(default_stale_after(10min), 21min);
 }
 
 TEST(Plan, AScriptRecoversByRollingBack) {

@@ -1,0 +1,50 @@
+
+#include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/gather/prepare_repair.hpp"
+
+namespace reconcile {
+namespace {
+
+std::optional<Strategy> strategy_named(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  for (const Strategy strategy : strategies) {
+    if (name_of(strategy) == name) return strategy;
+  }
+  throw io::Error(io::Fault::usage, "--strategy " + name + ": no such strategy",
+                  "Choose rollback, finish or unlock.");
+}
+
+Result run_repair(Context& context) {
+  const Options& options = context.options();
+  const auto strategy = strategy_named(options.strategy);
+  Prepared prepared = prepare_repair(options.operands, strategy, context.services());
+  Command command = next_command({"repair"});
+  command.words.insert(command.words.end(), options.operands.begin(), options.operands.end());
+
+  const Heading heading{context.cluster().api.connection().description(), prepared.origin};
+  if (options.dry_run) return show_plan(context, heading, prepared.plan, command);
+  return carry_out(context, heading, std::move(prepared), command);
+}
+
+} // namespace
+
+Subcommand repair_command() {
+  return {.name = "repair",
+          .operands = "[[NAMESPACE/]RELEASE...]",
+          .most_operands = SIZE_MAX,
+          .summary = "Get any release out of a stuck state, with no chart",
+          .description =
+              "Ends an abandoned pending revision, and corrects a stored manifest that has removed "
+              "APIs. "
+              "It uses Helm's own records, and passes the same guards as apply. Then it asks Fleet "
+              "or Rancher "
+              "to try again. With no release named, it takes every pending one whose Helm is gone.",
+          .examples = "helm-reconcile repair\n"
+                      "helm-reconcile repair harvester-system/harvester-crd --dry-run\n"
+                      "helm-reconcile repair web --strategy unlock --yes",
+          .flags = {flags::repairing(), flags::cluster(), flags::helm(), flags::waiting(),
+                    flags::consent(), flags::showing(), flags::guards(), flags::output()},
+          .run = run_repair};
+}
+
+} // namespace reconcile

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "reconcile/kube/reader.hpp"
+#include "reconcile/plan/assess.hpp"
+#include "reconcile/rancher/forecast.hpp"
+
+namespace reconcile {
+
+// Looks for what would keep Rancher from upgrading those of `releases` that it wants to.
+std::map<ReleaseId, Findings> find_hindrances(ClusterReader& reader, const RancherView& rancher,
+                                              const std::vector<AssessedRelease>& releases);
+
+} // namespace reconcile

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "reconcile/kube/objects.hpp"
+#include "reconcile/model/finding.hpp"
+#include "reconcile/model/release.hpp"
+
+namespace reconcile {
+
+// A stored manifest, with each object in an API version that the cluster serves.
+struct ServedManifest {
+  std::string text;
+  std::set<std::string> changes; // As "PodDisruptionBudget in policy/v1beta1 is now in policy/v1".
+};
+
+// Throws Fault::connection while discovery is incomplete for one of its groups.
+ServedManifest with_served_apis(const std::string& manifest, LiveObjects& objects);
+
+// `api-removed`
+Finding removed_apis_finding(const ReleaseId& id, const std::string& evidence);
+// The same as a warning, before anyone tries an upgrade. A note if discovery cannot tell.
+std::optional<Finding> check_removed_apis(const ReleaseId& id, const Revision& deployed,
+                                          LiveObjects& objects);
+
+} // namespace reconcile

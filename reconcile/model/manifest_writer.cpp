@@ -1,0 +1,51 @@
+#include "reconcile/model/manifest_writer.hpp"
+
+#include <vector>
+
+#include "chartcache/base/yaml_writer.hpp"
+
+namespace reconcile {
+namespace {
+
+// Cuts before each line that starts with "---", as Helm does.
+std::vector<std::string_view> documents_in(std::string_view text) {
+  std::vector<std::string_view> documents;
+  while (!text.empty()) {
+    const std::size_t end = text.find("\n---");
+    documents.push_back(text.substr(0, end == std::string_view::npos ? end : end + 1));
+    text.remove_prefix(documents.back().size());
+  }
+  return documents;
+}
+
+} // namespace
+
+std::string write_manifest(const Objects& objects) {
+  std::string text;
+  for (const auto& [key, object] : objects) {
+    // It came from a list, in which Helm ignores that annotation.
+    const bool looks_like_hook = object["metadata"]["annotations"].has("helm.sh/hook");
+    text += "---\n" + io::to_yaml(looks_like_hook
+                                      ? io::Value::map({{"apiVersion", "v1"},
+                                                        {"kind", "List"},
+                                                        {"items", io::Value::list({object})}})
+                                      : object);
+  }
+  return text;
+}
+
+std::string with_api_versions(std::string_view manifest, const ApiVersionFor& api_version_for) {
+  std::string text;
+  for (const std::string_view document : documents_in(manifest)) {
+    const Objects before = parse_manifest(document, "").objects;
+    Objects after;
+    for (auto [key, object] : before) {
+      object.edit("apiVersion") = api_version_for(object["apiVersion"].text(), key.kind);
+      if (!object["apiVersion"].text().empty()) after.emplace(key, std::move(object));
+    }
+    text += after == before ? std::string(document) : write_manifest(after);
+  }
+  return text;
+}
+
+} // namespace reconcile

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "reconcile/model/manifest.hpp"
+
+namespace reconcile {
+
+std::string write_manifest(const Objects& objects);
+
+// The apiVersion that an object should have; empty if it should go.
+using ApiVersionFor =
+    std::function<std::string(const std::string& api_version, const std::string& kind)>;
+
+// Only the documents that change are written again. The others keep their bytes.
+std::string with_api_versions(std::string_view manifest, const ApiVersionFor& api_version_for);
+
+} // namespace reconcile

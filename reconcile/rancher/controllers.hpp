@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconcile/kube/api.hpp"
+#include "reconcile/rancher/operations.hpp"
+#include "reconcile/rancher/owner.hpp"
+
+namespace reconcile {
+
+// Who manages a release, and the signs that one of them is at work on it.
+struct Controllers {
+  Owner owner;
+  std::vector<RancherOperation> operations; // Those that may concern the release.
+  std::string active_job;                   // helm-controller's, as NAMESPACE/NAME.
+  std::vector<io::Time> agent_starts;       // Fleet's.
+  bool is_complete = true;                  // Whether all of this could be read.
+};
+
+// Reads each list once, however many releases are asked about.
+class ControllerReader {
+ public:
+  explicit ControllerReader(ClusterReader& reader) : reader_(reader) {}
+
+  Controllers read(const Release& release);
+
+ private:
+  void read_owner(const Release& release, Controllers& found);
+  void read_helm_chart(const ReleaseId& id, Controllers& found);
+
+  ClusterReader& reader_;
+  std::optional<std::vector<RancherOperation>> operations_;
+  std::optional<std::vector<io::Value>> helm_charts_;
+};
+
+inline Resource cluster_repos() { return {"catalog.cattle.io/v1", "clusterrepos"}; }
+
+// Any change to its ClusterRepo makes Rancher go over all its charts.
+void wake_rancher(Api& api, const Owner& owner);
+
+} // namespace reconcile
