@@ -1,24 +1,33 @@
 # The causes that `explain` knows, the deepest first. They are compiled into the program. A new cause
 # is one entry here, and one in tests/reconcile/explain/log_samples.yaml.
 #
-# Patterns are RE2, over text that has become one line with single spaces, straight quotes, plain
-# dashes and no `|`. %{FIELD} stands for one of the fields below, and %{FIELD:fact} also keeps what
-# it matched as a fact. The matched words are all that is quoted, so let no pattern run on into text
-# that it does not know.
+# Patterns are RE2, over text with single spaces, straight quotes, plain dashes and no `|`. A space in
+# a pattern also matches the start of a new line; `\x20` and `\n` tell the two apart. %{FIELD} stands
+# for one of the fields below, and %{FIELD:fact} also keeps what it matched as a fact. An empty group,
+# `(?P<fact>)`, only says that something is so. The matched words are all that is quoted, so let no
+# pattern run on into text that it does not know.
 #
-#   id         The finding's. `name` tells apart two entries with one id.
-#   severity   `warning`, or else it is a blocker.
-#   match      Each match is a sighting.
-#   clues      Their latest facts are added to a sighting's, until a `forget_at` pattern.
-#   derive     More facts, worked out by the function of that name in explain/derive.cpp.
-#   when       Facts that a sighting must have, with that value or `any`. `unless` is the reverse.
-#   repeats    How often the same sighting must be made.
-#   latest     If true, a new sighting withdraws the others: one wait can be in only one state.
-#   ended_by   Withdraws the earlier sightings that have all its facts: the trouble has passed.
-#   hidden_by  Entries that say more. They hide a sighting whose facts do not contradict theirs.
+#   id          The finding's. `name` tells apart two entries with one id.
+#   severity    `warning`, or else it is a blocker.
+#   match       Each match is a sighting.
+#   quote       If true, the rest of the match's line is quoted too.
+#   clues       Their latest facts are added to a sighting's, until a `forget_at` pattern. With a
+#               `reach`, they last only for their own line, or for that many bytes.
+#   context     Clues that many entries share, from `contexts` below.
+#   derive      More facts, worked out by the function of that name in explain/derive.cpp.
+#   when        Facts that a sighting must have, with that value or `any`. `unless` is the reverse.
+#   repeats     It is a wait, and only a warning until the same sighting has been made this often.
+#   latest      If true, a new sighting withdraws the others: one wait can be in only one state.
+#   ended_by    Withdraws the earlier sightings that have all its facts: the trouble has passed.
+#   replaced_by Entries that say more, if they follow in the same message.
+#   hidden_by   Entries that say more, anywhere. They hide a sighting unless their facts contradict it.
 #   subject, message, fix
-#              Passages with {fact} or {fact:default}. One that lacks a fact is left out, and of
-#              the subjects the first is used. A line that starts with `$ ` is a command.
+#               Passages with {fact} or {fact:default}. One that lacks a fact is left out, and of the
+#               subjects the first is used. A line that starts with `$ ` is a command. {release_id} and
+#               {pod_id} have the namespace in front, if that is known.
+
+# While the clues give one of these another value, the log is about something else, and ends nothing.
+identity: [release, release_ns, pod, namespace]
 
 fields:
   NAME: '[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?'
@@ -48,12 +57,39 @@ fields:
     - '(?:Insufficient|Too many) [\w./-]*\w'
     - 'node\(s\) (?:were unschedulable|had (?:untolerated )?taint \{[\w./-]+|had volume node affinity conflict)'
     - 'node\(s\) didn''t (?:match|satisfy|have free|find available)(?: (?:[Pp]od''?s?|node|existing|ports|rules|persistent|volumes|topology|spread|[a-z-]*affinity\S*|selector))*'
-  HELM_RELEASE: '(?:helm upgrade (?:--install |-i )?|preparing upgrade for |Release ")%{NAME:release}'
-  HELM_DONE: Happy Helming
-  HELM_SUCCEEDED: 'has been upgraded\. Happy|all bundles are ready'
+  # Prose speaks of Helm too, so a command must start a line or follow a prompt.
+  PROMPT: '\n|[#$%>+]\x20|❯\x20|sudo\x20'
+  HELM: '%{PROMPT}helm(?:_v3)?'
+  HELM_FLAGS: '(?:\x20(?:(?:-[nfo]|--(?:namespace|values|version|set|timeout|max|output|kubeconfig|kube-context))\x20\S+|-\S+))*'
+  NAMESPACE_FLAG: '(?:\x20[^-\s]\S*){0,3}(?:\x20-\S+(?:\x20[^-\s]\S*){0,3})*?\x20(?:-n\x20?|--namespace[\x20=])'
+  HELM_FAILED: >-
+    (?:(?:UPGRADE|INSTALLATION) FAILED|(?:Upgrade|Rollback|Release) "%{NAME}" failed|Helm (?:upgrade|install|rollback)
+    failed(?: for release \S+ with chart \S+)?|failed deploying bundle|handler bundle-deploy): (?:release \S+ failed,
+    and has been (?:rolled back|uninstalled) due to \S+ being set: )?
+  TIMEOUT: 'timed out waiting for the condition|(?:client rate limiter Wait returned an error: )?context deadline exceeded'
+  # The rows of `helm history` and `helm list`.
+  CHART: '\w[\w.-]*?'
+  STATUS: 'pending-[a-z]+|failed|deployed|superseded|uninstall[a-z]+|unknown'
+  STATE: '(?P<pending>pending-[a-z]+)|(?P<failed>failed)|(?P<uninstalling>uninstalling)|(?P<deployed>deployed)|%{STATUS}'
+  REVISION: '(?P<revision>\d+) [A-Z][a-z][a-z] [A-Z][a-z][a-z] \d+ [\d:]+ \d+'
+  JSON_REVISION: '"revision": ?"?(?P<revision>\d+)"?, ?(?:"updated": ?"[^"]*", ?)?"status": ?"'
+  LISTED: '%{NAME:release} %{NAME:release_ns} (?P<revision>\d+) \d+-\d+-\d+ [\d:.]+ [-+]\d+ \S+'
+  JSON_LISTED: '"name": ?"%{NAME:release}", ?"namespace": ?"%{NAME:release_ns}", ?%{JSON_REVISION}'
+  # Only for these Bundles is the release known from the name.
+  BUNDLE: 'mcc-(?P<release>harvester(?:-crd)?|rancher-(?:monitoring|logging)(?:-crd)?)|%{NAME}'
+  BUNDLE_STATE: '(?:ErrApplied|Modified|NotReady|WaitApplied|OutOfSync|Pending)\('
+  OBJECT: '(?P<kind>[A-Z][A-Za-z]+)(?:\.[a-z0-9.]+)? "(?P<object>[\w.:-]+)"'
+  MUST_BE: ': must be set to| must equal'
+  WRONG_RELEASE: >-
+    key "meta\.helm\.sh/release-name"%{MUST_BE} "%{NAME:release}"(?:: current value is
+    "%{NAME:owner}")?
+  WRONG_NAMESPACE: >-
+    key "meta\.helm\.sh/release-namespace"%{MUST_BE} "%{NAME:release_ns}"(?:: current value is
+    "%{NAME:owner_ns}")?
+  SYSTEM_CHART: 'system chart %{NAME:release}(?: \(release name: [\w.-]*\))?'
   ANSIBLE_MOVED_ON: 'TASK \[|PLAY RECAP'
   WEBHOOK_CALL: 'failed calling (?:admission )?webhook "%{NAME:webhook}": (?:failed to call webhook: )?'
-  WEBHOOK_URL: 'Post "?https://(?:%{NAME:service}\.%{NAME:namespace}\.svc)?\S+ '
+  WEBHOOK_URL: 'Post "?https://(?:%{NAME:service}\.%{NAME:service_ns}\.svc)?\S+ '
   # What Harvester's upgrade script prints when it starts a step.
   HARVESTER_MOVED_ON:
     - '(?:wait|completed) helm release '
@@ -63,6 +99,61 @@ fields:
     - 'Upgrading (?:Rancher|Harvester|Managedchart) '
     - '(?:Creating|Deleting) plan '
     - 'Applying extra manifests|Sync containerd-registry|upgrade addon '
+
+contexts:
+  row: # kubectl's first column, with -A.
+    clues: '\n(?P<namespace>[a-z][a-z0-9-]*)\x20(?:(?:pod/)?%{NAME}\x20\d+/\d+ |\d\w*\x20(?:Normal|Warning) )'
+    reach: 0
+  pod:
+    clues: ['[Pp]od/%{NAME:pod} ', 'Name: %{NAME:pod} Namespace: %{NAME:namespace}']
+    forget_at: ['%{NAME} \d+/\d+ [A-Z]', '%{PROMPT}kubectl ']
+  kubectl:
+    clues: '%{PROMPT}kubectl%{NAMESPACE_FLAG}%{NAME:namespace}'
+    forget_at: '%{PROMPT}kubectl '
+  release: # The one that Helm is working on.
+    clues:
+      - '%{HELM}%{HELM_FLAGS}\x20(?:upgrade|install)%{HELM_FLAGS}\x20%{NAME:release}\x20(?:-|[\w:-]*[./])(?P<command>)'
+      - '%{HELM}%{HELM_FLAGS}\x20(?:rollback|history|hist|status)%{HELM_FLAGS}\x20%{NAME:release}(?:\n|\x20[-\d])(?P<command>)'
+      - '%{HELM}%{NAMESPACE_FLAG}%{NAME:release_ns}'
+      - '(?:preparing upgrade for |(?:Release|Upgrade|Rollback) ")%{NAME:release}'
+      - 'failed for release %{NAME:release_ns}/%{NAME:release} '
+      - 'NAME: %{NAME:release} (?:LAST DEPLOYED: \w+ \w+ \d+ [\d:]+ \d+ NAMESPACE: %{NAME:release_ns})?'
+    forget_at: ['%{HELM} ', '%{PROMPT}kubectl ', Happy Helming, '%{BUNDLE_STATE}']
+  revision: # The row of a history, whose description may hold an old error.
+    clues:
+      - &history_row '%{REVISION} %{STATUS} %{CHART:chart}-%{VERSION}'
+      - &history_json '\{ ?%{JSON_REVISION}%{STATUS}", ?"chart": ?"%{CHART:chart}-%{VERSION}'
+      - &yaml_head 'chart: %{CHART:chart}-%{VERSION:current} (?:description:|name: "?%{NAME:release}"? namespace: "?%{NAME:release_ns})'
+    forget_at: [*history_row, *history_json, *yaml_head, '%{HELM} ', 'Error: ', 'NAME: ', '%{BUNDLE_STATE}']
+  awaited:
+    clues: 'wait helm release %{NAME:awaited_ns} %{NAME:awaited_release} %{CHART:awaited_chart}-%{VERSION:awaited_version} '
+  bundle:
+    clues:
+      - '%{BUNDLE:bundle} \d+/\d+ %{BUNDLE_STATE}'
+      - "error syncing '%{NAME}/%{BUNDLE:bundle}': handler bundle-"
+      - '"BundleDeployment": ?\{"name": ?"%{BUNDLE:bundle}"'
+      - '%{BUNDLE_STATE}(?P<fleet>)'
+    forget_at: &bundle_row '%{NAME:bundle} \d+/\d+ '
+    reach: 0
+  error: # Whose error this is, and about which object.
+    clues:
+      - '(?:%{HELM_FAILED}|ErrApplied\(|[Uu]pgrade failed: |hooks? failed: |failed to create resource: |server-side apply failed)(?P<helm>)'
+      - 'cannot patch "(?P<object>[\w.:-]+)" with kind %{WORD:kind}(?P<helm>)'
+      - '(?:failed for|while applying) object (?:%{NAME})?/(?P<object>[\w.:-]+) \S+ Kind=%{WORD:kind}(?P<helm>)'
+      - '(?:could not get information about the resource|(?:query|list): failed to (?:query|list))(?P<helm>)'
+      - '%{OBJECT} is invalid: (?P<invalid>)'
+      - '(?:create: failed to create|update: failed to update|"sh\.helm\.release\.v1\.%{NAME:release}\.v\d+" is invalid): (?P<record>)(?P<helm>)'
+    forget_at: ['%{HELM_FAILED}', 'ErrApplied\(', '\nError: ']
+    reach: 400
+
+# What shows that Helm's trouble with one release has passed.
+passed: &passed
+  - &upgraded 'Release "%{NAME:release}" has been upgraded'
+  - &next_revision [*history_row, *history_json, 'chart: %{CHART:chart}-%{VERSION} description:']
+  - &bundle_passed
+    - *bundle_row
+    - 'Deployed bundle"[^ {]*\{"name":"%{NAME:bundle}"'
+    - 'all bundles are ready(?P<fleet>)'
 
 signatures:
   # Nodes and installers.
@@ -123,7 +214,7 @@ signatures:
     subject: KubeSphere {to}
     message:
       - KubeKey before v2.2.1 takes an unchanged KubeSphere version for an unsupported upgrade.
-      - &hidden "A second refusal waits behind this one: KubeSphere {to} runs on Kubernetes {minors}, and
+      - &hidden "A second refusal will follow this one: KubeSphere {to} runs on Kubernetes {minors}, and
         {excluded} was asked for."
       - &unlisted Which upgrades and Kubernetes versions {unlisted} allows is not known here.
     fix:
@@ -135,7 +226,7 @@ signatures:
     id: kubekey-version-prefix
     when: {hop: prefix}
     message:
-      - The installed version, {from}, lacks its leading v, and KubeKey looks it up letter by letter.
+      - The installed version, {from}, lacks its leading v, and KubeKey looks for the exact text.
       - *hidden
       - *unlisted
     fix:
@@ -209,20 +300,19 @@ signatures:
     subject: StorageClass {class}
     message: A claim needs a storage class, and the cluster lacks {class:a default one}.
     fix: |
-      Create the class, or make one the default:
+      Create the class, or annotate one of these with storageclass.kubernetes.io/is-default-class=true:
       $ kubectl get storageclass
-      $ kubectl annotate storageclass NAME storageclass.kubernetes.io/is-default-class=true
 
   - id: pvc-unbound
     match:
       - 'PersistentVolumeClaim is not bound: "?(?P<claim>%{NAME}(?:/%{NAME})?)'
       - 'available: persistentvolumeclaim "%{NAME:claim}" not found'
       - 'has unbound (?:immediate )?PersistentVolumeClaims'
-    clues: &pod ['[Pp]od/%{NAME:pod} ', 'Name: %{NAME:pod} Namespace: ']
+    context: [row, pod, kubectl, release]
     # Helm 3 names only the first object that is not ready.
-    ended_by: ['Successfully assigned ', '(?:Deployment|Set) is not ready', '%{HELM_SUCCEEDED}|STATUS: deployed']
+    ended_by: ['Successfully assigned ', '(?:Deployment|Set) is not ready', 'has been upgraded|STATUS: deployed']
     hidden_by: no-storage-class
-    subject: ['{claim}', '{pod}']
+    subject: ['{claim}', '{pod_id}']
     message: A claim has no volume. The log does not say why.
     fix: &doctor |
       See what the cluster says now:
@@ -230,17 +320,17 @@ signatures:
 
   - id: mount-failed
     name: mount-source-missing
-    match: 'MountVolume\.SetUp failed %{VOLUME} : (?P<kind>configmap|secret) "%{NAME:object}" not found'
-    clues: *pod
+    match: 'MountVolume\.SetUp failed %{VOLUME} ?: (?P<kind>configmap|secret) "%{NAME:object}" not found'
+    context: &pod [row, pod, kubectl]
     ended_by: '%{STARTED}'
     subject: '{kind} {object}'
     message: A pod mounts a {kind} that does not exist.
-    fix: Create it in the pod's namespace, or mend whatever should have.
+    fix: Create it in the pod's namespace, or fix the controller or Job that should create it.
 
   - id: mount-failed
     name: multi-attach
     match: 'Multi-Attach error for volume "%{NAME:volume}"'
-    clues: *pod
+    context: *pod
     ended_by: &mounted ['%{STARTED}', 'AttachVolume\.Attach succeeded for volume "%{NAME:volume}"']
     subject: volume {volume}
     message: The volume is still attached to another node.
@@ -250,15 +340,15 @@ signatures:
 
   - id: mount-failed
     match: >-
-      (?:MountVolume\.\w+|AttachVolume\.Attach) failed %{VOLUME}(?P<passing> :
+      (?:MountVolume\.\w+|AttachVolume\.Attach) failed %{VOLUME}(?P<passing> ?:
       (?:failed to sync \w+ cache|object \S+ not registered))?
-    clues: *pod
+    context: *pod
     ended_by: *mounted
     unless: {passing: any}
     hidden_by: [nfs-malformed-server, mount-source-missing, multi-attach]
     subject: volume {volume}
     message: A volume cannot be mounted.
-    fix: The rest of that message is the storage driver's reason. Mend what it names.
+    fix: The rest of that message is the storage driver's reason. Fix what it names.
 
   # Pods.
 
@@ -267,7 +357,8 @@ signatures:
       - 'is forbidden: (?P<rule>(?:exceeded|failed) quota): %{NAME}'
       - 'is forbidden: violates (?P<rule>PodSecurity) "[\w:.]+"'
       - 'is forbidden: error looking up (?P<rule>service account) %{NAME}/%{NAME}'
-    ended_by: '%{HELM_SUCCEEDED}'
+    context: [error]
+    unless: {helm: any} # Helm's own objects are write-rejected.
     message: 'The API server refuses an object: {rule}.'
     fix: Change the quota, policy or account that it names, or make the workload fit.
 
@@ -275,10 +366,10 @@ signatures:
     match: >-
       \b0/\d+ nodes are available(?:: (?:\d+ )?(?:%{SCHEDULER_REASON}(?:, \d+ %{SCHEDULER_REASON})*|(?P<other>pod
       has unbound|persistentvolumeclaim|Preemption is not|No preemption))?)?
-    clues: *pod
+    context: *pod
     ended_by: ['Successfully assigned ', '%{READY_ROW}']
     unless: {other: any}
-    subject: '{pod}'
+    subject: '{pod_id}'
     message: No node can take a pod.
     fix: >-
       Free resources, or correct the taints, selectors and affinities named. Uncordon a node only if
@@ -290,9 +381,9 @@ signatures:
       - 'Container image "%{IMAGE:image}" is not present with pull policy of Never'
       - '%{POD_ROW}%{PULL_FAULT}'
       - '%{REASON}%{PULL_FAULT}'
-    clues: *pod
+    context: *pod
     ended_by: ['Successfully pulled image "%{IMAGE:image}"', '%{READY_ROW}', all bundles are ready]
-    subject: ['{image}', '{pod}']
+    subject: ['{image}', '{pod_id}']
     message: An image cannot be pulled.
     fix: >-
       Check the tag, the mirror and the pull secret. In an air gap, load the image on the node: the
@@ -303,10 +394,10 @@ signatures:
     match:
       - '(?:Error: |CreateContainerConfigError: ")(?P<object>(?:configmap|secret) "%{NAME}") not found'
       - 'Error: couldn''t find (?P<object>key [\w.-]+ in (?:ConfigMap|Secret) %{NAME}/%{NAME})'
-    clues: *pod
+    context: *pod
     ended_by: ['%{STARTED}', '%{READY_ROW}']
-    subject: ['{object}', '{pod}']
-    message: A container cannot be created, most often for want of a ConfigMap, a Secret or a key.
+    subject: ['{object}', '{pod_id}']
+    message: A container cannot be created, most often because a ConfigMap, a Secret or a key is missing.
     fix: Create or correct what the pod's events name.
 
   - <<: *config
@@ -320,18 +411,19 @@ signatures:
     match:
       - '%{POD_ROW}(?:CrashLoopBackOff|OOMKilled)'
       - '%{REASON}CrashLoopBackOff'
-      - 'Back-off restarting failed container(?: %{NAME} in pod %{NAME:pod})?'
-      - '[Bb]ack-off \S+ restarting failed container=%{NAME} pod=%{NAME:pod}'
+      - 'Back-off restarting failed container(?: %{NAME} in pod %{NAME:pod}(?:_%{NAME:namespace})?)?'
+      - '[Bb]ack-off \S+ restarting failed container=%{NAME} pod=%{NAME:pod}(?:_%{NAME:namespace})?'
     # The description of a ready pod still lists its old events.
-    clues: ['[Pp]od/%{NAME:pod} ', 'Name: %{NAME:pod} Namespace: ', 'ContainersReady (?P<ready>True)']
+    clues: 'ContainersReady (?P<ready>True)'
+    context: *pod
     forget_at: 'Name: %{NAME} Namespace: |NAME READY STATUS'
     unless: {ready: any}
     ended_by: ['%{READY_ROW}', all bundles are ready]
-    subject: '{pod}'
+    subject: '{pod_id}'
     message: A container keeps failing.
-    fix: |
-      Read the log of its last run. If it was OOMKilled, raise its memory limit:
-      $ kubectl -n NAMESPACE logs POD --all-containers --previous
+    fix:
+      - Read the log of its last run. If it was OOMKilled, raise its memory limit.
+      - $ kubectl -n {namespace} logs {pod} --all-containers --previous
 
   - <<: *past_events
     id: probe-failed
@@ -348,14 +440,15 @@ signatures:
     id: webhook-no-endpoints
     match: '%{WEBHOOK_CALL}%{WEBHOOK_URL}?(?:no endpoints available for service "%{NAME}"|service "%{NAME}" not found)'
     clues: ['failing (?P<policy>open|closed) ', '(?P<policy>Internal) error occurred']
-    ended_by: '%{HELM_SUCCEEDED}'
+    context: &helm [error, bundle, row, revision, release]
+    ended_by: *passed
     unless: {policy: open}
     subject: '{webhook}'
     message: An admission webhook has no pod behind it, so the API server refuses what it should check.
     fix:
       - |
-        Bring its pods back:
-        $ kubectl -n {namespace} get pods
+        Get its pods running again:
+        $ kubectl -n {service_ns} get pods
       - |
         If its application was removed on purpose, delete the configuration that this names:
         $ helm-reconcile doctor
@@ -365,12 +458,14 @@ signatures:
     match: >-
       %{WEBHOOK_CALL}%{WEBHOOK_URL}?(?:(?:tls: failed to verify certificate: )?(?P<certificate>x509)|dial
       tcp \S+ (?:connect: [a-z]+ [a-z]+|i/o timeout)|context deadline exceeded|proxy error from \S+ while
-      dialing|EOF|net/http: (?:request canceled|TLS handshake timeout)|Service Unavailable|remote error: tls)
+      dialing|EOF|net/http: (?:request canceled|TLS handshake timeout)|Service Unavailable|remote error: tls|the
+      server could not find the requested resource(?P<unknown_path>))?
     hidden_by: webhook-no-endpoints
     message: The API server gets no good answer from an admission webhook, and refuses what it should check.
     fix:
       - Check that its pods run, and that the control plane can reach their port.
       - For the {certificate} error, renew its certificate, or correct the caBundle in its configuration.
+      - '{unknown_path}Its server does not know the path in its configuration, so the two are of different versions.'
 
   - &apiservice
     id: apiservice-unavailable
@@ -398,7 +493,7 @@ signatures:
         $ kubectl -n {namespace} get pods -o wide
       - For {no_answer}, check the network from the control plane to the pod, and its certificate.
       - |
-        This follows the chain on the cluster:
+        This finds the cause on the cluster:
         $ helm-reconcile doctor
       - Once it is available, run the failed step again. Delete the APIService only if its server was removed on purpose.
 
@@ -418,118 +513,438 @@ signatures:
       - 'fatal: \[%{HOST}\]: FAILED! => \{ ?"attempts"'
     clues: 'RETRYING: (?:\S+ ){1,2}Waitting for (?:v1beta1\.)?(?P<group>metrics\.k8s\.io) ready'
     forget_at: '%{ANSIBLE_MOVED_ON}'
-    ended_by: '%{HELM_SUCCEEDED}'
+    context: [release]
+    ended_by: *upgraded
     when: {group: any}
     hidden_by: apiservice-awaited
     subject: '{group}'
     message: An aggregated API is unavailable, and this step needs it. The log does not say why.
     fix: *doctor
 
-  # Helm.
+  # Why Helm or the API server refuses an upgrade. reconcile/helm/refusal.cpp gives `plan` the same ids.
 
-  - id: hook-failed
+  - &helm_cause
+    id: render-failed
     match:
-      - '(?P<phase>(?:pre|post)-(?:upgrade|install|rollback)) hooks? failed'
-      - 'FAILED: failed (?P<phase>(?:pre|post)-install): '
-    clues: '%{HELM_RELEASE}'
-    forget_at: '%{HELM_DONE}'
-    ended_by: ['%{HELM_SUCCEEDED}', 'deployed \S+ (?:\S+ )?Upgrade complete']
-    subject: '{release}'
-    message: The chart's {phase} hook failed or timed out.
-    fix: |
-      Read the log of its Job's pod, mend that, delete the Job, and try again. This finds the Job:
-      $ helm-reconcile doctor
+      - 'YAML parse error on \S+'
+      - '(?:parsing \S+ )?MalformedYAMLError'
+      - '(?:execution|parse) error (?:at|in) \(\S+\)'
+      - 'template: [\w.-]+/\S+:\d+:\d+: executing'
+      - '[\w.-]+/templates/\S+:\d+:\d+ executing' # Helm 4
+      - "values don't meet the specifications of the schema\\(s\\) in the following chart\\(s\\): \\S+ -"
+      - 'error validating "": error validating data'
+      - 'error while (?:running post render on|parsing post rendered output)'
+      - 'found in Chart\.yaml, but missing in charts/ directory'
+    quote: true
+    context: *helm
+    ended_by: *passed
+    subject: &release ['{release_id}', 'Bundle {bundle}']
+    message: The chart does not render with these values on this cluster.
+    fix: Correct the value or the template that Helm names, or choose a version that suits these values.
 
-  - id: helm-pending
-    match:
-      - 'another operation \(install/upgrade/rollback\) is in progress'
-      - 'in pending-[a-z]+ state for (?:[5-9]|\d\d+) minutes'
-      - '(?:STATUS:|UTC) pending-(?:install|upgrade|rollback)'
-    clues: '%{HELM_RELEASE}'
-    forget_at: '%{HELM_DONE}'
-    ended_by: ['%{HELM_SUCCEEDED}', 'completed helm release |rollback succeeded|Rollback was a success']
-    subject: '{release}'
-    message: >-
-      A release's newest revision is pending. Its Helm is either still at work or dead, and the log
-      cannot tell which.
-    fix: |
-      See which release it is, and for how long:
-      $ helm-reconcile doctor
+  - <<: *helm_cause
+    id: kube-version
+    match: 'chart requires kubeVersion: (?P<range>[\w.+<>=~^*,!-]+(?: [\w.+<>=~^*,!-]+)*?) which is incompatible with Kubernetes %{VERSION:kubernetes}'
+    quote: false
+    message: The chart needs Kubernetes {range}, and the cluster is at {kubernetes}.
+    fix: Choose a version of the chart that supports this Kubernetes. If that version is a prerelease, the range must end in -0.
 
-  - id: helm-no-deployed
-    match: '"%{NAME:release}" has no deployed releases'
-    clues: '%{HELM_RELEASE}'
-    forget_at: '%{HELM_DONE}'
-    ended_by: '%{HELM_SUCCEEDED}'
-    subject: '{release}'
-    message: Helm finds no revision to upgrade from. It says the same when it looks in the wrong namespace.
+  - &short_cause
+    id: chart-not-found
+    match: 'chart "%{NAME:wanted}" (?:matching (?P<version>\S+) )? ?not found in \S+ index'
+    context: *helm
+    ended_by: *passed
+    subject: '{wanted}'
+    message: Helm's copy of the repository's index lacks this chart, or the version that was asked for.
     fix: |
-      Find the release. If it is there, `apply --target` can upgrade it:
-      $ helm list -A --deployed --failed --pending --uninstalling --superseded --filter {release}
+      Fetch the index again, and list the versions in it:
+      $ helm repo update
+      $ helm search repo {wanted} --versions --devel
 
-  - id: api-removed
+  - <<: *short_cause
+    id: api-removed
     match:
       - 'unable to build kubernetes objects from current release manifest'
       - 'current release manifest contains removed kubernetes api'
-    clues: '%{HELM_RELEASE}'
-    forget_at: '%{HELM_DONE}'
-    ended_by: '%{HELM_SUCCEEDED}'
+    subject: *release
     message: >-
       The manifest that Helm has stored uses an API that the cluster no longer serves. A newer
       chart does not help, since Helm reads the old manifest first.
-    fix: |
-      If a CRD was deleted, install it again. Otherwise rewrite the record with the mapkubeapis plugin:
-      $ helm mapkubeapis RELEASE -n NAMESPACE
+    fix: If a CRD was deleted, install it again. Otherwise correct the stored manifest.
 
-  - id: kind-unknown
+  - <<: *short_cause
+    id: kind-unknown
     match: 'no matches for kind "%{WORD:kind}" in version "(?P<version>[\w./-]+)"'
     clues:
       - '(?P<stored>current) release manifest'
-      - '(?P<applying>unable to recognize|resource mapping not found|from (?:new )?release manifest)'
-    forget_at: 'Error: '
-    ended_by: '%{HELM_SUCCEEDED}'
+      - '(?:unable to recognize|resource mapping not found|from (?:new )?release manifest)(?P<applying>)'
+    forget_at: ['Error: ', '%{HELM_FAILED}']
     when: {applying: any}
     unless: {stored: any}
     subject: '{kind} ({version})'
     message: The manifest has a kind that the cluster does not serve.
     fix: Install the chart with its CRD first. If Kubernetes has removed that API, use a newer chart.
 
-  - id: ownership-conflict
-    name: owned-by-another
-    match: 'key "meta\.helm\.sh/release-name" must equal "%{NAME}": current value is "%{NAME:owner}"'
-    clues: &existing '(?P<kind>[A-Z]\w+) "(?P<object>\w[\w.:-]*)" in namespace "%{NAME:namespace}?" exists and'
-    forget_at: 'Error: '
-    ended_by: '%{HELM_SUCCEEDED}'
+  - <<: *short_cause
+    id: ownership-conflict
+    match:
+      - invalid ownership metadata
+      - '%{WRONG_RELEASE}'
+      - '%{WRONG_NAMESPACE}'
+    clues:
+      - '%{OBJECT} in namespace "%{NAME:object_ns}?" exists and'
+      - '%{WRONG_RELEASE}'
+      - 'key "app\.kubernetes\.io/managed-by"%{MUST_BE} "Helm"(?P<unlabelled>)'
+    forget_at: ['Error: ', '%{OBJECT} in namespace "%{NAME:object_ns}?" exists and']
     subject: '{kind} {object}'
-    message: The chart has an object that belongs to the release {owner}.
-    fix: Upgrade {owner} instead, or have one of the two charts rename the object or leave it out.
+    message:
+      - The chart has an object that already exists, and is not marked as this release's.
+      - It belongs to the release {owner}.
+      - The release that owns it is in the namespace {owner_ns}.
+    fix:
+      - |
+        See whether that release still exists:
+        $ helm list -A --deployed --failed --pending --uninstalling --superseded --filter ^{owner}$
+      - |
+        See whether its release still exists in {owner_ns}:
+        $ helm list -n {owner_ns} --deployed --failed --pending --uninstalling --superseded
+      - >-
+        If another release or controller still manages the object, one of the two must rename it or
+        leave it out. Only if nothing does, give it Helm's marks for this release.
+      - $ kubectl -n {object_ns:default} label {kind} {object} app.kubernetes.io/managed-by=Helm --overwrite{unlabelled}
+      - $ kubectl -n {object_ns:default} annotate {kind} {object} meta.helm.sh/release-name={release} --overwrite
+      - $ kubectl -n {object_ns:default} annotate {kind} {object} meta.helm.sh/release-namespace={release_ns} --overwrite
 
-  - id: ownership-conflict
-    match: invalid ownership metadata
-    clues: *existing
-    forget_at: 'Error: '
-    ended_by: '%{HELM_SUCCEEDED}'
-    hidden_by: owned-by-another
-    subject: '{kind} {object}'
-    message: The chart has an object that already exists, and is not marked as this release's.
-    fix: |
-      If nothing else manages it, hand it over:
-      $ kubectl -n {namespace:default} label {kind:KIND} {object:NAME} app.kubernetes.io/managed-by=Helm --overwrite
-      $ kubectl -n {namespace:default} annotate {kind:KIND} {object:NAME} meta.helm.sh/release-name=RELEASE meta.helm.sh/release-namespace=NAMESPACE
+  - <<: *short_cause
+    id: crd-stored-version
+    match: 'status\.storedVersions(?:\[\d+\])?: Invalid value: (?:"(?P<version>v\w+)": (?:must appear in|missing from) spec\.versions)?'
+    subject: '{object}'
+    message: The chart drops {version:a version} from a CRD, and objects may still be stored in that version.
+    fix: >-
+      Use a chart that still has that version, and migrate the stored objects as its upgrade notes say.
+      Only then remove the version from the CRD's status.storedVersions. Do not delete the CRD: that
+      deletes all its objects.
 
-  - id: field-immutable
-    match: ['(?:field|spec) is immutable', 'updates to statefulset spec for fields other than']
-    clues: 'cannot patch "%{HOST:object}" with kind %{WORD:kind}'
-    forget_at: 'Error: '
-    ended_by: '%{HELM_SUCCEEDED}'
-    when: {kind: any}
-    subject: '{kind} {object}'
+  - <<: *short_cause
+    id: field-immutable
+    match:
+      - ': (?:field|spec) is immutable(?P<invalid>)'
+      - is immutable
+      - >-
+        (?:updates to statefulset spec for fields other than|may not change once set|cannot change roleRef|updates
+        to parameters are forbidden|pod updates may not change fields)(?P<invalid>)
+    when: {invalid: any}
+    subject: &object ['{kind} {object}', '{release_id}']
     message: The chart changes a field that cannot be changed.
     fix: >-
       Keep the old value through the chart's values, or delete the object and upgrade again.
       Deleting stops its pods, and loses the data of a claim.
 
+  - <<: *short_cause
+    id: field-conflict
+    match: 'Apply failed with \d+ conflicts?: conflicts? with "(?P<manager>[\w./:-]+)"(?: with subresource "\w+")?(?: using [\w./-]+)?(?:: (?:- )?\.\S*\w)?'
+    subject: *object
+    message: The chart sets a field that {manager} has changed since, and server-side apply does not take it back by itself.
+    fix: >-
+      If {manager} should own the field, leave it out of the chart. If the chart should, add
+      --force-conflicts to Helm's command, which overwrites that change.
+
+  - <<: *short_cause
+    id: record-too-large
+    match: 'Too long(?:: (?:must have at most|may not be more than) \d+ bytes)?|too large'
+    when: {record: any}
+    subject: *release
+    message: Helm's record of the new revision is larger than the API server takes. It holds the chart, the values and the manifest.
+    fix: Make the chart smaller. Leave files out with .helmignore, or move its CRDs to a chart of their own.
+
+  - <<: *short_cause
+    id: permission-denied
+    match: 'is forbidden: User "(?P<user>[^" ]+)" cannot (?P<verb>[a-z]+) resource "(?P<resource>[\w/.-]+)"'
+    when: {helm: any}
+    subject: '{user}'
+    message: The account that Helm uses may not {verb} {resource}.
+    fix: Use an account that has this right, or grant it.
+
+  - &refused
+    <<: *short_cause
+    id: record-unwritable
+    match: &refusal
+      - 'is invalid: '
+      - 'is forbidden: (?P<user>User ")?'
+      - &denied '(?:admission webhook "%{NAME}"|ValidatingAdmissionPolicy \S+ with binding \S+) denied (?:the )?request'
+    quote: true
+    when: {record: any}
+    unless: {user: any}
+    replaced_by: &refusal_causes
+      [crd-stored-version, field-immutable, record-too-large, managed-chart-not-ready, node-not-ready, upgrade-refused, upgrade-path]
+    subject: *release
+    message: The API server refuses Helm's own record of the release.
+    fix: Correct the webhook, policy or quota that it names.
+
+  - <<: *refused
+    id: write-rejected
+    match:
+      - *refusal
+      - 'failed to create typed patch object(?P<helm>)'
+      - '(?:namespaces "%{NAME}" not found|[a-z][a-z0-9.]* "[\w.:-]+" already exists)'
+    when: {helm: any}
+    unless: {user: any, record: any}
+    subject: *object
+    message: The API server refuses one of the chart's objects.
+    fix: Correct what it names, in the chart's values or in the cluster, and upgrade again.
+
+  - <<: *refused
+    id: write-rejected
+    name: other-write-rejected
+    severity: warning
+    match: ['%{OBJECT} is invalid: ', *denied]
+    when: {}
+    unless: {helm: any}
+    subject: '{kind} {object}'
+    message: The API server has refused a write. The text does not show that it was Helm's.
+    fix: If this is the step that is stuck, correct what the message names.
+
+  - <<: *short_cause
+    id: hook-failed
+    match:
+      - '(?P<phase>(?:pre|post)-(?:upgrade|install|rollback)) hooks? failed'
+      - ': failed (?P<phase>(?:pre|post)-install): '
+    replaced_by: &causes
+      [webhook-no-endpoints, webhook-unreachable, apiservice-needed, render-failed, kube-version, chart-not-found, api-removed,
+       kind-unknown, ownership-conflict, field-conflict, permission-denied, record-unwritable, write-rejected, *refusal_causes]
+    subject: *release
+    message: The chart's {phase} hook failed or timed out.
+    fix: |
+      Read the log of its Job's pod, fix the cause, delete the Job, and try again. This finds the Job:
+      $ helm-reconcile doctor
+
+  # The state of a release.
+
+  - &row
+    id: helm-pending
+    name: pending-revision
+    match:
+      - &rows
+        - '%{REVISION} %{STATE} %{CHART:chart}-%{VERSION:current}'
+        - '%{LISTED} %{STATE} %{CHART:chart}-%{VERSION:current}'
+        - '%{JSON_LISTED}%{STATE}", ?"chart": ?"%{CHART:chart}-%{VERSION:current}'
+        - '\{ ?%{JSON_REVISION}%{STATE}", ?"chart": ?"%{CHART:chart}-%{VERSION:current}'
+        - 'revision: "?(?P<revision>\d+)"? status: %{STATE} updated:'
+        - 'STATUS: %{STATE} REVISION: (?P<revision>\d+)'
+      - '%{CHART:chart}-%{VERSION}:\S* in (?P<pending>pending-[a-z]+) state for (?:[5-9]|\d\d+) minutes(?P<logged>)'
+    context: [revision, release, awaited]
+    derive: row
+    when: {pending: any}
+    ended_by:
+      - *upgraded
+      - *next_revision
+      - '%{LISTED} '
+      - '%{JSON_LISTED}'
+      - 'name: "?%{NAME:release}"? namespace: "?%{NAME:release_ns}"? revision:'
+      - 'rollback%{HELM_FLAGS}\x20%{NAME:release}(?:\x20\S+){0,5} Rollback was a success'
+      - 'completed helm release \S+ \S+ %{CHART:chart}-%{VERSION} '
+      - 'rollback succeeded(?P<logged>)'
+    subject: ['{release_id}', 'chart {chart}']
+    message:
+      - The release is {pending}.
+      - Its newest revision is {revision}.
+      - Helm and Rancher do not touch it in that state. Its Helm is either dead or still at work, and the text cannot tell which.
+    fix: &repair |
+      This checks that its Helm is dead, shows a plan, and asks before it changes anything:
+      $ helm-reconcile doctor
+
+  - <<: *short_cause
+    id: helm-pending
+    match: ['another operation \(install/upgrade/rollback\) is in progress', 'STATUS: pending-[a-z]+']
+    ended_by: [*passed, Rollback was a success]
+    hidden_by: pending-revision
+    subject: *release
+    message: >-
+      A release's newest revision is pending. Its Helm is either dead or still at work, and the text
+      cannot tell which.
+    fix: *repair
+
+  - <<: *short_cause
+    id: helm-no-deployed
+    match: '"%{NAME:release}" has no deployed releases'
+    subject: *release
+    message: Helm finds no revision to upgrade from. It says the same when it looks in the wrong namespace.
+    fix: |
+      Find the release. If it is there, `apply --target` can upgrade it:
+      $ helm list -A --deployed --failed --pending --uninstalling --superseded --filter {release}
+
+  - <<: *row
+    id: helm-uninstalling
+    name: helm-uninstalling
+    match: *rows
+    when: {uninstalling: any}
+    message: Helm began to uninstall this release at revision {revision}, and has not finished.
+    fix: *doctor
+
+  - <<: *row
+    id: helm-failed
+    name: helm-failed
+    severity: warning
+    match: *rows
+    when: {failed: any}
+    message: The release's newest revision, {revision}, has failed. Its description in `helm history` says why.
+    fix: *doctor
+
+  - <<: *row
+    id: rancher-skip-prerelease
+    name: awaited-over-prerelease
+    match: *rows
+    when: {deployed: any, current_is: older}
+    message: >-
+      Harvester waits for {desired}, and revision {revision} is {current}. Rancher takes the two for
+      one version, because SemVer ignores what follows the +. It will never upgrade this release.
+    fix: &apply |
+      Upgrade it yourself:
+      $ helm-reconcile apply
+
+  - <<: *row
+    id: hidden-prerelease
+    name: hidden-prerelease
+    severity: warning
+    match: *rows
+    when: {deployed: any, hides_prerelease: any}
+    hidden_by: rancher-skip-prerelease
+    message: >-
+      Revision {revision} is {current}, a prerelease that SemVer takes for its final build. Rancher
+      will skip an upgrade to that build, and Harvester will wait for it without end.
+    fix: |
+      If an upgrade is waiting for it now:
+      $ helm-reconcile apply
+
+  # Fleet.
+
+  - &bundle
+    id: bundle-error
+    match: 'ErrApplied\(\d+\) \[\w+ \S+'
+    quote: true
+    context: [bundle, row]
+    ended_by: *bundle_passed
+    replaced_by: &helm_causes [*causes, hook-failed, helm-pending, helm-no-deployed, known-helm-error]
+    subject: &bundle_name ['{namespace}/{bundle}', '{bundle}']
+    message: Fleet cannot apply a Bundle.
+    fix: *doctor
+
+  - <<: *bundle
+    id: bundle-modified
+    # What follows the object is its content, which may be a Secret's.
+    match: 'Modified\(\d+\) \[\w+ [\w./-]+\](?:; (?P<object>[a-z][a-z0-9.]* [\w./:-]+) (?P<drift>modified|missing|extra|is not owned by us))?'
+    quote: false
+    replaced_by: []
+    message:
+      - The cluster differs from what a Bundle has deployed, so the Bundle is not ready.
+      - 'The first difference is {object}: {drift}.'
+    fix: |
+      This lists the objects and fields, with the fix for each:
+      $ helm-reconcile doctor
+
+  - <<: *bundle
+    id: bundle-not-ready
+    severity: warning
+    match: '(?P<state>NotReady|WaitApplied|OutOfSync|Pending)\(\d+\) \[Cluster [\w./-]+'
+    quote: false
+    when: {bundle: any}
+    replaced_by: *helm_causes
+    message: A Bundle is {state}. That is normal for some minutes of an upgrade.
+
+  - id: fleet-agent-not-registered
+    match: Failed to register agent
+    quote: true
+    ended_by: 'successfully registered with upstream|Starting [\w./-]+, Kind=\w+ controller'
+    repeats: 3
+    message: Fleet's agent cannot register with its controller, so it applies no Bundle.
+    fix: *doctor
+
   # Rancher and Harvester.
+
+  - id: rancher-index-stale
+    match:
+      - "specified version %{VERSION:desired} doesn't exist in the index"
+      - '%{SYSTEM_CHART}: no chart version found for %{CHART}-%{VERSION:desired}'
+    clues: '%{SYSTEM_CHART}: '
+    reach: 0
+    subject: '{release}'
+    message: Rancher's chart index lacks {desired}, so Rancher cannot install it.
+    fix: |
+      This prints the command that makes Rancher read its catalog again:
+      $ helm-reconcile doctor
+      If that does not help, this needs no index:
+      $ helm-reconcile apply
+
+  - &operation
+    id: rancher-operation-failed
+    match: 'failed to install [\w.-]*, pod %{NAME:namespace}/%{NAME:operation} exited \d+'
+    clues: '%{SYSTEM_CHART}: '
+    reach: 0
+    subject: '{release}'
+    message: Rancher has tried to install or upgrade one of its charts, and its Helm failed.
+    fix: |
+      Helm's error is in the log of that pod, for as long as Rancher keeps it:
+      $ kubectl -n {namespace} logs {operation} -c helm
+
+  - <<: *operation
+    name: operation-slow
+    severity: warning
+    match: 'pod %{NAME:namespace}/(?P<operation>helm-operation-\w+) failed, watch closed'
+    hidden_by: rancher-operation-failed
+    message: Rancher stopped watching its Helm after one minute. That Helm may have failed, or may have finished since.
+
+  - id: managed-chart-not-ready
+    match: 'managed chart %{NAME:chart} is not ready'
+    subject: fleet-local/{chart}
+    message: Harvester does not start an upgrade while a ManagedChart is not ready.
+    fix: |
+      The chart's Bundle says why it is not:
+      $ helm-reconcile doctor
+
+  - id: node-not-ready
+    match: 'node %{NAME:node} is not ready, please wait'
+    subject: node {node}
+    message: Harvester does not start an upgrade while a node is not ready.
+    fix: |
+      See what the node reports:
+      $ kubectl describe node {node}
+
+  - id: upgrade-refused
+    match: >-
+      cannot proceed until previous upgrade "\S+" completes|there are degraded volumes|cluster \S+ status is \S+ please wait
+      for it|addon \S+ is (?:en|dis)abled but still on status|please wait until all vmbackups are stopped|please suspend all
+      backup/snapshot schedule|node \S+ is unschedulable, please wait|Node "\S+" will reach \S+ storage space|machine
+      \S+ (?:is not running|has empty NodeRef)|nodes\(\d+\) and machines\(\d+\) do not match|node \S+ refers to machine|Following
+      PVCs with (?:active )?single-replica|There are (?:non-live migratable|running) VMs (?:that|with)|There are VMs with
+      pending volume|earliest expiring cert for default/kubernetes
+    quote: true
+    clues: '"validator\.harvesterhci\.io" denied the request(?P<refused>)'
+    reach: 400
+    when: {refused: any}
+    message: One of Harvester's checks before an upgrade has failed. This is not about Helm.
+    fix: Do what the message says, and start the upgrade again. The pre-check script in harvester/upgrade-helpers finds most of these at once.
+
+  - id: upgrade-failed
+    match: 'elemental upgrade failed with return code: \d+|\[ERROR\] Fail to get (?:\w+ |fleet-crd |rancher-webhook )+?version(?: from upgrade repo)?\.|Version checking failed\. Abort'
+    hidden_by: upgrade-path
+    message: Harvester's upgrade script has stopped with an error.
+    fix: *doctor
+
+  - id: drain-blocked
+    match: "Cannot evict pod as it would violate the pod's disruption budget"
+    clues: 'when evicting pods?[/ ]"%{NAME:pod}"(?: -n "%{NAME:namespace}")?'
+    reach: 200
+    ended_by: 'pod/%{NAME:pod} evicted'
+    repeats: 3
+    subject: '{pod_id}'
+    message: A disruption budget does not allow a pod's eviction, so its node cannot be drained.
+    fix:
+      - |
+        Find the budget that allows no disruption:
+        $ kubectl -n {namespace} get poddisruptionbudgets
+      - >-
+        Do not delete it before you know why. Longhorn's protects a volume's last healthy replica,
+        and KubeVirt's a VM that has not moved yet.
 
   - id: upgrade-path
     match:
@@ -537,9 +952,9 @@ signatures:
         (?P<rule>downgrading is prohibited|current version does not meet minimum upgrade requirement|upgrading
         from dev versions to non-dev versions is prohibited|cross-version upgrades from/to any prerelease
         version are prohibited)
-    message: 'Harvester refuses this hop: {rule}.'
+    message: 'Harvester refuses this upgrade: {rule}.'
     fix: |
-      This lists every rule that it breaks, and the way round:
+      This lists every rule that it breaks, and what to do instead:
       $ helm-reconcile doctor -f harvester-release.yaml
 
   - &skip
@@ -556,9 +971,7 @@ signatures:
     message: >-
       Rancher takes {current} for {desired}, because SemVer ignores what follows the +. It will
       never upgrade this release.
-    fix: |
-      Upgrade it yourself:
-      $ helm-reconcile apply
+    fix: *apply
 
   - <<: *skip
     id: target-mismatch
@@ -573,13 +986,14 @@ signatures:
 
   - id: harvester-wait-helm-release
     match:
-      - 'wait helm release %{NAME:namespace} %{NAME:release} (?P<chart>\w\S*) \S+ deployed'
+      - 'wait helm release %{NAME:release_ns} %{NAME:release} (?P<awaited>\w\S*) \S+ deployed'
       - 'Wait for Rancher dependencies helm releases'
     ended_by: '%{HARVESTER_MOVED_ON}'
-    hidden_by: [rancher-skip-prerelease, helm-pending]
-    subject: '{namespace}/{release}'
+    repeats: 1 # The script prints it only once.
+    hidden_by: [rancher-skip-prerelease, helm-pending, rancher-index-stale, rancher-operation-failed]
+    subject: '{release_id}'
     message: >-
-      The log ends with Harvester waiting for {chart:Rancher's releases} to be deployed, and that
+      The log ends with Harvester waiting for {awaited:Rancher's releases} to be deployed, and that
       wait has no timeout. If minutes have passed, Rancher has skipped the release, a revision is
       pending, or the upgrade failed; this line does not say which.
     fix:
@@ -589,8 +1003,9 @@ signatures:
   - id: harvester-wait-rollout
     match: 'wait rollout -n %{NAME:namespace} [a-z]+ %{NAME:workload}'
     ended_by: ['%{HARVESTER_MOVED_ON}', 'successfully rolled out|roll(?:ing update| out) complete']
+    repeats: 1
     subject: '{namespace}/{workload}'
-    message: The log ends with Harvester waiting for a workload to roll out. It does not say what holds that up.
+    message: The log ends with Harvester waiting for a workload to roll out. It does not say why that takes so long.
     fix: *doctor
 
   - &managed_chart
@@ -601,14 +1016,14 @@ signatures:
     repeats: 3
     latest: true
     subject: '{namespace}/{chart}'
-    message: Harvester keeps waiting for a ManagedChart that Fleet reports as {state:having nothing to do}.
+    message: Harvester is waiting for a ManagedChart that Fleet reports as {state:having nothing to do}.
     fix:
       - |
         The chart's Bundle says why:
         $ helm-reconcile doctor
       - |
         If an aborted upgrade has left the chart paused:
-        $ kubectl -n {namespace:fleet-local} patch managedchart {chart:NAME} --type merge -p {"spec":{"paused":false}}
+        $ kubectl -n {namespace} patch managedchart {chart} --type merge -p {"spec":{"paused":false}}
 
   - <<: *managed_chart
     name: managed-chart-not-applied
@@ -624,10 +1039,10 @@ signatures:
     repeats: 3
     latest: true
     subject: '{namespace}/{cluster}'
-    message: Harvester keeps waiting for its cluster to be provisioned.
+    message: Harvester is waiting for its cluster to be provisioned.
     fix:
       - In phase {unsettled}, look for a Machine that has no node, and for certificates that are due for rotation.
-      - In phase {settled}, the cluster is most often paused, so that its generation stands still.
+      - In phase {settled}, the cluster is most often paused, so that its generation does not change.
       - |
         These show both:
         $ kubectl -n {namespace} get machines.cluster.x-k8s.io
@@ -639,8 +1054,8 @@ signatures:
     repeats: 3
     subject: node {node}
     message: >-
-      Harvester keeps waiting for Longhorn's new instance manager on a node. A witness node never
-      gets one, and older upgrade scripts wait for it all the same.
+      Harvester is waiting for Longhorn's new instance manager on a node. A witness node never
+      gets one, and older upgrade scripts wait for it anyway.
     fix: |
       See whether it is a witness, and else why its instance manager does not run:
       $ kubectl get node {node} --show-labels
@@ -651,7 +1066,7 @@ signatures:
     ended_by: ['%{HARVESTER_MOVED_ON}', 'Plan %{NAME:plan} completes']
     repeats: 3
     subject: '{plan}'
-    message: Harvester keeps waiting for a plan that runs on each node. In an air gap, its image is often missing.
+    message: Harvester is waiting for a plan that runs on each node. In an air gap, its image is often missing.
     fix: |
       Look at the plan's pods:
       $ kubectl -n cattle-system get pods -l upgrade.cattle.io/plan={plan}
@@ -661,10 +1076,20 @@ signatures:
     ended_by: '%{HARVESTER_MOVED_ON}'
     repeats: 3
     latest: true
-    message: Harvester keeps waiting for KubeVirt to be Deployed at {desired}. It reports {current:no version}.
+    message: Harvester is waiting for KubeVirt to be Deployed at {desired}. It reports {current:no version}.
     fix: |
       See what its operator reports:
       $ kubectl -n harvester-system describe kubevirt kubevirt
+
+  - id: harvester-wait
+    name: harvester-wait-vms
+    match: 'Waiting for VM live-migration or shutdown'
+    ended_by: have been live-migrated or shutdown
+    repeats: 24
+    message: Harvester is waiting for the VMs to leave a node. This is not about Helm.
+    fix: |
+      Find the VMs that are still on that node, and shut down those that cannot migrate:
+      $ kubectl get virtualmachineinstances -A -o wide
 
   - id: harvester-wait
     match:
@@ -677,19 +1102,71 @@ signatures:
       - 'Skip waiting instance-manager|Waiting for (?:ManagedChart|LH settling) |Creating plan |Upgrading [A-Z]|upgrade addon '
     repeats: 24
     latest: true
-    message: The log ends with Harvester repeating one wait. It does not say what holds that up.
+    message: The log ends with Harvester repeating one wait. It does not say why that takes so long.
     fix: *doctor
+
+  # Where nothing says more.
 
   - id: workload-not-ready
     severity: warning
-    match: 'timed out waiting for the condition|context deadline exceeded'
-    clues:
-      - '(?P<workload>(?:Deployment|StatefulSet|DaemonSet) is not ready: %{NAME}/%{NAME})'
-      - '(?P<workload>resource not ready, name: %{NAME}, kind: %{WORD})'
-      - '(?P<workload>resource %{WORD}/%{NAME}/%{NAME} not ready)'
-    forget_at: '%{HELM_DONE}|STATUS: deployed'
-    ended_by: '%{HELM_SUCCEEDED}'
-    when: {workload: any}
-    hidden_by: [image-pull, crash-loop, container-config, pod-unschedulable, pod-not-created, pvc-unbound, mount-failed]
-    message: 'Helm ran out of time, and the cause is in the pods. Its last word was "{workload}".'
+    match:
+      - '(?P<kind>Deployment|StatefulSet|DaemonSet) is not ready: (?P<workload>%{NAME}/%{NAME})'
+      - 'resource not ready, name: %{NAME:workload}, kind: %{WORD:kind}'
+      - 'resource %{WORD:kind}/(?P<workload>%{NAME}/%{NAME}) not ready'
+      - '(?P<kind>Deployment|StatefulSet|DaemonSet) does not have enough [Pp]ods \w+" namespace=\S+ name=%{NAME:workload}'
+    context: [revision, release]
+    ended_by: ['has been upgraded|STATUS: deployed|wait for resources succeeded', *next_revision]
+    latest: true
+    hidden_by: &pod_causes [image-pull, crash-loop, container-config, pod-unschedulable, pod-not-created, pvc-unbound, mount-failed]
+    subject: '{kind} {workload}'
+    message: Helm is waiting for a workload, or has run out of time doing so. The cause is in its pods, and not in this text.
     fix: *doctor
+
+  - <<: *short_cause
+    id: workload-not-ready
+    name: helm-timeout
+    severity: warning
+    match: '%{HELM_FAILED}%{TIMEOUT}'
+    hidden_by: [*pod_causes, workload-not-ready]
+    subject: *release
+    message: Helm has run out of time, most often because a pod did not become ready. The text does not say which.
+    fix: *doctor
+
+  - <<: *helm_cause
+    id: helm-error
+    name: known-helm-error
+    severity: warning
+    match:
+      - '[Kk]ubernetes cluster unreachable(?P<unreachable>)'
+      - 'cannot re-?use a name that is still in use(?P<taken>)'
+      - '(?:no [A-Z]\w+ with the name "\S+" found|original object \w+ with the name "\S+" not found)(?P<stray>)'
+      - '(?:Error|FAILED): (?:release: not found|release has no \d+ version)(?P<absent>)'
+    message:
+      - '{unreachable}Helm cannot reach the cluster.'
+      - '{taken}A release of that name exists, so Helm does not install another.'
+      - "{stray}An object is in the cluster, and not in the revision that Helm starts from. An unfinished attempt leaves this state."
+      - '{absent}Helm does not find that release or revision.'
+    fix:
+      - '{unreachable}Check KUBECONFIG. On an RKE2 or Harvester node it is /etc/rancher/rke2/rke2.yaml, which only root can read.'
+      - '{taken}Use `helm upgrade --install`.'
+      - '{absent}Check the name, the namespace and the revision.'
+      - *doctor
+
+  - &helm_error
+    <<: *helm_cause
+    id: helm-error
+    severity: warning
+    # The first words tell one error from another.
+    match: '%{HELM_FAILED}(?:%{TIMEOUT:timeout}|(?P<start>\S+(?:\x20\S+){0,3}))'
+    unless: {timeout: any}
+    replaced_by: [*helm_causes, workload-not-ready]
+    message: Helm has failed with an error that is not known here.
+    fix: |
+      Fix what it names, and run Helm again. This shows the state that it has left the release in:
+      $ helm-reconcile doctor
+
+  - <<: *helm_error
+    name: helm-command-error
+    match: '\nError: (?:%{HELM_FAILED:named}|(?P<start>\S+(?:\x20\S+){0,3}))'
+    when: {command: any}
+    unless: {named: any}

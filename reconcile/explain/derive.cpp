@@ -11,6 +11,7 @@
 #include "chartcache/chart/version.hpp"
 #include "reconcile/doctor/nfs.hpp"
 #include "reconcile/explain/built_in.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
 namespace {
@@ -79,6 +80,27 @@ void derive_builds(Facts& facts) {
   if (order != Order::same) facts["current_is"] = order == Order::older ? "older" : "other";
 }
 
+// For a row of Helm's tables, from `chart` and `current`. A history does not name its release, but
+// Harvester's wait for that chart does, and so does the name of one of Rancher's own charts.
+void derive_row(Facts& facts) {
+  const std::string chart = fact(facts, "chart");
+  const auto* system_chart = rancher::chart_named(chart);
+  const bool is_awaited = !chart.empty() && fact(facts, "awaited_chart") == chart;
+  if (is_awaited && !facts.contains("release")) {
+    facts["release"] = facts["awaited_release"];
+    facts["release_ns"] = facts["awaited_ns"];
+  } else if (system_chart != nullptr && !facts.contains("release")) {
+    facts["release"] = chart;
+    facts["release_ns"] = system_chart->ns;
+  }
+  if (is_awaited) facts["desired"] = facts["awaited_version"];
+  std::erase_if(facts, [](const auto& each) { return each.first.starts_with("awaited_"); });
+  if (system_chart == nullptr) return;
+  derive_builds(facts);
+  const auto current = chartcache::Version::try_parse(fact(facts, "current"));
+  if (current && current->hides_prerelease()) facts["hides_prerelease"] = "";
+}
+
 // From `server`, where that is malformed.
 void derive_nfs(Facts& facts) {
   if (const auto host = corrected_nfs_server(fact(facts, "server"))) facts["host"] = *host;
@@ -89,6 +111,7 @@ void derive_nfs(Facts& facts) {
 Derivation derivation_named(const std::string& name) {
   if (name == "kubesphere") return derive_kubesphere;
   if (name == "builds") return derive_builds;
+  if (name == "row") return derive_row;
   if (name == "nfs") return derive_nfs;
   throw io::Error(io::Fault::input, "there is no derivation named " + name);
 }

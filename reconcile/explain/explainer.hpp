@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,8 +9,14 @@
 #include "reconcile/explain/matcher.hpp"
 #include "reconcile/explain/normalise.hpp"
 #include "reconcile/explain/signatures.hpp"
+#include "reconcile/explain/tracker.hpp"
 
 namespace reconcile {
+
+struct Explanation {
+  Finding finding;
+  io::Strings files; // Those that show it.
+};
 
 // Reads logs of any length in constant memory, and says which known causes they show.
 class Explainer {
@@ -17,38 +24,37 @@ class Explainer {
   explicit Explainer(Signatures signatures);
 
   void feed(std::string_view text);
-  // What follows is another log: it neither continues this one nor ends its troubles.
-  void end_log();
+  // What follows is another log: it neither continues this one nor ends its troubles. Only a wait
+  // ends, where the names show that another file is a later part of the same log.
+  void end_log(const std::string& file = {});
 
   // Drops the logs that have ended. Far cheaper than making a new Explainer.
   void forget();
 
   // Of the logs that have ended: the deepest cause first, each once.
+  std::vector<Explanation> explanations() const;
   Findings findings() const;
 
  private:
-  struct Sighting {
-    Facts facts;
-    std::string evidence;
-    std::size_t count = 0;
-  };
-
-  // All that is known of one signature.
-  struct Trail {
-    Facts clues;
-    std::vector<Sighting> open;    // In this log, so far.
-    std::vector<Sighting> settled; // Still so at the end of their log.
+  // It still stood at the end of these logs.
+  struct Settled {
+    Sighting sighting;
+    io::Strings files;
   };
 
   void scan(bool at_end);
-  void act(const Use& use, const Match& match);
-  bool is_hidden(std::size_t signature, const Sighting& sighting) const;
+  void settle(std::size_t signature, Sighting sighting, const std::string& file);
+  void drop_earlier_waits();
+  bool is_hidden(std::size_t signature, const Facts& facts) const;
+  std::vector<Explanation> explanations_by(std::size_t signature) const;
 
   Signatures signatures_;
   Matcher matcher_;
   Normaliser normaliser_;
+  Tracker tracker_;
   std::string unscanned_;
-  std::vector<Trail> trails_;
+  std::vector<std::vector<Settled>> settled_;     // Of each signature.
+  std::map<std::string, std::string> last_parts_; // Of each log that comes in parts.
 };
 
 } // namespace reconcile

@@ -1,7 +1,6 @@
 #include "reconcile/explain/matcher.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <optional>
 #include <unordered_map>
 
@@ -29,10 +28,8 @@ RE2::Options options_with(std::size_t memory, bool longest) {
   return options;
 }
 
-void require_valid(const RE2& pattern) {
-  if (pattern.ok()) return;
-  throw io::Error(io::Fault::input,
-                  fmt::format("the pattern {} is invalid: {}", pattern.pattern(), pattern.error()));
+std::string with_any_gap(const std::string& pattern) {
+  return io::replace_all(pattern, " ", R"(\s)");
 }
 
 // What a pattern matches and a little more, for finding it cheaply. Each state of RE2's automaton
@@ -43,7 +40,7 @@ std::string loosened(std::string pattern) {
   static const RE2 beyond_ascii(R"([\x80-\xff])", RE2::Latin1);
   RE2::GlobalReplace(&pattern, named_group, "(?:");
   RE2::GlobalReplace(&pattern, beyond_ascii, R"([\\x80-\\xff])");
-  return pattern;
+  return with_any_gap(pattern);
 }
 
 } // namespace
@@ -51,33 +48,46 @@ std::string loosened(std::string pattern) {
 class Matcher::Engine {
  public:
   explicit Engine(const io::Strings& patterns)
-      : any_(loosened(io::join(patterns, "|")), options_with(io::mebibytes(42), true)),
-        which_(options_with(io::mebibytes(12), false), RE2::ANCHOR_START) {
+      : patterns_(patterns),
+        any_(loosened(io::join(patterns, "|")), options_with(io::mebibytes(42), true)),
+        which_(options_with(io::mebibytes(12), false), RE2::ANCHOR_START), each_(patterns.size()) {
     for (const auto& pattern : patterns) {
-      require_valid(each_.emplace_back(pattern, options_with(io::mebibytes(1), false)));
-      which_.Add(loosened(pattern), nullptr);
+      if (std::string why; which_.Add(loosened(pattern), &why) < 0)
+        throw io::Error(io::Fault::input,
+                        fmt::format("the pattern {} is invalid: {}", pattern, why));
     }
-    require_valid(any_);
-    if (!which_.Compile()) throw std::bad_alloc();
+    if (!any_.ok() || !which_.Compile()) throw std::bad_alloc();
   }
 
   // Visits the matches that start before `end`, and returns where to go on.
   std::size_t scan(std::string_view text, std::size_t end, const Visitor& visit) {
     const re2::StringPiece whole(text.data(), text.size());
     std::size_t next = 0;
+    std::size_t passed = 0;
     re2::StringPiece found;
     while (next < end && any_.Match(whole, next, text.size(), RE2::UNANCHORED, &found, 1)) {
       const auto start = static_cast<std::size_t>(found.data() - text.data());
       if (start >= end) break;
       const std::string_view matched = text.substr(start, std::min(found.size(), longest_match));
-      visit(matches_in(matched));
+      // A line feed belongs to the line that it starts.
+      pass(text.substr(passed, start + 1 - passed));
+      passed = start + 1;
+      visit({place_, matches_in(matched), text.substr(start, longest_match)});
       // Another match may start inside this one, though not in its first word.
-      next = start + std::clamp<std::size_t>(matched.find(' '), 1, found.size());
+      next = start + std::clamp<std::size_t>(matched.find_first_of(" \n"), 1, found.size());
     }
-    return std::max(next, end);
+    next = std::max(next, end);
+    pass(text.substr(passed, next - passed));
+    return next;
   }
 
  private:
+  void pass(std::string_view text) {
+    place_.offset += text.size();
+    for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+      ++place_.line;
+  }
+
   // A log repeats itself, and taking a match apart costs far more than finding it.
   const std::vector<Match>& matches_in(std::string_view text) {
     if (remembered_.size() >= most_remembered) remembered_.clear();
@@ -93,8 +103,11 @@ class Matcher::Engine {
     return entry->second;
   }
 
-  std::optional<Match> take_apart(const std::string& text, std::size_t pattern) const {
-    const RE2& expression = each_[pattern];
+  std::optional<Match> take_apart(const std::string& text, std::size_t pattern) {
+    auto& compiled = each_[pattern];
+    if (!compiled)
+      compiled.emplace(with_any_gap(patterns_[pattern]), options_with(io::mebibytes(1), false));
+    const RE2& expression = *compiled;
     const int count = expression.NumberOfCapturingGroups() + 1;
     std::vector<re2::StringPiece> groups(static_cast<std::size_t>(count));
     if (!expression.Match(text, 0, text.size(), RE2::ANCHOR_START, groups.data(), count))
@@ -102,14 +115,17 @@ class Matcher::Engine {
     Match match{pattern, std::string(groups.front())};
     for (const auto& [name, number] : expression.NamedCapturingGroups()) {
       const re2::StringPiece group = groups[static_cast<std::size_t>(number)];
-      if (!group.empty()) match.facts[name] = std::string(group);
+      if (group.data() != nullptr)
+        match.facts[name] = io::replace_all({group.data(), group.size()}, "\n", " ");
     }
     return match;
   }
 
+  io::Strings patterns_;
   RE2 any_;
   RE2::Set which_;
-  std::deque<RE2> each_;
+  std::vector<std::optional<RE2>> each_; // Compiled when first needed.
+  Place place_;
   std::unordered_map<std::string, std::vector<Match>> remembered_;
 };
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,7 @@
 
 namespace reconcile {
 
-// What a text has told, by name. Nothing in it is empty.
+// What a text has told, by name. An empty value only says that something is so.
 using Facts = std::map<std::string, std::string>;
 
 struct Match {
@@ -21,11 +22,29 @@ struct Match {
   Facts facts; // The pattern's named groups.
 };
 
+struct Place {
+  std::size_t offset = 0;
+  std::size_t line = 0;
+
+  // Whether `later` is in this line, or at most `reach` bytes on.
+  bool reaches(const Place& later, std::size_t reach) const {
+    return later.line == line || later.offset - offset <= reach;
+  }
+};
+
+// All that starts at one place.
+struct Hit {
+  Place place;
+  std::span<const Match> matches;
+  std::string_view text; // From there on, as far as a match can go.
+};
+
 // Finds many regular expressions in one pass over a stream, in time that is linear in its length.
+// A space in a pattern also matches a line feed.
 class Matcher {
  public:
-  // Gets all the matches that start at one place. Places come in order.
-  using Visitor = std::function<void(const std::vector<Match>&)>;
+  // Places come in order.
+  using Visitor = std::function<void(const Hit&)>;
 
   explicit Matcher(const io::Strings& patterns);
   ~Matcher();

@@ -1,6 +1,7 @@
 #include "reconcile/explain/normalise.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -83,13 +84,21 @@ constexpr char32_t plain_form(char32_t c) {
 }
 
 // How much of the start of `text` needs no change: most of any log.
-std::size_t plain_length(std::string_view text, bool after_space) {
+std::size_t plain_length(std::string_view text) {
+  static constexpr auto is_special = [] {
+    std::array<bool, 256> table{};
+    for (std::size_t c = 0; c < table.size(); ++c)
+      table.at(c) = c <= ' ' || c > '~' || c == '|' || c == '[' || c == '^';
+    return table;
+  }();
+  const auto is_plain = [&](std::size_t at) {
+    return at < text.size() && !is_special.at(static_cast<unsigned char>(text[at]));
+  };
   std::size_t length = 0;
-  for (const char c : text) {
-    if (c < ' ' || c > '~' || c == '|' || c == '[' || c == '^' || (c == ' ' && after_space)) break;
-    after_space = c == ' ';
+  // A space counts only between two plain words.
+  while (is_plain(length) ||
+         (length > 0 && text.substr(length).starts_with(' ') && is_plain(length + 1)))
     ++length;
-  }
   return length;
 }
 
@@ -130,10 +139,9 @@ void Normaliser::fold(std::size_t reserve, std::string& out) {
   std::string_view text = unfolded_;
   while (text.size() > reserve) {
     const std::string_view settled = text.substr(0, text.size() - reserve);
-    if (const std::size_t plain = at_line_start_ ? 0 : plain_length(settled, after_space_);
-        plain > 0) {
+    if (const std::size_t plain = at_line_start_ ? 0 : plain_length(settled); plain > 0) {
+      start_word(out);
       out += text.substr(0, plain);
-      after_space_ = text[plain - 1] == ' ';
       text.remove_prefix(plain);
       continue;
     }
@@ -151,10 +159,20 @@ void Normaliser::fold(std::size_t reserve, std::string& out) {
 
 void Normaliser::put(char32_t c, std::string& out) {
   const char32_t plain = plain_form(c);
-  if (plain == 0) return;
-  if (plain != ' ' || !after_space_) io::append_utf8(out, plain);
-  after_space_ = plain == ' ';
-  at_line_start_ = c == '\n' || c == '\r' || (at_line_start_ && after_space_);
+  if (plain == ' ') {
+    at_line_start_ = at_line_start_ || c == '\n' || c == '\r';
+    after_space_ = true;
+  } else if (plain != 0) {
+    start_word(out);
+    io::append_utf8(out, plain);
+  }
+}
+
+// A gap is written only now, when it is known whether it holds a line's end.
+void Normaliser::start_word(std::string& out) {
+  if (after_space_) out += at_line_start_ ? '\n' : ' ';
+  after_space_ = false;
+  at_line_start_ = false;
 }
 
 } // namespace reconcile

@@ -5,8 +5,9 @@
 
 namespace reconcile {
 
-// Undoes what logging and pasting do to a message. The result is one line of valid UTF-8 with
-// single spaces and ASCII punctuation, without escapes, colours, borders or leading timestamps.
+// Undoes what logging and pasting do to a message. The result is valid UTF-8 with ASCII
+// punctuation, without escapes, colours, borders or leading timestamps. Before each word is one
+// space, or one line feed if it starts a line.
 // How the input is cut into chunks makes no difference.
 class Normaliser {
  public:
@@ -19,6 +20,7 @@ class Normaliser {
   void unescape(std::size_t reserve);
   void fold(std::size_t reserve, std::string& out);
   void put(char32_t c, std::string& out);
+  void start_word(std::string& out);
 
   std::string escaped_;
   std::string unfolded_;

@@ -1,6 +1,7 @@
 #include "reconcile/explain/signatures.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <fmt/core.h>
@@ -17,14 +18,18 @@ io::Error mistake(const Node& where, const std::string& problem) {
   return {io::Fault::input, fmt::format("signatures, line {}: {}", where.Mark().line + 1, problem)};
 }
 
-// One text, or a list of them, without the line break that ends a YAML block.
-io::Strings texts_of(const Node& value) {
+// One text, or lists of them, without the line break that ends a YAML block.
+io::Strings texts_of(const Node& value) { // NOLINT(misc-no-recursion): the file is our own.
+  if (!value) return {};
+  if (value.IsScalar())
+    return {value.Scalar().substr(0, value.Scalar().find_last_not_of('\n') + 1)};
   io::Strings texts;
-  if (value) texts = value.IsScalar() ? io::Strings{value.Scalar()} : value.as<io::Strings>();
-  for (auto& text : texts) {
-    if (text.ends_with('\n')) text.pop_back();
-  }
+  for (const Node& item : value) std::ranges::move(texts_of(item), std::back_inserter(texts));
   return texts;
+}
+
+std::optional<std::size_t> number_of(const Node& value) {
+  return value ? std::optional(value.as<std::size_t>()) : std::nullopt;
 }
 
 // Replaces each %{FIELD} and %{FIELD:fact}.
@@ -54,9 +59,10 @@ Node merged(Node entry) {
 }
 
 Signature signature_of(const Node& entry) {
-  const io::Strings keys{"id",        "name",    "severity", "match",  "clues",   "forget_at",
-                         "ended_by",  "derive",  "when",     "unless", "repeats", "latest",
-                         "hidden_by", "subject", "message",  "fix"};
+  const io::Strings keys{"id",        "name",     "severity",  "match",       "clues",
+                         "forget_at", "ended_by", "derive",    "when",        "unless",
+                         "repeats",   "latest",   "hidden_by", "replaced_by", "context",
+                         "reach",     "quote",    "subject",   "message",     "fix"};
   for (const auto& member : entry) {
     const std::string key = member.first.Scalar();
     if (std::ranges::count(keys, key) == 0) throw mistake(entry, "unknown key " + key);
@@ -74,22 +80,64 @@ Signature signature_of(const Node& entry) {
           .derive = entry["derive"] ? derivation_named(entry["derive"].Scalar()) : nullptr,
           .when = entry["when"].as<Signature::Conditions>(Signature::Conditions()),
           .unless = entry["unless"].as<Signature::Conditions>(Signature::Conditions()),
-          .repeats = entry["repeats"].as<std::size_t>(1U),
+          .repeats = number_of(entry["repeats"]),
           .keeps_only_latest = entry["latest"].as<bool>(false),
-          .hidden_by = texts_of(entry["hidden_by"]),
+          .quotes_line = entry["quote"].as<bool>(false),
           .subject = texts_of(entry["subject"]),
           .message = texts_of(entry["message"]),
           .fix = texts_of(entry["fix"])};
 }
 
-void add_use(Signatures& signatures, const std::string& pattern, Use use) {
-  const auto index = static_cast<std::size_t>(std::ranges::find(signatures.patterns, pattern) -
-                                              signatures.patterns.begin());
-  if (index == signatures.patterns.size()) {
-    signatures.patterns.push_back(pattern);
-    signatures.uses.emplace_back();
+void add_uses(Signatures& signatures, const Node& patterns, Use use, const Node& file) {
+  for (const auto& written : texts_of(patterns)) {
+    const std::string pattern = expand(written, file);
+    const auto index = static_cast<std::size_t>(std::ranges::find(signatures.patterns, pattern) -
+                                                signatures.patterns.begin());
+    if (index == signatures.patterns.size()) {
+      signatures.patterns.push_back(pattern);
+      signatures.uses.emplace_back();
+    }
+    signatures.uses[index].push_back(use);
   }
-  signatures.uses[index].push_back(use);
+}
+
+std::size_t add_context(Signatures& signatures, const std::string& name, const Node& entry,
+                        const Node& file) {
+  const std::size_t index = signatures.contexts.size();
+  add_uses(signatures, entry["clues"], {Use::Role::clue, index}, file);
+  add_uses(signatures, entry["forget_at"], {Use::Role::forget_at, index}, file);
+  signatures.contexts.push_back({name, number_of(entry["reach"])});
+  return index;
+}
+
+void add_signature(Signatures& signatures, const Node& entry, const Node& file) {
+  Signature signature = signature_of(entry);
+  add_uses(signatures, entry["match"], {Use::Role::match, signatures.all.size()}, file);
+  add_uses(signatures, entry["ended_by"], {Use::Role::ended_by, signatures.all.size()}, file);
+  if (entry["clues"]) signature.contexts.push_back(add_context(signatures, "", entry, file));
+  for (const auto& name : texts_of(entry["context"])) {
+    const auto found = std::ranges::find(signatures.contexts, name, &ClueSet::name);
+    if (found == signatures.contexts.end()) throw mistake(entry, "there is no context " + name);
+    signature.contexts.push_back(static_cast<std::size_t>(found - signatures.contexts.begin()));
+  }
+  signatures.all.push_back(std::move(signature));
+}
+
+// The signatures that `entry` lists under `key` by name or id, apart from `own`.
+std::vector<std::size_t> others_in(const Node& entry, const std::string& key, std::size_t own,
+                                   const std::vector<Signature>& all) {
+  std::vector<std::size_t> others;
+  for (const auto& name : texts_of(entry[key])) {
+    const auto is_named = [&](const Signature& each) {
+      return each.name == name || each.id.name() == name;
+    };
+    if (std::ranges::none_of(all, is_named))
+      throw mistake(entry, fmt::format("{} names no signature: {}", key, name));
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (i != own && is_named(all[i])) others.push_back(i);
+    }
+  }
+  return others;
 }
 
 } // namespace
@@ -104,24 +152,16 @@ bool Signature::accepts(const Facts& facts) const {
 
 Signatures parse_signatures(std::string_view yaml) {
   const Node file = YAML::Load(std::string(yaml));
-  Signatures signatures;
-  for (const Node& written : file["signatures"]) {
-    const Node entry = merged(written);
-    for (const auto& [key, role] : {std::pair{"match", Use::Role::match},
-                                    {"clues", Use::Role::clue},
-                                    {"forget_at", Use::Role::forget_at},
-                                    {"ended_by", Use::Role::ended_by}}) {
-      for (const auto& pattern : texts_of(entry[key])) {
-        add_use(signatures, expand(pattern, file), {role, signatures.all.size()});
-      }
-    }
-    signatures.all.push_back(signature_of(entry));
-  }
-  for (const auto& signature : signatures.all) {
-    for (const auto& name : signature.hidden_by) {
-      if (std::ranges::count(signatures.all, name, &Signature::name) == 1) continue;
-      throw mistake(file, "hidden_by names no one signature: " + name);
-    }
+  Signatures signatures{.identity = texts_of(file["identity"])};
+  for (const auto& each : file["contexts"])
+    add_context(signatures, each.first.Scalar(), each.second, file);
+  std::vector<Node> entries;
+  for (const Node& written : file["signatures"])
+    add_signature(signatures, entries.emplace_back(merged(written)), file);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    signatures.all[i].hidden_by = others_in(entries[i], "hidden_by", i, signatures.all);
+    for (const std::size_t other : others_in(entries[i], "replaced_by", i, signatures.all))
+      signatures.all[other].replaces.push_back(i);
   }
   return signatures;
 }

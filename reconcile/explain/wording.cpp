@@ -1,15 +1,19 @@
 #include "reconcile/explain/wording.hpp"
 
+#include <algorithm>
 #include <optional>
+#include <string_view>
 
 #include "reconcile/model/excerpt.hpp"
 
 namespace reconcile {
 namespace {
 
+// Of one line of a fix, for as many subjects.
+constexpr std::size_t most_variants = 5;
+
 // Replaces each {fact} and {fact:default}; nothing if one has no value. Other braces stay.
 std::optional<std::string> fill_line(std::string_view line, const Facts& facts) {
-
   std::string filled;
   for (auto open = line.find('{'); open != std::string_view::npos; open = line.find('{')) {
     filled += line.substr(0, open);
@@ -23,8 +27,7 @@ std::optional<std::string> fill_line(std::string_view line, const Facts& facts) 
     const io::Strings parts = io::split(inside, ':');
     const auto fact = facts.find(parts.front());
     if (fact == facts.end() && parts.size() == 1) return std::nullopt;
-    const std::string value = fact == facts.end() ? parts.back() : excerpt(fact->second);
-    filled += value;
+    filled += fact == facts.end() ? parts.back() : excerpt(fact->second);
   }
   return filled.append(line);
 }
@@ -39,29 +42,73 @@ io::Strings fill(const io::Strings& passages, const Facts& facts) {
 }
 
 // The file writes a command as "$ WORDS". A fact fills one word, whatever it holds.
-Fix fill_fix(const std::string& passage, const Facts& facts) {
+Fix fill_fix_line(const std::string& line, const Facts& facts) {
+  if (!line.starts_with("$ ")) return fill_line(line, facts).value_or("");
+  io::Strings words = fill(io::words_of(line.substr(2)), facts);
+  std::erase(words, "");
+  return {Command{words}};
+}
+
+// Each line once for each way to fill it, from the latest sighting back.
+Fix fill_fix(const std::string& passage, const std::vector<Facts>& all) {
   Fix fix;
   for (const auto& line : io::split(passage, '\n')) {
-    const bool is_command = line.starts_with("$ ");
-    const io::Strings parts = is_command ? io::words_of(line.substr(2)) : io::Strings{line};
-    const io::Strings filled = fill(parts, facts);
-    if (filled.size() < parts.size()) return {};
-    fix = fix + (is_command ? Fix{Command{filled}} : Fix(filled.front()));
+    std::vector<Fix> variants;
+    for (auto facts = all.rbegin(); facts != all.rend() && variants.size() < most_variants;
+         ++facts) {
+      if (!fill_line(passage, *facts)) continue;
+      const Fix variant = fill_fix_line(line, *facts);
+      if (std::ranges::count(variants, variant) == 0) fix = fix + variants.emplace_back(variant);
+    }
   }
   return fix;
 }
 
+bool is_brief_wait(const Signature& signature, const Sighting& sighting) {
+  return sighting.count < signature.repeats.value_or(0);
+}
+
+// With `release_id` and `pod_id`, which have the namespace in front if that is known.
+Facts with_ids(Facts facts) {
+  for (const auto& [name, ns] : {std::pair{"release", "release_ns"}, {"pod", "namespace"}}) {
+    if (!facts.contains(name)) continue;
+    const std::string id = (facts.contains(ns) ? facts[ns] + "/" : "") + facts[name];
+    facts[name + std::string("_id")] = id;
+  }
+  return facts;
+}
+
+std::string message_of(const Signature& signature, const Sighting& sighting) {
+  io::Strings sentences = fill(signature.message, with_ids(sighting.facts));
+  if (is_brief_wait(signature, sighting))
+    sentences.emplace_back("The text shows only a short wait, so it may still end by itself.");
+  return io::join(sentences, " ");
+}
+
 } // namespace
 
-Finding word_finding(const Signature& signature, const Facts& facts, const std::string& evidence) {
-  const io::Strings subjects = fill(signature.subject, facts);
+std::string statement_of(const Signature& signature, const Sighting& sighting) {
+  return message_of(signature, sighting) +
+         (signature.quotes_line ? excerpt(sighting.evidence) : "");
+}
+
+Finding word_finding(const Signature& signature, const std::vector<Sighting>& sightings) {
+  std::vector<Facts> facts;
+  io::Strings subjects;
+  const Sighting* quoted = &sightings.front();
+  for (const auto& sighting : sightings) {
+    const io::Strings own = fill(signature.subject, facts.emplace_back(with_ids(sighting.facts)));
+    if (own.empty() || std::ranges::count(subjects, own.front()) > 0) continue;
+    if (subjects.empty()) quoted = &sighting;
+    subjects.push_back(own.front());
+  }
   Fix fix;
   for (const auto& passage : signature.fix) fix = fix + fill_fix(passage, facts);
   return {.id = signature.id,
-          .severity = signature.severity,
-          .subject = subjects.empty() ? "" : subjects.front(),
-          .message = io::join(fill(signature.message, facts), " "),
-          .evidence = excerpt(evidence),
+          .severity = is_brief_wait(signature, *quoted) ? Severity::warning : signature.severity,
+          .subject = io::join(subjects, ", "),
+          .message = message_of(signature, *quoted),
+          .evidence = excerpt(quoted->evidence),
           .fix = fix};
 }
 

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "reconcile/explain/signatures.hpp"
+#include "reconcile/explain/tracker.hpp"
 
 namespace reconcile {
 
-// The signature's texts with these facts filled in, and `evidence` quoted.
-Finding word_finding(const Signature& signature, const Facts& facts, const std::string& evidence);
+// What a sighting says, apart from whom it says it of.
+std::string statement_of(const Signature& signature, const Sighting& sighting);
+
+// One finding for sightings with the same statement.
+Finding word_finding(const Signature& signature, const std::vector<Sighting>& sightings);
 
 } // namespace reconcile

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "chartcache/base/error.hpp"
 #include "chartcache/base/text.hpp"
@@ -142,18 +143,10 @@ std::optional<std::string> document_in(std::string_view text) {
   return std::nullopt;
 }
 
-} // namespace
-
-std::vector<Release> parse_listing(std::string_view saved) {
-  io::refuse_nul_bytes(saved);
-  const std::string text = io::clean_pasted_text(without_colours(saved));
-  if (std::ranges::count(text, '\n') > max_lines) {
-    throw io::Error(io::Fault::input, fmt::format("it has more than {} lines", max_lines));
-  }
-  const auto document = document_in(text);
+std::vector<Release> releases_of(const std::vector<Row>& rows) {
   std::vector<Release> releases;
   std::map<ReleaseId, int> lines;
-  for (const auto& row : document ? rows_of_document(*document) : rows_of_table(text)) {
+  for (const auto& row : rows) {
     Release release = release_of(row);
     if (const auto [first, fresh] = lines.emplace(release.id, row.line); !fresh) {
       throw malformed(row.line, fmt::format("{} was already listed on line {}", release.id.text(),
@@ -162,6 +155,39 @@ std::vector<Release> parse_listing(std::string_view saved) {
     releases.push_back(std::move(release));
   }
   return releases;
+}
+
+// What people have at hand in place of a list.
+void refuse_look_alikes(const std::string& text) {
+  static const RE2 history(
+      R"((?m)^\W*REVISION\s+UPDATED\s|^\s*\d+\s+\w{3} \w{3} +\d+ [\d:]+ \d{4}\s)"
+      R"(|\{\s*"revision":\s*\d|^\s*revision: \d+\s+(?:rollback_revision|status):)");
+  if (io::contains(text, "helm.sh/release.v1")) {
+    throw io::Error(
+        io::Fault::input, "these are Helm's Secrets, not the output of `helm list`",
+        "`status --from-dump FILE` reads them, if they were saved with `kubectl get -o yaml`.");
+  }
+  if (RE2::PartialMatch(text, history)) {
+    throw io::Error(io::Fault::input, "this is the output of `helm history`, not of `helm list`",
+                    "`explain FILE` reads a history.");
+  }
+}
+
+} // namespace
+
+std::vector<Release> parse_listing(std::string_view saved) {
+  io::refuse_nul_bytes(saved);
+  const std::string text = io::clean_pasted_text(without_colours(saved));
+  if (std::ranges::count(text, '\n') > max_lines) {
+    throw io::Error(io::Fault::input, fmt::format("it has more than {} lines", max_lines));
+  }
+  try {
+    const auto document = document_in(text);
+    return releases_of(document ? rows_of_document(*document) : rows_of_table(text));
+  } catch (const io::Error&) {
+    refuse_look_alikes(text);
+    throw;
+  }
 }
 
 } // namespace reconcile

@@ -28,6 +28,7 @@ class FindingId {
       "ownership-conflict", "permission-denied", "pod-not-created", "pod-not-ready",
       "pod-terminating", "pod-unschedulable", "probe-failed", "pvc-unbound", "rancher-index-stale",
       "rancher-not-ready", "rancher-operation", "rancher-skip-prerelease", "rancher-version",
+      "rancher-operation-failed", "upgrade-refused",
       "rancher-will-not-upgrade", "rancher-will-upgrade", "record-too-large", "record-unwritable",
       "release-ahead", "release-file-unreachable", "release-missing", "render-failed",
       "rollback-failed", "rolled-back", "sandbox-failed", "stale-image", "sudo-requiretty",

@@ -27,6 +27,7 @@ CLEAN, FAILED, LOST = Outcome("", set(), set()), Outcome("no", set(), set()), Ou
     ("claim-dropped", Plan(3, {"data-deletion"}, set()), CLEAN),
     ("claim-dropped", Plan(0, set(), set()), CLEAN),
     ("job-image", Plan(3, {"render-failed"}, set()), FAILED),
+    ("job-image", Plan(3, {"field-immutable"}, set()), Outcome("no", set(), set(), {"helm-error"})),
     ("job-image", Plan(0, set(), set(), not_checked="job-image-1-h3"), FAILED),
     ("invalid-in-new-namespace", Plan(0, set(), set(), not_checked="another object"), FAILED),
 ])

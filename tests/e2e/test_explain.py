@@ -1,7 +1,9 @@
 """`explain` as a command. The signatures themselves are unit-tested."""
 
+import csv
 import gzip
 import re
+import zipfile
 
 import pytest
 
@@ -21,6 +23,34 @@ def test_a_real_log_gives_its_cause_and_no_other(user, real_data, cause, words):
         (user.home / "log").write_bytes(form)
         assert user.ask("explain", "log").findings("blocker") == user.ask("explain", "log").findings() == [cause]
     assert words in user.run("explain", log).words
+
+
+def test_each_report_gives_its_cause(user, real_data):
+    with open(real_data / "reports/INDEX.tsv") as index:
+        rows = list(csv.DictReader(index, delimiter="\t"))
+    found = {row["file"]: user.ask("explain", real_data / "reports" / row["file"]).findings() for row in rows}
+    assert len(found) >= 20
+    assert [row["file"] for row in rows if not set(row["expected_cause"].split(",")) & set(found[row["file"]])] == []
+
+
+def test_an_upgrade_log_archive_names_the_file_of_each_finding(user):
+    wait = b"wait rollout -n cattle-system deployment rancher\n"
+    with zipfile.ZipFile(user.home / "logs.zip", "w") as archive:
+        archive.writestr("logs/a.apply.20300102.log.gz", gzip.compress(b"successfully rolled out\n"))
+        archive.writestr("logs/a.apply.20300101.log.gz", gzip.compress(wait))
+        archive.writestr("logs/b.agent.20300101.log.gz", gzip.compress(b"start\n") + gzip.compress(PENDING.encode()))
+        archive.writestr("program", bytes(range(256)))
+    with zipfile.ZipFile(user.home / "logs.zip") as archive:
+        archive.extractall(user.home / "folder")
+    for given in ("logs.zip", "folder"):
+        [finding] = user.ask("explain", given).json["findings"]
+        assert (finding["id"], finding["files"]) == ("helm-pending", [f"{given}/logs/b.agent.20300101.log.gz"])
+    words = user.run("explain", "logs.zip").words
+    assert "File: logs.zip/logs/b.agent.20300101.log.gz" in words and "not read: logs.zip/program" in words
+    assert list((user.home / "tmp").iterdir()) == []
+
+    (user.home / "cut.zip").write_bytes((user.home / "logs.zip").read_bytes()[:-30])
+    assert "cut.zip: damaged zip data: it is cut short" in user.run("explain", "cut.zip", code=1).words
 
 
 def test_exit_codes_and_standard_input(user):

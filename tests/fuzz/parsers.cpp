@@ -1,12 +1,14 @@
 // libFuzzer's entry to each parser, chosen by FUZZ_PARSER. A parser may refuse its input with an
 // io::Error. Anything else that goes wrong, a broken rule below included, is a finding.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <map>
 #include <stdexcept>
 
 #include "chartcache/base/base64.hpp"
+#include "chartcache/base/files.hpp"
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
@@ -108,7 +110,7 @@ std::string normalised(std::string_view text, std::size_t chunk_size) {
 void log(std::string_view input) {
   const std::string whole = normalised(input, input.size() + 1);
   require(whole == normalised(input, 1 + (input.size() % 61)), "pieces make no difference");
-  require(io::printable_line(whole) == whole, "the text is one printable line");
+  require(io::printable(whole) == whole, "the text is printable");
 
   // Compiling the patterns for each input would leave no time for fuzzing.
   static Explainer explainer(parse_signatures(built_in::signatures));
@@ -116,9 +118,27 @@ void log(std::string_view input) {
   read_log(io::in_one_chunk(input), [](std::string_view text) { explainer.feed(text); });
   explainer.end_log();
   for (const auto& finding : explainer.findings()) {
-    require(io::printable(finding.fix) == finding.fix && !finding.message.empty(),
-            "a finding can be shown");
+    const std::string fix =
+        finding.fix.text([](const Command& command) { return io::shell_command(command.words); });
+    require(io::printable(fix) == fix && !finding.message.empty(), "a finding can be shown");
   }
+}
+
+void archive(std::string_view input) {
+  constexpr io::UnpackLimits limits{
+      .file_size = io::mebibytes(1), .total_size = io::mebibytes(4), .entries = 100};
+  std::size_t total = 0;
+  const auto read = [&](const std::string& /*path*/, const io::ChunkReader& content) {
+    for (auto chunk = content(); !chunk.empty(); chunk = content()) total += chunk.size();
+    require(total <= std::max(input.size(), limits.total_size),
+            "no more is unpacked than the limit");
+  };
+  const io::FileVisitor visitor{.read = read, .on_damage = [](const io::Error&) {}};
+  // A zip on disk is read from its end, and one in a stream from its start.
+  const io::Descriptor file = io::memory_file(input);
+  if (input.size() % 2 == 0)
+    return io::visit_files("/proc/self/fd/" + std::to_string(file.number()), visitor, limits);
+  io::visit_files("input", io::in_one_chunk(input), visitor, limits);
 }
 
 } // namespace
@@ -130,9 +150,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const char* const chosen = std::getenv("FUZZ_PARSER");
   static const auto parser =
       std::map<std::string, void (*)(std::string_view)>{
-          {"version", version},    {"duration", duration},     {"listing", listing},
-          {"record", record},      {"kubeconfig", kubeconfig}, {"index", reconcile::index},
-          {"log", reconcile::log},
+          {"version", version},    {"duration", duration},          {"listing", listing},
+          {"record", record},      {"kubeconfig", kubeconfig},      {"index", reconcile::index},
+          {"log", reconcile::log}, {"archive", reconcile::archive},
       }
           .at(chosen == nullptr ? "" : chosen);
   try {

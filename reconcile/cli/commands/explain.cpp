@@ -1,5 +1,9 @@
 #include <cstdint>
 
+#include <fmt/core.h>
+
+#include "chartcache/base/files.hpp"
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/subcommand.hpp"
 #include "reconcile/explain/built_in.hpp"
@@ -8,6 +12,9 @@
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/layout.hpp"
 #include "reconcile/report/text.hpp"
+
+#include <utility>
+#include <vector>
 
 namespace reconcile {
 namespace {
@@ -23,37 +30,103 @@ constexpr const char* no_text =
     "There was no text to read. kubectl and Helm write their errors to standard\n"
     "error: put 2>&1 before the pipe.\n";
 
-Result run_explain(Context& context) {
-  io::Strings files = context.options().operands;
-  if (files.empty()) files.emplace_back("-");
-  Explainer explainer(parse_signatures(built_in::signatures));
-  Result result;
-  bool has_text = false;
-  for (const auto& file : files) {
-    if (file == "-" && Console::can_ask())
-      context.console().say("Paste the text, then press Ctrl-D.");
-    const auto feed = [&](std::string_view text) {
-      has_text = true;
-      explainer.feed(text);
+// Feeds an Explainer with all the files of the operands, and notes what could not be read.
+class Reading {
+ public:
+  void read(const std::string& input) {
+    const auto read_file = [&](const std::string& path, const io::ChunkReader& content) {
+      names_files = names_files || !path.empty();
+      feed(io::name_of_file(input, path), content, !path.empty());
     };
+    const auto keep = [&](const io::Error& error) { errors.push_back(error); };
     try {
-      const io::ChunkReader log = io::input_chunks(file);
-      io::during(
-          io::name_of_input(file), [&] { read_log(log, feed); }, "Get a whole copy of the log.");
+      io::visit_files(input, {.read = read_file, .on_damage = keep});
     } catch (const io::Error& error) {
       if (error.fault() == io::Fault::interrupted) throw;
-      // What could be read is still worth telling.
-      if (result.error) result.diagnostics += error_text(*result.error);
-      result.error = error;
+      keep(error);
     }
-    explainer.end_log();
   }
-  const Findings findings = explainer.findings();
-  result.text = findings_text(findings, context.command_writer());
-  if (findings.empty() && !result.error)
-    result.text = has_text ? no_known_cause(context.command_writer()) : no_text;
-  result.json.append("findings", findings_json(findings, context.command_writer()));
-  result.work_to_do = !findings.empty();
+
+  Explainer explainer{parse_signatures(built_in::signatures)};
+  std::vector<io::Error> errors;
+  io::Strings binaries;
+  bool has_text = false;
+  bool names_files = false;
+
+ private:
+  void feed(const std::string& file, const io::ChunkReader& content, bool is_inner) {
+    std::string_view first = content();
+    if (is_inner && is_binary(first)) return binaries.push_back(file);
+    has_text = has_text || !first.empty();
+    try {
+      read_log([&] { return first.empty() ? content() : std::exchange(first, {}); },
+               [&](std::string_view text) { explainer.feed(text); });
+    } catch (const io::Error&) {
+      explainer.end_log(file); // What could be read is still worth telling.
+      throw;
+    }
+    explainer.end_log(file);
+  }
+};
+
+std::string files_text(const std::string& label, io::Strings files) {
+  constexpr std::size_t most_named = 3;
+  if (files.size() > most_named) {
+    const std::size_t more = files.size() - most_named;
+    files.resize(most_named);
+    files.push_back(fmt::format("and {} more", more));
+  }
+  std::string text;
+  for (const auto& file : files)
+    text +=
+        (text.empty() ? label : std::string(label.size(), ' ')) + io::printable_line(file) + '\n';
+  return text;
+}
+
+std::string explanations_text(const std::vector<Explanation>& explanations, bool names_files,
+                              const CommandWriter& write) {
+  io::Strings parts;
+  for (const auto& [finding, files] : explanations)
+    parts.push_back(findings_text({finding}, write) +
+                    (names_files ? files_text("  File: ", files) : ""));
+  return blocks(parts);
+}
+
+io::Value explanations_json(const std::vector<Explanation>& explanations,
+                            const CommandWriter& write) {
+  io::Value list = io::Value::list();
+  for (const auto& [finding, files] : explanations) {
+    io::Value names = io::Value::list();
+    for (const auto& file : files) names.append(io::printable_line(file));
+    io::Value item = findings_json({finding}, write).items().front();
+    item.append("files", names);
+    list.append(item);
+  }
+  return list;
+}
+
+Result run_explain(Context& context) {
+  io::Strings inputs = context.options().operands;
+  if (inputs.empty()) inputs.emplace_back("-");
+  Reading reading;
+  for (const auto& input : inputs) {
+    if (input == "-" && Console::can_ask())
+      context.console().say("Paste the text, then press Ctrl-D.");
+    reading.read(input);
+  }
+  const auto explanations = reading.explainer.explanations();
+  const CommandWriter write = context.command_writer();
+  Result result;
+  result.text = explanations_text(explanations, reading.names_files || inputs.size() > 1, write);
+  result.json.append("findings", explanations_json(explanations, write));
+  result.work_to_do = !explanations.empty();
+  result.diagnostics = files_text("Not text, so not read: ", reading.binaries);
+  for (const auto& error : reading.errors) {
+    if (result.error) result.diagnostics += error_text(*result.error);
+    result.error = error;
+  }
+  if (explanations.empty() && !result.error)
+    result.text = reading.has_text ? no_known_cause(write) : no_text;
   return result;
 }
 
@@ -64,11 +137,12 @@ Subcommand explain_command() {
           .operands = "[FILE...]",
           .most_operands = SIZE_MAX,
           .summary = "Name the cause of a stuck upgrade from a log or pasted text",
-          .description =
-              "Reads the files, or standard input, and needs no cluster. The text may be "
-              "packed with gzip, or damaged by pasting. Only the words that show a "
-              "cause are printed, without credentials.",
+          .description = "Reads files, folders, zip and tar archives, or standard input, and needs "
+                         "no cluster. The text may be "
+                         "packed with gzip, or damaged by pasting. Only the words that show a "
+                         "cause are printed, without credentials.",
           .examples = "helm-reconcile explain upgrade.log rancher.log.gz\n"
+                      "helm-reconcile explain upgradelog-archive.zip\n"
                       "kubectl describe pod NAME | helm-reconcile explain -o json",
           .flags = {flags::exit_code(), flags::output()},
           .run = run_explain};

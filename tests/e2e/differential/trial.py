@@ -50,6 +50,7 @@ class Trial:
         self.user.env |= {"KUBECONFIG": str(plane.kubeconfig), "GOGC": "off"}
         self.newest = 2 if pair.history.has_attempt else 1
         self.made_by_attempt: Inventory = {}
+        self.helm_said = ""
 
     def play(self) -> tuple[Verdict, Json]:
         """Returns the plan's JSON too."""
@@ -62,7 +63,8 @@ class Trial:
         error = self.recover(run, plan) or self.helm("upgrade", chart)
         after = self.observer.settled()
         gone = {title(each, self.pair.namespace): each for uid, each in before.items() if uid not in after}
-        outcome = Outcome(error, set(gone), {name for name, each in gone.items() if holds_data(each, before)})
+        outcome = Outcome(error, set(gone), {name for name, each in gone.items() if holds_data(each, before)},
+                          self.explain() if error else set())
 
         self.observer.clear(after)
         shutil.rmtree(self.user.home)
@@ -144,6 +146,9 @@ class Trial:
                     and title(each, self.pair.namespace) in plan.removed:
                 self.observer.delete(each)
 
+    def explain(self) -> set[str]:
+        return set(self.user.ask("explain", stdin=self.helm_said).findings())
+
     def save(self, chart: Chart) -> Path:
         path = self.user.home / chart.version / chart.file
         path.parent.mkdir()
@@ -153,6 +158,7 @@ class Trial:
     def helm(self, verb: str, *arguments: object) -> str:
         """Returns the error, if any."""
         run = self.user.call(tool(self.pair.helm), verb, "app", *arguments, "-n", self.pair.namespace, code=None)
+        self.helm_said = run.out + run.err
         return "" if run.code == 0 else run.words.split("Error: ", 1)[-1][:400] or f"exit {run.code}"
 
 

@@ -1,6 +1,6 @@
 """Judges a plan by what Helm did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .catalogue import DATA_LOSS
 from .pairs import Pair
@@ -28,6 +28,8 @@ class Outcome:
     error: str
     gone: set[str]
     lost_data: set[str]
+    # The findings of `explain` for Helm's error.
+    explained: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def disagreement(pair: Pair, plan: Plan, outcome: Outcome) -> str:
             return f"plan refused with {sorted(plan.blockers)}, but Helm succeeded and lost no data"
         if not plan.blockers or not plan.blockers <= expected:
             return f"plan refused with {sorted(plan.blockers)}, not with {expected}. Helm: {outcome.error}"
+        if outcome.error and not (outcome.explained and outcome.explained <= expected):
+            return f"explain gave {sorted(outcome.explained)}, not {expected}. Helm: {outcome.error}"
         return ""
     if plan.code != 0:
         return f"plan exited {plan.code}"

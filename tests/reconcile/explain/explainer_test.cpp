@@ -3,12 +3,12 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/base/gzip.hpp"
 #include "chartcache/base/yaml.hpp"
 #include "chartcache/base/yaml_writer.hpp"
 #include "reconcile/explain/built_in.hpp"
 #include "reconcile/explain/explainer.hpp"
 #include "reconcile/explain/input.hpp"
+#include "reconcile/helm/refusal.hpp"
 #include "tests/reconcile/findings.hpp"
 #include "tests/support.hpp"
 
@@ -24,8 +24,15 @@ io::Value samples() {
   return io::parse_yaml(io::read_text(SOURCE_DIR "/tests/reconcile/explain/log_samples.yaml"));
 }
 
+// One for all tests, since its automaton is slow to build.
+Explainer& fresh_explainer() {
+  static Explainer explainer(signatures());
+  explainer.forget();
+  return explainer;
+}
+
 Findings explain(const io::Strings& logs) {
-  Explainer explainer(signatures());
+  Explainer& explainer = fresh_explainer();
   for (const auto& log : logs) {
     read_log(io::in_one_chunk(log), [&](std::string_view text) { explainer.feed(text); });
     explainer.end_log();
@@ -83,9 +90,10 @@ TEST(Signatures, EveryMatchPatternHasASample) {
   for (const auto& [name, own] : all.members()) {
     for (const auto& sample : own["fires"].items()) text += normalised(sample["log"].text() + "\n");
   }
+  text += '\n';
   std::set<std::size_t> seen;
-  Matcher(signatures().patterns).consume(text, true, [&](const std::vector<Match>& matches) {
-    for (const auto& match : matches) seen.insert(match.pattern);
+  Matcher(signatures().patterns).consume(text, true, [&](const Hit& hit) {
+    for (const auto& match : hit.matches) seen.insert(match.pattern);
   });
   for (std::size_t i = 0; i < signatures().patterns.size(); ++i) {
     const bool sights = std::ranges::count(signatures().uses[i], Use::Role::match, &Use::role) > 0;
@@ -118,6 +126,7 @@ TEST(Signatures, AMistakeInThemIsNamed) {
   EXPECT_TRUE(fails_with("no field NAME", with("match: '%{NAME}'")));
   EXPECT_TRUE(fails_with("is invalid", with("match: '('")));
   EXPECT_TRUE(fails_with("hidden_by", with("match: a, hidden_by: b")));
+  EXPECT_TRUE(fails_with("no context b", with("match: a, context: b")));
 }
 
 TEST(Normaliser, UndoesWhatPastingDoes) {
@@ -125,11 +134,11 @@ TEST(Normaliser, UndoesWhatPastingDoes) {
   const std::vector<std::pair<std::string, std::string>> rows{
     {"say “a” ‘b’ –flag x−y", R"(say "a" 'b' -flag x-y)"},
     {"sudo：抱歉，x\u00A0:\u3000y\u200B", "sudo:抱歉,x : y"},
-    {R"(b'\xe6\x8a\xb1\r\nx' \u6b49 \346\212\261 \\\"q\\\")", R"(b'抱 x' 歉 抱 "q")"},
+    {R"(b'\xe6\x8a\xb1\r\nx' \u6b49 \346\212\261 \\\"q\\\")", "b'抱\nx' 歉 抱 \"q\""},
     {"\033[1;31mred\033[0m ^[[32mgreen[0m \\x1b[Kblue [master1]", "red green blue [master1]"},
-    {"│ one    │\n│ two │\r\n| three |\n> > four", "one two three four"},
-    {"2030-01-02T03:04:05.678Z a\n[2030/01/02 03:04:05] b\n03:04:05 c 03:04:05 d", "a b c 03:04:05 d"},
-    {"x\n192.0.2.17:/:/ y\n106.0.0 z", "x 192.0.2.17:/:/ y 106.0.0 z"},
+    {"│ one    │\n│ two │\r\n| three |\n> > four", "one\ntwo\nthree\nfour"},
+    {"2030-01-02T03:04:05.678Z a\n[2030/01/02 03:04:05] b\n03:04:05 c 03:04:05 d", "a\nb\nc 03:04:05 d"},
+    {"x\n192.0.2.17:/:/ y\n106.0.0 z", "x\n192.0.2.17:/:/ y\n106.0.0 z"},
     {"msg: \"you must ha\\\n    ve a\\\r\n    \\ tty\"", R"(msg: "you must have a tty")"},
     {"m\xFCssen \xE6\x8A", "m\uFFFDssen \uFFFD\uFFFD"},
     {std::string("a\0b\x07z", 5), "ab z"},
@@ -137,7 +146,7 @@ TEST(Normaliser, UndoesWhatPastingDoes) {
   // clang-format on
   std::string all;
   for (const auto& [pasted, plain] : rows) {
-    EXPECT_EQ(normalised(pasted), plain);
+    EXPECT_EQ(normalised(pasted), '\n' + plain);
     all += pasted + "\n";
   }
   for (std::size_t size = 1; size < 70; ++size)
@@ -161,14 +170,10 @@ TEST(Explain, FindsAMatchWhereverTheWindowEnds) {
   EXPECT_EQ(explainer.findings().at(0).subject, io::join(hosts, ", "));
 }
 
-TEST(Explain, ReadsGzipAndUtf16) {
+TEST(Explain, ReadsUtf16) {
   std::string utf16 = "\xFF\xFE";
   for (const char c : pending() + "\r\n") utf16 += {c, '\0'};
   EXPECT_EQ(ids_in({utf16}), "helm-pending");
-  EXPECT_EQ(ids_in({io::gzip(utf16)}), "helm-pending");
-  EXPECT_EQ(ids_in({io::gzip(pending().substr(0, 20)) + io::gzip(pending().substr(20))}),
-            "helm-pending");
-  EXPECT_TRUE(fails_with("unzip", [] { explain({"PK\x03\x04 and so on"}); }));
 }
 
 TEST(Explain, ANulDoesNotMakeItUtf16) { EXPECT_EQ(ids_in({'\0' + pending()}), "helm-pending"); }
@@ -196,6 +201,61 @@ TEST(Explain, TheDeepestCauseComesFirstAndEachOnce) {
 TEST(Explain, OneLogDoesNotEndTheTroubleOfAnother) {
   EXPECT_EQ(ids_in({pending() + " Rollback was a success!"}), "");
   EXPECT_EQ(ids_in({pending(), "Rollback was a success!"}), "helm-pending");
+}
+
+TEST(Explain, EachErrorOfALogGetsItsOwnCause) {
+  const std::string unknown = "Error: UPGRADE FAILED: the moon is full\n";
+  const std::string invalid = R"(cannot patch "a" with kind Job: Job.batch "a" is invalid: spec: )";
+  EXPECT_EQ(ids_in({unknown + "Error: UPGRADE FAILED: " + invalid + "field is immutable"}),
+            "field-immutable helm-error");
+  EXPECT_EQ(ids_in({"Error: UPGRADE FAILED: " + invalid + "Required value && " + invalid +
+                    std::string(9000, 'x') + ": field is immutable"}),
+            "field-immutable write-rejected");
+}
+
+TEST(Explain, ARefusalHasTheIdThatAPlanGivesIt) {
+  for (
+      const std::string error :
+      {"unable to build kubernetes objects from current release manifest: no",
+       R"(resource mapping not found: no matches for kind "A" in version "a/v1")",
+       "invalid ownership metadata",
+       R"(CustomResourceDefinition "a" is invalid: status.storedVersions[1]: Invalid value: "v1")",
+       R"(Secret "a" is invalid: type: Invalid value: "b": field is immutable)",
+       R"(ConfigMap "a" is invalid: data: Forbidden: field is immutable when `immutable` is set)",
+       R"(StatefulSet.apps "a" is invalid: spec: Forbidden: updates to statefulset spec for fields other than)",
+       R"(RoleBinding "a" is invalid: roleRef: Invalid value: {}: cannot change roleRef)",
+       R"(StorageClass "a" is invalid: parameters: Forbidden: updates to parameters are forbidden.)",
+       R"(Pod "a" is invalid: spec: Forbidden: pod updates may not change fields other than)",
+       "Apply failed with 2 conflicts: conflicts with \"kubectl\" using v1:\n- .data.a\n- .data.b",
+       R"(ConfigMap "a" is invalid: metadata.annotations: Too long: must have at most 262144 bytes)",
+       R"(pods "a" is forbidden: violates PodSecurity "restricted:latest")",
+       R"(admission webhook "a.test" denied the request: no)",
+       "create: failed to create: etcdserver: request is too large"}) {
+    EXPECT_EQ(ids_in({"Error: UPGRADE FAILED: " + error}),
+              refusal_id(error).value_or(FindingId("helm-error")).name())
+        << error;
+  }
+}
+
+TEST(Explain, AShortWaitIsAWarning) {
+  const std::string wait =
+      "Current version: 1.5.0, Current state: Modified, Current generation: 6\n";
+  EXPECT_EQ(explain({wait + wait}).at(0).severity, Severity::warning);
+  EXPECT_EQ(explain({wait + wait + wait}).at(0).severity, Severity::blocker);
+}
+
+TEST(Explain, AWaitCountsOnlyInTheLastPartOfALog) {
+  const auto files_after = [](const io::Strings& files) {
+    Explainer& explainer = fresh_explainer();
+    for (const auto& file : files) {
+      explainer.feed("wait rollout -n apps deployment web");
+      explainer.end_log(file);
+    }
+    return explainer.explanations().at(0).files;
+  };
+  EXPECT_EQ(files_after({"a.20300102.log.gz", "b.20300101.log.gz", "a.20300101.log.gz"}),
+            (io::Strings{"a.20300102.log.gz", "b.20300101.log.gz"}));
+  EXPECT_EQ(files_after({"apply.log.1", "apply.log"}), io::Strings{"apply.log"});
 }
 
 TEST(Explain, WhatALogSaysStaysTextInACommand) {

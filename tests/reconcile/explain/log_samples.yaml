@@ -124,11 +124,12 @@ pvc-unbound:
   quiet:
     - 'WaitForFirstConsumer waiting for first consumer to be created before binding'
     - 'PersistentVolumeClaim is not bound: shop/data Release "shop" has been upgraded. Happy Helming!'
-    - 'PersistentVolumeClaim is not bound: shop/data Deployment is not ready: shop/web'
+    - 'PersistentVolumeClaim is not bound: shop/data Deployment is not ready: shop/web. wait for resources succeeded'
 
 mount-source-missing:
   fires:
     - {log: 'MountVolume.SetUp failed for volume "conf" : configmap "shop" not found', says: [configmap shop]}
+    - {log: 'MountVolume.SetUp failed for volume "tls": secret "web-tls" not found.', says: [secret web-tls]}
     - log: 'MountVolume.SetUp failed for volume "conf" (UniqueName: "a/b") pod "web-1" (UID: "0a") : secret "tls" not found'
   quiet: ['MountVolume.SetUp failed for volume "tls" : secret "tls" not found Normal Started Started container web']
 
@@ -199,12 +200,21 @@ container-config-state:
 
 crash-loop:
   fires:
-    - {log: 'shop  web-1  0/1  CrashLoopBackOff  7 (2m ago)  20m', says: [web-1]}
+    - {log: 'shop  web-1  0/1  CrashLoopBackOff  7 (2m ago)  20m', says: [kubectl -n shop logs web-1]}
+    - log: "shop  web-0  0/1  CrashLoopBackOff  7  20m\nblog  web-0  0/1  CrashLoopBackOff  7  20m\nwiki  web-0  1/1  Running  0  20m"
+      says: ['shop/web-0, blog/web-0', -n shop logs, -n blog logs]
+    - log: |
+        $ kubectl get pods -n shop
+        web-0  0/1  CrashLoopBackOff  7  20m
+        $ kubectl -n blog get pods
+        web-0  1/1  Running  0  20m
+      says: [shop/web-0]
     - log: 'Name: web-1 Namespace: shop State: Waiting Reason: CrashLoopBackOff Back-off restarting failed container'
     - log: 'with CrashLoopBackOff: "back-off 5m0s restarting failed container=web pod=web-1_shop(0a)"'
-      says: [web-1]
+      says: [shop/web-1]
   quiet:
     - 'State: Running Last State: Terminated Reason: OOMKilled'
+    - "shop  web-0  0/1  CrashLoopBackOff  7  20m\nshop  web-0  1/1  Running  8  21m"
     - 'alert: KubePodCrashLooping CrashLoopBackOff'
     - 'Name: web-1 Namespace: shop ContainersReady True Warning BackOff 40m Back-off restarting failed container'
 
@@ -222,7 +232,6 @@ webhook-no-endpoints:
       says: [check.example.test, kubectl -n policy get pods]
     - log: 'failed calling webhook "check.example.test": Post https://guard.policy.svc:443/: service "guard" not found'
   quiet:
-    - 'admission webhook "check.example.test" denied the request: no'
     - >-
       Failed calling webhook, failing open check.example.test: failed calling webhook "check.example.test":
       Post "https://guard.policy.svc:443/": no endpoints available for service "guard"
@@ -234,6 +243,10 @@ webhook-unreachable:
     - log: 'failed calling webhook "a.test": Post "https://a.b.svc/": tls: failed to verify certificate: x509: expired'
       says: [caBundle]
     - log: 'failed calling webhook "a.test": Post "https://a.b.svc:443/": proxy error from 127.0.0.1:9345 while dialing 192.0.2.4:9443, code 502'
+    - log: |
+        Error: UPGRADE FAILED: create: failed to create: Internal error occurred: failed calling webhook "a.test":
+        failed to call webhook: the server could not find the requested resource
+      says: [different versions]
   quiet: ['Post "https://a.b.svc:443/": dial tcp 192.0.2.4:443: connect: connection refused']
 
 apiservice-awaited:
@@ -279,31 +292,52 @@ apiservice-needed:
     - "memcache.go:287] couldn't get resource list for metrics.k8s.io/v1beta1: the server is currently unable"
     - 'WARNING: orphaned API service. Server reports: unable to retrieve the complete list of server APIs: a.test/v1'
 
-hook-failed:
+render-failed:
   fires:
-    - {log: 'Error: UPGRADE FAILED: pre-upgrade hooks failed: job failed: BackoffLimitExceeded', says: [pre-upgrade]}
-    - log: 'Error: INSTALLATION FAILED: failed post-install: timed out waiting for the condition'
-    - log: 'pre-upgrade hooks failed Rollback was a success! Happy Helming! STATUS: deployed'
-    - log: 'helm upgrade shop ./shop pre-upgrade hooks failed Release "other" has been upgraded. Happy Helming!'
+    - log: |
+        helm upgrade --history-max=5 --install=true --namespace=apps --wait=true shop /home/shell/helm/shop-2.0.0.tgz
+        Error: UPGRADE FAILED: YAML parse error on shop/templates/web.yaml: error converting YAML to JSON: yaml: line 7: did not find expected key
+        password is hunter2
+      says: [apps/shop, line 7]
+      omits: [hunter2]
+    - log: 'error merging manifests: parsing shop/templates/web.yaml: MalformedYAMLError: yaml: line 4: could not find expected key'
+    - log: >-
+        fleet-local mcc-logs 0/1 ErrApplied(1) [Cluster fleet-local/local: execution error at (logs/templates/check.yaml:6:7):
+        Required CRDs are missing.]; secret.v1 a/b modified {"data":{"a":"hunter2"}}
+      says: [Bundle mcc-logs, CRDs are missing]
+      omits: [hunter2]
+    - log: 'Error: template: shop/templates/web.yaml:3:14: executing "shop/templates/web.yaml" at <.Values.a.b>: nil pointer'
+    - log: "Error: UPGRADE FAILED: shop/templates/web.yaml:3:14\n  executing \"shop/templates/web.yaml\" at <.Values.a.b>:\n    nil pointer"
+    - log: "Error: UPGRADE FAILED: values don't meet the specifications of the schema(s) in the following chart(s):\nshop:\n- port: Invalid type"
+      says: [Invalid type]
+    - log: 'Error: UPGRADE FAILED: error validating "": error validating data: ValidationError(Deployment.spec): unknown field "replica"'
+    - log: 'failed deploying bundle: error while running post render on files: may not add resource with an already registered id'
+    - log: 'Error: found in Chart.yaml, but missing in charts/ directory: db'
+    - log: |
+        $ helm upgrade shop ./shop
+        Error: UPGRADE FAILED: parse error at (shop/templates/web.yaml:3): function "x" not defined
+        $ helm upgrade blog ./blog
+        Release "blog" has been upgraded. Happy Helming!
       says: [shop]
+    - log: "Error: UPGRADE FAILED: YAML parse error on shop/templates/web.yaml\nRelease \"blog\" has been upgraded. Happy Helming!"
   quiet:
-    - '[debug] running pre-upgrade hooks for shop'
-    - "2 Mon failed shop-2.0.0 2 pre-upgrade hooks failed\n3 Mon deployed shop-2.0.0 2 Upgrade complete"
+    - |
+      $ helm upgrade -n apps shop ./shop
+      Error: UPGRADE FAILED: YAML parse error on shop/templates/web.yaml
+      $ helm -n apps upgrade --install shop ./shop
+      Release "shop" has been upgraded. Happy Helming!
 
-helm-pending:
+kube-version:
   fires:
-    - log: 'ErrApplied(1) [Cluster fleet-local/local: another operation (install/upgrade/rollback) is in progress]'
-    - log: 'fleet-1.0.0:1.0.0 in pending-upgrade state for 12 minutes'
-    - log: 'NAME: shop STATUS: pending-upgrade'
-  quiet:
-    - "7 Mon pending-upgrade shop-1.0.0 Preparing upgrade\n8 Mon deployed shop-1.0.0 Upgrade complete"
-    - 'another operation (install/upgrade/rollback) is in progress Rollback was a success! Happy Helming!'
-    - 'another operation (install/upgrade/rollback) is in progress] all bundles are ready'
+    - log: 'Error: UPGRADE FAILED: chart requires kubeVersion: >= 1.23.0-0 < 1.31.0-0 which is incompatible with Kubernetes v1.32.1+rke2r1'
+      says: ['Kubernetes >= 1.23.0-0 < 1.31.0-0,', v1.32.1+rke2r1]
+  quiet: ['kubeVersion: < 1.31.0-0']
 
-helm-no-deployed:
+chart-not-found:
   fires:
-    - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [--filter shop]}
-  quiet: ['Release "shop" does not exist. Installing it now.']
+    - log: 'Error: INSTALLATION FAILED: chart "shop" matching 9.0.0 not found in stable index. (try helm repo update): no chart version found for shop-9.0.0'
+      says: [helm search repo shop]
+  quiet: ['chart "shop" found in stable index']
 
 api-removed:
   fires:
@@ -321,30 +355,266 @@ kind-unknown:
       says: [Widget]
   quiet: ['optional integration is off: no matches for kind "ServiceMonitor" in version "monitoring.coreos.com/v1"']
 
-owned-by-another:
-  fires:
-    - log: >-
-        ClusterRole "system:view" in namespace "" exists and cannot be imported into the current release: invalid
-        ownership metadata; key "meta.helm.sh/release-name" must equal "new": current value is "old"
-      says: [ClusterRole system:view, release old]
-      omits: [overwrite]
-  quiet: ['"meta.helm.sh/release-name": "old"']
-
 ownership-conflict:
   fires:
     - log: >-
-        Unable to continue with update: ConfigMap "settings" in namespace "shop" exists and cannot be imported
-        into the current release: invalid ownership metadata; label validation error
-      says: [kubectl -n shop label ConfigMap settings]
+        Error: UPGRADE FAILED: Unable to continue with update: ConfigMap "settings" in namespace "apps" exists and cannot be imported
+        into the current release: invalid ownership metadata; label validation error: missing key "app.kubernetes.io/managed-by":
+        must be set to "Helm"; annotation validation error: missing key "meta.helm.sh/release-name": must be set to "shop";
+        annotation validation error: missing key "meta.helm.sh/release-namespace": must be set to "apps"
+      says: [kubectl -n apps label ConfigMap settings, release-name=shop, release-namespace=apps]
+      omits: [belongs to]
+    - log: >-
+        ClusterRole "system:view" in namespace "" exists and cannot be imported into the current release: invalid
+        ownership metadata; key "meta.helm.sh/release-name" must equal "new": current value is "old"
+      says: [ClusterRole system:view, release old, release-name=new]
+      omits: [label]
+    - log: 'annotation validation error: key "meta.helm.sh/release-namespace" must equal "new": current value is "old"'
+      says: [namespace old]
+      omits: [annotate]
     - log: 'ClusterRole "view-all" in namespace "" exists and cannot be imported into the current release: invalid ownership metadata'
-  quiet: ['configmaps "settings" already exists']
+  quiet: ['configmaps "settings" already exists', '"meta.helm.sh/release-name": "old"']
+
+crd-stored-version:
+  fires:
+    - log: >-
+        Error: UPGRADE FAILED: cannot patch "a.example.test" with kind CustomResourceDefinition: CustomResourceDefinition.apiextensions.k8s.io
+        "a.example.test" is invalid: status.storedVersions[0]: Invalid value: "v1beta1": must appear in spec.versions
+      says: [a.example.test, drops v1beta1]
+  quiet: ['status.storedVersions: [v1beta1, v1]']
 
 field-immutable:
   fires:
     - log: 'Error: UPGRADE FAILED: cannot patch "web" with kind Deployment: spec.selector: Invalid value: {}: field is immutable'
       says: [Deployment web]
     - log: 'cannot patch "db" with kind StatefulSet: spec: Forbidden: updates to statefulset spec for fields other than'
+    - log: 'Widget.example.test "a" is invalid: spec.size: Invalid value: "integer": size is immutable'
+      says: [Widget a]
+    - log: >-
+        Error: UPGRADE FAILED: server-side apply failed for object apps/web /v1, Kind=Service: Service "web" is invalid:
+        spec.clusterIPs[0]: Invalid value: ["None"]: may not change once set
+      says: [Service web]
   quiet: ['description: The name of the pool. This field is immutable.']
+
+field-conflict:
+  fires:
+    - log: >-
+        Error: UPGRADE FAILED: conflict occurred while applying object apps/web apps/v1, Kind=Deployment: Apply failed with 1
+        conflict: conflict with "kubectl" with subresource "scale" using apps/v1: .spec.replicas
+      says: [Deployment web, .spec.replicas, kubectl has changed]
+  quiet: ['Operation cannot be fulfilled on deployments.apps "web": the object has been modified']
+
+record-too-large:
+  fires:
+    - log: 'UPGRADE FAILED: create: failed to create: Secret "sh.helm.release.v1.shop.v4" is invalid: data: Too long: must have at most 1048576 bytes'
+      says: [shop]
+    - log: 'Error: INSTALLATION FAILED: create: failed to create: Request entity too large: limit is 3145728'
+  quiet: ['http: request body too large']
+
+permission-denied:
+  fires:
+    - log: 'Error: UPGRADE FAILED: query: failed to query with labels: secrets is forbidden: User "ci" cannot list resource "secrets"'
+      says: [may not list secrets]
+  quiet: ['failed to list *v1.Pod: pods is forbidden: User "system:kube-scheduler" cannot list resource "pods"']
+
+record-unwritable:
+  fires:
+    - log: 'Error: UPGRADE FAILED: create: failed to create: admission webhook "guard.example.test" denied the request: no Secrets'
+      says: [no Secrets]
+    - log: 'Error: UPGRADE FAILED: create: failed to create: secrets "sh.helm.release.v1.a.v2" is forbidden: exceeded quota: small'
+  quiet: ['create: failed to create: disk full']
+
+write-rejected:
+  fires:
+    - log: 'Error: UPGRADE FAILED: failed to create resource: Service "web" is invalid: spec.ports[0].port: Invalid value: 70000'
+      says: [Service web, '70000']
+    - log: 'Error: UPGRADE FAILED: failed to create resource: services "web" is forbidden: exceeded quota: small'
+    - log: 'Error: UPGRADE FAILED: failed to create resource: namespaces "shop" not found'
+    - log: "Error: UPGRADE FAILED: pre-upgrade hooks failed: warning: Hook pre-upgrade a/b.yaml failed: 1 error occurred:\n\t* configmaps \"a\" already exists"
+    - log: 'failed to create typed patch object (apps/web; apps/v1, Kind=Deployment): .spec.replica: field not declared in schema'
+  quiet: ['Error from server (NotFound): namespaces "shop" not found']
+
+other-write-rejected:
+  fires:
+    - log: 'Error from server: admission webhook "check.example.test" denied the request: no'
+    - {log: 'The Service "web" is invalid: spec.ports: Required value', says: [Service web]}
+  quiet: ['the token is invalid: try again']
+
+hook-failed:
+  fires:
+    - {log: 'Error: UPGRADE FAILED: pre-upgrade hooks failed: job failed: BackoffLimitExceeded', says: [pre-upgrade]}
+    - log: 'Error: INSTALLATION FAILED: failed post-install: timed out waiting for the condition'
+    - log: 'pre-upgrade hooks failed Rollback was a success! Happy Helming! STATUS: deployed'
+    - log: 'helm upgrade shop ./shop pre-upgrade hooks failed Release "other" has been upgraded. Happy Helming!'
+      says: [shop]
+  quiet:
+    - '[debug] running pre-upgrade hooks for shop'
+    - |
+      2  Mon Jan  7 09:00:00 2030  failed    shop-2.0.0  2  Upgrade "shop" failed: pre-upgrade hooks failed
+      3  Mon Jan  7 09:10:00 2030  deployed  shop-2.0.0  2  Upgrade complete
+
+pending-revision:
+  fires:
+    - log: |
+        node1:~ # helm history shop -n apps
+        REVISION  UPDATED                   STATUS           CHART      APP VERSION  DESCRIPTION
+        6         Mon Jan  7 08:00:00 2030  failed           web-1.0.0  1            Upgrade "shop" failed: context deadline exceeded
+        7         Mon Jan  7 09:00:00 2030  pending-upgrade  web-1.1.0  1            Preparing upgrade
+      says: [apps/shop, revision is 7]
+    - log: '[{"revision":7,"updated":"2030-01-07T09:00:00Z","status":"pending-rollback","chart":"fleet-1.0.0+up2.0.0","app_version":"2.0.0"}]'
+      says: [cattle-fleet-system/fleet, pending-rollback, revision is 7]
+    - log: "- app_version: \"1\"\n  chart: web-1.1.0\n  description: Preparing upgrade\n  revision: 7\n  status: pending-upgrade\n  updated: x"
+      says: [chart web, revision is 7]
+    - log: |
+        shop  apps   7  2030-01-07 09:00:00.5 +0000 UTC  pending-install  web-1.1.0  1
+        shop  other  9  2030-01-07 09:00:00.5 +0800 CST  deployed         web-1.1.0  1
+      says: [apps/shop, revision is 7]
+    - log: '[{"name":"shop","namespace":"apps","revision":"7","updated":"2030-01-07 09:00:00 +0000 UTC","status":"pending-upgrade","chart":"web-1.1.0"}]'
+      says: [apps/shop, revision is 7]
+    - log: "- app_version: \"1\"\n  chart: web-1.1.0\n  name: shop\n  namespace: apps\n  revision: \"7\"\n  status: pending-upgrade\n  updated: x"
+      says: [apps/shop, revision is 7]
+    - log: "NAME: shop\nLAST DEPLOYED: Mon Jan  7 09:00:00 2030\nNAMESPACE: apps\nSTATUS: pending-upgrade\nREVISION: 7"
+      says: [apps/shop, revision is 7]
+    - log: "wait helm release apps shop web-2.0.0 2.0.0 deployed\nweb-1.0.0:1.0.0 in pending-upgrade state for 12 minutes"
+      says: [apps/shop]
+    - log: |
+        $ helm history shop
+        7  Mon Jan  7 09:00:00 2030  pending-upgrade  web-1.1.0  1  Preparing upgrade
+        $ helm history blog
+        9  Mon Jan  7 09:00:00 2030  deployed         web-1.1.0  1  Upgrade complete
+        $ helm rollback blog 8
+        Rollback was a success! Happy Helming!
+      says: [shop]
+  quiet:
+    - "7 Mon Jan 7 09:00:00 2030 pending-upgrade shop-1.0.0 1 Preparing upgrade\n8 Mon Jan 7 09:10:00 2030 deployed shop-1.0.0 1 Rollback to 6"
+    - '[{"revision":7,"status":"pending-upgrade","chart":"a-1.0.0"},{"revision":8,"status":"deployed","chart":"a-1.0.0"}]'
+    - "- chart: a-1.0.0\n  description: x\n  revision: 7\n  status: failed\n  updated: x\n- chart: a-1.0.0\n  description: x\n  revision: 8\n  status: deployed\n  updated: x"
+    - "shop apps 7 2030-01-07 09:00:00 +0000 UTC pending-upgrade web-1.1.0\nshop apps 8 2030-01-07 09:10:00 +0000 UTC deployed web-1.1.0"
+    - "shop apps 7 2030-01-07 09:00:00 +0000 UTC pending-upgrade web-1.1.0\n$ helm rollback shop -n apps\nRollback was a success!"
+    - "web-1.0.0:1.0.0 in pending-upgrade state for 12 minutes\nrollback succeeded, resume wait..."
+
+helm-pending:
+  fires:
+    - log: 'fleet-local mcc-harvester-crd 0/1 ErrApplied(1) [Cluster fleet-local/local: another operation (install/upgrade/rollback) is in progress]'
+      says: [harvester-crd]
+    - log: "error syncing 'cluster-a/shop': handler bundle-deploy: another operation (install/upgrade/rollback) is in progress, requeuing"
+      says: [Bundle shop]
+    - log: 'NAME: shop STATUS: pending-upgrade'
+    - log: "I ran helm upgrade and got:\nError: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress\nall bundles are ready"
+      omits: [repair and]
+  quiet:
+    - 'another operation (install/upgrade/rollback) is in progress Rollback was a success! Happy Helming!'
+    - 'ErrApplied(1) [Cluster a/b: another operation (install/upgrade/rollback) is in progress] all bundles are ready'
+    - |
+      {"msg":"Reconciler error","BundleDeployment":{"name":"shop"},"error":"failed deploying bundle: another operation (install/upgrade/rollback) is in progress"}
+      {"msg":"Deployed bundle","controller":"bundledeployment","BundleDeployment":{"name":"shop"}}
+
+helm-no-deployed:
+  fires:
+    - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [--filter shop]}
+  quiet: ['Release "shop" does not exist. Installing it now.']
+
+helm-uninstalling:
+  fires:
+    - {log: 'shop apps 7 2030-01-07 09:00:00 +0000 UTC uninstalling web-1.1.0', says: [apps/shop]}
+  quiet: ['shop apps 7 2030-01-07 09:00:00 +0000 UTC uninstalled web-1.1.0']
+
+helm-failed:
+  fires:
+    - {log: 'shop apps 7 2030-01-07 09:00:00 +0000 UTC failed web-1.1.0', says: [apps/shop, ', 7,']}
+  quiet: ['shop apps 7 2030-01-07 09:00:00 +0000 UTC deployed web-1.1.0']
+
+awaited-over-prerelease:
+  fires:
+    - log: |
+        wait helm release cattle-fleet-system fleet fleet-106.0.0+up0.12.0 0.12.0 deployed
+        2  Mon Jan  7 09:00:00 2030  deployed  fleet-106.0.0+up0.12.0-rc.3  0.12.0-rc.3  Upgrade complete
+      says: [cattle-fleet-system/fleet, waits for 106.0.0+up0.12.0]
+  quiet: ['2  Mon Jan  7 09:00:00 2030  deployed  fleet-106.0.0+up0.12.0  0.12.0  Upgrade complete']
+
+hidden-prerelease:
+  fires:
+    - log: 'fleet  cattle-fleet-system  2  2030-01-07 09:00:00 +0000 UTC  deployed  fleet-106.0.0+up0.12.0-rc.3  0.12.0-rc.3'
+  quiet:
+    - '2  Mon Jan  7 09:00:00 2030  deployed  shop-1.0.0+up0.12.0-rc.3'
+    - "2 Mon Jan 7 09:00:00 2030 superseded fleet-1.0.0+up0.1.0-rc.3\n3 Mon Jan 7 09:10:00 2030 deployed fleet-1.0.0+up0.1.0"
+
+bundle-error:
+  fires:
+    - log: "fleet-local  shop  0/1  ErrApplied(1) [Cluster fleet-local/local: content not found]\nfleet-default  shop  1/1"
+      says: [fleet-local/shop, content not found]
+  quiet: ["fleet-local  shop  0/1  ErrApplied(1) [Cluster fleet-local/local: content not found]\nfleet-local  shop  1/1"]
+
+bundle-modified:
+  fires:
+    - log: 'fleet-local  mcc-harvester  0/1  Modified(1) [Cluster fleet-local/local]; secret.v1 kube-system/tls modified {"data":{"a":"hunter2"}}'
+      says: [fleet-local/mcc-harvester, secret.v1 kube-system/tls]
+      omits: [hunter2]
+  quiet: ["mcc-harvester  0/1  Modified(1) [Cluster fleet-local/local]; cdi.cdi.kubevirt.io cdi missing\nall bundles are ready"]
+
+bundle-not-ready:
+  fires:
+    - {log: 'fleet-local  mcc-harvester  0/1  WaitApplied(1) [Cluster fleet-local/local]', says: [WaitApplied]}
+  quiet: ["NAME BUNDLEDEPLOYMENTS-READY STATUS\nshop  0/1  NotReady(1) [Cluster fleet-local/local]\nshop  1/1"]
+
+fleet-agent-not-registered:
+  fires:
+    - log: 'level=error msg="Failed to register agent: registration failed: x509: cannot validate certificate for 192.0.2.1"'
+      times: 3
+      says: [x509]
+  quiet: ["Failed to register agent: connection refused\nsuccessfully registered with upstream cluster"]
+
+rancher-index-stale:
+  fires:
+    - log: "[ERROR] Failed to install system chart fleet (release name: fleet): specified version 106.0.0+up0.12.0 doesn't exist in the index"
+      says: [fleet, lacks 106.0.0+up0.12.0]
+    - log: '[ERROR] Failed to install system chart fleet-crd: no chart version found for fleet-crd-106.0.0+up0.12.0'
+      says: [lacks 106.0.0+up0.12.0]
+  quiet: ['[ERROR] Failed to find system chart fleet will try again in 5 seconds: configmaps "" not found']
+
+rancher-operation-failed:
+  fires:
+    - log: '[ERROR] Failed to install system chart fleet: failed to install , pod cattle-system/helm-operation-abcde exited 123'
+      says: [fleet, kubectl -n cattle-system logs helm-operation-abcde -c helm]
+  quiet: ['[INFO] Waiting for pod cattle-system/helm-operation-abcde']
+
+operation-slow:
+  fires:
+    - log: '[ERROR] Failed to install system chart fleet: pod cattle-system/helm-operation-abcde failed, watch closed'
+  quiet: ['pod apps/web failed, watch closed']
+
+managed-chart-not-ready:
+  fires:
+    - log: 'admission webhook "validator.harvesterhci.io" denied the request: managed chart harvester-crd is not ready, please wait for it to be ready or fix it'
+      says: [fleet-local/harvester-crd]
+  quiet: ['wait managedchart harvester to be ready']
+
+node-not-ready:
+  fires:
+    - log: 'admission webhook "validator.harvesterhci.io" denied the request: node n2 is not ready, please wait for it to be ready'
+      says: [describe node n2]
+  quiet: ['node n2 is ready']
+
+upgrade-refused:
+  fires:
+    - log: 'admission webhook "validator.harvesterhci.io" denied the request: there are degraded volumes, please check all volumes are healthy'
+      says: [check all volumes]
+    - log: 'admission webhook "validator.harvesterhci.io" denied the request: Node "n1" will reach 91.00% storage space after loading new images.'
+  quiet: ['Before you start, see whether there are degraded volumes.']
+
+upgrade-failed:
+  fires:
+    - log: 'elemental upgrade failed with return code: 33'
+    - log: '[ERROR] Fail to get rancher-webhook chart version from upgrade repo.'
+  quiet: ['elemental upgrade finished']
+
+drain-blocked:
+  fires:
+    - log: 'error when evicting pods/"db-0" -n "apps" (will retry after 5s): Cannot evict pod as it would violate the pod''s disruption budget.'
+      times: 3
+      says: [apps/db-0, kubectl -n apps get poddisruptionbudgets]
+  quiet:
+    - "error when evicting pods/\"db-0\" -n \"apps\": Cannot evict pod as it would violate the pod's disruption budget.\npod/db-0 evicted"
 
 upgrade-path:
   fires:
@@ -397,19 +667,19 @@ harvester-wait-managed-chart:
         Current version: 1.5.0, Current state: Modified, Current generation: 6
         Current version: 1.5.0, Current ready clusters: 0/1, Current state: Modified, Current generation: 6
         Current version: 1.5.0, Current state: Modified, Current generation: 6
-      says: [fleet-local/harvester, Modified]
+      says: [fleet-local/harvester, Modified, patch managedchart harvester]
     - log: 'Current state: ErrApplied, Current state: ErrApplied, Current state: ErrApplied, Current state: Modified, Current state: Modified, Current state: Modified,'
       omits: [ErrApplied]
   quiet:
-    - 'Current state: Modified, Current state: Modified, Current state: Modified, Current state: null, Current generation: 6'
+    - 'Current state: Modified, Current state: Modified, Current state: Modified, Waiting for KubeVirt to upgrade'
 
 managed-chart-not-applied:
   fires:
     - {log: 'Current version: 1.5.0, Current state: WaitApplied, Current generation: 6', times: 24}
     - log: 'Current version: 1.5.0, Current state: null, Current generation: 3'
       times: 24
-      says: [paused]
-  quiet: ['Current state: WaitApplied, Current state: WaitApplied, Current state: WaitApplied, Current state: WaitApplied,']
+      says: [nothing to do]
+  quiet: ['Current state: WaitApplied, Current state: WaitApplied, Upgrading Harvester managedchart']
 
 harvester-wait-capi:
   fires:
@@ -418,7 +688,7 @@ harvester-wait-capi:
       says: [Machine]
       omits: [paused]
     - {log: 'Waiting for CAPI cluster fleet-local/local to be provisioned (phase=Provisioned, observed=8)', times: 3, says: [paused]}
-  quiet: ['Waiting for CAPI cluster fleet-local/local to be provisioned (current phase: Provisioning)...']
+  quiet: ['Waiting for CAPI cluster fleet-local/local to be provisioned (current phase: Provisioning)... CAPI cluster fleet-local/local is provisioned']
 
 harvester-wait-longhorn:
   fires:
@@ -438,13 +708,18 @@ harvester-wait-plan:
 harvester-wait-kubevirt:
   fires:
     - {log: 'KubeVirt current version: 1.3.1-150600.5.9.1, target version: 1.4.0-150600.5.15.1', times: 3}
-  quiet: ['KubeVirt current version: 1.3.1, target version: 1.4.0']
+  quiet: ['KubeVirt current version: 1.3.1, target version: 1.4.0 Waiting for LH settling down']
+
+harvester-wait-vms:
+  fires:
+    - {log: 'Waiting for VM live-migration or shutdown...(count: 2)', times: 24}
+  quiet: ["Waiting for VM live-migration or shutdown...(count: 2)\nall VMs on node n1 have been live-migrated or shutdown"]
 
 harvester-wait:
   fires:
     - {log: 'Waiting for longhorn-manager to be upgraded (2/3)...', times: 24}
     - {log: 'Wait for Rancher to be upgraded to v2.11.0...', times: 24}
-  quiet: ['Waiting for clusterrepo rancher-charts catalog index update...']
+  quiet: ['Waiting for clusterrepo rancher-charts catalog index update... Clusterrepo rancher-charts catalog index updated.']
 
 workload-not-ready:
   fires:
@@ -453,4 +728,36 @@ workload-not-ready:
         Error: UPGRADE FAILED: timed out waiting for the condition
       says: [shop/web]
     - log: 'Error: UPGRADE FAILED: resource Deployment/shop/web not ready. status: InProgress context deadline exceeded'
-  quiet: ['Error: context deadline exceeded', 'Deployment is not ready: shop/web. Happy Helming! context deadline exceeded']
+    - log: 'resource not ready, name: web, kind: Deployment, status: InProgress'
+    - log: 'level=DEBUG msg="Deployment does not have enough pods ready" namespace=shop name=web readyPods=0'
+    - log: "beginning wait for 8 resources with timeout of 5m0s\nDeployment is not ready: shop/web. 0 out of 1 expected pods are ready"
+      says: [Deployment shop/web]
+  quiet: ['Deployment is not ready: shop/web. Release "shop" has been upgraded. Happy Helming! context deadline exceeded']
+
+helm-timeout:
+  fires:
+    - log: 'Error: UPGRADE FAILED: context deadline exceeded'
+    - log: 'Error: UPGRADE FAILED: release shop failed, and has been rolled back due to atomic being set: timed out waiting for the condition'
+  quiet: ['Error: context deadline exceeded']
+
+known-helm-error:
+  fires:
+    - {log: 'Error: Kubernetes cluster unreachable: Get "http://localhost:8080/version": connection refused', says: [rke2.yaml]}
+    - {log: 'Error: INSTALLATION FAILED: cannot re-use a name that is still in use', says: [--install], omits: [rke2.yaml]}
+    - log: "$ helm rollback shop 1\nError: no ConfigMap with the name \"a\" found"
+    - log: "$ helm history shop\nError: release: not found"
+  quiet: ['cluster is reachable']
+
+helm-error:
+  fires:
+    - log: "Error: UPGRADE FAILED: the moon is in the wrong phase, token=hunter2\nthe next line"
+      says: [the moon is in the wrong phase, helm-reconcile doctor]
+      omits: [hunter2, next line]
+    - log: 'Helm upgrade failed for release apps/shop with chart shop@1.0.0: the moon is full'
+      says: [apps/shop]
+  quiet: ['Error: the moon is in the wrong phase']
+
+helm-command-error:
+  fires:
+    - {log: "$ helm rollback shop 3 -n apps\nError: the moon is in the wrong phase", says: [apps/shop, wrong phase]}
+  quiet: ["$ helm history shop\n$ kubectl get widgets\nError: the moon is in the wrong phase"]
