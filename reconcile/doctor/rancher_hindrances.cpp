@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fmt/core.h>
 
-#include "reconcile/doctor/checks/bundles.hpp"
+#include "reconcile/doctor/checks/rancher_index.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/helm/helm.hpp"
 #include "reconcile/kube/admission.hpp"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.basics import PROGRAM
 from ways import APP_2
 
 
@@ -17,12 +18,12 @@ def test_without_a_command_it_prints_help(user):
 
 
 @pytest.mark.parametrize("arguments, complaint", [
-    (["stauts"], "Did you mean `helm-reconcile status`?"),
+    (["stauts"], f"Did you mean `{PROGRAM} status`?"),
     (["plan", "--ofline"], "Did you mean --offline?"),
     (["status", "-n", "apps"], "Targets carry their namespaces"),
     (["status", "--version"], "status has no flag --version"),
     (["status", "fleet"], "takes only flags"),
-    (["compare", "1.0.0"], "the form is: helm-reconcile compare A B"),
+    (["compare", "1.0.0"], f"the form is: {PROGRAM} compare A B"),
     (["compare", "1.0.0", "latest"], '"latest" is not a version'),
     (["status", *APP_2, "--kube-context", ""], "the value is empty"),
     (["status", *APP_2, "--timeout", "5"], '--timeout: "5" is not a duration'),

@@ -84,7 +84,7 @@ def test_a_plan_tells_what_would_change_and_changes_nothing(both):
         "added": ["ConfigMap only2"], "removed": ["ConfigMap only1"],
         "changed": ["ConfigMap common", "ConfigMap shown", "Deployment app", "Secret login"]}
     assert "-  line: 1.0.0 ***\n+  line: 2.0.0 ***\n" in text.out
-    assert "salt: '*** (changed)'" in text.out
+    assert 'salt: "*** (changed)"' in text.out
     for hidden in ("hunter2", "aHVudGVy", "salt-", "private.test"):
         assert hidden not in text.words
 

@@ -187,8 +187,8 @@ def test_a_release_that_fleet_manages_is_reported_and_changed_only_when_named(st
     assert stage.ask("status", *APP_2).findings() == []
     for command in (("status",), ("apply", "--yes")):
         finding = stage.ask(*command, *APP_2, *NOW).finding("helm-pending")
-        assert "Fleet manages" in finding["message"]
-        assert "helm rollback bundle 1 --history-max 0 -n apps" in finding["fix"]
+        assert "Fleet manages it" in finding["message"]
+        assert "repair apps/bundle --stale-after 0s" in finding["fix"]
     assert stage.history("bundle") == "1:deployed 2:pending-upgrade"
 
     by_apply(stage, "--target", "apps/bundle=1.0.0", *NOW)

@@ -27,8 +27,8 @@ def test_a_diff_hides_a_value_that_a_template_has_encoded(stage):
           plain: visible""".replace("\n        ", "\n")]))
     out = stage.run("plan", *APP_2, "--diff").out
     assert not PIECES.search(out), out
-    assert '{"password":"***"}' in out and "db://host?p=***" in out and "plain: visible" in out
-    assert re.search(r"login: '\*\*\*=*'", out)
+    assert r'{\"password\":\"***\"}' in out and "db://host?p=***" in out and "plain: visible" in out
+    assert re.search(r'login: "\*\*\*=*"', out)
 
 
 def test_a_diff_hides_a_secrets_data_where_it_is_repeated(stage):

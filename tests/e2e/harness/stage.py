@@ -109,13 +109,17 @@ class Stage:
         change(secret)
         self.api.send("PUT", self.record_path(release, number), secret)
 
-    def forge_status(self, release: str, number: int, status: str) -> None:
-        def change(secret: Json) -> None:
+    def forge_payload(self, release: str, number: int, change: Callable[[Json], object]) -> None:
+        def change_secret(secret: Json) -> None:
             payload = decode(secret)
-            payload["info"]["status"] = secret["metadata"]["labels"]["status"] = status
+            change(payload)
+            secret["metadata"]["labels"]["status"] = payload["info"]["status"]
             packed = gzip.compress(json.dumps(payload).encode())
             secret["data"]["release"] = base64.b64encode(base64.b64encode(packed)).decode()
-        self.forge(release, number, change)
+        self.forge(release, number, change_secret)
+
+    def forge_status(self, release: str, number: int, status: str) -> None:
+        self.forge_payload(release, number, lambda payload: payload["info"].update(status=status))
 
     # Looking.
 

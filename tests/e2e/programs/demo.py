@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from harness.basics import PROGRAM, ROOT
+from harness.charts import app
 from harness.control_plane import ControlPlane
 from harness.server import Server
 from harness.stage import Stage
@@ -31,8 +32,8 @@ def main() -> None:
             ControlPlane(Path(folder)) as plane, Server() as repository:
         user = User(Path(folder) / "home")
         print("==> Installing three sample charts at their release candidates", flush=True)
-        Stage(plane, repository, user, "helm3").install_candidates(
-            "--set", "apiServerURL=https://rancher.example.test")
+        stage = Stage(plane, repository, user, "helm3")
+        stage.install_candidates("--set", "apiServerURL=https://rancher.example.test")
         shutil.copy(ROOT / "manifests/targets/harvester-v1.5.0.yaml", user.home)
         (user.home / "bin/helm-reconcile").symlink_to(PROGRAM)
         targets = ("-f", "harvester-v1.5.0.yaml")
@@ -40,6 +41,11 @@ def main() -> None:
         show(user, "plan", *targets, "--repo", repository.url)
         show(user, "apply", *targets, "--repo", repository.url, "--yes")
         show(user, "status", *targets)
+
+        print("\n==> Killing a Helm in the middle of another release's upgrade", flush=True)
+        stage.install(app(1))
+        stage.abandon(app(2))
+        show(user, "repair", "--stale-after", "0s", "--yes")
     print("\n==> The control plane is gone.")
 
 
