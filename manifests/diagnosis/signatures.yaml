@@ -570,7 +570,9 @@ signatures:
     message: >-
       The manifest that Helm has stored uses an API that the cluster no longer serves. A newer
       chart does not help, since Helm reads the old manifest first.
-    fix: If a CRD was deleted, install it again. Otherwise correct the stored manifest.
+    fix:
+      - If a CRD was deleted, install it again. Otherwise `repair` corrects the stored manifest of the release that you name.
+      - $ helm-reconcile repair {release_id}
 
   - <<: *short_cause
     id: kind-unknown
@@ -751,7 +753,7 @@ signatures:
       - Helm and Rancher do not touch it in that state. Its Helm is either dead or still at work, and the text cannot tell which.
     fix: &repair |
       This checks that its Helm is dead, shows a plan, and asks before it changes anything:
-      $ helm-reconcile doctor
+      $ helm-reconcile repair {release_id:}
 
   - <<: *short_cause
     id: helm-pending
@@ -770,8 +772,8 @@ signatures:
     subject: *release
     message: Helm finds no revision to upgrade from. It says the same when it looks in the wrong namespace.
     fix: |
-      Find the release. If it is there, `apply --target` can upgrade it:
-      $ helm list -A --deployed --failed --pending --uninstalling --superseded --filter {release}
+      This finds the release in any namespace, shows a plan, and asks before it changes anything:
+      $ helm-reconcile repair {release}
 
   - <<: *row
     id: helm-uninstalling
@@ -1150,6 +1152,7 @@ signatures:
       - '{unreachable}Check KUBECONFIG. On an RKE2 or Harvester node it is /etc/rancher/rke2/rke2.yaml, which only root can read.'
       - '{taken}Use `helm upgrade --install`.'
       - '{absent}Check the name, the namespace and the revision.'
+      - '$ helm-reconcile repair {release_id}{stray}'
       - *doctor
 
   - &helm_error

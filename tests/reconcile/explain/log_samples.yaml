@@ -345,6 +345,8 @@ api-removed:
         Error: UPGRADE FAILED: current release manifest contains removed kubernetes api(s): unable to build
         kubernetes objects from current release manifest: resource mapping not found for name: "a":
         no matches for kind "PodSecurityPolicy" in version "policy/v1beta1"
+    - log: "$ helm upgrade shop ./shop -n apps\nError: UPGRADE FAILED: unable to build kubernetes objects from current release manifest"
+      says: [repair apps/shop]
   quiet: ['Warning: policy/v1beta1 PodSecurityPolicy is deprecated in v1.21+, unavailable in v1.25+']
 
 kind-unknown:
@@ -460,11 +462,12 @@ pending-revision:
         REVISION  UPDATED                   STATUS           CHART      APP VERSION  DESCRIPTION
         6         Mon Jan  7 08:00:00 2030  failed           web-1.0.0  1            Upgrade "shop" failed: context deadline exceeded
         7         Mon Jan  7 09:00:00 2030  pending-upgrade  web-1.1.0  1            Preparing upgrade
-      says: [apps/shop, revision is 7]
+      says: [helm-reconcile repair apps/shop, revision is 7]
     - log: '[{"revision":7,"updated":"2030-01-07T09:00:00Z","status":"pending-rollback","chart":"fleet-1.0.0+up2.0.0","app_version":"2.0.0"}]'
       says: [cattle-fleet-system/fleet, pending-rollback, revision is 7]
     - log: "- app_version: \"1\"\n  chart: web-1.1.0\n  description: Preparing upgrade\n  revision: 7\n  status: pending-upgrade\n  updated: x"
-      says: [chart web, revision is 7]
+      says: [chart web, revision is 7, helm-reconcile repair]
+      omits: [repair web]
     - log: |
         shop  apps   7  2030-01-07 09:00:00.5 +0000 UTC  pending-install  web-1.1.0  1
         shop  other  9  2030-01-07 09:00:00.5 +0800 CST  deployed         web-1.1.0  1
@@ -496,7 +499,7 @@ pending-revision:
 helm-pending:
   fires:
     - log: 'fleet-local mcc-harvester-crd 0/1 ErrApplied(1) [Cluster fleet-local/local: another operation (install/upgrade/rollback) is in progress]'
-      says: [harvester-crd]
+      says: [repair harvester-crd]
     - log: "error syncing 'cluster-a/shop': handler bundle-deploy: another operation (install/upgrade/rollback) is in progress, requeuing"
       says: [Bundle shop]
     - log: 'NAME: shop STATUS: pending-upgrade'
@@ -511,7 +514,7 @@ helm-pending:
 
 helm-no-deployed:
   fires:
-    - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [--filter shop]}
+    - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [repair shop]}
   quiet: ['Release "shop" does not exist. Installing it now.']
 
 helm-uninstalling:
@@ -745,6 +748,7 @@ known-helm-error:
     - {log: 'Error: Kubernetes cluster unreachable: Get "http://localhost:8080/version": connection refused', says: [rke2.yaml]}
     - {log: 'Error: INSTALLATION FAILED: cannot re-use a name that is still in use', says: [--install], omits: [rke2.yaml]}
     - log: "$ helm rollback shop 1\nError: no ConfigMap with the name \"a\" found"
+      says: [repair shop]
     - log: "$ helm history shop\nError: release: not found"
   quiet: ['cluster is reachable']
 
