@@ -75,6 +75,9 @@ fields:
   JSON_REVISION: '"revision": ?"?(?P<revision>\d+)"?, ?(?:"updated": ?"[^"]*", ?)?"status": ?"'
   LISTED: '%{NAME:release} %{NAME:release_ns} (?P<revision>\d+) \d+-\d+-\d+ [\d:.]+ [-+]\d+ \S+'
   JSON_LISTED: '"name": ?"%{NAME:release}", ?"namespace": ?"%{NAME:release_ns}", ?%{JSON_REVISION}'
+  # What is around a value in YAML, and in JSON whose keys are sorted in the same way.
+  IS: '"?: ?"?'
+  AND: '"?,? ?"?'
   # Only for these Bundles is the release known from the name.
   BUNDLE: 'mcc-(?P<release>harvester(?:-crd)?|rancher-(?:monitoring|logging)(?:-crd)?)|%{NAME}'
   BUNDLE_STATE: '(?:ErrApplied|Modified|NotReady|WaitApplied|OutOfSync|Pending)\('
@@ -123,7 +126,7 @@ contexts:
     clues:
       - &history_row '%{REVISION} %{STATUS} %{CHART:chart}-%{VERSION}'
       - &history_json '\{ ?%{JSON_REVISION}%{STATUS}", ?"chart": ?"%{CHART:chart}-%{VERSION}'
-      - &yaml_head 'chart: %{CHART:chart}-%{VERSION:current} (?:description:|name: "?%{NAME:release}"? namespace: "?%{NAME:release_ns})'
+      - &yaml_head 'chart%{IS}%{CHART:chart}-%{VERSION:current}%{AND}(?:description|name%{IS}%{NAME:release}%{AND}namespace%{IS}%{NAME:release_ns})'
     forget_at: [*history_row, *history_json, *yaml_head, '%{HELM} ', 'Error: ', 'NAME: ', '%{BUNDLE_STATE}']
   awaited:
     clues: 'wait helm release %{NAME:awaited_ns} %{NAME:awaited_release} %{CHART:awaited_chart}-%{VERSION:awaited_version} '
@@ -149,7 +152,7 @@ contexts:
 # What shows that Helm's trouble with one release has passed.
 passed: &passed
   - &upgraded 'Release "%{NAME:release}" has been upgraded'
-  - &next_revision [*history_row, *history_json, 'chart: %{CHART:chart}-%{VERSION} description:']
+  - &next_revision [*history_row, *history_json, 'chart%{IS}%{CHART:chart}-%{VERSION}%{AND}description']
   - &bundle_passed
     - *bundle_row
     - 'Deployed bundle"[^ {]*\{"name":"%{NAME:bundle}"'
@@ -731,7 +734,7 @@ signatures:
         - '%{LISTED} %{STATE} %{CHART:chart}-%{VERSION:current}'
         - '%{JSON_LISTED}%{STATE}", ?"chart": ?"%{CHART:chart}-%{VERSION:current}'
         - '\{ ?%{JSON_REVISION}%{STATE}", ?"chart": ?"%{CHART:chart}-%{VERSION:current}'
-        - 'revision: "?(?P<revision>\d+)"? status: %{STATE} updated:'
+        - 'revision%{IS}(?P<revision>\d+)%{AND}status%{IS}%{STATE}%{AND}updated'
         - 'STATUS: %{STATE} REVISION: (?P<revision>\d+)'
       - '%{CHART:chart}-%{VERSION}:\S* in (?P<pending>pending-[a-z]+) state for (?:[5-9]|\d\d+) minutes(?P<logged>)'
     context: [revision, release, awaited]
@@ -742,7 +745,7 @@ signatures:
       - *next_revision
       - '%{LISTED} '
       - '%{JSON_LISTED}'
-      - 'name: "?%{NAME:release}"? namespace: "?%{NAME:release_ns}"? revision:'
+      - 'name%{IS}%{NAME:release}%{AND}namespace%{IS}%{NAME:release_ns}%{AND}revision'
       - 'rollback%{HELM_FLAGS}\x20%{NAME:release}(?:\x20\S+){0,5} Rollback was a success'
       - 'completed helm release \S+ \S+ %{CHART:chart}-%{VERSION} '
       - 'rollback succeeded(?P<logged>)'
@@ -757,8 +760,11 @@ signatures:
 
   - <<: *short_cause
     id: helm-pending
-    match: ['another operation \(install/upgrade/rollback\) is in progress', 'STATUS: pending-[a-z]+']
-    ended_by: [*passed, Rollback was a success]
+    match:
+      - 'another operation \(install/upgrade/rollback\) is in progress'
+      - 'STATUS: pending-[a-z]+'
+      - 'pending-(?:install|upgrade|rollback)[ ",;]+%{CHART:chart}-%{VERSION}' # A piece of a row.
+    ended_by: [*passed, Rollback was a success, '(?:deployed|failed|superseded)[ ",;]+%{CHART:chart}-%{VERSION}']
     hidden_by: pending-revision
     subject: *release
     message: >-

@@ -476,6 +476,8 @@ pending-revision:
       says: [apps/shop, revision is 7]
     - log: "- app_version: \"1\"\n  chart: web-1.1.0\n  name: shop\n  namespace: apps\n  revision: \"7\"\n  status: pending-upgrade\n  updated: x"
       says: [apps/shop, revision is 7]
+    - log: '[{"chart":"web-1.1.0","description":"Preparing upgrade","revision":7,"status":"pending-upgrade","updated":"x"}]'
+      says: [chart web, revision is 7]
     - log: "NAME: shop\nLAST DEPLOYED: Mon Jan  7 09:00:00 2030\nNAMESPACE: apps\nSTATUS: pending-upgrade\nREVISION: 7"
       says: [apps/shop, revision is 7]
     - log: "wait helm release apps shop web-2.0.0 2.0.0 deployed\nweb-1.0.0:1.0.0 in pending-upgrade state for 12 minutes"
@@ -503,9 +505,11 @@ helm-pending:
     - log: "error syncing 'cluster-a/shop': handler bundle-deploy: another operation (install/upgrade/rollback) is in progress, requeuing"
       says: [Bundle shop]
     - log: 'NAME: shop STATUS: pending-upgrade'
+    - log: '09:00:00 2030  pending-upgrade  web-1.1.0  1  Preparing upgrade'
     - log: "I ran helm upgrade and got:\nError: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress\nall bundles are ready"
       omits: [repair and]
   quiet:
+    - "7;pending-upgrade;web-1.1.0\n8;deployed;web-1.1.0"
     - 'another operation (install/upgrade/rollback) is in progress Rollback was a success! Happy Helming!'
     - 'ErrApplied(1) [Cluster a/b: another operation (install/upgrade/rollback) is in progress] all bundles are ready'
     - |
