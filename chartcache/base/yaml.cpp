@@ -311,7 +311,10 @@ YamlReader::YamlReader(ChunkReader text, DuplicateKeys duplicates)
 
 YamlReader::~YamlReader() = default;
 
-bool YamlReader::next_document() { return parser_->next_document(); }
+bool YamlReader::next_document() {
+  parser_->forget_count();
+  return parser_->next_document();
+}
 
 bool YamlReader::enter_map() { return parser_->accept(YAML_MAPPING_START_EVENT); }
 

@@ -56,6 +56,7 @@ void refuse_shared_stdin(const Options& options) {
   io::Strings readers;
   if (options.file == "-") readers.emplace_back("--file");
   if (options.from_list == "-") readers.emplace_back("--from-list");
+  if (options.from_dump == "-") readers.emplace_back("--from-dump");
   if (options.password_stdin) readers.emplace_back("--password-stdin");
   if (readers.size() < 2) return;
   throw Error(Fault::usage, io::join(readers, " and ") + " cannot share standard input",
@@ -73,6 +74,9 @@ Context::Context(Options options, io::Environment environment, Console& console)
     : options_(std::move(options)), environment_(std::move(environment)), console_(console),
       format_(format_named(options_.output)), policy_(policy_of(options_, format_)) {
   refuse_shared_stdin(options_);
+  if (!options_.from_list.empty() && !options_.from_dump.empty())
+    throw Error(Fault::usage, "--from-list and --from-dump both stand for the cluster",
+                "Give one of them.");
 }
 
 Cluster& Context::cluster() {
@@ -84,6 +88,17 @@ Cluster& Context::cluster() {
                                   storage_from(environment_));
   }
   return *cluster_;
+}
+
+SavedCluster& Context::saved() {
+  if (!saved_) saved_ = std::make_unique<SavedCluster>(options_.from_dump);
+  return *saved_;
+}
+
+ClusterView Context::view() {
+  if (options_.from_dump.empty())
+    return {cluster().api, cluster().history, cluster().api.connection().description()};
+  return {saved().dump(), saved().history(), saved().description(), saved().limits()};
 }
 
 const Helm& Context::helm() {
@@ -154,7 +169,9 @@ Services Context::services() {
 TargetSet Context::targets(IfOutOfReach if_out_of_reach) {
   TargetSet listed = listed_targets(if_out_of_reach);
   if (options_.all_system_charts) listed = with_all_system_charts(std::move(listed));
-  return select_targets(std::move(listed), options_.targets, options_.only);
+  TargetSet set = select_targets(std::move(listed), options_.targets, options_.only);
+  if (options_.from_dump.empty()) return set;
+  return saved().without_unrecorded(std::move(set));
 }
 
 TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
@@ -177,6 +194,7 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
     throw Error(Fault::usage, "a listing does not say which versions are wanted",
                 "Give them with -f or --target.");
   }
+  if (!options_.from_dump.empty()) return discover_targets(saved().dump());
   return discover_targets(cluster().api,
                           {.environment = environment_, .stall_timeout = policy_.request_timeout},
                           if_out_of_reach, console_);

@@ -6,6 +6,7 @@
 
 #include "chartcache/source/open.hpp"
 #include "reconcile/cli/options.hpp"
+#include "reconcile/gather/saved_cluster.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/model/target.hpp"
 #include "reconcile/report/console.hpp"
@@ -14,6 +15,14 @@
 namespace reconcile {
 
 enum class Format { text, json, script };
+
+// What `status` and `doctor` read: a live cluster, or a dump.
+struct ClusterView {
+  ClusterReader& reader;
+  History& history;
+  std::string description;
+  Findings limits; // What a dump cannot show.
+};
 
 // What a command works with. Each part is made when first asked for, so that `status` needs no
 // Helm, `fetch` no cluster, and so on.
@@ -28,6 +37,7 @@ class Context {
   Console& console() const { return console_; }
 
   Cluster& cluster();
+  ClusterView view();
   const Helm& helm();
   chartcache::ChartCache cache() const;
   const chartcache::Sources& sources();
@@ -40,6 +50,7 @@ class Context {
   CommandWriter command_writer() const;
 
  private:
+  SavedCluster& saved();
   bool is_offline() const;
   io::Strings repositories() const;
   chartcache::RepositoryOptions anonymous_access() const;
@@ -51,6 +62,7 @@ class Context {
   Format format_;
   Policy policy_;
   std::unique_ptr<Cluster> cluster_;
+  std::unique_ptr<SavedCluster> saved_;
   std::unique_ptr<Helm> helm_;
   chartcache::Sources sources_;
 };

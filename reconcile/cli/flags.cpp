@@ -18,6 +18,12 @@ FlagGroup listing() {
   }};
 }
 
+FlagGroup dump() {
+  return {"Cluster", {
+    {"--from-dump", &Options::from_dump, "PATH", "Read this instead of a cluster: a Harvester support bundle (zip or folder), the folder of `kubectl cluster-info dump`, or a file or folder of `kubectl get -o yaml` or `-o json` output"},
+  }};
+}
+
 FlagGroup charts() {
   return {"Charts", {
     {"--repo", &Options::repos, "SOURCE", "Where charts come from; repeatable, tried in order: https://..., a folder, a bundle, a git repository (local, or git+URL#REF), oci://..., or cluster for the Rancher pod's catalog (default https://charts.rancher.io, then cluster)"},

@@ -28,6 +28,7 @@ namespace flags {
 
 FlagGroup targets();
 FlagGroup listing();
+FlagGroup dump();
 FlagGroup charts();
 FlagGroup cache();
 FlagGroup cluster();

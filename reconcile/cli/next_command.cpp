@@ -35,9 +35,9 @@ void add(io::Strings& words, const io::Strings& more) {
 bool is_repeated(std::string_view flag, const Command& command) {
   constexpr std::array always{"--kubeconfig", "--kube-context", "--helm",    "--cache-dir",
                               "--repo",       "--offline",      "--ca-file", "--stale-after"};
-  constexpr std::array never{"--yes",       "--dry-run", "--diff",
-                             "--from-list", "--output",  "--detailed-exitcode",
-                             "--verbose",   "--quiet",   "--request-timeout"};
+  constexpr std::array never{
+      "--yes",    "--dry-run",           "--diff",    "--from-list", "--from-dump",
+      "--output", "--detailed-exitcode", "--verbose", "--quiet",     "--request-timeout"};
   if (std::ranges::count(command.words, flag) > 0) return false;
   return command.repeats_flags ? std::ranges::count(never, flag) == 0
                                : std::ranges::count(always, flag) > 0;

@@ -16,6 +16,7 @@ struct Options {
   io::Strings only;
   bool all_system_charts = false;
   std::string from_list;
+  std::string from_dump;
 
   io::Strings repos;
   bool offline = false;

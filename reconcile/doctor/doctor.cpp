@@ -1,6 +1,7 @@
 #include "reconcile/doctor/doctor.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <set>
 
 #include "chartcache/base/yaml.hpp"
@@ -17,6 +18,7 @@
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/kube/admission.hpp"
+#include "reconcile/kube/not_collected.hpp"
 #include "reconcile/rancher/forecast.hpp"
 #include "reconcile/rancher/harvester.hpp"
 #include "reconcile/rancher/index.hpp"
@@ -34,12 +36,33 @@ constexpr std::chrono::minutes time_to_upgrade_a_node{30};
 // Why a check has nothing to look at, if so.
 using SkipReason = std::optional<std::string>;
 
+// The parts of one check. A part that we may not read, or that a dump lacks, need not cost the
+// others.
+class Attempts {
+ public:
+  void run(const std::function<void()>& part) {
+    try {
+      part();
+    } catch (const io::Error& error) {
+      if (error.fault() != io::Fault::access) throw;
+      if (!unread_) unread_ = std::current_exception();
+    }
+  }
+
+  void finish() const {
+    if (unread_) std::rethrow_exception(unread_);
+  }
+
+ private:
+  std::exception_ptr unread_;
+};
+
 class Examination {
  public:
   Examination(ClusterReader& reader, History& history, const Policy& policy)
       : reader_(reader), history_(history), policy_(policy) {}
 
-  Diagnosis run(const std::function<std::optional<TargetReport>()>& find_targets) {
+  Diagnosis run(const TargetFinder& find_targets, const LogExplainer& explain) {
     reader_.kubernetes_version();
     snapshot_ = {.now = reader_.now(), .grace = time_to_settle};
     attempt("targets", [&]() -> SkipReason {
@@ -69,10 +92,15 @@ class Examination {
     add(check_refused_pods(snapshot_));
     attempt("jobs", [this] { return look_at_jobs(); });
     attempt("rancher-index", [this] { return look_at_index(); });
+    attempt("api-versions", [this]() -> SkipReason {
+      has_discovery_ = !reader_.resources_in("v1").empty();
+      return {};
+    });
     attempt("releases", [this] { return look_at_releases(); });
-    if (report_) add_survey(report_->survey);
+    if (report_) add_untold(report_->survey.findings);
     look_at_fleet();
     attempt("drains", [this] { return look_at_drains(); });
+    attempt("logs", [&] { return look_at_logs(explain); });
     add(describe_upgrade_phase(snapshot_));
     if (const auto& upgrade = snapshot_.upgrade; upgrade && !upgrade->is_running)
       add(failed_upgrade(upgrade->name, upgrade->failures));
@@ -96,7 +124,7 @@ class Examination {
           {.id = "check-not-run",
            .severity = Severity::note,
            .subject = name,
-           .message = forbidden ? "Not checked, for lack of permission." : "Not checked.",
+           .message = forbidden ? "Not checked, " + why_not_checked(error) + "." : "Not checked.",
            .evidence = forbidden ? "" : error.what(),
            .fix = error.remedy()});
     }
@@ -114,11 +142,11 @@ class Examination {
     return found == releases.end() ? nullptr : &*found;
   }
 
-  // The survey also tells of other pending releases, as look_at_releases() may have.
-  void add_survey(const Survey& survey) {
+  // The survey and the logs also tell of what another check has found.
+  void add_untold(const Findings& more) {
     std::set<std::pair<FindingId, std::string>> told;
     for (const auto& finding : findings_) told.insert({finding.id, finding.subject});
-    for (const auto& finding : survey.findings) {
+    for (const auto& finding : more) {
       if (!told.contains({finding.id, finding.subject})) add(finding);
     }
   }
@@ -156,11 +184,27 @@ class Examination {
   }
 
   SkipReason look_at_webhooks() {
-    for (const auto& [kind, configuration] : list_webhook_configurations(reader_)) {
-      for (const auto& service : binding_services(configuration)) {
-        add(diagnose_webhooks(kind, configuration, read_backend(reader_, service), snapshot_));
+    Attempts attempts;
+    for (const auto& each : list_webhook_configurations(reader_)) {
+      for (const auto& service : binding_services(each.value)) {
+        attempts.run([&] {
+          add(diagnose_webhooks(each.key, each.value, read_backend(reader_, service), snapshot_));
+        });
       }
     }
+    attempts.finish();
+    return {};
+  }
+
+  SkipReason look_at_logs(const LogExplainer& explain) {
+    Attempts attempts;
+    const auto read = [&](const std::vector<SuspectLog>& logs) {
+      for (const auto& log : logs)
+        attempts.run([&] { add_untold(explain_suspect(log, reader_, explain)); });
+    };
+    attempts.run([&] { read(logs_of_upgrade(reader_, snapshot_)); });
+    attempts.run([&] { read(logs_of_failed_operations(reader_, history_)); });
+    attempts.finish();
     return {};
   }
 
@@ -218,7 +262,7 @@ class Examination {
       const AssessedRelease* target = target_for(id);
       if (target == nullptr || target->assessment.state == State::current)
         add(check_hidden_prerelease(id, deployed));
-      add(check_removed_apis(id, deployed, objects));
+      if (has_discovery_) add(check_removed_apis(id, deployed, objects));
     });
     return {};
   }
@@ -250,6 +294,7 @@ class Examination {
   const Policy& policy_;
   ClusterSnapshot snapshot_;
   std::optional<TargetReport> report_;
+  bool has_discovery_ = false;
 
   Findings findings_;
   std::vector<Check> checks_;
@@ -257,10 +302,9 @@ class Examination {
 
 } // namespace
 
-Diagnosis examine_cluster(ClusterReader& reader, History& history,
-                          const std::function<std::optional<TargetReport>()>& find_targets,
-                          const Policy& policy) {
-  return Examination(reader, history, policy).run(find_targets);
+Diagnosis examine_cluster(ClusterReader& reader, History& history, const TargetFinder& find_targets,
+                          const LogExplainer& explain, const Policy& policy) {
+  return Examination(reader, history, policy).run(find_targets, explain);
 }
 
 } // namespace reconcile

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reconcile/doctor/log_checks.hpp"
 #include "reconcile/helm/history.hpp"
 #include "reconcile/model/target.hpp"
 #include "reconcile/plan/survey.hpp"
@@ -23,9 +24,11 @@ struct TargetReport {
   Survey survey;
 };
 
-// Runs every check, and only reads. `find_targets` gives nothing where there are no targets.
-Diagnosis examine_cluster(ClusterReader& reader, History& history,
-                          const std::function<std::optional<TargetReport>()>& find_targets,
-                          const Policy& policy);
+// Gives nothing where there are no targets.
+using TargetFinder = std::function<std::optional<TargetReport>()>;
+
+// Runs every check, and only reads.
+Diagnosis examine_cluster(ClusterReader& reader, History& history, const TargetFinder& find_targets,
+                          const LogExplainer& explain, const Policy& policy);
 
 } // namespace reconcile

@@ -119,12 +119,22 @@ void SnapshotReader::read_workloads() {
 
 void SnapshotReader::read_claims() {
   ClusterSnapshot::ByPath claims;
-  reader_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, [&](const Value& claim) {
+  const auto keep = [&](const Value& claim) {
     Value& slim = claims[path_of(claim)] =
         slimmed(claim, {"storageClassName", "volumeName", "dataSourceRef"}, {"phase"});
     slim.edit("metadata").edit("annotations") =
         only(claim["metadata"]["annotations"], {"volume.kubernetes.io/selected-node"});
-  });
+  };
+  reader_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, keep);
+  // A dump's list may be a part. Only asking for a claim by name shows that there is none.
+  for (const auto& pod : snapshot_.pods) {
+    const std::string& ns = pod["metadata"]["namespace"].text();
+    for (const auto& volume : pod["spec"]["volumes"].items()) {
+      const std::string& name = volume["persistentVolumeClaim"]["claimName"].text();
+      if (name.empty() || claims.contains(ns + "/" + name)) continue;
+      if (const auto claim = reader_.get({"v1", "persistentvolumeclaims", ns}, name)) keep(*claim);
+    }
+  }
   snapshot_.claims = std::move(claims);
 }
 

@@ -12,6 +12,7 @@
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/lock.hpp"
+#include "reconcile/kube/not_collected.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
 #include "reconcile/plan/recovery.hpp"
@@ -172,9 +173,10 @@ bool if_permitted(const std::string& what, Findings& findings, const std::functi
     return true;
   } catch (const io::Error& error) {
     if (error.fault() != io::Fault::access) throw;
-    findings.push_back({.id = "check-not-run",
-                        .severity = Severity::note,
-                        .message = fmt::format("Not checked, for lack of permission: {}.", what)});
+    findings.push_back(
+        {.id = "check-not-run",
+         .severity = Severity::note,
+         .message = fmt::format("Not checked, {}: {}.", why_not_checked(error), what)});
     return false;
   }
 }

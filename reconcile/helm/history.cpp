@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "reconcile/helm/mirrored.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -81,6 +83,8 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
   }
   std::ranges::reverse(release.revisions);
   release.seen_at = reader_.now();
+  release.is_from_listing =
+      release.newest() != nullptr && release.newest()->labels.has(mirrored_label);
   return release;
 }
 

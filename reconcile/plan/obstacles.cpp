@@ -36,11 +36,14 @@ Finding pending(const AssessedRelease& assessed) {
 Finding failed(const Release& release, const Owner& owner, const std::string& reason) {
   const Revision* deployed = release.deployed();
   return {.id = "helm-failed",
-          .message = deployed == nullptr
-                         ? "No revision is deployed."
-                         : fmt::format("Revision {} is the deployed one, but the cluster may run "
-                                       "what a later attempt left.",
-                                       deployed->number),
+          .message =
+              release.is_from_listing
+                  ? "The newest revision is not deployed, and the earlier ones are not known."
+              : deployed == nullptr
+                  ? "No revision is deployed."
+                  : fmt::format("Revision {} is the deployed one, but the cluster may run "
+                                "what a later attempt left.",
+                                deployed->number),
           .evidence =
               reason + (owner.kind == Owner::Kind::none ? "" : "; its owner is " + owner.text()),
           .apply_cures_it = true};

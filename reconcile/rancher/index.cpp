@@ -23,18 +23,18 @@ std::optional<std::vector<chartcache::IndexEntry>> read_ranchers_index(ClusterRe
                     "Look at the ClusterRepo rancher-charts.");
 
   // It is gzip of JSON, cut into a chain of ConfigMaps.
-  std::string bytes;
-  int parts = 0;
-  const io::ChunkReader packed = [&]() -> std::string_view {
-    if (next.empty()) return {};
-    const auto part = ++parts > max_parts ? std::nullopt : reader.get(config_maps, next);
-    if (!part) throw io::Error(io::Fault::input, "its chain of ConfigMaps breaks at " + next);
+  std::string packed;
+  for (int parts = 0; !next.empty(); ++parts) {
+    const auto part = parts < max_parts ? reader.get(config_maps, next) : std::nullopt;
+    if (!part)
+      throw io::Error(io::Fault::input,
+                      "Rancher's index: its chain of ConfigMaps breaks at " + next);
     next = (*part)["metadata"]["annotations"]["catalog.cattle.io/next"].text();
-    bytes = io::decode_base64((*part)["binaryData"]["content"].text());
-    return bytes;
-  };
+    packed += io::decode_base64((*part)["binaryData"]["content"].text());
+  }
   return io::during("Rancher's index", [&] {
-    return chartcache::read_index(io::gunzip(packed, chartcache::max_index_size), charts);
+    return chartcache::read_index(io::gunzip(io::in_one_chunk(packed), chartcache::max_index_size),
+                                  charts);
   });
 }
 

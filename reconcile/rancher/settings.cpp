@@ -1,6 +1,7 @@
 #include "reconcile/rancher/settings.hpp"
 
 #include "chartcache/base/unicode.hpp"
+#include "reconcile/kube/not_collected.hpp"
 
 namespace reconcile::rancher {
 namespace {
@@ -51,7 +52,11 @@ Settings read_settings(ClusterReader& reader) {
 
 bool is_downstream(ClusterReader& reader) {
   const Resource deployments{"apps/v1", "deployments", std::string(system_namespace)};
-  return reader.get(deployments, "cattle-cluster-agent") && !reader.get(deployments, "rancher");
+  try {
+    return reader.get(deployments, "cattle-cluster-agent") && !reader.get(deployments, "rancher");
+  } catch (const NotCollected&) {
+    return false; // Of a dump's targets, those that it has no release for are left out anyway.
+  }
 }
 
 Target target_for(const SystemChart& chart, const Pin& pin) {

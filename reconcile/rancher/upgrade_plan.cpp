@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "reconcile/kube/not_collected.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -15,11 +17,19 @@ bool has_ended(const io::Value& plan) {
          plan["metadata"].has("deletionTimestamp");
 }
 
+bool may_have_plans(ClusterReader& reader) {
+  try {
+    return !reader.resources_in(api_version).empty();
+  } catch (const NotCollected&) {
+    return true; // A dump has no discovery, and needs no rights.
+  }
+}
+
 } // namespace
 
 std::optional<std::string> read_running_upgrade_plan(ClusterReader& reader) {
   // Discovery comes first, so that only a cluster with the add-on needs the right to list plans.
-  if (reader.resources_in(api_version).empty()) return std::nullopt;
+  if (!may_have_plans(reader)) return std::nullopt;
   auto plans = reader.list({api_version, "upgradeplans"});
   std::erase_if(plans, has_ended);
   if (plans.empty()) return std::nullopt;

@@ -1,10 +1,12 @@
 #include "reconcile/targets/discover.hpp"
 
 #include <fmt/core.h>
+#include <functional>
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/rancher/harvester.hpp"
 #include "reconcile/rancher/settings.hpp"
+#include "reconcile/rancher/upgrade_jobs.hpp"
 #include "reconcile/rancher/upgrade_plan.hpp"
 #include "reconcile/targets/parse.hpp"
 
@@ -15,6 +17,8 @@ using io::Error;
 using io::Fault;
 
 constexpr std::chrono::seconds route_timeout{4};
+constexpr const char* how_to_give_targets = "Give a targets file or a harvester-release.yaml with "
+                                            "-f, or versions with --target RELEASE=VERSION.";
 
 // A running upgrade, and where it serves the new ISO's release file.
 struct UpgradeRepository {
@@ -83,14 +87,14 @@ TargetSet from_release_file(const std::string& text, const std::string& upgrade)
   }
 }
 
-TargetSet from_settings(Api& api) {
-  const rancher::Settings settings = rancher::read_settings(api);
+TargetSet from_settings(ClusterReader& reader) {
+  const rancher::Settings settings = rancher::read_settings(reader);
   TargetSet set{.origin = settings.version.empty()
                               ? "Rancher's settings"
                               : fmt::format("Rancher {}'s settings", settings.version)};
   set.from_ranchers_settings = true;
   auto& others = set.other_system_charts.emplace();
-  const bool only_webhook = !settings.pins.empty() && rancher::is_downstream(api);
+  const bool only_webhook = !settings.pins.empty() && rancher::is_downstream(reader);
   for (const auto& chart : rancher::system_charts) {
     const auto* pin = settings.pin_for(chart.id());
     if (pin == nullptr || (only_webhook && !chart.is_webhook)) continue;
@@ -100,8 +104,75 @@ TargetSet from_settings(Api& api) {
   throw Error(
       Fault::usage,
       "no targets: neither a Harvester upgrade nor Rancher's settings name any on this cluster",
-      "Give a targets file or a harvester-release.yaml with -f, or versions with --target "
-      "RELEASE=VERSION.");
+      how_to_give_targets);
+}
+
+std::string read_release_file(Dump& dump, const UpgradeRepository& upgrade) {
+  std::string trouble = "the dump has no log of its Jobs that shows the file";
+  for (const auto& pod : last_pods_of_upgrade(dump, upgrade.name)) {
+    try {
+      std::string text = release_file_in_log(dump.start_of_log(
+          harvester_namespace, pod["metadata"]["name"].text(), upgrade_container));
+      if (!text.empty()) return text;
+    } catch (const NotCollected& error) {
+      trouble = error.what();
+    }
+  }
+  throw NotCollected(trouble);
+}
+
+TargetSet targets_during(const UpgradeRepository& upgrade,
+                         const std::function<std::string()>& read_file, ClusterReader& reader,
+                         IfOutOfReach if_out_of_reach) {
+  std::optional<std::string> text;
+  std::string trouble;
+  try {
+    text = read_file();
+  } catch (const Error& error) {
+    if (error.fault() == Fault::interrupted) throw;
+    trouble = error.what();
+  }
+  if (text) return from_release_file(*text, upgrade.name);
+  const std::string message =
+      fmt::format("the release file of upgrade {} is out of reach", upgrade.name);
+  if (if_out_of_reach == IfOutOfReach::fail) throw Error(Fault::busy, message + ": " + trouble);
+
+  TargetSet set = io::during(message, [&] { return from_settings(reader); });
+  for (auto& target : set.targets)
+    target.match = Target::Match::exact; // As Harvester will want them.
+  set.findings.push_back(
+      {.id = "release-file-unreachable",
+       .severity = Severity::warning,
+       .subject = fmt::format("{}/{}", harvester_namespace, upgrade.name),
+       .message =
+           "The upgrade's release file is out of reach, so Rancher's settings are taken as the "
+           "exact targets. Harvester may be waiting for others.",
+       .evidence = trouble,
+       .fix = "Give the new ISO's harvester-release.yaml with -f."});
+  return set;
+}
+
+TargetSet targets_in(Dump& dump) {
+  std::optional<UpgradeRepository> upgrade;
+  try {
+    upgrade = find_running_upgrade(dump);
+  } catch (const NotCollected& error) {
+    TargetSet set = from_settings(dump);
+    set.findings.push_back(
+        {.id = "check-not-run",
+         .severity = Severity::note,
+         .message = fmt::format("Not checked, {}: whether a running upgrade has other targets.",
+                                why_not_checked(error))});
+    return set;
+  }
+  if (!upgrade) return from_settings(dump);
+  const auto read_file = [&] { return read_release_file(dump, *upgrade); };
+  try {
+    return targets_during(*upgrade, read_file, dump, IfOutOfReach::use_ranchers_settings);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::usage) throw;
+    throw NotCollected("the dump does not show the targets of upgrade " + upgrade->name);
+  }
 }
 
 } // namespace
@@ -110,32 +181,19 @@ TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of
                            io::Progress& progress) {
   const auto upgrade = find_running_upgrade(api);
   if (!upgrade) return from_settings(api);
-  std::optional<std::string> text;
-  std::string trouble;
-  try {
-    text = read_release_file(api, *upgrade, std::move(direct), progress);
-  } catch (const Error& error) {
-    if (error.fault() == Fault::interrupted) throw;
-    trouble = error.what();
-  }
-  if (text) return from_release_file(*text, upgrade->name);
-  const std::string message =
-      fmt::format("the release file of upgrade {} is out of reach", upgrade->name);
-  if (if_out_of_reach == IfOutOfReach::fail) throw Error(Fault::busy, message + ": " + trouble);
+  const auto read_file = [&] {
+    return read_release_file(api, *upgrade, std::move(direct), progress);
+  };
+  return targets_during(*upgrade, read_file, api, if_out_of_reach);
+}
 
-  TargetSet set = io::during(message, [&] { return from_settings(api); });
-  for (auto& target : set.targets)
-    target.match = Target::Match::exact; // As Harvester will want them.
-  set.findings.push_back(
-      {.id = "release-file-unreachable",
-       .severity = Severity::warning,
-       .subject = fmt::format("{}/{}", harvester_namespace, upgrade->name),
-       .message =
-           "The upgrade's release file is out of reach, so Rancher's settings are taken as the "
-           "exact targets. Harvester may be waiting for others.",
-       .evidence = trouble,
-       .fix = "Give the new ISO's harvester-release.yaml with -f."});
-  return set;
+TargetSet discover_targets(Dump& dump) {
+  try {
+    return targets_in(dump);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::access) throw;
+    throw NotCollected(error.what(), how_to_give_targets);
+  }
 }
 
 TargetSet download_targets(const io::HttpPeer& peer, io::Progress& progress) {

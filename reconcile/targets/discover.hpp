@@ -2,6 +2,7 @@
 
 #include "chartcache/net/http.hpp"
 #include "reconcile/kube/api.hpp"
+#include "reconcile/kube/dump/dump.hpp"
 #include "reconcile/model/target.hpp"
 
 namespace reconcile {
@@ -12,6 +13,9 @@ enum class IfOutOfReach { use_ranchers_settings, fail };
 // else Rancher's settings. `direct` is for reaching that file at its Service's own address.
 TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of_reach,
                            io::Progress& progress);
+
+// The same for a dump, which has that file in the log of the upgrade's Jobs.
+TargetSet discover_targets(Dump& dump);
 
 // A targets file of any kind at `peer.url`.
 TargetSet download_targets(const io::HttpPeer& peer, io::Progress& progress);

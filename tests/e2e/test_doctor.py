@@ -3,12 +3,13 @@
 import base64
 import gzip
 import json
+import re
 import time
 
 import pytest
 import yaml
 
-from harness import charts, harvester, troubles
+from harness import charts, dumps, harvester, troubles
 from harness.basics import ROOT, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, deployment, thing
 from harness.kubelet import now
@@ -20,8 +21,23 @@ from ways import APP_2, INCIDENT, NOW
 MANAGED_CHARTS = "/apis/management.cattle.io/v3/namespaces/fleet-local/managedcharts"
 
 
-def examine(stage, *flags, code=2, **options):
-    return stage.ask("doctor", "--detailed-exitcode", *flags, code=code, **options)
+def examine(stage, *flags, code=2):
+    """A scene that is at rest, so that its exit code is known, must look the same in a support bundle."""
+    live = stage.ask("doctor", "--detailed-exitcode", *flags, code=code)
+    if code is not None:
+        saved = stage.ask("doctor", *flags, "--from-dump", dumps.support_bundle(stage))
+        unchecked = {each["subject"] for each in saved.json["findings"] if each["id"] == "check-not-run"}
+        assert comparable(saved, unchecked) == comparable(live, unchecked)
+    return live
+
+
+def comparable(run, unchecked):
+    """Without ages and times, and with less of what an App says less of than Helm's records."""
+    findings = [each for each in run.json["findings"] if each["subject"] not in unchecked
+                and not (each["id"] == "release-missing" and "targets" in unchecked)
+                and each["id"] not in ("check-not-run", "release-file-unreachable")]
+    return [(each["id"], each["severity"], each["subject"]) if each["id"].startswith("helm-") else
+            re.sub(r"\b(\d+[smhd])+\b|\d{4}-\S+Z", "", said(each)) for each in findings]
 
 
 def said(finding):
@@ -365,7 +381,7 @@ def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
     run = wait_until(lambda: (r := examine(stage, *as_guest(stage), code=None)).code == 2 and r, "the role")
     assert run.findings("warning") == ["image-pull", "apiservice-unavailable"]
     assert "delete" not in run.finding("apiservice-unavailable")["fix"]
-    assert [check["name"] for check in run.json["checks"] if check["ran"]] == ["pods", "api-services"]
+    assert [check["name"] for check in run.json["checks"] if check["ran"]] == ["pods", "api-services", "api-versions", "logs"]
     assert "Not run: fleet-bundles: the cluster has no Fleet API" in stage.run("doctor").out
 
 

@@ -10,13 +10,16 @@
 #include "chartcache/base/base64.hpp"
 #include "chartcache/base/files.hpp"
 #include "chartcache/base/json.hpp"
+#include "chartcache/base/tar.hpp"
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
 #include "chartcache/chart/index.hpp"
 #include "chartcache/chart/version.hpp"
+#include "reconcile/doctor/doctor.hpp"
 #include "reconcile/explain/built_in.hpp"
 #include "reconcile/explain/explainer.hpp"
 #include "reconcile/explain/input.hpp"
+#include "reconcile/gather/saved_cluster.hpp"
 #include "reconcile/helm/listing.hpp"
 #include "reconcile/helm/record.hpp"
 #include "reconcile/kube/connection.hpp"
@@ -98,6 +101,26 @@ void index(std::string_view input) {
   }
 }
 
+// Files are cut apart at a line "=== PATH", so that one input can be a whole support bundle.
+void dump(std::string_view input) {
+  std::map<std::string, std::string> files;
+  std::string path = "saved.yaml";
+  for (const auto& line : io::split(input, '\n')) {
+    if (line.starts_with("=== ")) {
+      path = line.substr(4);
+    } else {
+      files[path] += line + '\n';
+    }
+  }
+  const io::Descriptor file = io::memory_file(io::write_tar(files));
+  SavedCluster saved("/proc/self/fd/" + std::to_string(file.number()));
+  const TargetFinder no_targets = [] { return std::nullopt; };
+  const LogExplainer no_causes = [](const std::string&) { return Findings(); };
+  for (const auto& finding :
+       examine_cluster(saved.dump(), saved.history(), no_targets, no_causes, {}).findings)
+    require(!finding.message.empty(), "a finding can be shown");
+}
+
 std::string normalised(std::string_view text, std::size_t chunk_size) {
   Normaliser normaliser;
   std::string out;
@@ -152,7 +175,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       std::map<std::string, void (*)(std::string_view)>{
           {"version", version},    {"duration", duration},          {"listing", listing},
           {"record", record},      {"kubeconfig", kubeconfig},      {"index", reconcile::index},
-          {"log", reconcile::log}, {"archive", reconcile::archive},
+          {"log", reconcile::log}, {"archive", reconcile::archive}, {"dump", dump},
       }
           .at(chosen == nullptr ? "" : chosen);
   try {

@@ -4,6 +4,8 @@
 
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/subcommand.hpp"
+#include "reconcile/explain/built_in.hpp"
+#include "reconcile/explain/explainer.hpp"
 #include "reconcile/gather/prepare.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
@@ -18,15 +20,22 @@ std::optional<TargetReport> find_targets(Context& context, std::optional<TargetS
     if (error.fault() != io::Fault::usage) throw;
     return std::nullopt; // The cluster names none.
   }
-  Survey survey =
-      survey_cluster(*targets, context.cluster().api, context.cluster().history, context.policy());
+  const ClusterView view = context.view();
+  Survey survey = survey_cluster(*targets, view.reader, view.history, context.policy());
   return TargetReport{std::move(*targets), std::move(survey)};
+}
+
+Findings explain_log(const std::string& log) {
+  Explainer explainer(parse_signatures(built_in::signatures));
+  explainer.feed(log);
+  explainer.end_log();
+  return explainer.findings();
 }
 
 std::string verdict(const Diagnosis& diagnosis, bool has_trouble) {
   if (has_trouble) return {};
   const bool complete =
-      std::ranges::count(diagnosis.checks, Check::State::prevented, &Check::state) == 0;
+      std::ranges::count(diagnosis.findings, FindingId("check-not-run"), &Finding::id) == 0;
   return complete ? "Nothing was found that holds up an upgrade.\n"
                   : "Nothing was found, but some checks could not be made.\n";
 }
@@ -36,11 +45,14 @@ Result run_doctor(Context& context) {
   const Options& options = context.options();
   const bool given = !options.file.empty() || !options.targets.empty() || !options.only.empty();
   const auto targets = given ? std::optional(context.targets()) : std::nullopt;
+  const ClusterView view = context.view();
   Diagnosis diagnosis = examine_cluster(
-      context.cluster().api, context.cluster().history,
-      [&] { return find_targets(context, targets); }, context.policy());
+      view.reader, view.history, [&] { return find_targets(context, targets); }, explain_log,
+      context.policy());
 
-  const std::string cluster = context.cluster().api.connection().description();
+  append(diagnosis.findings, view.limits);
+
+  const std::string& cluster = view.description;
   const bool has_trouble = std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
     return finding.severity != Severity::note;
   });
@@ -66,9 +78,10 @@ Subcommand doctor_command() {
               "storage, webhooks, APIServices, Rancher's index and Fleet's bundles in every "
               "namespace. With a release file, it also checks Harvester's upgrade path.",
           .examples = "helm-reconcile doctor\n"
+                      "helm-reconcile doctor --from-dump supportbundle.zip\n"
                       "helm-reconcile doctor -f harvester-release.yaml --detailed-exitcode",
-          .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::charts(),
-                    flags::cache(), flags::exit_code(), flags::output()},
+          .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::dump(),
+                    flags::charts(), flags::cache(), flags::exit_code(), flags::output()},
           .run = run_doctor};
 }
 

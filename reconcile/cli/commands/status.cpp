@@ -4,20 +4,37 @@
 namespace reconcile {
 namespace {
 
-Result run_status(Context& context) {
-  const TargetSet targets = context.targets();
-  const bool live = context.options().from_list.empty();
-  const Survey survey = live ? survey_cluster(targets, context.cluster().api,
-                                              context.cluster().history, context.policy())
-                             : survey_listing(targets, context.listing(), context.policy());
-  const Heading heading{live ? context.cluster().api.connection().description() : "",
-                        targets.origin};
+Survey survey_view(const TargetSet& targets, Context& context) {
+  const ClusterView view = context.view();
+  if (targets.targets.empty() && !context.options().from_dump.empty()) {
+    throw io::Error(io::Fault::input,
+                    "the dump has no record of any target's release, and no App for one",
+                    "Add the output of `kubectl get apps.catalog.cattle.io -A -o yaml`. `doctor` "
+                    "checks the rest of the dump.");
+  }
+  Survey survey = survey_cluster(targets, view.reader, view.history, context.policy());
+  append(survey.findings, view.limits);
+  return survey;
+}
+
+std::string all_done(const Survey& survey, const Options& options) {
   const bool other_is_stuck =
       std::ranges::count(survey.findings, FindingId("helm-pending"), &Finding::id) > 0;
-  std::string closing;
-  if (!survey.work_to_do)
-    closing = other_is_stuck ? "The targets are reached, but another release is stuck.\n"
-                             : "Every release is at its target.\n";
+  if (!options.from_dump.empty())
+    return other_is_stuck
+               ? "The releases in the table were at their targets, but another was stuck.\n"
+               : "The releases in the table were at their targets.\n";
+  return other_is_stuck ? "The targets are reached, but another release is stuck.\n"
+                        : "Every release is at its target.\n";
+}
+
+Result run_status(Context& context) {
+  const TargetSet targets = context.targets();
+  const bool is_listing = !context.options().from_list.empty();
+  const Survey survey = is_listing ? survey_listing(targets, context.listing(), context.policy())
+                                   : survey_view(targets, context);
+  const Heading heading{is_listing ? "" : context.view().description, targets.origin};
+  std::string closing = survey.work_to_do ? "" : all_done(survey, context.options());
   if (survey.work_to_do && survey.apply_can_do_it)
     closing = "Next: " + context.command_writer()(next_command({"apply"})) + "\n";
 
@@ -46,9 +63,11 @@ Subcommand status_command() {
           .examples = "helm-reconcile status\n"
                       "helm-reconcile status -f harvester-release.yaml\n"
                       "helm-reconcile status --target fleet=106.0.0+up0.12.0 -o json\n"
+                      "helm-reconcile status --from-dump supportbundle.zip\n"
                       "helm list -A | helm-reconcile status -f targets.yaml --from-list -",
           .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::listing(),
-                    flags::charts(), flags::cache(), flags::exit_code(), flags::output()},
+                    flags::dump(), flags::charts(), flags::cache(), flags::exit_code(),
+                    flags::output()},
           .run = run_status};
 }
 

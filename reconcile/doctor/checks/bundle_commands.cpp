@@ -5,6 +5,7 @@
 
 #include "chartcache/base/json.hpp"
 #include "reconcile/doctor/checks/object.hpp"
+#include "reconcile/model/release.hpp"
 
 namespace reconcile {
 namespace {
@@ -18,6 +19,13 @@ Value in_spec(const std::string& key, const Value& value) {
 Command patch_managed_chart(const std::string& name, const Value& patch) {
   return kubectl_command({"-n", "fleet-local", "patch", "managedchart", name, "--type",
                           patch.is_list() ? "json" : "merge", "-p", io::to_json(patch)});
+}
+
+Command force_sync(const Value& bundle) {
+  const auto last = static_cast<std::uint64_t>(bundle["spec"]["forceSyncGeneration"].integer());
+  return kubectl_on(
+      bundle, {"patch", "bundles.fleet.cattle.io"},
+      {"--type", "merge", "-p", io::to_json(in_spec("forceSyncGeneration", last + 1))});
 }
 
 // A merge patch would drop the entries that are there, and a JSON patch cannot add to no list.
@@ -42,14 +50,17 @@ std::string managed_chart_of(const Value& bundle) {
   return name.starts_with(prefix) ? name.substr(prefix.size()) : "";
 }
 
-Command force_sync(const Value& bundle) {
-  const auto last = static_cast<std::uint64_t>(bundle["spec"]["forceSyncGeneration"].integer());
-  return kubectl_on(
-      bundle, {"patch", "bundles.fleet.cattle.io"},
-      {"--type", "merge", "-p", io::to_json(in_spec("forceSyncGeneration", last + 1))});
+Command deploy_again(const Value& bundle) {
+  const auto either = [](const Value& a, const Value& b) {
+    return a.text().empty() ? b.text() : a.text();
+  };
+  const Value& spec = bundle["spec"];
+  const ReleaseId id{either(spec["namespace"], spec["defaultNamespace"]),
+                     either(spec["helm"]["releaseName"], bundle["metadata"]["name"])};
+  const bool is_known = bundle["metadata"]["namespace"].text() == "fleet-local" &&
+                        is_namespace_name(id.ns) && is_release_name(id.name);
+  return is_known ? own_command({"repair", id.text()}) : force_sync(bundle);
 }
-
-Command deploy_again(const Value& bundle) { return force_sync(bundle); }
 
 Fix how_to_overlook(const std::string& advice, const Value& bundle,
                     const std::vector<Drift>& drifts) {

@@ -11,9 +11,8 @@ namespace reconcile {
 // The ManagedChart that made the Bundle; empty for none.
 std::string managed_chart_of(const io::Value& bundle);
 
-// Makes Fleet deploy the Bundle again, although nothing in it has changed.
-Command force_sync(const io::Value& bundle);
-// The same after an error, which may have left the release pending.
+// Makes Fleet deploy the Bundle again, although nothing in it has changed. Where its release is on
+// this cluster, that is `repair`, which also clears a pending revision.
 Command deploy_again(const io::Value& bundle);
 
 // `advice`, and the command that adds the changed fields to `diff.comparePatches`.

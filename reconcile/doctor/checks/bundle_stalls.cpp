@@ -48,7 +48,7 @@ Advice crds_are_old(const Value& bundle) {
            "deploy/charts/harvester/dependency_charts/*/crds "
            "of kubevirt-operator, csi-snapshotter, whereabouts and cdi, with `kubectl apply -f`. "
            "Then have Fleet deploy again:",
-           force_sync(bundle)}};
+           deploy_again(bundle)}};
 }
 
 Advice storage_network_rewrote_monitoring(const Value& bundle, const std::vector<Drift>& drifts) {

@@ -62,7 +62,7 @@ Fix fix_for_drift(const Value& bundle, const std::vector<Drift>& drifts) {
   }
   fix = fix + Fix{"Have Fleet deploy the chart again. That brings back what is missing, and undoes "
                   "changes made by hand:",
-                  force_sync(bundle)};
+                  deploy_again(bundle)};
   if (!has(Drift::Kind::changed)) return fix;
   return fix + how_to_overlook("If the change is wanted, or a controller makes it again, have "
                                "Fleet overlook these fields instead:",

@@ -23,23 +23,26 @@ Fix way_past_failure(const Release& release, const Owner& owner) {
   }
   if (owner.kind != Owner::Kind::none)
     return Fix("Fix the cause first.") + repair_fix(release, owner);
+  const bool may_go_back =
+      release.is_from_listing ? release.newest()->number > 1 : was_deployed(*release.last_good());
   return Fix("Fix the cause, and upgrade again. Or, for a deployed revision without an upgrade:") +
-         Fix{own_command({"repair", release.id.text(), "--strategy",
-                          was_deployed(*release.last_good()) ? "rollback" : "finish"})};
+         Fix{own_command(
+             {"repair", release.id.text(), "--strategy", may_go_back ? "rollback" : "finish"})};
 }
 
 Finding failed(const Release& release, const Owner& owner) {
   const Revision& newest = *release.newest();
-  return {
-      .id = "helm-failed",
-      .severity = Severity::warning,
-      .subject = release.id.text(),
-      .message = fmt::format(
-          "Revision {} has failed, and {}.{}", newest.number,
-          release.deployed() == nullptr ? "none is deployed" : "the cluster may run what it left",
-          owner.kind == Owner::Kind::none ? "" : " " + owner.text() + " manages it."),
-      .evidence = excerpt(Mask(release)(newest.description)),
-      .fix = way_past_failure(release, owner)};
+  return {.id = "helm-failed",
+          .severity = Severity::warning,
+          .subject = release.id.text(),
+          .message = fmt::format(
+              "Revision {} has failed, and {}.{}", newest.number,
+              release.deployed() == nullptr && !release.is_from_listing
+                  ? "none is deployed"
+                  : "the cluster may run what it left",
+              owner.kind == Owner::Kind::none ? "" : " " + owner.text() + " manages it."),
+          .evidence = excerpt(Mask(release)(newest.description)),
+          .fix = way_past_failure(release, owner)};
 }
 
 } // namespace

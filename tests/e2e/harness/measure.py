@@ -1,5 +1,6 @@
 """Wall time and peak memory of commands, for the benchmark."""
 
+import resource
 import statistics
 import subprocess
 import time
@@ -15,6 +16,7 @@ Command = list[object]
 class Cost:
     seconds: float
     mebibytes: float
+    cpu_seconds: float  # Other work on the machine changes it little.
 
     def __str__(self) -> str:
         return f"{self.seconds * 1000:8.1f} ms {self.mebibytes:6.1f} MiB"
@@ -30,10 +32,15 @@ def run_once(user: User, command: Command) -> float:
     return seconds
 
 
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(user: User, commands: dict[str, Command], runs: int,
             before_each: Callable[[], object] = lambda: None) -> dict[str, Cost]:
     """The commands take turns, so that a noisy moment costs each the same. Times are medians."""
-    peaks, times = {}, dict[str, list[float]]()
+    peaks, times, cpu = {}, dict[str, list[float]](), dict[str, list[float]]()
     for name, command in commands.items():
         before_each()
         # A child of ours would start with our own peak as its own. This run also warms the caches.
@@ -42,8 +49,10 @@ def measure(user: User, commands: dict[str, Command], runs: int,
     for _ in range(runs):
         for name, command in commands.items():
             before_each()
+            before = cpu_of_children()
             times.setdefault(name, []).append(run_once(user, command))
-    costs = {name: Cost(statistics.median(times[name]), peaks[name]) for name in commands}
+            cpu.setdefault(name, []).append(cpu_of_children() - before)
+    costs = {name: Cost(statistics.median(times[name]), peaks[name], statistics.median(cpu[name])) for name in commands}
     for name, cost in costs.items():
         print(f"  {name:34}{cost}", flush=True)
     return costs

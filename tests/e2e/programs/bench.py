@@ -12,6 +12,7 @@ from harness import charts
 from harness.basics import PROGRAM, REAL_DATA, ROOT, tool
 from harness.control_plane import ControlPlane
 from harness.crowd import Crowd
+from harness.large_bundle import write_large_bundle
 from harness.measure import Command, Cost, measure
 from harness.server import Request, Server
 from harness.stage import Stage, namespace_of
@@ -20,6 +21,7 @@ from harness.user import User
 RELEASES = ("fleet-crd", "fleet", "rancher-webhook")
 REAL_CANDIDATES = ("104.0.0+up0.10.0-rc.21", "104.0.0+up0.10.0-rc.21", "104.0.0+up0.5.0-rc14")
 HAS_REAL_DATA = (REAL_DATA / "rancher-charts").is_dir()
+BUNDLE_SIZE = 200_000_000
 LOG_SIZE = 100_000_000
 ENDLESS_WAIT = (b"2030-01-02T03:04:05.678Z Current version: 1.5.0, Current state: Modified, Current generation: 6\n"
                 b"2030-01-02T03:04:10.678Z Sleep for 5 seconds to retry\n")
@@ -167,6 +169,16 @@ class Bench:
         self.explain_repeated("every sample", "\n".join(
             each["log"] for sample in samples.values() for each in sample["fires"]).encode())
 
+    def dump(self) -> None:
+        print(f"Support bundles of {BUNDLE_SIZE // 10**6} MB unpacked, and of ten times that")
+        for times in (1, 10):
+            write_large_bundle(self.user.home / f"{times}.zip", BUNDLE_SIZE * times)
+        small, large = measure(self.user, {f"doctor --from-dump, {times} x": [
+            PROGRAM, "doctor", "--from-dump", f"{times}.zip"] for times in (1, 10)}, runs=3).values()
+        at_most("CPU seconds", small.cpu_seconds, 5)
+        at_most("MiB", small.mebibytes, 100)
+        at_most("CPU seconds, 10 x / 1 x", large.cpu_seconds / small.cpu_seconds, 10)
+
     def explain_repeated(self, name: str, text: bytes) -> Cost:
         (self.user.home / "large.log").write_bytes(text * (LOG_SIZE // len(text) + 1))
         [cost] = measure(self.user, {f"explain, {name}": [PROGRAM, "explain", "large.log"]}, runs=3).values()
@@ -174,7 +186,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["status", "fetch", "apply", "explain", "scale"]  # The last leaves a crowd behind.
+    parts = ["status", "fetch", "apply", "explain", "dump", "scale"]  # The last leaves a crowd behind.
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"Error: no such part: {', '.join(unknown)}. There are: {', '.join(parts)}")
     print(f"{PROGRAM}, beside Helm 3, on {'real' if HAS_REAL_DATA else 'sample'} data", flush=True)

@@ -52,7 +52,7 @@ TEST(Bundles, EachStallHasItsOwnCauseAndFix) {
       R"({apiVersion: v1, kind: Secret, namespace: a, name: tls, patch: '{"data":{"a/b":"hunter2"}}'})";
   // clang-format off
   const std::vector<Stall> stalls{
-    {"pending", bundle("mcc-a", error("another operation (install/upgrade/rollback) is in progress")), {"issues/3616"}, "delete"},
+    {"pending", bundle("mcc-a", error("another operation (install/upgrade/rollback) is in progress")), {"issues/3616", "helm-reconcile repair apps/mcc-a"}, "delete"},
     {"old records", bundle("mcc-harvester", error(denied + "no route match found for DELETE /v1, Kind=Secret a/sh.helm.release.v1.harvester.v2")),
      {"issues/7088", "delete validatingwebhookconfiguration harvester-validator", "longhorn-engine-manager"}, "7375"},
     {"default class", bundle("mcc-harvester", error(R"(cannot patch "harvester-longhorn": )" + denied + "default storage class x already exists")),
@@ -63,13 +63,13 @@ TEST(Bundles, EachStallHasItsOwnCauseAndFix) {
     {"no CDI", bundle("mcc-harvester", drift("{kind: CDI, name: cdi, missing: true}")), {"issues/8163"}, "comparePatches"},
     {"KubeVirt, by hand", bundle("mcc-harvester", drift(R"({kind: KubeVirt, name: kubevirt, patch: '{"spec":{"a":1}}'})")), {"/spec/a"}},
     {"storage network", bundle("mcc-rancher-monitoring", drift(R"({kind: Prometheus, name: p, patch: '{"spec":{"paused":false}}'})")),
-     {"issues/3839", R"("jsonPointers":["/spec/paused"])"}, "forceSync"},
+     {"issues/3839", R"("jsonPointers":["/spec/paused"])"}, "repair"},
     {"unmarked", bundle("mcc-rancher-monitoring-crd", drift("{kind: ConfigMap, namespace: m, name: rancher-monitoring-crd-manifest, missing: true}")),
      {"issues/5505", "kubectl -n m label --overwrite configmap rancher-monitoring-crd-manifest objectset"}, "delete"},
-    {"missing", bundle("mcc-a", drift("{kind: ConfigMap, namespace: a, name: b, missing: true}"), "forceSyncGeneration: 4"),
-     {"ConfigMap a/b is missing", R"("forceSyncGeneration":5)"}, "comparePatches"},
+    {"missing", bundle("mcc-a", drift("{kind: ConfigMap, namespace: a, name: b, missing: true}"), "namespace: b, helm: {releaseName: c}"),
+     {"ConfigMap a/b is missing", "repair b/c"}, "comparePatches"},
     {"not owned", bundle("mcc-a", drift("{kind: Role, name: b, missing: true, exist: true}")), {"Role b lacks Fleet's label"}},
-    {"extra", bundle("mcc-a", drift("{kind: Role, name: b, delete: true}")), {"Role b is not in the chart", "Remove that label"}, "forceSync"},
+    {"extra", bundle("mcc-a", drift("{kind: Role, name: b, delete: true}")), {"Role b is not in the chart", "Remove that label"}, "repair"},
     {"a Secret", bundle("mcc-a", drift(secret)), {"Secret a/tls differs in data.a/b", "--type merge", "/data/a~1b"}, "hunter2"},
     {"keeps other patches", bundle("mcc-a", drift(secret), "diff: {comparePatches: [{}]}"), {"/spec/diff/comparePatches/-"}},
     {"no ManagedChart", bundle("a", drift(secret)), {"list them under diff.comparePatches"}, "managedchart"},
