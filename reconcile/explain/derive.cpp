@@ -95,7 +95,7 @@ void derive_row(Facts& facts) {
   }
   if (is_awaited) facts["desired"] = facts["awaited_version"];
   std::erase_if(facts, [](const auto& each) { return each.first.starts_with("awaited_"); });
-  if (system_chart == nullptr) return;
+  if (system_chart == nullptr || !facts.contains("deployed")) return;
   derive_builds(facts);
   const auto current = chartcache::Version::try_parse(fact(facts, "current"));
   if (current && current->hides_prerelease()) facts["hides_prerelease"] = "";
