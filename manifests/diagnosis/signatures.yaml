@@ -118,7 +118,7 @@ contexts:
       - '%{HELM}%{HELM_FLAGS}\x20(?:upgrade|install)%{HELM_FLAGS}\x20%{NAME:release}\x20(?:-|[\w:-]*[./])(?P<command>)'
       - '%{HELM}%{HELM_FLAGS}\x20(?:rollback|history|hist|status)%{HELM_FLAGS}\x20%{NAME:release}(?:\n|\x20[-\d])(?P<command>)'
       - '%{HELM}%{NAMESPACE_FLAG}%{NAME:release_ns}'
-      - '(?:preparing upgrade for |(?:Release|Upgrade|Rollback) ")%{NAME:release}'
+      - '(?:preparing upgrade for |"upgrade failed" name=|(?:Release|Upgrade|Rollback) ")%{NAME:release}'
       - 'failed for release %{NAME:release_ns}/%{NAME:release} '
       - 'NAME: %{NAME:release} (?:LAST DEPLOYED: \w+ \w+ \d+ [\d:]+ \d+ NAMESPACE: %{NAME:release_ns})?'
     forget_at: ['%{HELM} ', '%{PROMPT}kubectl ', Happy Helming, '%{BUNDLE_STATE}']
@@ -140,7 +140,7 @@ contexts:
     reach: 0
   error: # Whose error this is, and about which object.
     clues:
-      - '(?:%{HELM_FAILED}|ErrApplied\(|[Uu]pgrade failed: |hooks? failed: |failed to create resource: |server-side apply failed)(?P<helm>)'
+      - '(?:%{HELM_FAILED}|ErrApplied\(|[Uu]pgrade failed[:"] |hooks? failed: |failed to create resource: |server-side apply failed)(?P<helm>)'
       - 'cannot patch "(?P<object>[\w.:-]+)" with kind %{WORD:kind}(?P<helm>)'
       - '(?:failed for|while applying) object (?:%{NAME})?/(?P<object>[\w.:-]+) \S+ Kind=%{WORD:kind}(?P<helm>)'
       - '(?:could not get information about the resource|(?:query|list): failed to (?:query|list))(?P<helm>)'
@@ -715,7 +715,7 @@ signatures:
       - '(?P<phase>(?:pre|post)-(?:upgrade|install|rollback)) hooks? failed'
       - ': failed (?P<phase>(?:pre|post)-install): '
     replaced_by: &causes
-      [webhook-no-endpoints, webhook-unreachable, apiservice-needed, render-failed, kube-version, chart-not-found, api-removed,
+      [webhook-no-endpoints, webhook-unreachable, render-failed, kube-version, chart-not-found, api-removed,
        kind-unknown, ownership-conflict, field-conflict, permission-denied, record-unwritable, write-rejected, *refusal_causes]
     subject: *release
     message: The chart's {phase} hook failed or timed out.
@@ -1125,7 +1125,8 @@ signatures:
     context: [revision, release]
     ended_by: ['has been upgraded|STATUS: deployed|wait for resources succeeded', *next_revision]
     latest: true
-    hidden_by: &pod_causes [image-pull, crash-loop, container-config, pod-unschedulable, pod-not-created, pvc-unbound, mount-failed]
+    hidden_by: &pod_causes
+      [image-pull, crash-loop, container-config, pod-unschedulable, pod-not-created, pvc-unbound, mount-failed, hook-failed]
     subject: '{kind} {workload}'
     message: Helm is waiting for a workload, or has run out of time doing so. The cause is in its pods, and not in this text.
     fix: *doctor
@@ -1169,6 +1170,7 @@ signatures:
     match: '%{HELM_FAILED}(?:%{TIMEOUT:timeout}|(?P<start>\S+(?:\x20\S+){0,3}))'
     unless: {timeout: any}
     replaced_by: [*helm_causes, workload-not-ready]
+    hidden_by: [apiservice-awaited, apiservice-needed]
     message: Helm has failed with an error that is not known here.
     fix: |
       Fix what it names, and run Helm again. This shows the state that it has left the release in:

@@ -278,7 +278,7 @@ apiservice-listed:
 apiservice-needed:
   fires:
     - log: >-
-        Error: could not get apiVersions from Kubernetes: unable to retrieve the complete list of server
+        Error: UPGRADE FAILED: could not get apiVersions from Kubernetes: unable to retrieve the complete list of server
         APIs: custom.metrics.k8s.io/v1beta1: the server is currently unable to handle the request
       says: [custom.metrics.k8s.io]
     - log: |
@@ -445,6 +445,10 @@ other-write-rejected:
 hook-failed:
   fires:
     - {log: 'Error: UPGRADE FAILED: pre-upgrade hooks failed: job failed: BackoffLimitExceeded', says: [pre-upgrade]}
+    - log: |
+        level=WARN msg="upgrade failed" name=shop error="post-upgrade hooks failed: resource Job/apps/migrate not ready."
+        Error: UPGRADE FAILED: post-upgrade hooks failed: resource Job/apps/migrate not ready. status: InProgress
+      says: [shop]
     - log: 'Error: INSTALLATION FAILED: failed post-install: timed out waiting for the condition'
     - log: 'pre-upgrade hooks failed Rollback was a success! Happy Helming! STATUS: deployed'
     - log: 'helm upgrade shop ./shop pre-upgrade hooks failed Release "other" has been upgraded. Happy Helming!'
