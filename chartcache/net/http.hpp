@@ -56,6 +56,7 @@ struct HttpResponse {
   long status = 0;
   std::map<std::string, std::string> headers; // Names in lower case.
   std::string body;
+  Url url; // Who answered, after any redirects.
 
   bool ok() const { return status >= 200 && status < 300; }
   std::string header(const std::string& name) const;

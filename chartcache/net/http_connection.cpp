@@ -67,6 +67,7 @@ class Transfer {
     if (thrown_) std::rethrow_exception(thrown_);
     if (code == CURLE_OK) {
       curl_easy_getinfo(curl_, CURLINFO_RESPONSE_CODE, &response_.status);
+      response_.url = request_.url;
       return {.response = std::move(response_)};
     }
     std::string cause = error_text_.front() == '\0' ? curl_easy_strerror(code) : error_text_.data();
@@ -109,8 +110,10 @@ class Transfer {
 
   void set_route() {
     Url url = request_.url;
-    const std::string proxy = peer_.proxy.empty() ? proxy_for(url, peer_.environment) : peer_.proxy;
-    set(CURLOPT_PROXY, proxy.c_str());
+    const CurlProxy proxy =
+        as_go_reads(peer_.proxy.empty() ? proxy_for(url, peer_.environment) : peer_.proxy);
+    set(CURLOPT_PROXY, proxy.address.c_str());
+    set(CURLOPT_PROXYPORT, proxy.default_port);
     set(CURLOPT_NOPROXY, "");
     if (own_origin_ && !peer_.tls_server_name.empty()) {
       // curl checks the certificate against the URL, so name that host and connect to the real one.

@@ -68,4 +68,13 @@ std::string proxy_for(const Url& url, const Environment& environment) {
   return in_either_case(url.scheme == "https" ? "HTTPS_PROXY" : "HTTP_PROXY", environment);
 }
 
+CurlProxy as_go_reads(const std::string& proxy) {
+  const auto scheme_end = proxy.find("://");
+  const std::string scheme =
+      scheme_end == std::string::npos ? "http" : lowercase(proxy.substr(0, scheme_end));
+  if (scheme == "http") return {proxy, 80};
+  if (scheme == "https") return {proxy, 443};
+  return {scheme == "socks5" ? "socks5h" + proxy.substr(scheme_end) : proxy, 1080};
+}
+
 } // namespace io

@@ -12,4 +12,13 @@ namespace io {
 // proxied, and the upper-case names come first.
 std::string proxy_for(const Url& url, const Environment& environment);
 
+struct CurlProxy {
+  std::string address;
+  long default_port = 0;
+};
+
+// What makes curl take a proxy's address as Go does: no port means the scheme's own, and a SOCKS
+// proxy looks the name up itself.
+CurlProxy as_go_reads(const std::string& proxy);
+
 } // namespace io

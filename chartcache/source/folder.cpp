@@ -1,5 +1,7 @@
 #include "chartcache/source/folder.hpp"
 
+#include <fmt/core.h>
+
 #include "chartcache/base/error.hpp"
 #include "chartcache/chart/archive.hpp"
 #include "chartcache/source/local_paths.hpp"
@@ -43,6 +45,11 @@ class FolderSource final : public Source {
                             .urls = {path.filename()},
                             .digest_from_archive = true});
       }
+    }
+    if (listings.empty() && io::is_file(folder_ / "Chart.yaml")) {
+      throw io::Error(io::Fault::not_found, "it is an unpacked chart, and an archive is needed",
+                      fmt::format("Run `helm package {}`, and give the archive as --repo.",
+                                  io::shell_quote(folder_.string())));
     }
     return listings;
   }

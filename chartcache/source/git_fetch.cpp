@@ -14,6 +14,7 @@ namespace chartcache {
 namespace {
 
 constexpr std::size_t max_pack_size = io::mebibytes(4096);
+constexpr std::string_view refs_path = "/info/refs";
 
 // Git's smart protocol over HTTP: libgit2 writes a request, then reads the answer, and so on. It
 // has one stream open at a time, so one object can be the transport and each stream in turn.
@@ -24,7 +25,7 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
       : git_smart_subtransport{begin, [](git_smart_subtransport*) { return 0; },
                                [](git_smart_subtransport*) {}},
         git_smart_subtransport_stream{this, give, take, [](git_smart_subtransport_stream*) {}},
-        peer_(peer), staging_(std::move(staging)), client_(peer, progress),
+        peer_(peer), address_(peer.url), staging_(std::move(staging)), client_(peer, progress),
         meter_(progress, "git") {}
 
   // For git_remote_callbacks::transport.
@@ -83,7 +84,7 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
   // The spool is unlinked on return, and lives as long as the stream on it.
   std::ifstream exchange() {
     std::unique_ptr<io::StagedFile> spool;
-    io::HttpRequest request{.url = peer_.url,
+    io::HttpRequest request{.url = address_,
                             .size_limit = max_pack_size,
                             .time_limit = std::chrono::hours(1),
                             .on_progress = std::cref(meter_)};
@@ -92,7 +93,7 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
       return [&](std::string_view bytes) { spool->write(bytes); };
     };
     if (listing_refs_) {
-      request.url.path += "/info/refs";
+      request.url.path += refs_path;
       request.url.query = "service=git-upload-pack";
       request.first_byte_timeout = peer_.first_byte_timeout;
     } else {
@@ -102,15 +103,26 @@ class Transport final : git_smart_subtransport, git_smart_subtransport_stream {
       request.body = request_body_;
     }
     const io::HttpResponse response = ask_repository(client_, request);
-    if (!response.ok() && response.status != 404) throw repository_error(request.url, response);
+    if (!response.ok() && response.status != 404) throw repository_error(response);
     if (!response.header("content-type").starts_with("application/x-git-upload-pack")) {
       throw io::Error(io::Fault::input, "there is no git repository at that address",
                       "Check the address after git+.");
     }
+    if (response.url.text() != request.url.text()) follow_move(response.url);
     return std::ifstream(spool->path(), std::ios::binary);
   }
 
+  // As in git, the repository is where its refs were found. The credentials stay with the host that
+  // they were given for, and so does the query.
+  void follow_move(io::Url refs) {
+    if (!refs.path.ends_with(refs_path)) return;
+    refs.path.resize(refs.path.size() - refs_path.size());
+    refs.query.clear();
+    address_ = std::move(refs);
+  }
+
   const io::HttpPeer& peer_;
+  io::Url address_;
   io::Path staging_;
   io::HttpClient client_;
   Meter meter_;

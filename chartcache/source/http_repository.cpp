@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/chart/archive.hpp"
+#include "chartcache/source/oci.hpp"
 #include "chartcache/source/remote.hpp"
 #include "chartcache/store/index_cache.hpp"
 
@@ -37,8 +38,9 @@ Validators validators_of(const io::HttpResponse& response) {
 
 class HttpRepository final : public Source {
  public:
-  HttpRepository(io::HttpPeer peer, const CacheLayout& cache, bool offline, io::Progress& progress)
-      : peer_(std::move(peer)), cache_(cache), offline_(offline), progress_(progress) {
+  HttpRepository(io::HttpPeer peer, const CacheLayout& cache, HttpRepositoryOptions options,
+                 io::Progress& progress)
+      : peer_(std::move(peer)), cache_(cache), options_(options), progress_(progress) {
     std::string& path = peer_.url.path;
     if (path.ends_with("/index.yaml")) path.erase(path.rfind('/'));
     while (path.ends_with('/')) path.pop_back();
@@ -51,7 +53,7 @@ class HttpRepository final : public Source {
 
   std::vector<IndexEntry> list(const io::Strings& charts) override {
     const CachedIndex cached(cache_, name_);
-    if (!offline_) return writing_cache([&] { return refresh(cached, charts); });
+    if (!options_.offline) return writing_cache([&] { return refresh(cached, charts); });
     if (cached.validators()) return read_index(io::file_chunks(cached.path()), charts);
     throw io::Error(io::Fault::not_found, "its index is not in the cache",
                     "Run this once without --offline.");
@@ -59,14 +61,17 @@ class HttpRepository final : public Source {
 
   Download download(const IndexEntry& listing) const override {
     const Meter meter(progress_, listing.name);
-    io::HttpClient client(peer_, progress_);
     std::optional<io::Error> first_error;
     for (const auto& reference : listing.urls) {
+      if (const auto address = registry_address(reference, options_.plain_http)) {
+        return download_from_registry(peer_, io::Url::parse(*address), listing, progress_);
+      }
+      io::HttpClient client(peer_for(locate(reference)), progress_);
       for (const auto& url : url_variants(locate(reference))) {
         io::HttpResponse response = ask_repository(
             client, {.url = url, .size_limit = max_archive_size, .on_progress = std::cref(meter)});
         if (response.ok()) return {std::move(response.body), is_public(url) ? url.text() : ""};
-        if (!first_error) first_error = repository_error(url, response);
+        if (!first_error) first_error = repository_error(response);
         if (response.status >= 429) break; // Another variant would fail too.
       }
     }
@@ -81,8 +86,17 @@ class HttpRepository final : public Source {
     return url;
   }
 
+  io::HttpPeer peer_for(const io::Url& archive) const {
+    const bool less_safe = peer_.url.scheme == "https" && archive.scheme != "https";
+    if (!options_.pass_credentials || less_safe) return peer_;
+    io::HttpPeer peer = peer_named_by(peer_, archive);
+    peer.authorization = peer_.authorization;
+    return peer;
+  }
+
   bool is_public(const io::Url& url) const {
-    return url.query.empty() && peer_.authorization.empty() && peer_.client_certificate.empty();
+    return url.query.empty() && peer_.authorization.empty() && peer_.client_certificate.empty() &&
+           !options_.has_saved_trust;
   }
 
   std::vector<IndexEntry> refresh(const CachedIndex& cached, const io::Strings& charts) const {
@@ -116,7 +130,7 @@ class HttpRepository final : public Source {
       throw io::Error(io::Fault::input, fmt::format("there is no index at {}", url.display()),
                       "Check that --repo is the address of a Helm repository.");
     }
-    if (!response.ok() || !staged) throw repository_error(url, response);
+    if (!response.ok() || !staged) throw repository_error(response);
     auto listings = read_download(*staged, response, charts);
     cached.replace(*staged, validators_of(response));
     return listings;
@@ -135,15 +149,15 @@ class HttpRepository final : public Source {
   io::HttpPeer peer_;
   std::string name_;
   CacheLayout cache_;
-  bool offline_;
+  HttpRepositoryOptions options_;
   io::Progress& progress_;
 };
 
 } // namespace
 
-std::unique_ptr<Source> http_repository(io::HttpPeer peer, const CacheLayout& cache, bool offline,
-                                        io::Progress& progress) {
-  return std::make_unique<HttpRepository>(std::move(peer), cache, offline, progress);
+std::unique_ptr<Source> http_repository(io::HttpPeer peer, const CacheLayout& cache,
+                                        HttpRepositoryOptions options, io::Progress& progress) {
+  return std::make_unique<HttpRepository>(std::move(peer), cache, options, progress);
 }
 
 } // namespace chartcache

@@ -8,8 +8,15 @@
 
 namespace chartcache {
 
-// A Helm repository at `peer.url`. When `offline`, it lists from its cached index.
-std::unique_ptr<Source> http_repository(io::HttpPeer peer, const CacheLayout& cache, bool offline,
-                                        io::Progress& progress);
+struct HttpRepositoryOptions {
+  bool offline = false;          // It then lists from its cached index.
+  bool plain_http = false;       // For the registries that its index names.
+  bool pass_credentials = false; // The password also goes to the hosts that its index names.
+  bool has_saved_trust = false;  // Its certificate is accepted only by Helm's saved settings.
+};
+
+// A Helm repository at `peer.url`.
+std::unique_ptr<Source> http_repository(io::HttpPeer peer, const CacheLayout& cache,
+                                        HttpRepositoryOptions options, io::Progress& progress);
 
 } // namespace chartcache

@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 
 #include "chartcache/source/bundle.hpp"
+#include "chartcache/source/chart_file.hpp"
 #include "chartcache/source/folder.hpp"
 #include "chartcache/source/git.hpp"
+#include "chartcache/source/helm_config.hpp"
 #include "chartcache/source/http_repository.hpp"
 #include "chartcache/source/oci.hpp"
 
@@ -25,7 +27,13 @@ bool drop_prefix(std::string& text, std::string_view prefix) {
   return has_it;
 }
 
+// As in Helm, a local path comes before a repository's name.
+bool is_saved_name(const std::string& address) {
+  return address.starts_with('@') && !io::is_folder(address) && !io::is_file(address);
+}
+
 bool is_remote(const std::string& address) {
+  if (is_saved_name(address)) return true;
   return io::contains(address, "://") && !address.starts_with("file://") &&
          !address.starts_with("git+file://");
 }
@@ -49,6 +57,20 @@ void check_credentials(const io::Strings& addresses, const RepositoryOptions& op
   }
 }
 
+// What the command line gives outranks what `helm repo add` saved.
+RepositoryOptions with_saved(RepositoryOptions options, const io::Value& saved) {
+  if (options.username.empty()) {
+    options.username = saved["username"].text();
+    options.password = saved["password"].text();
+  }
+  if (options.cert_file.empty()) {
+    options.cert_file = saved["certFile"].text();
+    options.key_file = saved["keyFile"].text();
+  }
+  if (options.ca_file.empty()) options.ca_file = saved["caFile"].text();
+  return options;
+}
+
 struct Opener {
   const RepositoryOptions& options;
   const CacheLayout& cache;
@@ -61,14 +83,36 @@ struct Opener {
       if (auto source = options.open_custom(address, timeout)) return source;
     }
     if (drop_prefix(address, "git+")) return open_git(address);
-    if (drop_prefix(address, "oci://")) {
-      return oci_registry(peer((options.plain_http ? "http://" : "https://") + address), progress);
+    if (const auto registry = registry_address(address, options.plain_http)) {
+      return oci_registry(peer(*registry), progress);
     }
-    if (is_remote(address)) return http_repository(peer(address), cache, options.offline, progress);
+    if (is_saved_name(address)) {
+      return io::during("--repo " + address, [&] { return open_saved(address.substr(1)); });
+    }
+    if (is_remote(address)) {
+      return http_repository(peer(address), cache, {options.offline, options.plain_http}, progress);
+    }
     const io::Path path = local_path_of(address);
-    if (io::is_file(path)) return bundle_source(path);
+    if (io::is_file(path))
+      return is_chart_file(path) ? chart_file_source(path) : bundle_source(path);
     require_folder(path);
     return is_git_chart_repository(path) ? local_git_source(path, "") : folder_source(path);
+  }
+
+  std::unique_ptr<Source> open_saved(const std::string& name) const {
+    const io::Value saved = saved_repository(name, options.environment);
+    io::HttpPeer made = io::during(
+        "its entry in Helm",
+        [&] { return peer_at(saved["url"].text(), with_saved(options, saved)); },
+        "Add it again with `helm repo add --force-update`, or give its address.");
+    made.skip_tls_verify = saved["insecure_skip_tls_verify"].is_true();
+    if (one_of_several) made.first_byte_timeout = timeout_among_several;
+    const HttpRepositoryOptions how{
+        .offline = options.offline,
+        .plain_http = options.plain_http,
+        .pass_credentials = saved["pass_credentials_all"].is_true() && options.username.empty(),
+        .has_saved_trust = made.skip_tls_verify || !saved["caFile"].text().empty()};
+    return http_repository(std::move(made), cache, how, progress);
   }
 
   std::unique_ptr<Source> open_git(const std::string& address) const {
@@ -92,7 +136,8 @@ struct Opener {
     if (io::is_folder(path)) return;
     throw Error(
         Fault::input, fmt::format("--repo {}: there is no such folder or file", path.string()),
-        "Give a folder, a bundle, or an address that starts with https://, oci:// or git+.");
+        "Give a folder, a chart archive, a bundle, @NAME for a repository from `helm repo add`, "
+        "or an address that starts with https://, oci:// or git+.");
   }
 };
 

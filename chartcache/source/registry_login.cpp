@@ -3,65 +3,79 @@
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/process.hpp"
 #include "chartcache/net/http.hpp"
+#include "chartcache/source/helm_config.hpp"
 
 namespace chartcache {
 namespace {
 
-std::vector<io::Path> login_files(const io::Environment& environment) {
-  const auto folder = [&](const char* variable, const io::Path& otherwise) {
-    return environment.get(variable).empty() ? otherwise : io::Path(environment.get(variable));
-  };
-  const io::Path home = environment.get("HOME");
-  const io::Path helm =
-      folder("HELM_CONFIG_HOME", folder("XDG_CONFIG_HOME", home / ".config") / "helm");
-  return {folder("HELM_REGISTRY_CONFIG", helm / "registry/config.json"),
-          folder("DOCKER_CONFIG", home / ".docker") / "config.json"};
-}
-
-std::string ask_helper(const std::string& helper, const std::string& registry,
-                       const io::Environment& environment) {
+Login ask_helper(const std::string& helper, const std::string& key,
+                 const io::Environment& environment) {
   const auto program = io::find_program("docker-credential-" + helper, environment);
-  if (!program || io::contains(helper, "/")) return {};
-  const io::Exit exit = io::run(
-      {.program = *program, .arguments = {"get"}, .environment = environment, .input = registry},
-      std::chrono::seconds(30));
+  if (helper.empty() || !program || io::contains(helper, "/")) return {};
+  const io::Exit exit =
+      io::run({.program = *program, .arguments = {"get"}, .environment = environment, .input = key},
+              std::chrono::seconds(30));
   if (!exit.succeeded()) return {}; // That is how it says "I have none".
-  const io::Value login = io::parse_json(exit.output);
-  return io::basic_authorization(login["Username"].text(), login["Secret"].text());
+  const io::Value answer = io::parse_json(exit.output);
+  const std::string& username = answer["Username"].text();
+  if (username == "<token>") return {.identity_token = answer["Secret"].text()};
+  return {username.empty() ? "" : io::basic_authorization(username, answer["Secret"].text())};
 }
 
-std::string login_in(const io::Value& file, const std::string& registry,
-                     const io::Environment& environment) {
-  for (const auto& [address, entry] : file["auths"].members()) {
-    // Old entries are whole URLs.
-    const auto scheme_end = address.find("://");
-    const std::string rest = address.substr(scheme_end == std::string::npos ? 0 : scheme_end + 3);
-    if (io::split(rest, '/').front() != registry) continue;
-    if (!entry["auth"].text().empty()) return "Basic " + entry["auth"].text();
-    if (!entry["username"].text().empty())
-      return io::basic_authorization(entry["username"].text(), entry["password"].text());
+Login login_of(const io::Value& entry) {
+  Login login{.identity_token = entry["identitytoken"].text()};
+  if (!entry["auth"].text().empty()) {
+    login.authorization = "Basic " + entry["auth"].text();
+  } else if (!entry["username"].text().empty()) {
+    login.authorization =
+        io::basic_authorization(entry["username"].text(), entry["password"].text());
   }
-  const io::Value& helper =
-      file["credHelpers"].has(registry) ? file["credHelpers"][registry] : file["credsStore"];
-  return helper.text().empty() ? "" : ask_helper(helper.text(), registry, environment);
+  return login;
+}
+
+// Old keys are whole URLs.
+std::string host_in(const std::string& key) {
+  const auto scheme_end = key.find("://");
+  return io::split(key.substr(scheme_end == std::string::npos ? 0 : scheme_end + 3), '/').front();
+}
+
+// A helper comes first, since a password in the file may be left over from before it was set up.
+Login login_in(const io::Value& file, const std::string& key, const io::Environment& environment) {
+  const io::Value& own_helper = file["credHelpers"][key];
+  const io::Value& helper = own_helper.text().empty() ? file["credsStore"] : own_helper;
+  Login login = ask_helper(helper.text(), key, environment);
+  if (login.is_empty()) login = login_of(file["auths"][key]);
+  for (const auto& [address, entry] : file["auths"].members()) {
+    if (login.is_empty() && host_in(address) == host_in(key)) login = login_of(entry);
+  }
+  return login;
 }
 
 } // namespace
 
-std::string saved_login(const std::string& registry, const io::Environment& environment) {
+std::string login_key(const std::string& registry) {
+  const bool is_docker_hub = registry == "docker.io" || registry == "index.docker.io" ||
+                             registry == "registry-1.docker.io";
+  return is_docker_hub ? "https://index.docker.io/v1/" : registry;
+}
+
+Login saved_login(const std::string& registry, const io::Environment& environment) {
   for (const auto& path : login_files(environment)) {
     if (!io::is_file(path)) continue;
-    const std::string login = io::during(
-        path,
-        [&] {
-          const std::string text = io::read_text(path);
-          return io::trim(text).empty() ? ""
-                                        : login_in(io::parse_json(text), registry, environment);
-        },
-        "Log in to the registry again.");
-    if (!login.empty()) return login;
+    const auto read = [&] {
+      const std::string text = io::read_text(path);
+      if (io::trim(text).empty()) return Login();
+      return login_in(io::parse_json(text), login_key(registry), environment);
+    };
+    Login login = io::during(path, read, "Log in to the registry again.");
+    if (!login.is_empty()) return login;
   }
   return {};
+}
+
+bool may_get_login(const io::Url& token_service, const io::Url& registry) {
+  return registry.scheme == "https" ? token_service.scheme == "https"
+                                    : token_service.host == registry.host;
 }
 
 Challenge Challenge::parse(std::string_view header) {
@@ -80,6 +94,11 @@ Challenge Challenge::parse(std::string_view header) {
     value += io::trim(take_until(','));
   }
   return challenge;
+}
+
+std::string Challenge::parameter(const std::string& name) const {
+  const auto found = parameters.find(name);
+  return found == parameters.end() ? "" : found->second;
 }
 
 } // namespace chartcache

@@ -4,8 +4,9 @@
 
 namespace chartcache {
 
-io::Error repository_error(const io::Url& url, const io::HttpResponse& response) {
-  const std::string message = fmt::format("{} answered HTTP {}", url.display(), response.status);
+io::Error repository_error(const io::HttpResponse& response) {
+  const std::string message =
+      fmt::format("{} answered HTTP {}", response.url.display(), response.status);
   if (response.status == 401 || response.status == 403) {
     return {io::Fault::access, message,
             "Give the repository's credentials with --username and --password-stdin."};
@@ -31,6 +32,15 @@ io::HttpResponse ask_repository(io::HttpClient& client, const io::HttpRequest& r
         error.fault(), error.what(),
         "Check the address and the proxy variables. In an air gap, give a local --repo.");
   }
+}
+
+io::HttpPeer peer_named_by(const io::HttpPeer& first, const io::Url& url) {
+  if (url.origin() == first.url.origin()) return first;
+  return {.url = url,
+          .certificate_authority = first.certificate_authority,
+          .proxy = first.proxy,
+          .environment = first.environment,
+          .stall_timeout = first.stall_timeout};
 }
 
 void Meter::operator()(std::size_t received, std::size_t expected) const {

@@ -11,7 +11,11 @@ namespace chartcache {
 io::HttpResponse ask_repository(io::HttpClient& client, const io::HttpRequest& request);
 
 // The error for an answer that is not a success.
-io::Error repository_error(const io::Url& url, const io::HttpResponse& response);
+io::Error repository_error(const io::HttpResponse& response);
+
+// For a server that `first` has named. It is trusted and reached in the same way, but it gets the
+// credentials only if it is the same server.
+io::HttpPeer peer_named_by(const io::HttpPeer& first, const io::Url& url);
 
 // Shows a download's progress for as long as it lives.
 class Meter {

@@ -48,7 +48,7 @@ ChartBundle ChartBundle::read(const io::Path& path) {
     return bundle;
   };
   return io::during(path.string() + " is not a valid bundle", open,
-                    "Make one with `helm-reconcile bundle`. For a single chart, give its folder.");
+                    "Make one with `helm-reconcile bundle`. Or give a chart archive.");
 }
 
 std::string ChartBundle::pack(const std::vector<VerifiedChart>& charts,

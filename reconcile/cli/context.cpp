@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/source/chart_file.hpp"
 #include "chartcache/store/bundle.hpp"
 #include "reconcile/cli/next_command.hpp"
 #include "reconcile/helm/listing.hpp"
@@ -185,7 +186,8 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
   if (!options_.targets.empty() && !options_.all_system_charts) return {};
   for (const auto& address : repositories()) {
     const io::Path path = chartcache::local_path_of(address);
-    if (address == catalog_source_name || !io::is_file(path)) continue;
+    if (address == catalog_source_name || !io::is_file(path) || chartcache::is_chart_file(path))
+      continue;
     return parse_targets(
         chartcache::ChartBundle::read(path).files.at(chartcache::ChartBundle::targets_file),
         "the bundle " + address);

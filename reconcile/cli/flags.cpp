@@ -26,7 +26,7 @@ FlagGroup dump() {
 
 FlagGroup charts() {
   return {"Charts", {
-    {"--repo", &Options::repos, "SOURCE", "Where charts come from; repeatable, tried in order: https://..., a folder, a bundle, a git repository (local, or git+URL#REF), oci://..., or cluster for the Rancher pod's catalog (default https://charts.rancher.io, then cluster)"},
+    {"--repo", &Options::repos, "SOURCE", "Where charts come from; repeatable, tried in order: https://..., @NAME from helm repo add, a folder, a chart archive, a bundle, a git repository (local, or git+URL#REF), oci://..., or cluster for the Rancher pod's catalog (default https://charts.rancher.io, then cluster)"},
     {"--offline", &Options::offline, "", "Use only the cache, local sources and cluster"},
     {"--ca-file", &Options::ca_file, "FILE", "Trust this CA for repositories"},
     {"--cert-file", &Options::cert_file, "FILE", "The client certificate for the repository"},

@@ -6,6 +6,7 @@
 #include "chartcache/base/base64.hpp"
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/process.hpp"
+#include "chartcache/base/signals.hpp"
 
 namespace reconcile {
 namespace {
@@ -73,7 +74,8 @@ io::ProcessOptions plugin_command(const Connection& connection, const io::HttpPe
   return command;
 }
 
-void ask_plugin(const Connection& connection, io::HttpPeer& peer) {
+// Returns when the answer expires, if it does.
+std::optional<io::Time> ask_plugin(const Connection& connection, io::HttpPeer& peer) {
   const io::Exit exit = io::run(plugin_command(connection, peer), plugin_timeout);
   if (!exit.succeeded()) throw Error(Fault::access, exit.error_text());
   const Value status = io::parse_json(exit.output)["status"];
@@ -83,11 +85,10 @@ void ask_plugin(const Connection& connection, io::HttpPeer& peer) {
   if (peer.authorization.empty() && peer.client_certificate.empty()) {
     throw Error(Fault::access, "it gave neither a token nor a certificate");
   }
+  return io::parse_time(status["expirationTimestamp"].text());
 }
 
-} // namespace
-
-io::HttpPeer load_credentials(const Connection& connection, const io::Environment& environment) {
+io::HttpPeer peer_from_files(const Connection& connection, const io::Environment& environment) {
   const Value& cluster = connection.cluster;
   const Value& user = connection.user;
   io::HttpPeer peer{
@@ -104,16 +105,45 @@ io::HttpPeer load_credentials(const Connection& connection, const io::Environmen
   peer.authorization = authorization_of(user);
   peer.client_certificate = pem_of(user, "client-certificate");
   peer.client_key = pem_of(user, "client-key");
-  if (user["exec"].is_map() && peer.authorization.empty() && peer.client_certificate.empty()) {
-    io::during(
-        "the kubeconfig's exec plugin " + user["exec"]["command"].text(),
-        [&] { ask_plugin(connection, peer); }, "Check that kubectl works with this kubeconfig.");
-  }
   return peer;
 }
 
-bool credentials_can_renew(const Connection& connection) {
-  return connection.user["exec"].is_map() || !connection.user["tokenFile"].text().empty();
+bool needs_plugin(const Connection& connection, const io::HttpPeer& peer) {
+  return connection.user["exec"].is_map() && connection.server.scheme == "https" &&
+         peer.authorization.empty() && peer.client_certificate.empty();
+}
+
+} // namespace
+
+Credentials::Credentials(Connection connection, io::Environment environment)
+    : connection_(std::move(connection)), environment_(std::move(environment)) {
+  load();
+}
+
+Credentials::Peer Credentials::current() {
+  const std::scoped_lock guard(mutex_);
+  // After a request to stop, no plugin would finish, and the old answer may still do to clean up.
+  if (expiry_ && io::local_clock() >= *expiry_ && !io::stop_requested()) load();
+  return peer_;
+}
+
+bool Credentials::renew(const Peer& refused) {
+  const io::Value& user = connection_.user;
+  if (!user["exec"].is_map() && user["tokenFile"].text().empty()) return false;
+  const std::scoped_lock guard(mutex_);
+  if (peer_ == refused) load();
+  return true;
+}
+
+void Credentials::load() {
+  io::HttpPeer peer = peer_from_files(connection_, environment_);
+  if (needs_plugin(connection_, peer)) {
+    expiry_ = io::during(
+        "the kubeconfig's exec plugin " + connection_.user["exec"]["command"].text(),
+        [&] { return ask_plugin(connection_, peer); },
+        "Check that kubectl works with this kubeconfig.");
+  }
+  peer_ = std::make_shared<const io::HttpPeer>(std::move(peer));
 }
 
 io::Strings impersonation_headers(const Connection& connection) {

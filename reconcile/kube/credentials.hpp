@@ -1,15 +1,36 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
+#include <optional>
+
 #include "chartcache/net/http.hpp"
 #include "reconcile/kube/connection.hpp"
 
 namespace reconcile {
 
-// Reads the files that a connection names, and runs its exec plugin if it has one.
-io::HttpPeer load_credentials(const Connection& connection, const io::Environment& environment);
+// What proves who we are to the cluster: the files that a connection names, or the answer of its
+// exec plugin. All threads share one, so that a plugin asks the user only once.
+class Credentials {
+ public:
+  using Peer = std::shared_ptr<const io::HttpPeer>;
 
-// Whether loading them again may give newer ones.
-bool credentials_can_renew(const Connection& connection);
+  Credentials(Connection connection, io::Environment environment);
+
+  // Runs the plugin again if its answer has expired.
+  Peer current();
+  // After the server has refused a peer. False if there cannot be a newer one.
+  bool renew(const Peer& refused);
+
+ private:
+  void load();
+
+  Connection connection_;
+  io::Environment environment_;
+  std::mutex mutex_;
+  Peer peer_;
+  std::optional<io::Time> expiry_;
+};
 
 io::Strings impersonation_headers(const Connection& connection);
 

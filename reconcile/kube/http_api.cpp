@@ -1,9 +1,10 @@
 #include "reconcile/kube/http_api.hpp"
 
+#include <unordered_set>
+
 #include <fmt/core.h>
 
 #include "chartcache/base/json.hpp"
-#include "reconcile/kube/credentials.hpp"
 
 namespace reconcile {
 namespace {
@@ -12,15 +13,11 @@ using io::Error;
 using io::Fault;
 
 constexpr int max_pages = 2000;
+constexpr int max_restarts = 3;
 
 constexpr const char* accept_json = "Accept: application/json";
 constexpr const char* accept_metadata =
     "Accept: application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-
-io::HttpPeer with_stall_timeout(io::HttpPeer peer, io::Duration stall_timeout) {
-  peer.stall_timeout = stall_timeout;
-  return peer;
-}
 
 std::string parameter(const std::string& name, const std::string& value) {
   return value.empty() ? "" : "&" + name + "=" + io::url_escape(value);
@@ -43,31 +40,43 @@ Error not_an_api_server(const Connection& connection, const std::string& sign = 
 HttpApi::HttpApi(Connection connection, const io::Environment& environment,
                  io::Duration stall_timeout, io::Progress& progress)
     : connection_(std::move(connection)),
-      peer_(with_stall_timeout(load_credentials(connection_, environment), stall_timeout)),
-      progress_(progress), client_(std::make_unique<io::HttpClient>(peer_, progress_)) {}
+      credentials_(std::make_shared<Credentials>(connection_, environment)),
+      stall_timeout_(stall_timeout), progress_(progress) {}
 
-HttpApi::HttpApi(Connection connection, io::HttpPeer peer, io::Progress& progress)
-    : connection_(std::move(connection)), peer_(std::move(peer)), progress_(progress),
-      client_(std::make_unique<io::HttpClient>(peer_, progress_)) {}
+HttpApi::HttpApi(const HttpApi& other, io::Duration stall_timeout)
+    : connection_(other.connection_), credentials_(other.credentials_),
+      stall_timeout_(stall_timeout), progress_(other.progress_) {}
 
 std::unique_ptr<Api> HttpApi::sibling(io::Duration stall_timeout) const {
-  return std::unique_ptr<Api>(
-      new HttpApi(connection_, with_stall_timeout(peer_, stall_timeout), progress_));
+  return std::unique_ptr<Api>(new HttpApi(*this, stall_timeout));
 }
 
 bool HttpApi::for_each(const Resource& resource, const Selection& selection, const Visitor& visit) {
   const std::string first_page = fmt::format(
       "{}?limit={}{}{}", resource.path(), selection.page_size,
       parameter("labelSelector", selection.labels), parameter("fieldSelector", selection.fields));
+  std::unordered_set<std::string> visited;
+  int restarts = 0;
+  const Visitor visit_once = [&](const io::Value& item) {
+    const io::Value& metadata = item["metadata"];
+    const bool is_new =
+        visited.insert(metadata["namespace"].text() + "/" + metadata["name"].text()).second;
+    if (is_new || restarts == 0) visit(item);
+  };
   std::string token;
   for (int page = 0; page < max_pages; ++page) {
     const io::HttpResponse response =
         ask({.headers = {selection.metadata_only ? accept_metadata : accept_json}},
             first_page + parameter("continue", token));
+    // The token has outlived etcd's history, so the list starts again.
+    if (response.status == 410 && !token.empty() && ++restarts <= max_restarts) {
+      token.clear();
+      continue;
+    }
     // Every cluster has the core group.
     if (response.status == 404 && resource.api_version != "v1") return false;
     if (response.status == 404) throw not_an_api_server(connection_);
-    const Reply reply = reply_of(response, visit);
+    const Reply reply = reply_of(response, visit_once);
     require(reply);
     if (!reply.body["kind"].text().ends_with("List")) throw not_an_api_server(connection_);
     token = reply.body["metadata"]["continue"].text();
@@ -101,18 +110,13 @@ io::HttpResponse HttpApi::ask(io::HttpRequest request, const std::string& path) 
   request.url = io::Url::parse(connection_.server.text() + path);
   request.follow_redirects = false;
   request.uninterruptible = uninterruptible_;
-  request.time_limit = 4 * peer_.stall_timeout;
+  request.time_limit = 4 * stall_timeout_;
   for (auto& header : impersonation_headers(connection_)) {
     request.headers.push_back(std::move(header));
   }
 
   io::HttpResponse response = transmit(request);
-  if (response.status == 401 && credentials_can_renew(connection_)) {
-    peer_ =
-        with_stall_timeout(load_credentials(connection_, peer_.environment), peer_.stall_timeout);
-    client_ = std::make_unique<io::HttpClient>(peer_, progress_);
-    response = transmit(request);
-  }
+  if (response.status == 401 && credentials_->renew(peer_)) response = transmit(request);
   clock_ = response.date().value_or(io::local_clock());
   return response;
 }
@@ -135,6 +139,12 @@ Reply HttpApi::reply_of(const io::HttpResponse& response, const Visitor& visit) 
 }
 
 io::HttpResponse HttpApi::transmit(const io::HttpRequest& request) {
+  if (Credentials::Peer current = credentials_->current(); current != peer_) {
+    io::HttpPeer peer = *current;
+    peer.stall_timeout = stall_timeout_;
+    client_ = std::make_unique<io::HttpClient>(std::move(peer), progress_);
+    peer_ = std::move(current);
+  }
   return io::during(
       "cannot reach the cluster", [&] { return client_->send(request); },
       "Check that the API server is up, and that the kubeconfig is this cluster's.");

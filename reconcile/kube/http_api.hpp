@@ -5,6 +5,7 @@
 
 #include "chartcache/net/http.hpp"
 #include "reconcile/kube/api.hpp"
+#include "reconcile/kube/credentials.hpp"
 
 namespace reconcile {
 
@@ -26,7 +27,7 @@ class HttpApi final : public Api {
   std::string read_raw(const std::string& path) override;
 
  private:
-  HttpApi(Connection connection, io::HttpPeer peer, io::Progress& progress);
+  HttpApi(const HttpApi& other, io::Duration stall_timeout);
 
   // `visit` gets a list's items one by one, and the reply then lacks them.
   Reply reply_of(const io::HttpResponse& response, const Visitor& visit = {}) const;
@@ -34,8 +35,10 @@ class HttpApi final : public Api {
   io::HttpResponse transmit(const io::HttpRequest& request);
 
   Connection connection_;
-  io::HttpPeer peer_;
+  std::shared_ptr<Credentials> credentials_;
+  io::Duration stall_timeout_;
   io::Progress& progress_;
+  Credentials::Peer peer_; // What client_ was made with.
   std::unique_ptr<io::HttpClient> client_;
   io::Time clock_;
   bool uninterruptible_ = false;

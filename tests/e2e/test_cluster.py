@@ -64,6 +64,20 @@ def test_an_exec_plugin(both):
     upgrade(both, KUBECONFIG="")
 
 
+@pytest.mark.parametrize("expiry, is_renewed", [("2001-01-01T00:00:00Z", True), ("2201-01-01T00:00:00Z", False)])
+def test_an_exec_credential_is_renewed_when_it_expires(stage, expiry, is_renewed):
+    """The server still accepts the first token, so no 401 prompts the second."""
+    for name, time_ in (("first", expiry), ("second", "2201-01-01T00:00:00Z")):
+        stage.user.write(name, {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {
+            "token": stage.plane.tokens["admin" if name == "first" else "guest"], "expirationTimestamp": time_}})
+    plugin = stage.user.write("login", "#!/bin/sh\necho >>runs\ncat first\ncp second first\n", mode=0o755)
+    config = stage.user.write("config", stage.plane.config(user={"exec": {
+        "apiVersion": "client.authentication.k8s.io/v1", "command": str(plugin), "interactiveMode": "Never"}}))
+    run = stage.run("status", *APP_2, "--kubeconfig", config, code=1 if is_renewed else 0)
+    assert ('User "guest"' in run.words) == is_renewed
+    assert (stage.user.home / "runs").read_text().count("\n") == 1 + is_renewed
+
+
 def tunnel(request):
     with socket.create_connection(("127.0.0.1", int(request.path.rpartition(":")[2]))) as upstream:
         request.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
@@ -120,7 +134,7 @@ def test_releases_in_config_maps(both):
     both.run("status", *APP_2, env={"HELM_DRIVER": "sql"}, code=1)
 
 
-def test_a_long_history_is_read_page_by_page(stage):
+def test_a_long_history_is_read_page_by_page(stage, proxy):
     prepare(stage)
     record = stage.api.get(stage.record_path("app", 1))
     stage.forge_status("app", 1, "superseded")
@@ -132,6 +146,33 @@ def test_a_long_history_is_read_page_by_page(stage):
             "name": f"sh.helm.release.v1.app.v{number}", "labels": labels}})
     [release] = stage.ask("status", *APP_2).json["releases"]
     assert (release["revision"], release["state"]) == (999, "behind")
+
+    def is_later_page(call):
+        return "continue=" in call.query
+
+    expired = proxy.fail(is_later_page, status=410)
+    assert stage.ask("status", *APP_2, "--kubeconfig", proxy.kubeconfig).json["releases"] == [release]
+    assert expired.spoilt == 1
+    expired = proxy.fail(is_later_page, times=100, status=410)
+    stage.run("status", *APP_2, "--kubeconfig", proxy.kubeconfig, code=1)
+    assert expired.spoilt == 4
+
+
+def test_a_list_that_starts_again_gives_no_object_twice(stage, proxy):
+    prepare(stage)
+    record = stage.api.get(stage.record_path("app", 1))
+    pages = iter([(200, [record], "next"), (410, [], ""), (200, [record], "")])
+
+    def answer(request):
+        if "/secrets?" not in request.path or not (page := next(pages, None)):
+            return proxy.relay(request)
+        return request.answer(page[0], json.dumps(
+            {"kind": "SecretList", "metadata": {"continue": page[2]}, "items": page[1]}).encode())
+
+    proxy.intercept = answer
+    assert stage.ask("status", *APP_2, "--kubeconfig", proxy.kubeconfig).states() == {"app": "behind"}
+    assert next(pages, None) is None
+    assert [call.path for call in proxy.log].count(stage.record_path("app", 1)) == 1
 
 
 @pytest.mark.parametrize("token, complaint", [

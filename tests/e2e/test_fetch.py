@@ -8,6 +8,7 @@ import threading
 import pytest
 import yaml
 
+from harness.basics import tool
 from harness.charts import FLEET, FLEET_RC, Chart, app, fleet, pack
 from harness.server import Server
 from harness.user import finish
@@ -38,6 +39,27 @@ def test_a_fetched_chart_is_enough_offline(user, repository):
     assert "nearest are 2.0.0" in user.run("fetch", "--target", "apps/app=1.0.0", "--offline",
                                            code=3).words
     assert repository.requests == []
+
+
+def test_one_archive_as_the_source(user):
+    (file := user.home / "renamed").write_bytes(app(2).archive)
+    run = user.ask("fetch", *APP_2, "--repo", file)
+    assert (run.json["charts"][0]["sha256"], len(run.findings("warning"))) == (app(2).digest, 1)
+    assert "nearest are 2.0.0" in user.run("fetch", "--target", "apps/app=1.0.0", "--repo", file, code=3).words
+    # Unlike a bundle, it names no targets, so the cluster is asked for them.
+    with Server() as cluster:
+        assert "on this cluster" in user.run("fetch", "--repo", file, code=1,
+                                             env={"HELM_KUBEAPISERVER": cluster.url}).words
+    file.write_bytes(app(2).archive[:-9])
+    assert "not a valid chart archive" in user.run("fetch", *APP_2, "--repo", file, code=3).words
+
+
+def test_an_unpacked_chart_gets_the_command_that_packs_it(user):
+    user.write("my app/Chart.yaml", {"apiVersion": "v2", "name": "app", "version": "2.0.0"})
+    command = user.run("fetch", *APP_2, "--repo", "my app", code=3).words.split("`")[1]
+    (user.home / "bin/helm").symlink_to(tool("helm4"))
+    user.call("sh", "-c", command)
+    user.run("fetch", *APP_2, "--repo", "app-2.0.0.tgz")
 
 
 def test_another_build_of_the_version_will_not_do(user, repository):

@@ -8,14 +8,13 @@ import tarfile
 import pytest
 import yaml
 
-from harness.basics import PROGRAM, ROOT, tool, wait_until
+from harness.basics import AS_ROOT, PROGRAM, ROOT, tool, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, fleet, rancher_charts, thing
 from harness.harvester import UPGRADE_SCRIPT, UPGRADES, fake_exec, release_file, run_rancher, serve_at, start_upgrade
 from harness.user import finish
 from ways import INCIDENT
 
 OLD = ("v2.10.1", "105.0.2+up0.11.2", "105.0.1+up0.6.2")
-AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 
 
 def await_line(process, text):

@@ -1,12 +1,16 @@
 """Repositories as they are in the field."""
 
 import base64
+import socket
+import sys
 import time
 
 import pytest
 
+from harness.basics import AS_ROOT, PROGRAM, tool
 from harness.charts import FLEET, app, fleet
 from harness.server import Server, tls_context
+from harness.user import finish
 from ways import APP_2
 
 LOGIN = "Basic " + base64.b64encode(b"me:s3cret pass").decode()
@@ -96,6 +100,36 @@ def test_a_password_in_the_url_is_used_and_never_shown(user, repository):
     assert "s3cret" not in run.words + "".join(p.read_text() for p in user.cache.glob("*/*.json"))
 
 
+def test_a_repository_from_helm_repo_add(user, authority):
+    def add(name, *flags):
+        user.call(tool("helm4"), "repo", "add", name, server.url, "--username", "me", "--password", "s3cret pass",
+                  "--cert-file", certificate, "--key-file", key, *flags)
+
+    certificate, key = authority.issue("client")
+    own = authority.issue("repository")
+    with Server(tls=tls_context(*own, authority.certificate)) as server, Server(tls=tls_context(*own)) as other, \
+            Server() as plain:
+        server.intercept = lambda request: request.headers["Authorization"] != LOGIN and request.answer(401)
+        for number, host in enumerate((server, other, plain), 1):
+            host.publish(app(number))
+            server.publish(app(number), urls=[f"{host.url}/charts/{app(number).file}"])
+        add("work", "--ca-file", authority.certificate)
+        add("passing", "--ca-file", authority.certificate, "--pass-credentials")
+        add("unchecked", "--insecure-skip-tls-verify")
+
+        targets = ("-f", user.write("t.yaml", {"releases": [
+            {"name": f"app{n}", "chart": "app", "namespace": "apps", "version": f"{n}.0.0"} for n in (1, 2, 3)]}))
+        for name in ("work", "passing"):
+            assert "s3cret" not in user.run("fetch", *targets, "--repo", f"@{name}", "--cache-dir", name, "-v").words
+        assert [each.headers["Authorization"] for each in other.requests] == [None, LOGIN]
+        assert [each.headers["Authorization"] for each in plain.requests] == [None, None]
+
+        assert user.run("versions", "app", "--repo", "@unchecked").out == "3.0.0\n2.0.0\n1.0.0\n"
+        assert "HTTP 401" in user.run("versions", "app", "--repo", "@work", "--username", "you", "--password-stdin",
+                                      stdin="other", code=1).words
+        assert "helm repo list" in user.run("versions", "app", "--repo", "@typo", code=1).words
+
+
 def test_tls(user, repository, authority):
     certificate, key = authority.issue("repository")
     with Server(tls=tls_context(certificate, key)) as server:
@@ -132,6 +166,42 @@ def test_a_proxy_is_used_but_not_for_loopback(user, repository):
         assert user.run("versions", "app", env=env).out == "1.0.0\n"
     assert proxy.paths() == ["http://charts.invalid/index.yaml",
                              "http://charts.invalid/charts/app-2.0.0.tgz"]
+
+
+# Runs a command in a network of its own, and prints the first line that it sends to port 80 there.
+ON_PORT_80 = """
+import fcntl, socket, struct, subprocess, sys
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+server = socket.create_server(("127.0.0.1", 80))
+server.settimeout(30)
+with subprocess.Popen(sys.argv[1:]) as client:
+    print(server.accept()[0].makefile().readline())
+    client.kill()
+"""
+
+
+def test_a_proxy_without_a_port_is_on_port_80(user):
+    for proxy, command in [("http://127.0.0.1", (tool("helm4"), "pull")), ("http://127.0.0.1", (PROGRAM, "versions")),
+                           ("127.0.0.1", (PROGRAM, "versions"))]:
+        run = user.call(*AS_ROOT, "unshare", "--net", sys.executable, "-c", ON_PORT_80,
+                        "env", "-i", f"HOME={user.home}", f"HTTP_PROXY={proxy}",
+                        *command, "app", "--repo", "http://charts.invalid")
+        assert run.out.strip() == "GET http://charts.invalid/index.yaml HTTP/1.1"
+
+
+def test_a_socks_proxy_is_given_the_name(user):
+    for command in ((tool("helm4"), "pull"), (PROGRAM, "versions")):
+        with socket.create_server(("127.0.0.1", 0)) as proxy:
+            proxy.settimeout(30)
+            process = user.spawn([*command, "app", "--repo", "http://charts.invalid"],
+                                 {"HTTP_PROXY": f"socks5://127.0.0.1:{proxy.getsockname()[1]}"})
+            with proxy.accept()[0] as client:
+                client.recv(100)
+                client.sendall(b"\5\0")  # No login is needed.
+                assert client.recv(100) == b"\5\1\0\3\x0echarts.invalid\0\x50"
+                process.kill()
+        finish(process, code=None)
 
 
 def test_an_index_cannot_steer_the_terminal(user, repository):

@@ -19,6 +19,7 @@ from ways import APP_2, INCIDENT
 
 APP_1 = ("--target", "apps/app=1.0.0")
 LOGIN = base64.b64encode(b"me:s3cret").decode()
+IDENTITY = "r3fresh+&="
 
 
 def git(user, folder, *arguments):
@@ -108,6 +109,19 @@ def test_a_git_remote_is_kept_and_updated(user, authority):
     assert list(user.cache.glob("clones/*")) == []
 
 
+def test_a_git_remote_that_has_moved(user):
+    with Server() as old, Server() as new:
+        new.intercept = serve_git(user, commit(user, app(2)))
+        old.intercept = lambda request: request.command == "GET" and request.answer(
+            301, headers={"Location": new.url + request.path.replace("/old.git", "/charts.git")})
+        git(user, ".", "clone", "--quiet", f"{old.url}/old.git")
+        old.requests.clear()
+        assert app(2).digest in user.run("fetch", *APP_2, "--repo", f"git+{old.url}/old.git?key=s3cret",
+                                         "--username", "me", "--password-stdin", stdin="s3cret").out
+    assert [(each.command, each.headers["Authorization"]) for each in old.requests] == [("GET", f"Basic {LOGIN}")]
+    assert {(each.headers["Authorization"], "s3cret" in each.path) for each in new.requests} == {(None, False)}
+
+
 @contextlib.contextmanager
 def registry(user, *archives):
     address = f"127.0.0.1:{free_port()}"
@@ -124,20 +138,35 @@ def registry(user, *archives):
         process.kill(), process.wait()
 
 
+def give_token(request):
+    form = urllib.parse.parse_qs(request.body.decode() or urllib.parse.urlsplit(request.path).query)
+    if form["service"] != ["s"] or "repository:charts/fleet:pull,push" not in form["scope"]:
+        return request.answer(400)
+    if request.command == "GET":
+        good = request.headers["Authorization"] == f"Basic {LOGIN}"
+        return request.answer(200, b'{"token": "t0ken"}') if good else request.answer(401)
+    good = (form["grant_type"], form["refresh_token"]) == (["refresh_token"], [IDENTITY]) and "client_id" in form
+    return request.answer(200, b'{"access_token": "t0ken"}') if good else request.answer(400)
+
+
+def credential_helper(user, username, secret):
+    answer = json.dumps({"Username": username, "Secret": secret})
+    user.write("bin/docker-credential-test", f"#!/bin/sh\necho '{answer}'", 0o755)
+
+
 def gate(address, scheme):
     """Stands before the registry, and asks for a login as a real one's front end does."""
     def answer(request):
         given = request.headers["Authorization"]
-        if request.path.startswith("/token?"):
-            scope = urllib.parse.parse_qs(request.path)["scope"]
-            good = given == f"Basic {LOGIN}" and scope == ["repository:charts/fleet:pull,push"]
-            return request.answer(200, b'{"token": "t0ken"}') if good else request.answer(401)
+        if request.path.startswith("/token"):
+            return give_token(request)
         if given != {"Basic": f"Basic {LOGIN}", "Bearer": "Bearer t0ken"}[scheme]:
             return request.answer(401, headers={"WWW-Authenticate": (
                 f'{scheme} realm="{request.server.realm}",service="s",scope="repository:charts/fleet:pull,push"')})
-        onward = urllib.request.Request(f"http://{address}{request.path}",
-                                        headers={"Accept": request.headers["Accept"]})
-        return request.answer(200, urllib.request.build_opener(urllib.request.ProxyHandler({})).open(onward).read())
+        onward = urllib.request.Request(f"http://{address}{request.path}", method=request.command,
+                                        headers={"Accept": request.headers.get("Accept", "*/*")})
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(onward) as response:
+            return request.answer(200, response.read(), dict(response.headers))
     return answer
 
 
@@ -173,12 +202,80 @@ def test_logins_at_a_registry(user, pushed, scheme):
             fetch()
             path.unlink()
         user.write(".docker/config.json", {"credsStore": "test"})
-        user.write("bin/docker-credential-test", """#!/bin/sh\necho '{"Username":"me","Secret":"s3cret"}'""", 0o755)
+        credential_helper(user, "me", "s3cret")
         fetch()
 
         front.realm = f"{stranger.url}/token"
         fetch(code=1 if scheme == "Bearer" else 0)
         assert {each.headers["Authorization"] for each in stranger.requests} <= {None}
+
+
+@pytest.fixture
+def guarded(pushed, authority):
+    """A registry over HTTPS, and its token service on another host."""
+    context = tls_context(*authority.issue("registry", hosts="IP:127.0.0.1,DNS:localhost"))
+    with Server(tls=context) as front, Server(tls=context) as front.tokens:
+        front.intercept, front.tokens.intercept = gate(pushed, "Bearer"), give_token
+        front.realm = f"https://localhost:{front.tokens.server_port}/token"
+        front.host = front.url.removeprefix("https://")
+        yield front
+
+
+def fetch_fleet(user, source, authority, *flags, **options):
+    return user.run("fetch", *INCIDENT, "--only", "fleet", "--repo", source, "--ca-file", authority.certificate,
+                    *flags, **options)
+
+
+def test_saved_logins_work_as_in_helm(user, guarded, authority):
+    host, stale = guarded.host, base64.b64encode(b"me:stale").decode()
+    for config, helper, method in [
+            ({"auths": {host: {"auth": LOGIN}}}, ("me", "stale"), "GET"),
+            ({"auths": {host: {"auth": stale}}, "credHelpers": {host: "test"}}, ("me", "s3cret"), "GET"),
+            ({"auths": {host: {"auth": stale}}, "credsStore": "test"}, ("<token>", IDENTITY), "POST"),
+            ({"auths": {host: {"auth": stale, "identitytoken": IDENTITY}}}, ("me", "stale"), "POST")]:
+        user.write(".docker/config.json", config)
+        credential_helper(user, *helper)
+        guarded.tokens.requests.clear()
+        user.call(tool("helm4"), "pull", f"oci://{host}/charts/fleet", "--version", FLEET,
+                  "--ca-file", authority.certificate)
+        assert fleet(FLEET).digest in fetch_fleet(user, f"oci://{host}/charts", authority).out
+        assert {each.command for each in guarded.tokens.requests} == {method}
+
+
+def test_a_login_goes_only_where_the_registry_itself_says(user, guarded, authority):
+    user.write(".docker/config.json", {"auths": {guarded.host: {"auth": LOGIN, "identitytoken": IDENTITY}}})
+
+    def complaint():
+        return fetch_fleet(user, f"oci://{guarded.host}/charts", authority, code=1).words
+
+    with Server() as plain, Server(tls=tls_context(*authority.issue("mirror"))) as mirror:
+        plain.intercept = give_token
+        mirror.intercept = lambda request: request.answer(401, headers={
+            "WWW-Authenticate": f'Bearer realm="{mirror.url}/token"'})
+        guarded.tokens.intercept = lambda request: request.answer(307, headers={"Location": mirror.url})
+        assert "HTTP 307 to the saved identity token" in complaint()
+        guarded.realm = f"{plain.url}/token"
+        assert "not encrypted" in complaint()
+        guarded.intercept = lambda request: request.answer(307, headers={"Location": f"{mirror.url}/moved"})
+        assert f"{mirror.url}/moved answered HTTP 401" in complaint()
+    assert mirror.paths() == ["/moved"]
+    assert {(each.headers["Authorization"], each.body) for each in plain.requests + mirror.requests} == {(None, b"")}
+
+
+def test_an_index_may_point_into_a_registry(user, repository, pushed, guarded, authority):
+    chart, tag = f"oci://{guarded.host}/charts/fleet", FLEET.replace("+", "_")
+    digest = user.call("curl", "-sI", "-H", "Accept: application/vnd.oci.image.manifest.v1+json",
+                       f"{pushed}/v2/charts/fleet/manifests/{tag}").out.partition("Digest: ")[2].split()[0]
+    repository.publish(fleet(FLEET), urls=[f"{chart}:{FLEET}"])
+    # This password is right for the registry too, but it was given for the repository.
+    assert "HTTP 401" in fetch_fleet(user, repository.url, authority, "--username", "me", "--password-stdin",
+                                     stdin="s3cret", code=1).words
+    user.write(".docker/config.json", {"auths": {guarded.host: {"auth": LOGIN}}})
+    for number, (url, code) in enumerate([(f"{chart}:{FLEET}", 0), (f"{chart}:{tag}", 0), (chart, 0),
+                                          (f"{chart}:gone@{digest}", 0), (f"{chart}:{FLEET_RC}", 3)]):
+        repository.publish(fleet(FLEET), urls=[url])
+        run = fetch_fleet(user, repository.url, authority, "--cache-dir", f"cache{number}", code=code)
+        assert ("wrong digest" if code else fleet(FLEET).digest) in run.words
 
 
 def test_a_bundle_needs_no_cache_and_no_server(both):
@@ -209,6 +306,8 @@ def test_a_bundle_of_format_1_opens_and_is_verified(user):
         (user.home / "b" / app(2).file).write_bytes(content.archive)
         user.call("tar", "-cf", "b.tar", "-C", "b", ".")
         user.run("fetch", "--repo", "b.tar", code=code)
+    user.call("tar", "-czf", "b.tgz", "-C", "b", ".")
+    user.run("fetch", "--repo", "b.tgz")
     assert "is not a bundle" in user.run("bundle", "b/targets.yaml", "--repo", "b.tar", code=1).words
     assert json.loads((user.home / "b/targets.yaml").read_text())["format"] == 1
 

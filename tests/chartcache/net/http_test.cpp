@@ -46,5 +46,16 @@ TEST(Http, ProxiesFollowGosRules) {
   }
 }
 
+TEST(Http, AProxysAddressMeansWhatItDoesInGo) {
+  for (const auto& [given, address, port] : {std::tuple{"a.test", "a.test", 80},
+                                             {"HTTP://me:pw@a.test", "HTTP://me:pw@a.test", 80},
+                                             {"https://a.test", "https://a.test", 443},
+                                             {"socks5://a.test", "socks5h://a.test", 1080},
+                                             {"socks5h://a.test", "socks5h://a.test", 1080}}) {
+    EXPECT_EQ(as_go_reads(given).address, address);
+    EXPECT_EQ(as_go_reads(given).default_port, port) << given;
+  }
+}
+
 } // namespace
 } // namespace io

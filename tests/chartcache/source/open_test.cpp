@@ -45,6 +45,8 @@ TEST(Sources, CredentialsAreForOneNamedHost) {
   EXPECT_TRUE(fails_with("exactly one remote", [&] { names_of({}, options); }));
   EXPECT_TRUE(fails_with("exactly one remote",
                          [&] { names_of({"https://a.test", "https://b.test"}, options); }));
+  EXPECT_TRUE(
+      fails_with("exactly one remote", [&] { names_of({"https://a.test", "@b"}, options); }));
 }
 
 } // namespace

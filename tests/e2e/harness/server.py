@@ -26,7 +26,7 @@ class Request(http.server.BaseHTTPRequestHandler):
         if not self.server.intercept(self):
             self.serve()
 
-    do_CONNECT = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
+    do_CONNECT = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
     def serve(self) -> None:
         content = self.server.content(urllib.parse.unquote(urllib.parse.urlsplit(self.path).path))
