@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include "chartcache/base/error.hpp"
@@ -25,9 +25,7 @@ std::string hash(const io::ChunkReader& chunks) {
   }
   std::array<unsigned char, digest_size> digest{};
   check(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr));
-  std::string hex;
-  for (const unsigned char byte : digest) hex += fmt::format("{:02x}", byte);
-  return hex;
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 } // namespace

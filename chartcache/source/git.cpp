@@ -1,6 +1,7 @@
 #include "chartcache/source/git.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 #include <set>
 
@@ -18,10 +19,12 @@ namespace {
 // An archive that this many indexes beside it do not list was never published.
 constexpr std::size_t most_indexes_tried = 30;
 
-class GitSource : public Source {
+class GitSource final : public Source {
  public:
-  GitSource(std::string address, std::string ref)
-      : address_(std::move(address)), ref_(std::move(ref)) {}
+  GitSource(std::string address, std::string ref, std::string default_ref,
+            std::function<GitObjects()> open_objects)
+      : address_(std::move(address)), ref_(std::move(ref)), default_ref_(std::move(default_ref)),
+        open_objects_(std::move(open_objects)) {}
 
   std::string name() const override { return ref_.empty() ? address_ : address_ + "#" + ref_; }
   // Even a remote has its clone in the cache.
@@ -58,14 +61,10 @@ class GitSource : public Source {
     return {.bytes = objects_->read(*file, max_archive_size)};
   }
 
- protected:
-  virtual GitObjects open_objects() = 0;
-  virtual std::string default_ref() const { return "HEAD"; }
-
  private:
   void open() {
-    objects_ = std::make_unique<GitObjects>(open_objects());
-    const std::string ref = ref_.empty() ? default_ref() : ref_;
+    objects_ = std::make_unique<GitObjects>(open_objects_());
+    const std::string ref = ref_.empty() ? default_ref_ : ref_;
     auto tip = objects_->resolve(ref);
     if (!tip) tip = objects_->resolve("origin/" + ref);
     if (!tip)
@@ -134,59 +133,33 @@ class GitSource : public Source {
 
   std::string address_;
   std::string ref_;
+  std::string default_ref_;
+  std::function<GitObjects()> open_objects_;
   std::unique_ptr<GitObjects> objects_;
   std::string tip_;
   mutable std::mutex mutex_;
 };
 
-class LocalGit final : public GitSource {
- public:
-  LocalGit(const io::Path& folder, const std::string& ref)
-      : GitSource(folder, ref), folder_(folder) {}
-
- private:
-  GitObjects open_objects() override { return GitObjects::open(folder_); }
-
-  io::Path folder_;
-};
-
-class RemoteGit final : public GitSource {
- public:
-  RemoteGit(io::HttpPeer peer, const std::string& ref, CacheLayout cache, bool offline,
-            io::Progress& progress)
-      : GitSource("git+" + peer.url.display(), ref), peer_(std::move(peer)),
-        cache_(std::move(cache)), offline_(offline), progress_(progress) {}
-
- private:
-  std::string default_ref() const override { return remote_head; }
-
-  GitObjects open_objects() override {
-    const io::Path clone = cache_.clones() / Sha256::of(peer_.url.display()).hex();
-    if (!offline_) return writing_cache([&] { return update(clone); });
-    if (io::is_folder(clone)) {
-      GitObjects objects = GitObjects::open(clone);
-      if (objects.resolve(remote_head)) return objects;
-    }
-    throw io::Error(io::Fault::not_found, "it has not been cloned into the cache",
-                    "Run this once without --offline.");
+GitObjects cached_clone(const io::Path& clone) {
+  if (io::is_folder(clone)) {
+    GitObjects objects = GitObjects::open(clone);
+    if (objects.resolve(remote_head)) return objects;
   }
+  throw io::Error(io::Fault::not_found, "it has not been cloned into the cache",
+                  "Run this once without --offline.");
+}
 
-  GitObjects update(const io::Path& clone) const {
-    const io::FileLock against_pruning(cache_.lock(), io::FileLock::Mode::shared);
-    const io::FileLock against_fetches(clone / "fetching", io::FileLock::Mode::exclusive);
-    GitObjects objects = GitObjects::create_bare(clone);
-    io::during(
-        "git fetch", [&] { fetch_remote(objects.handle(), peer_, cache_.staging(), progress_); },
-        fmt::format("If the clone in the cache is damaged, delete {}.", clone.string()));
-    std::filesystem::last_write_time(clone, std::filesystem::file_time_type::clock::now());
-    return objects;
-  }
-
-  io::HttpPeer peer_;
-  CacheLayout cache_;
-  bool offline_;
-  io::Progress& progress_;
-};
+GitObjects updated_clone(const io::Path& clone, const io::HttpPeer& peer, const CacheLayout& cache,
+                         io::Progress& progress) {
+  const io::FileLock against_pruning(cache.lock(), io::FileLock::Mode::shared);
+  const io::FileLock against_fetches(clone / "fetching", io::FileLock::Mode::exclusive);
+  GitObjects objects = GitObjects::create_bare(clone);
+  io::during(
+      "git fetch", [&] { fetch_remote(objects.handle(), peer, cache.staging(), progress); },
+      fmt::format("If the clone in the cache is damaged, delete {}.", clone.string()));
+  std::filesystem::last_write_time(clone, std::filesystem::file_time_type::clock::now());
+  return objects;
+}
 
 } // namespace
 
@@ -201,14 +174,20 @@ bool is_git_chart_repository(const io::Path& folder) {
 }
 
 std::unique_ptr<Source> local_git_source(const io::Path& folder, const std::string& ref) {
-  return std::make_unique<LocalGit>(io::absolute_path(folder), ref);
+  const io::Path path = io::absolute_path(folder);
+  return std::make_unique<GitSource>(path, ref, "HEAD", [path] { return GitObjects::open(path); });
 }
 
 std::unique_ptr<Source> remote_git_source(io::HttpPeer peer, const std::string& ref,
                                           const CacheLayout& cache, bool offline,
                                           io::Progress& progress) {
   while (peer.url.path.ends_with('/')) peer.url.path.pop_back();
-  return std::make_unique<RemoteGit>(std::move(peer), ref, cache, offline, progress);
+  const auto open_clone = [peer, cache, offline, &progress] {
+    const io::Path clone = cache.clones() / Sha256::of(peer.url.display()).hex();
+    if (offline) return cached_clone(clone);
+    return writing_cache([&] { return updated_clone(clone, peer, cache, progress); });
+  };
+  return std::make_unique<GitSource>("git+" + peer.url.display(), ref, remote_head, open_clone);
 }
 
 } // namespace chartcache
