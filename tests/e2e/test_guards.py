@@ -154,6 +154,7 @@ def test_missing_permissions_are_all_named_and_are_all_that_it_takes(both):
     rights = [right.split()[:2] for each in run.json["findings"] if each["id"] == "permission-denied"
               for right in each["evidence"].removeprefix("not allowed: ").split("; ")]
     assert ["patch", "deployments.apps"] in rights and ["delete", "configmaps"] in rights
+    assert ["delete", "leases.coordination.k8s.io"] in rights
     grant("writer", *((what.partition(".")[2], what.partition(".")[0], [verb]) for verb, what in rights))
     wait_until(lambda: both.run("plan", *arguments, code=None).code == 0, "the role to bind")
     by_apply(both, *arguments)
