@@ -181,8 +181,7 @@ TEST(Explain, ANulDoesNotMakeItUtf16) { EXPECT_EQ(ids_in({'\0' + pending()}), "h
 TEST(Explain, ReadsLatin1) {
   for (const char* log : {"Sie m\xFCssen ein TTY haben, um sudo zu verwenden",
                           "du skal bruge en tty for at k\xF8re sudo",
-                          "vous devez avoir un terminal tty pour ex\xE9"
-                          "cuter sudo",
+                          "vous devez avoir un terminal tty pour ex\351cuter sudo",
                           "si scugne v\xEA un tty par esegu\xEE sudo",
                           "\xE8 necessario disporre di un tty per eseguire sudo",
                           "du m\xE5 ha en tty for \xE5 kunne kj\xF8re sudo",
