@@ -42,18 +42,43 @@ Controllers controllers_of(const Target& target, const Release& release, Control
              : reader.read(release);
 }
 
-Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
-                        const Policy& policy) {
-  std::vector<Release> releases = history.read(ids_of(targets));
-  Assessed assessed{.rancher = {.targets_version = targets.rancher_version},
-                    .findings = targets.findings};
-  ControllerReader controllers(reader);
+void look_at_rancher(const TargetSet& targets, ClusterReader& reader, Storage storage,
+                     Assessed& assessed) {
   if_permitted("Rancher's settings", assessed.findings,
                [&] { assessed.rancher.settings = rancher::read_settings(reader); });
-  if_permitted("pending releases in other namespaces", assessed.findings, [&] {
-    append(assessed.findings,
-           find_other_stuck_releases(history, controllers, ids_of(targets), policy));
+  std::vector<ReleaseId> named = ids_of(targets);
+  for (const auto& target : targets.left_out) named.push_back(target.id);
+  History history(reader, storage);
+  if_permitted("Rancher's other system charts", assessed.findings, [&] {
+    append(assessed.findings, find_system_charts_behind(history, assessed.rancher, named));
   });
+}
+
+Findings look_at_other_releases(const TargetSet& targets, ClusterReader& reader, Storage storage,
+                                const Policy& policy) {
+  Findings findings;
+  History history(reader, storage);
+  ControllerReader controllers(reader);
+  if_permitted("pending releases in other namespaces", findings, [&] {
+    findings = find_other_stuck_releases(history, controllers, ids_of(targets), policy);
+  });
+  return findings;
+}
+
+Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
+                        const Policy& policy) {
+  std::vector<Release> releases;
+  Assessed assessed{.rancher = {.targets_version = targets.rancher_version},
+                    .findings = targets.findings};
+  Findings of_others;
+  read_side_by_side(reader, 3, [&](ClusterReader& own, std::size_t part) {
+    if (part == 0) releases = history.read(ids_of(targets));
+    if (part == 1) look_at_rancher(targets, own, history.storage(), assessed);
+    if (part == 2) of_others = look_at_other_releases(targets, own, history.storage(), policy);
+  });
+  append(assessed.findings, of_others);
+
+  ControllerReader controllers(reader);
   for (std::size_t i = 0; i < releases.size(); ++i) {
     const Target& target = targets.targets[i];
     if (is_left_out(target, releases[i])) continue;
@@ -135,11 +160,6 @@ void keep_only(LastRun& last, const io::Strings& only) {
 Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
                       const Policy& policy) {
   auto [releases, rancher, findings] = assess_cluster(targets, reader, history, policy);
-  std::vector<ReleaseId> named = ids_of(targets);
-  for (const auto& target : targets.left_out) named.push_back(target.id);
-  if_permitted("Rancher's other system charts", findings, [&, &view = rancher, &found = findings] {
-    append(found, find_system_charts_behind(history, view, named));
-  });
   try {
     rancher.hindrances = find_hindrances(reader, rancher, releases);
   } catch (const io::Error& error) {

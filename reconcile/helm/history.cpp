@@ -1,6 +1,7 @@
 #include "reconcile/helm/history.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -14,6 +15,26 @@ constexpr int whole_records_per_page = 40;
 // More would make the request's address too long.
 constexpr std::size_t max_names_in_selector = 50;
 
+// A controller in a loop can leave thousands of attempts. Past these limits the older ones are
+// skipped.
+constexpr int max_attempts_read = 250;
+constexpr std::size_t max_attempts_size = io::mebibytes(4);
+// These are kept even if they are alike, to show such a loop.
+constexpr std::size_t newest_attempts_kept = 5;
+
+bool is_attempt(const Revision& revision) {
+  return revision.status == Status::failed || is_pending(revision.status);
+}
+
+// Whether it can have left nothing in the cluster that one of `kept` has not.
+bool adds_nothing(const Revision& attempt, const std::vector<Revision>& kept) {
+  return kept.size() >= newest_attempts_kept &&
+         std::ranges::any_of(kept, [&](const Revision& other) {
+           return other.manifest == attempt.manifest && other.hooks == attempt.hooks &&
+                  other.values == attempt.values;
+         });
+}
+
 // Nothing for a copy that someone kept under another name, which is not part of the history.
 std::optional<ReleaseId> release_of(const io::Value& record, int number) {
   const io::Value& metadata = record["metadata"];
@@ -26,13 +47,40 @@ std::optional<ReleaseId> release_of(const io::Value& record, int number) {
 std::vector<Release> History::read(const std::vector<ReleaseId>& ids) {
   std::map<std::string, io::Strings> names_by_namespace;
   for (const auto& id : ids) names_by_namespace[id.ns].push_back(id.name);
-  Summaries summaries;
-  for (const auto& [ns, names] : names_by_namespace) {
-    const bool few = names.size() <= max_names_in_selector;
-    summaries.merge(summarise(ns, few ? fmt::format("name in ({})", io::join(names, ",")) : ""));
+  const std::vector<std::pair<std::string, io::Strings>> groups(names_by_namespace.begin(),
+                                                                names_by_namespace.end());
+  std::vector<std::vector<Release>> found(groups.size());
+  read_side_by_side(reader_, groups.size(), [&](ClusterReader& reader, std::size_t i) {
+    found[i] = History(reader, storage_).read_in(groups[i].first, groups[i].second);
+  });
+
+  std::map<ReleaseId, Release*> by_id;
+  for (auto& group : found) {
+    for (auto& release : group) by_id[release.id] = &release;
   }
   std::vector<Release> releases;
-  for (const auto& id : ids) releases.push_back(read(id, summaries[id]));
+  for (const auto& id : ids) releases.push_back(std::move(*by_id.at(id)));
+  return releases;
+}
+
+std::vector<Release> History::read_in(const std::string& ns, const io::Strings& names) {
+  const bool few = names.size() <= max_names_in_selector;
+  const std::string named = few ? fmt::format("name in ({})", io::join(names, ",")) : "";
+  Summaries summaries = summarise(ns, named);
+  Whole deployed;
+  if (summaries.size() > 1) {
+    const Selection selection{.labels = "owner=helm,status=deployed" + (few ? "," + named : ""),
+                              .page_size = whole_records_per_page};
+    reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& object) {
+      const int number = summarise_record(object).number;
+      const auto id = release_of(object, number);
+      if (id && std::ranges::count(names, id->name) > 0)
+        deployed[{*id, number}] = decode_record(object, storage_);
+    });
+  }
+  std::vector<Release> releases;
+  for (const auto& name : names)
+    releases.push_back(read({ns, name}, summaries[{ns, name}], deployed));
   return releases;
 }
 
@@ -68,12 +116,26 @@ void History::for_each_deployed(
 }
 
 Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries) {
+  Whole none;
+  return read(id, summaries, none);
+}
+
+Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand) {
   Release release{.id = id};
   bool reached_deployed = false;
-  for (auto summary = summaries.rbegin(); summary != summaries.rend(); ++summary) {
-    if (reached_deployed && summary->status != Status::deployed) continue;
-    auto revision = read_revision(id, summary->number);
-    if (!revision) continue;
+  int attempts = 0;
+  std::size_t size = 0;
+  for (const auto& summary : std::views::reverse(summaries)) {
+    if (reached_deployed && summary.status != Status::deployed) continue;
+    if (is_attempt(summary) && (++attempts > max_attempts_read || size > max_attempts_size)) {
+      ++release.skipped_attempts;
+      continue;
+    }
+    auto listed = at_hand.extract({id, summary.number});
+    auto revision = listed ? std::move(listed.mapped()) : read_revision(id, summary.number);
+    if (!revision || (is_attempt(*revision) && adds_nothing(*revision, release.revisions)))
+      continue;
+    size += revision->manifest.size();
     if (!reached_deployed) {
       reached_deployed = revision->status == Status::deployed;
       release.revisions.push_back(std::move(*revision));

@@ -34,6 +34,11 @@ class History {
   void for_each_deployed(const std::function<void(const ReleaseId&, const Revision&)>& visit);
 
  private:
+  using Whole = std::map<std::pair<ReleaseId, int>, Revision>;
+
+  std::vector<Release> read_in(const std::string& ns, const io::Strings& names);
+  Release read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand);
+
   ClusterReader& reader_;
   Storage storage_;
 };

@@ -18,11 +18,25 @@ namespace {
 constexpr std::size_t max_payload_size = io::mebibytes(32);
 
 // Helm writes base64 of gzip of JSON. The API adds a second base64 to a Secret.
-io::Value unwrap(const io::Value& object, Storage storage) {
+std::string unpack(const io::Value& object, Storage storage) {
   std::string bytes = io::decode_base64(object["data"]["release"].text());
   if (storage == Storage::secret) bytes = io::decode_base64(bytes);
-  if (io::is_gzip(bytes)) bytes = io::gunzip(bytes, max_payload_size);
-  io::Value payload = io::parse_json(bytes);
+  return io::is_gzip(bytes) ? io::gunzip(bytes, max_payload_size) : bytes;
+}
+
+// The chart's templates are over half of a record, and only Helm needs them. It writes them before
+// any values.
+std::string without_templates(std::string json) {
+  constexpr std::string_view opening = R"("templates":[{)";
+  const std::size_t start = json.find(opening);
+  const std::size_t end = json.find(R"(}],"values":)", start);
+  if (end != std::string::npos && json.find(R"("values":)") == end + 3)
+    json.erase(start + opening.size(), end - start - opening.size());
+  return json;
+}
+
+io::Value parse_payload(const std::string& json) {
+  io::Value payload = io::parse_json(json);
   if (payload["chart"]["metadata"]["version"].text().empty() || !payload["info"].is_map()) {
     throw io::Error(io::Fault::input, "it names no chart version or no status");
   }
@@ -54,7 +68,7 @@ Revision summarise_record(const io::Value& object) {
 Revision decode_record(const io::Value& object, Storage storage) {
   Revision revision = summarise_record(object);
   try {
-    read_payload(unwrap(object, storage), revision);
+    read_payload(parse_payload(without_templates(unpack(object, storage))), revision);
   } catch (const io::TooLarge& error) {
     revision.damage = error.what();
     revision.is_too_large = true;
@@ -89,7 +103,7 @@ std::string encode_payload(const io::Value& payload, Storage storage) {
 
 io::Value with_status(io::Value object, Storage storage, Status status,
                       const std::string& description) {
-  io::Value payload = unwrap(object, storage);
+  io::Value payload = parse_payload(unpack(object, storage));
   payload.edit("info").edit("status") = name_of(status);
   if (!description.empty()) payload.edit("info").edit("description") = description;
   object.edit("data").edit("release") = encode_payload(payload, storage);
@@ -98,7 +112,7 @@ io::Value with_status(io::Value object, Storage storage, Status status,
 }
 
 io::Value copy_of(const io::Value& object, Storage storage, int number, const RecordCopy& copy) {
-  io::Value payload = unwrap(object, storage);
+  io::Value payload = parse_payload(unpack(object, storage));
   payload.edit("version") = number;
   payload.edit("manifest") = copy.manifest;
   payload.edit("info").edit("status") = name_of(copy.status);

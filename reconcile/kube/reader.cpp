@@ -1,8 +1,10 @@
 #include "reconcile/kube/reader.hpp"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 #include "chartcache/base/error.hpp"
+#include "chartcache/base/parallel.hpp"
 #include "chartcache/base/text.hpp"
 #include "chartcache/net/url.hpp"
 
@@ -27,6 +29,20 @@ std::vector<io::Value> ClusterReader::list(const Resource& resource, const Selec
   std::vector<io::Value> items;
   for_each(resource, selection, [&](const io::Value& item) { items.push_back(item); });
   return items;
+}
+
+void read_side_by_side(ClusterReader& reader, std::size_t count,
+                       const std::function<void(ClusterReader&, std::size_t)>& read) {
+  constexpr std::size_t max_connections = 4;
+  std::vector<std::unique_ptr<ClusterReader>> others;
+  for (std::size_t i = 1; i < std::min(count, max_connections); ++i) {
+    if (auto other = reader.another()) others.push_back(std::move(other));
+  }
+  const std::size_t width = others.size() + 1;
+  io::in_parallel(width, width, [&](std::size_t lane) {
+    for (std::size_t i = lane; i < count; i += width)
+      read(lane == 0 ? reader : *others[lane - 1], i);
+  });
 }
 
 } // namespace reconcile

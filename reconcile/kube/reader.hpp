@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,9 +53,16 @@ class ClusterReader {
   virtual std::string kubernetes_version() = 0;
   // The cluster's clock at the last read.
   virtual io::Time now() const = 0;
+  // A reader of the same cluster for another thread; null where that would gain nothing.
+  virtual std::unique_ptr<ClusterReader> another() const { return nullptr; }
 
   // Empty also if the cluster does not have the resource.
   std::vector<io::Value> list(const Resource& resource, const Selection& selection = {});
 };
+
+// Calls read(0) to read(count - 1) over a few connections, since a far server costs a round trip
+// for each request. read(0) gets `reader` itself.
+void read_side_by_side(ClusterReader& reader, std::size_t count,
+                       const std::function<void(ClusterReader&, std::size_t)>& read);
 
 } // namespace reconcile

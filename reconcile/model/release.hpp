@@ -81,10 +81,13 @@ inline bool is_working_copy(const Revision& revision) {
 // The part of a release's history that still bears on the cluster.
 struct Release {
   ReleaseId id;
-  // Oldest first, from the last deployed revision on; all of them if none is deployed.
+  // Oldest first, from the last deployed revision on; all of them if none is deployed. An old
+  // attempt that is just like a newer one is left out.
   std::vector<Revision> revisions;
   // Earlier revisions that also claim to be deployed.
   std::vector<Revision> also_deployed;
+  // Old failed or pending revisions that were too many to read.
+  std::size_t skipped_attempts = 0;
   io::Time seen_at;             // By the API server's clock.
   bool is_from_listing = false; // Then it has only its newest revision, with no values or manifest.
 

@@ -102,6 +102,14 @@ Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps
   if (const auto& inspection = facts.inspection)
     append(findings,
            warn_of_spared_orphans(plan_recovery(facts, *inspection, policy), inspection->mask));
+  if (facts.release.skipped_attempts > 0 && !steps.empty()) {
+    findings.push_back(
+        {.id = "check-not-run",
+         .severity = Severity::warning,
+         .message = fmt::format(
+             "Not read, since there are too many: {}. An object that only they made stays.",
+             io::counted(facts.release.skipped_attempts, "old attempt"))});
+  }
   if (facts.activity && std::ranges::any_of(steps, is_repair)) {
     append(findings,
            guard_against_rancher_operations(facts.id(), facts.activity->rancher_operations));

@@ -57,8 +57,8 @@ def test_a_config_that_does_not_parse_stops_everything(stage):
     before = stage.snapshot()
 
     for command in (["plan"], ["apply", "--yes"]):
-        assert "kubectl -n cattle-fleet-system edit configmap fleet-controller" in stage.run(
-            *command, *ONLY_FLEET, code=3).words
+        finding = stage.ask(*command, *ONLY_FLEET, code=3).finding("fleet-config-unreadable")
+        assert "kubectl -n cattle-fleet-system edit configmap fleet-controller" in finding["fix"]
     assert "config is not a YAML map" in run_script(stage, script, code=1).err
     assert stage.snapshot() == before
 

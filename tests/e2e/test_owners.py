@@ -99,7 +99,8 @@ def test_ranchers_dead_helm_costs_no_wait(stage, command):
     harvester.start_operation(stage)
     name_operation(stage, "fleet", FLEET)
     stage.abandon(charts.fleet(FLEET))
-    arguments = {"repair": ["--yes"], "apply": ["--yes", *INCIDENT], "hook": [*INCIDENT, "--deadline", "1s"]}[command]
+    arguments = {"repair": ["--yes"], "apply": ["--yes", *INCIDENT],
+                 "hook": [*INCIDENT, "--only", "fleet", "--deadline", "1s"]}[command]
     assert "helm-operation-x" in stage.run(command, *arguments, *NOW, code=4).words
 
     end_operation(stage)

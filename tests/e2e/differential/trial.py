@@ -82,10 +82,18 @@ class Trial:
         if history.has_attempt:
             installed = self.observer.settled()
             self.make_revision("upgrade", pair.attempted_chart())
+            self.renew_hook_namespace()
             self.made_by_attempt = {uid: each for uid, each in self.observer.look().items() if uid not in installed}
         if history.status.startswith("pending"):
             self.set_status(history.status)
         return self.observer.settled()
+
+    def renew_hook_namespace(self) -> None:
+        """Without --wait, Helm 4 deletes a hook's Namespace and applies the new one while the old is still going."""
+        name = f"hook-namespace{self.pair.tag}"
+        if "deletionTimestamp" in (self.api.find(f"/api/v1/namespaces/{name}") or {"metadata": {}})["metadata"]:
+            wait_until(lambda: not self.api.find(f"/api/v1/namespaces/{name}"), f"{name} to go")
+            self.create(thing("v1", "Namespace", name))
 
     def make_revision(self, verb: str, chart: Chart) -> None:
         error = self.helm(verb, self.save(chart), "--disable-openapi-validation")

@@ -105,6 +105,22 @@ TEST(Execute, RollsBackAfterAFailureIfAsked) {
   }
 }
 
+TEST(Execute, OldAttemptsAreReadOnlyUpToALimit) {
+  World world("1:deployed:1");
+  for (int number = 2; number <= 260; ++number)
+    world.helm.record(number, "failed", number == 100 ? "2.5" : "2");
+  const Plan plan = world.plan().plan;
+  const Release& release = plan.releases[0].facts.release;
+  EXPECT_EQ(release.revisions.size(), 7U); // The deployed one, the odd one, and the newest five.
+  EXPECT_EQ(release.skipped_attempts, 9U);
+  EXPECT_EQ(ids_of(plan.findings), "helm-failed check-not-run");
+}
+
+TEST(Execute, ASourceThatDoesNotAnswerStopsThePlan) {
+  EXPECT_EQ(ids_of(findings_of(io::Error(io::Fault::connection, "silent"), "ns/app")),
+            "chart-unavailable");
+}
+
 TEST(Execute, ARecordThatCannotBeWrittenStopsThePlan) {
   World world("1:deployed:1");
   world.api.store().refusals["POST /api/v1/namespaces/ns/secrets?dryRun=All"] = {
