@@ -44,8 +44,11 @@ Controllers controllers_of(const Target& target, const Release& release, Control
 
 void look_at_rancher(const TargetSet& targets, ClusterReader& reader, Storage storage,
                      Assessed& assessed) {
-  if_permitted("Rancher's settings", assessed.findings,
-               [&] { assessed.rancher.settings = rancher::read_settings(reader); });
+  if_permitted("Rancher's settings", assessed.findings, [&] {
+    assessed.rancher.settings =
+        rancher::settings_in(targets.ranchers_settings ? *targets.ranchers_settings
+                                                       : rancher::read_setting_objects(reader));
+  });
   std::vector<ReleaseId> named = ids_of(targets);
   for (const auto& target : targets.left_out) named.push_back(target.id);
   History history(reader, storage);

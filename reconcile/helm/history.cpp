@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/helm/mirrored.hpp"
+#include "chartcache/base/file.hpp"
 
 namespace reconcile {
 namespace {

@@ -56,7 +56,7 @@ class HookRun {
       return fmt::format("the targets: {}", error.what());
     }
     // The old Rancher's settings are met, of course, and are not what the hook was started for.
-    if (has_seen_upgrade_ && targets_.from_ranchers_settings)
+    if (has_seen_upgrade_ && targets_.ranchers_settings)
       return "a new upgrade, since the last one has ended early";
     return std::nullopt;
   }
@@ -78,7 +78,7 @@ class HookRun {
     const HookDecision decision =
         decide(survey, since_rollout_.elapsed() >= times_.grace, acted_on_);
     // While Rancher rolls out, its settings may still be the old one's.
-    if (decision.passes && (unready.empty() || !targets_.from_ranchers_settings)) {
+    if (decision.passes && (unready.empty() || !targets_.ranchers_settings)) {
       if (unready.empty()) restore_after_killed_run();
       return std::nullopt;
     }

@@ -47,8 +47,8 @@ struct TargetSet {
   std::string rancher_version; // The Rancher that they belong to, if their file names one.
   std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
   std::optional<HarvesterRelease> harvester;
-  bool from_ranchers_settings = false;
-  Findings findings; // Met while finding them.
+  std::optional<io::Value> ranchers_settings; // As they were read, if the targets came from them.
+  Findings findings;                          // Met while finding them.
 
   void keep_only(const std::set<ReleaseId>& ids) {
     const auto is_left_out = [&](const Target& target) { return !ids.contains(target.id); };

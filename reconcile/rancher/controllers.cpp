@@ -54,7 +54,7 @@ void ControllerReader::read_owner(const Release& release, Controllers& found) {
     case Owner::Kind::rancher:
       if (reader_.get(cluster_repos(), ranchers_repository)) found.owner.name = ranchers_repository;
       if (is_pending(release.newest()->status))
-        found.owner.timeout = rancher::read_settings(reader_).operation_timeout;
+        found.owner.timeout = duration_in(rancher::read_settings(reader_).operation_timeout);
       break;
     case Owner::Kind::none:
     case Owner::Kind::helm_controller: read_helm_chart(release.id, found); break;

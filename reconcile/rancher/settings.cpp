@@ -30,22 +30,22 @@ std::optional<Pin> pin_in(const Value& settings, const SystemChart& chart,
 
 } // namespace
 
-Settings read_settings(ClusterReader& reader) {
+Value read_setting_objects(ClusterReader& reader) {
   Value settings = Value::map();
   reader.for_each({"management.cattle.io/v3", "settings"}, {}, [&](const Value& object) {
     settings.append(object["metadata"]["name"].text(), object);
   });
-  Settings found{.version = value_of(settings["server-version"])};
+  return settings;
+}
+
+Settings settings_in(const Value& settings) {
+  Settings found{.version = value_of(settings["server-version"]),
+                 .operation_timeout =
+                     value_of(settings["system-managed-charts-operation-timeout"])};
   for (const auto& chart : system_charts) {
     for (const auto prefix : {chart.setting, chart.old_setting}) {
       if (const auto pin = pin_in(settings, chart, prefix)) found.pins.emplace(chart.id(), *pin);
     }
-  }
-  try {
-    found.operation_timeout =
-        io::parse_duration(value_of(settings["system-managed-charts-operation-timeout"]));
-  } catch (
-      const io::Error&) { // NOLINT(bugprone-empty-catch): Rancher then uses Helm's default too.
   }
   return found;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 
 #include "chartcache/chart/version.hpp"
@@ -22,15 +21,19 @@ struct Pin {
 struct Settings {
   std::string version; // Rancher's own; empty where there is no Rancher.
   std::map<ReleaseId, Pin> pins;
-  std::optional<io::Duration> operation_timeout; // Of its Helm.
+  std::string operation_timeout; // Of its Helm.
 
   const Pin* pin_for(const ReleaseId& id) const {
     return pins.contains(id) ? &pins.at(id) : nullptr;
   }
 };
 
-// Empty on a cluster without Rancher.
-Settings read_settings(ClusterReader& reader);
+// By name. Empty on a cluster without Rancher.
+io::Value read_setting_objects(ClusterReader& reader);
+Settings settings_in(const io::Value& settings);
+inline Settings read_settings(ClusterReader& reader) {
+  return settings_in(read_setting_objects(reader));
+}
 
 // Whether Rancher's agent runs here, and Rancher itself does not. The agent writes all of Rancher's
 // settings, but installs only the webhook.

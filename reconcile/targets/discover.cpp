@@ -88,11 +88,12 @@ TargetSet from_release_file(const std::string& text, const std::string& upgrade)
 }
 
 TargetSet from_settings(ClusterReader& reader) {
-  const rancher::Settings settings = rancher::read_settings(reader);
+  const io::Value objects = rancher::read_setting_objects(reader);
+  const rancher::Settings settings = rancher::settings_in(objects);
   TargetSet set{.origin = settings.version.empty()
                               ? "Rancher's settings"
                               : fmt::format("Rancher {}'s settings", settings.version)};
-  set.from_ranchers_settings = true;
+  set.ranchers_settings = objects;
   auto& others = set.other_system_charts.emplace();
   const bool only_webhook = !settings.pins.empty() && rancher::is_downstream(reader);
   for (const auto& chart : rancher::system_charts) {

@@ -7,7 +7,6 @@ import pytest
 from harness import charts, harvester
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, config_map, crd, pack, thing
 from harness.fleet import BUNDLE, Fleet, bundled
-from harness.kubelet import now
 from ways import APP_2, INCIDENT, NOW, commands_in, refused
 
 IN_PROGRESS = "another operation (install/upgrade/rollback) is in progress"
@@ -78,32 +77,19 @@ def test_it_refuses_while_fleets_revisions_keep_appearing(stage):
     assert stage.snapshot() == before
 
 
-def name_operation(stage, release, version):
-    stage.define(crd("Operation", "catalog.cattle.io"))
-    stage.create(thing("catalog.cattle.io/v1", "Operation", "helm-operation-x", status={
-        "releaseName": release, "namespace": "cattle-fleet-system", "version": version,
-        "podName": "helm-operation-x"}))
-
-
-def end_operation(stage):
-    stage.api.send("PATCH", f"{harvester.OPERATION_POD}/status", {"status": {"phase": "Running", "containerStatuses": [
-        {"name": "helm", "image": "example.test/shell", "ready": False,
-         "state": {"terminated": {"exitCode": 137, "finishedAt": now()}}}]}})
-
-
 @pytest.mark.parametrize("command", ["repair", "apply", "hook"])
 def test_ranchers_dead_helm_costs_no_wait(stage, command):
     stage.install_candidates()
     stage.define(crd("ClusterRepo", "catalog.cattle.io", "Cluster"))
     stage.create(thing("catalog.cattle.io/v1", "ClusterRepo", "rancher-charts"))
     harvester.start_operation(stage)
-    name_operation(stage, "fleet", FLEET)
+    harvester.name_operation(stage, "fleet", FLEET)
     stage.abandon(charts.fleet(FLEET))
     arguments = {"repair": ["--yes"], "apply": ["--yes", *INCIDENT],
                  "hook": [*INCIDENT, "--only", "fleet", "--deadline", "1s"]}[command]
     assert "helm-operation-x" in stage.run(command, *arguments, *NOW, code=4).words
 
-    end_operation(stage)
+    harvester.end_operation(stage)
     stage.run(command, *arguments)
     assert stage.deployed("fleet")[0] == (FLEET_RC if command == "repair" else FLEET)
     assert ("annotations" in stage.api.get(CLUSTER_REPO)["metadata"]) == (command == "repair")
@@ -116,8 +102,8 @@ def test_a_failed_operation_is_no_reason_to_wait_for_rancher(stage):
     assert "rancher-will-upgrade" in stage.ask("status", *only).findings()
     time.sleep(1)
     harvester.start_operation(stage)
-    name_operation(stage, "fleet", FLEET)
-    end_operation(stage)
+    harvester.name_operation(stage, "fleet", FLEET)
+    harvester.end_operation(stage)
     for command in ("status", "doctor"):
         findings = stage.ask(command, *only).findings()
         assert "rancher-operation-failed" in findings and "rancher-will-upgrade" not in findings

@@ -28,7 +28,8 @@ class Crowd:
             if number % RELEASES_PER_NAMESPACE == 0:
                 self.send("POST", "", {"metadata": {"name": namespace}})
             for revision in range(1, REVISIONS + 1):
-                self.send("POST", f"/{namespace}/secrets", self.secret(namespace, name, revision))
+                status = "deployed" if revision == REVISIONS else "superseded"
+                self.send("POST", f"/{namespace}/secrets", self.secret(namespace, name, revision, status))
             for replica in range(PODS_PER_RELEASE):
                 self.add_ready_pod(namespace, name, f"{name}-{replica}")
             self.releases.append((namespace, name))
@@ -38,11 +39,11 @@ class Crowd:
         return {"releases": [{"name": name, "namespace": namespace, "chart": chart["name"],
                               "version": chart["version"]} for namespace, name in self.releases]}
 
-    def secret(self, namespace: str, name: str, revision: int) -> Json:
-        status = "deployed" if revision == REVISIONS else "superseded"
+    def secret(self, namespace: str, name: str, revision: int, status: str) -> Json:
         payload = self.record | {"name": name, "namespace": namespace, "version": revision,
                                  "info": self.record["info"] | {"status": status}}
-        packed = base64.b64encode(base64.b64encode(gzip.compress(json.dumps(payload).encode(), 6)))
+        text = json.dumps(payload, separators=(",", ":"))  # As Helm writes it.
+        packed = base64.b64encode(base64.b64encode(gzip.compress(text.encode(), 6)))
         labels = {"owner": "helm", "name": name, "status": status, "version": str(revision)}
         return {"type": "helm.sh/release.v1", "data": {"release": packed.decode()},
                 "metadata": {"name": f"sh.helm.release.v1.{name}.v{revision}", "labels": labels}}

@@ -6,12 +6,14 @@ from . import charts
 from .api import Json
 from .basics import ROOT, tool, wait_until
 from .charts import FLEET, WEBHOOK, crd, thing
+from .kubelet import now
 from .server import Server
-from .stage import Stage
+from .stage import Stage, namespace_of
 
 SETTINGS = "/apis/management.cattle.io/v3/settings"
 UPGRADES = "/apis/harvesterhci.io/v1beta1/namespaces/harvester-system/upgrades"
 RANCHER = "/apis/apps/v1/namespaces/cattle-system/deployments/rancher"
+OPERATION = "/apis/catalog.cattle.io/v1/namespaces/apps/operations/helm-operation-x"
 OPERATION_POD = "/api/v1/namespaces/cattle-system/pods/helm-operation-x"
 UPGRADE_SCRIPT = ROOT / "tests/e2e/harness/upgrade_manifests.sh"
 CATALOG = "/var/lib/rancher-data/local-catalogs/v2/rancher-charts/" + charts.Chart(
@@ -67,6 +69,20 @@ def announce_upgrade(stage: Stage) -> None:
     upgrade["metadata"]["labels"] = {"harvesterhci.io/latestUpgrade": "true",
                                      "harvesterhci.io/upgradeState": "UpgradingSystemServices"}
     stage.api.send("POST", UPGRADES, upgrade)
+
+
+def name_operation(stage: Stage, release: str, version: str) -> None:
+    stage.define(crd("Operation", "catalog.cattle.io"))
+    stage.create(thing("catalog.cattle.io/v1", "Operation", "helm-operation-x", status={
+        "releaseName": release, "namespace": namespace_of(release), "version": version,
+        "podName": "helm-operation-x"}))
+
+
+def end_operation(stage: Stage) -> None:
+    """As if its Helm had been killed just now."""
+    stage.api.send("PATCH", f"{OPERATION_POD}/status", {"status": {"phase": "Running", "containerStatuses": [
+        {"name": "helm", "image": "example.test/shell", "ready": False,
+         "state": {"terminated": {"exitCode": 137, "finishedAt": now()}}}]}})
 
 
 def start_upgrade(stage: Stage, server: Server, text: str | None = None) -> None:

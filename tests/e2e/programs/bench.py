@@ -8,10 +8,11 @@ from pathlib import Path
 
 import yaml
 
-from harness import charts
+from harness import charts, harvester
 from harness.basics import PROGRAM, REAL_DATA, ROOT, tool
 from harness.control_plane import ControlPlane
 from harness.crowd import Crowd
+from harness.far_away import FarAway
 from harness.large_bundle import write_large_bundle
 from harness.measure import Command, Cost, measure
 from harness.server import Request, Server
@@ -22,6 +23,7 @@ RELEASES = ("fleet-crd", "fleet", "rancher-webhook")
 REAL_CANDIDATES = ("104.0.0+up0.10.0-rc.21", "104.0.0+up0.10.0-rc.21", "104.0.0+up0.5.0-rc14")
 HAS_REAL_DATA = (REAL_DATA / "rancher-charts").is_dir()
 BUNDLE_SIZE = 200_000_000
+ROUND_TRIP = 0.05
 LOG_SIZE = 100_000_000
 ENDLESS_WAIT = (b"2030-01-02T03:04:05.678Z Current version: 1.5.0, Current state: Modified, Current generation: 6\n"
                 b"2030-01-02T03:04:10.678Z Sleep for 5 seconds to retry\n")
@@ -62,6 +64,18 @@ class Bench:
 
     def ours(self, command: str, *flags: object) -> Command:
         return [PROGRAM, command, "-f", self.targets, "--repo", self.repository.url, *flags]
+
+    def from_afar(self, command: Command, runs: int) -> tuple[Cost, Cost]:
+        """Beside `helm list`."""
+        print(f"  With {ROUND_TRIP * 1000:.0f} ms more for each round trip")
+        plane = self.stage.plane
+        with FarAway(plane.port, ROUND_TRIP) as relay:
+            far = ("--kubeconfig", self.user.write("far", plane.config(
+                {"server": relay.url, "certificate-authority": str(plane.authority.certificate)})))
+            ours, helms = measure(self.user, {
+                "status": [*command, *far], "helm list -A": ["helm", "list", "-A", "--max", 1000, *far]}, runs).values()
+            relay.shutdown()
+        return ours, helms
 
     def empty_caches(self) -> None:
         shutil.rmtree(self.user.home / ".cache", ignore_errors=True)
@@ -107,6 +121,8 @@ class Bench:
         at_most("status, MiB", ours.mebibytes, 25)
         at_most("apply / status", cost["apply, nothing to do"].seconds / ours.seconds, 1.25)
         at_most("requests to the repository", len(self.repository.requests), 0)
+        ours, helms = self.from_afar(self.ours("status"), runs=11)
+        at_least("helm list / status", helms.seconds / ours.seconds, 1)
 
     def fetch(self) -> None:
         index = self.repository.content("/index.yaml") or b""
@@ -130,10 +146,48 @@ class Bench:
         by_hand = BY_HAND + "".join(f"reconcile {name} {namespace_of(name)} {self.versions[name]}\n"
                                     for name in RELEASES)
         cost = measure(self.user, {
-            "apply": self.ours("apply", "--yes"),
+            "apply": self.ours("apply", "--yes", "--settle", "0s"),
             "pull, get values, upgrade --wait": ["sh", "-c", by_hand, self.repository.url],
         }, runs=3, before_each=self.make_stuck)
         at_most("apply / by hand", cost["apply"].seconds / cost["pull, get values, upgrade --wait"].seconds, 1)
+
+    def repair(self) -> None:
+        print("A pending fleet, whose Helm Rancher ran and is dead")
+        stage = self.stage
+        good = stage.records("fleet")[-1]["version"]
+        harvester.start_operation(stage)
+        harvester.name_operation(stage, "fleet", "")
+
+        def abandon() -> None:
+            stage.helm("upgrade", "fleet", self.candidates[1], "--wait", "--history-max", 0)
+            newest = stage.records("fleet")[-1]
+            stage.forge_status("fleet", newest["version"] - 1, "deployed")
+            stage.forge_status("fleet", newest["version"], "pending-upgrade")
+            version = newest["chart"]["metadata"]["version"]
+            stage.api.send("PATCH", harvester.OPERATION, {"status": {"version": version}})
+            harvester.end_operation(stage)
+
+        cost = measure(self.user, {
+            "repair": [PROGRAM, "repair", "fleet", "--yes", "--settle", "0s"],
+            "helm rollback --wait": ["helm", "rollback", "fleet", good, "--wait", "--history-max", 0,
+                                     "-n", namespace_of("fleet")]}, runs=3, before_each=abandon)
+        at_most("repair / helm rollback", cost["repair"].seconds / cost["helm rollback --wait"].seconds, 1.5)
+        stage.api.send("DELETE", harvester.OPERATION_POD)
+
+    def failures(self) -> None:
+        print("200 failed revisions of fleet-crd")
+        stage = self.stage
+        record = stage.records("fleet-crd")[-1]
+        numbers = range(record["version"] + 1, record["version"] + 201)
+        for number in numbers:
+            # No two are alike, which is the worst case.
+            crowd = Crowd(stage.api, record | {"manifest": f"{record['manifest']}\n# {number}\n"})
+            crowd.send("POST", f"/{record['namespace']}/secrets",
+                       crowd.secret(record["namespace"], "fleet-crd", number, "failed"))
+        [cost] = measure(self.user, {"plan": self.ours("plan")}, runs=1).values()
+        at_most("MiB", cost.mebibytes, 100)
+        for number in numbers:
+            stage.api.send("DELETE", stage.record_path("fleet-crd", number))
 
     def scale(self) -> None:
         crowd = Crowd(self.stage.api, self.stage.records("fleet")[-1])
@@ -148,11 +202,12 @@ class Bench:
                 "helm list -A": ["helm", "list", "-A", "--max", 1000]}, runs=5))
         small, large = costs
         for name in ("status", "status, all as targets"):
-            at_least(f"helm list / {name}", large["helm list -A"].seconds / large[name].seconds, 3)
+            at_least(f"helm list / {name}", large["helm list -A"].seconds / large[name].seconds, 6)
         at_most("doctor, seconds", large["doctor"].seconds, 2)
         at_most("doctor, MiB", large["doctor"].mebibytes, 100)
         for name in ("status", "status, all as targets", "doctor"):
             at_most(f"{name}, 300 / 30", large[name].seconds / small[name].seconds, 10)
+        at_most("seconds", self.from_afar([PROGRAM, "status", "-f", "all.yaml"], runs=3)[0].seconds, 3)
 
     def explain(self) -> None:
         print(f"Logs of {LOG_SIZE // 10**6} MB")
@@ -186,7 +241,8 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["status", "fetch", "apply", "explain", "dump", "scale"]  # The last leaves a crowd behind.
+    # The last leaves a crowd behind.
+    parts = ["status", "fetch", "apply", "repair", "failures", "explain", "dump", "scale"]
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"Error: no such part: {', '.join(unknown)}. There are: {', '.join(parts)}")
     print(f"{PROGRAM}, beside Helm 3, on {'real' if HAS_REAL_DATA else 'sample'} data", flush=True)
