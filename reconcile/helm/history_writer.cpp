@@ -1,5 +1,7 @@
 #include "reconcile/helm/history_writer.hpp"
 
+#include "reconcile/kube/dry_run.hpp"
+
 namespace reconcile {
 
 std::optional<Revision> HistoryWriter::set_status(const ReleaseId& id, const Revision& revision,
@@ -57,10 +59,10 @@ std::optional<Reply> HistoryWriter::dry_run_record(const ReleaseId& id, int newe
   record.edit("data").edit("release") = encode_payload(payload, storage_);
   const std::string dry_run = "?dryRun=All";
 
-  Reply reply = api_.send("POST", records.path() + dry_run, record);
+  Reply reply = send_dry_run(api_, "POST", records.path() + dry_run, record);
   if (reply.ok()) {
-    reply =
-        api_.send("PATCH", records.path(record_name(id.name, newest)) + dry_run, io::Value::map());
+    reply = send_dry_run(api_, "PATCH", records.path(record_name(id.name, newest)) + dry_run,
+                         io::Value::map());
     // Helm updates and never patches, so it may well lack that right.
     if (reply.status == 403 && io::contains(reply.message(), "cannot patch")) return std::nullopt;
   }

@@ -12,17 +12,18 @@ std::string path_of(const PlannedWrite& write) {
 }
 
 Reply create(Api& api, const PlannedWrite& write) {
-  return api.send("POST", write.resource.path() + as_helm, write.object);
+  return send_dry_run(api, "POST", write.resource.path() + as_helm, write.object);
 }
 
 Reply apply(Api& api, const PlannedWrite& write) {
   const std::string strictness = write.server_side_apply ? "&fieldValidation=Strict" : "";
-  return api.send("APPLY", path_of(write) + as_helm + "&force=true" + strictness, write.object);
+  return send_dry_run(api, "APPLY", path_of(write) + as_helm + "&force=true" + strictness,
+                      write.object);
 }
 
 Reply replace(Api& api, PlannedWrite write) {
   write.object.edit("metadata").edit("resourceVersion") = write.live["metadata"]["resourceVersion"];
-  return api.send("PUT", path_of(write) + as_helm, write.object);
+  return send_dry_run(api, "PUT", path_of(write) + as_helm, write.object);
 }
 
 void set_namespace(PlannedWrite& write) {
@@ -39,6 +40,12 @@ std::optional<Reply> refusal_in(const Api& api, Reply reply) {
 }
 
 } // namespace
+
+Reply send_dry_run(Api& api, const std::string& method, const std::string& path,
+                   const io::Value& body) {
+  Reply reply = api.send(method, path, body);
+  return reply.status == 500 ? api.send(method, path, body) : reply;
+}
 
 std::optional<Reply> dry_run_object(Api& api, PlannedWrite write, const ReleaseId& release) {
   set_namespace(write);

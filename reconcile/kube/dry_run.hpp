@@ -9,6 +9,11 @@
 // return its refusal, if there is one.
 namespace reconcile {
 
+// HTTP 500 is both how the server reports a dead webhook, and a passing fault. So it is asked
+// twice.
+Reply send_dry_run(Api& api, const std::string& method, const std::string& path,
+                   const io::Value& body);
+
 // One object, as Helm is about to write it.
 struct PlannedWrite {
   Resource resource;

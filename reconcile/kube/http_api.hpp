@@ -19,7 +19,7 @@ class HttpApi final : public Api {
                 const Visitor& visit) override;
   std::string kubernetes_version() override;
   io::Time now() const override { return clock_; }
-  std::unique_ptr<ClusterReader> another() const override { return sibling(peer_.stall_timeout); }
+  std::unique_ptr<ClusterReader> another() const override { return sibling(stall_timeout_); }
 
   const Connection& connection() const override { return connection_; }
   std::unique_ptr<Api> sibling(io::Duration stall_timeout) const override;

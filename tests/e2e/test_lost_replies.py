@@ -40,3 +40,12 @@ def test_a_lease_that_was_not_made_is_not_held(stage, proxy, apply):
     proxy.fail(calls("POST", "/leases"))
     assert "HTTP 500" in stage.run(*apply, code=1).words
     assert stage.history() == "1:deployed"
+
+
+@pytest.mark.parametrize("path", ["/secrets", "/configmaps"])
+def test_one_failed_dry_run_is_no_refusal(stage, proxy, path):
+    stage.install(app(1))
+    stage.repository.publish(app(2))
+    rule = proxy.fail(lambda call: "dryRun" in call.query and path in call.path)
+    stage.run("plan", *APP_2, "--kubeconfig", proxy.kubeconfig)
+    assert rule.spoilt == 1

@@ -193,7 +193,9 @@ class Trial:
         deadline = time.monotonic() + 180
         # A run that says it is done must be right, so it gets no second try.
         while runs[-1].code != 0 or (fault == "competing_upgrade" and len(runs) == 1):
-            assert runs[-1].code != 3 and time.monotonic() < deadline, transcript(runs)
+            # `repair` rightly refuses when the request that failed was one for discovery.
+            is_refused = runs[-1].code == 3 and "[apiservice-unavailable]" not in runs[-1].err
+            assert not is_refused and time.monotonic() < deadline, transcript(runs)
             time.sleep(min(len(runs) - 1, 2))
             # Instead of waiting for a dead holder's Lease to expire.
             self.stage.api.send("DELETE", f"{LEASES}?fieldSelector=metadata.name=helm-reconcile")
