@@ -29,7 +29,8 @@ if(RECONCILE_STATIC)
     absl_base absl_spinlock_wait absl_int128 absl_throw_delegate absl_raw_logging_internal
     absl_log_severity)
   set(yaml_cpp_library yaml-cpp)
-  set(c_libraries curl archive yaml git2 ssh2 mbedtls mbedx509 mbedcrypto http_parser pcre2-8 ssl crypto z)
+  set(c_libraries curl archive bz2 lzma zstd nettle yaml git2 ssh2 mbedtls mbedx509 mbedcrypto
+    http_parser pcre2-8 ssl crypto z)
 else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(system REQUIRED IMPORTED_TARGET
