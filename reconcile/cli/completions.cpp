@@ -33,7 +33,7 @@ std::string brief(std::string_view help) {
 std::string bash_case(const Subcommand& command) {
   io::Strings names;
   std::string values;
-  for (const auto& flag : command.all_flags()) {
+  for (const auto& flag : command.listed_flags()) {
     names.emplace_back(flag.name);
     if (flag.value.empty()) continue;
     values += fmt::format("    {}) words={} ;;\n", io::join(names_of(flag), "|"),
@@ -53,7 +53,7 @@ std::string zsh_action(std::string_view placeholder) {
 
 std::string zsh_case(const Subcommand& command) {
   std::string text = fmt::format("{}) _arguments", command.name);
-  for (const auto& flag : command.all_flags()) {
+  for (const auto& flag : command.listed_flags()) {
     const bool repeatable = std::holds_alternative<io::Strings Options::*>(flag.field);
     const std::string value =
         flag.value.empty() ? "" : fmt::format(":{}:{}", flag.value, zsh_action(flag.value));
@@ -125,7 +125,7 @@ std::string fish_completion(const std::vector<Subcommand>& commands) {
         fmt::format("{} -n '__fish_seen_subcommand_from {}'", complete, command.name);
     if (const std::string operands = fish_value(command.operands); !operands.empty())
       text += within + operands + "\n";
-    for (const auto& flag : command.all_flags()) {
+    for (const auto& flag : command.listed_flags()) {
       text += fmt::format("{} -l {}", within, flag.name.substr(2));
       if (!flag.short_name.empty()) text += fmt::format(" -s {}", flag.short_name.substr(1));
       if (!flag.value.empty())

@@ -109,6 +109,10 @@ const Helm& Context::helm() {
   return *helm_;
 }
 
+Findings Context::check_for_helm() const {
+  return reconcile::check_for_helm(options_.helm, environment_);
+}
+
 chartcache::ChartCache Context::cache() const {
   for (const auto& chosen : {options_.cache_dir, environment_.get("HELM_RECONCILE_CACHE_DIR")}) {
     if (!chosen.empty()) return chartcache::ChartCache(chosen);

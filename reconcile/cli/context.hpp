@@ -39,6 +39,7 @@ class Context {
   Cluster& cluster();
   ClusterView view();
   const Helm& helm();
+  Findings check_for_helm() const;
   chartcache::ChartCache cache() const;
   const chartcache::Sources& sources();
   ChartFetcher fetcher();

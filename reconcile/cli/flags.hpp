@@ -22,9 +22,16 @@ struct Flag {
 struct FlagGroup {
   std::string_view title;
   std::vector<Flag> flags;
+  bool is_listed = true;
 };
 
 namespace flags {
+
+// For a command that accepts them only to hand them on to the next command that it prints.
+inline FlagGroup unlisted(FlagGroup group) {
+  group.is_listed = false;
+  return group;
+}
 
 FlagGroup targets();
 FlagGroup listing();

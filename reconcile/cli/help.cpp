@@ -16,12 +16,14 @@ std::string entry(const std::string& term, std::string_view meaning, std::size_t
 
 } // namespace
 
-std::string program_help(const std::vector<Subcommand>& commands) {
+std::string program_help() {
   std::string text =
-      fmt::format("helm-reconcile: {}\n\nUsage: helm-reconcile COMMAND [flags]\n\nCommands:\n",
-                  program_summary);
-  for (const auto& command : commands)
-    text += entry(std::string(command.name), command.summary, 14);
+      fmt::format("helm-reconcile: {}\n\nUsage: helm-reconcile COMMAND [flags]\n", program_summary);
+  for (const auto& [title, commands] : command_groups()) {
+    text += fmt::format("\n{}:\n", title);
+    for (const auto& command : commands)
+      text += entry(std::string(command.name), command.summary, 14);
+  }
   return text + "\nStart with `helm-reconcile status`, which changes nothing.\n"
                 "`helm-reconcile COMMAND --help` shows a command's flags and examples.\n";
 }
@@ -33,6 +35,7 @@ std::string command_help(const Subcommand& command) {
   for (const auto& example : io::split(command.examples, '\n')) text += "  " + example + "\n";
   std::string_view title;
   for (const auto& group : command.flags) {
+    if (!group.is_listed) continue;
     if (std::exchange(title, group.title) != group.title)
       text += fmt::format("\n{}:\n", group.title);
     for (const auto& flag : group.flags) text += entry(spelling_of(flag), flag.help, 26);

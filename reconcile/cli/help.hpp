@@ -9,7 +9,7 @@ namespace reconcile {
 
 constexpr std::string_view program_summary = "unstick Helm releases that Rancher failed to upgrade";
 
-std::string program_help(const std::vector<Subcommand>& commands);
+std::string program_help();
 std::string command_help(const Subcommand& command);
 
 std::string usage_of(const Subcommand& command);

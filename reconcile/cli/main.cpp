@@ -56,7 +56,7 @@ void dispatch(const std::string& program, const io::Strings& arguments,
     ending = {{.text = man_page(commands, RECONCILE_VERSION)}};
   } else if (first == "help" || first == "--help" || first == "-h") {
     ending = {{.text = arguments.size() < 2
-                           ? program_help(commands)
+                           ? program_help()
                            : command_help(find_command(commands, arguments[1], name))}};
   } else {
     const Subcommand& command = find_command(commands, first, name);

@@ -26,7 +26,7 @@ std::string command_section(const Subcommand& command) {
   text += ".IP\n.nf\n";
   for (const auto& example : io::split(command.examples, '\n')) text += roff(example);
   io::Strings names;
-  for (const auto& flag : command.all_flags()) names.emplace_back(flag.name);
+  for (const auto& flag : command.listed_flags()) names.emplace_back(flag.name);
   return text + ".fi\n.PP\n" + roff("Flags: " + io::join(names, ", "));
 }
 
@@ -41,7 +41,7 @@ std::string man_page(const std::vector<Subcommand>& commands, std::string_view v
   std::set<std::string_view> described;
   for (const auto& command : commands) {
     text += command_section(command);
-    for (const auto& flag : command.all_flags()) {
+    for (const auto& flag : command.listed_flags()) {
       if (described.insert(flag.name).second) flags += entry(spelling_of(flag), flag.help);
     }
   }

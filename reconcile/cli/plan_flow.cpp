@@ -54,6 +54,8 @@ std::optional<Error> ask_for_consent(const Context& context, const Heading& head
       plan.releases, [](const ReleasePlan& each) { return !each.steps.empty(); });
   const std::string question = fmt::format(
       "Change {} on {}?", io::counted(static_cast<std::size_t>(count), "release"), heading.cluster);
+  // The plan may have scrolled away by now.
+  context.console().print_error(summary_text(plan) + "\n");
   if (context.console().confirm(question)) return std::nullopt;
   return Error(Fault::interrupted, "not confirmed, so nothing was changed");
 }

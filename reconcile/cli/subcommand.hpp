@@ -39,6 +39,15 @@ struct Subcommand {
     for (const auto& group : flags) all.insert(all.end(), group.flags.begin(), group.flags.end());
     return all;
   }
+
+  // Those that help and completion offer.
+  std::vector<Flag> listed_flags() const {
+    std::vector<Flag> listed;
+    for (const auto& group : flags) {
+      if (group.is_listed) listed.insert(listed.end(), group.flags.begin(), group.flags.end());
+    }
+    return listed;
+  }
 };
 
 // Each is defined in the file of its name.
@@ -57,11 +66,27 @@ Subcommand versions_command();
 Subcommand compare_command();
 Subcommand completion_command();
 
+struct CommandGroup {
+  std::string_view title;
+  std::vector<Subcommand> commands;
+};
+
+inline std::vector<CommandGroup> command_groups() {
+  return {
+      {"Everyday commands",
+       {status_command(), apply_command(), repair_command(), doctor_command()}},
+      {"More commands",
+       {plan_command(), undo_command(), explain_command(), hook_command(), completion_command()}},
+      {"Chart utilities",
+       {fetch_command(), bundle_command(), cache_command(), versions_command(),
+        compare_command()}}};
+}
+
 inline std::vector<Subcommand> all_commands() {
-  return {status_command(),  plan_command(),      apply_command(),  repair_command(),
-          undo_command(),    hook_command(),      doctor_command(), explain_command(),
-          fetch_command(),   bundle_command(),    cache_command(),  versions_command(),
-          compare_command(), completion_command()};
+  std::vector<Subcommand> all;
+  for (const auto& group : command_groups())
+    all.insert(all.end(), group.commands.begin(), group.commands.end());
+  return all;
 }
 
 } // namespace reconcile

@@ -150,6 +150,20 @@ ChosenHelm choose_helm(const std::string& named, const io::Environment& environm
   return {candidates.back(), ask_version(candidates.back(), environment)};
 }
 
+Findings check_for_helm(const std::string& named, const io::Environment& environment) {
+  try {
+    choose_helm(named, environment);
+    return {};
+  } catch (const Error& error) {
+    if (error.fault() == Fault::interrupted) throw;
+    return {{.id = "helm-missing",
+             .severity = Severity::warning,
+             .message = "`apply` and `repair` need Helm, and this machine has none that will do.",
+             .evidence = error.what(),
+             .fix = get_helm}};
+  }
+}
+
 std::unique_ptr<Helm> find_helm(const std::string& named, const Connection& connection,
                                 const io::Environment& environment, io::Progress& progress) {
   const auto [path, version] = choose_helm(named, environment);

@@ -7,6 +7,7 @@
 #include "chartcache/base/progress.hpp"
 #include "reconcile/helm/helm.hpp"
 #include "reconcile/kube/connection.hpp"
+#include "reconcile/model/finding.hpp"
 
 namespace reconcile {
 
@@ -21,6 +22,9 @@ std::optional<io::Path> packaged_helm();
 // `named` is --helm; if that is empty, HELM_BIN. With neither, it is `helm` on the PATH if that is
 // new enough, and else the packaged one. Throws if there is no Helm that will do.
 ChosenHelm choose_helm(const std::string& named, const io::Environment& environment);
+
+// The same as a warning, for a command that only recommends one that needs Helm.
+Findings check_for_helm(const std::string& named, const io::Environment& environment);
 
 // That Helm, tied to the cluster that was read. Values reach it on standard input, and the
 // connection as a kubeconfig in memory, so nothing in the environment can point it elsewhere.

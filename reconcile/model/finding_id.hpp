@@ -20,7 +20,7 @@ class FindingId {
       "harvester-wait", "harvester-wait-capi", "harvester-wait-helm-release",
       "harvester-wait-kubevirt", "harvester-wait-longhorn", "harvester-wait-managed-chart",
       "harvester-wait-plan", "harvester-wait-rollout", "helm-corrupt", "helm-error", "helm-failed",
-      "helm-no-deployed", "helm-pending", "helm-two-deployed", "helm-uninstalling",
+      "helm-missing", "helm-no-deployed", "helm-pending", "helm-two-deployed", "helm-uninstalling",
       "hidden-prerelease", "hook-failed", "image-pull", "kind-unknown", "kube-version",
       "kubekey-kubernetes-unsupported", "kubekey-same-version", "kubekey-unknown-version",
       "kubekey-unsupported-plan", "kubekey-version-prefix", "lock-held", "mount-failed",

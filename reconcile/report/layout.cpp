@@ -10,6 +10,18 @@ namespace {
 
 constexpr std::size_t width = 80;
 
+// A remark in parentheses is the first to move down, and then the whole cell.
+std::string with_last_cell(const std::string& opening, const std::string& cell) {
+  const auto fits = [&](const std::string& text) { return opening.size() + text.size() <= width; };
+  if (fits(cell)) return opening + cell + '\n';
+  const std::size_t remark = cell.find(" (");
+  if (remark != std::string::npos && fits(cell.substr(0, remark))) {
+    return opening + cell.substr(0, remark) + '\n' + std::string(opening.size() - 1, ' ') +
+           cell.substr(remark) + '\n';
+  }
+  return std::string(io::trim(opening)) + '\n' + paragraph("  ", cell, "  ");
+}
+
 } // namespace
 
 std::string table(const std::vector<io::Strings>& rows) {
@@ -26,6 +38,16 @@ std::string table(const std::vector<io::Strings>& rows) {
     }
     text += '\n';
   }
+  return text;
+}
+
+std::string wrapped_table(const std::vector<io::Strings>& rows) {
+  std::vector<io::Strings> openings = rows;
+  for (auto& row : openings) row.back().clear();
+  const io::Strings lines = io::split(table(openings), '\n');
+  std::string text;
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    text += with_last_cell(lines[i], io::printable_line(rows[i].back()));
   return text;
 }
 

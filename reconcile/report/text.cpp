@@ -44,6 +44,17 @@ std::string changes_text(const Changes& changes) {
   return text;
 }
 
+std::string outcome_text(const ReleasePlan& release) {
+  const ReleaseSummary summary = summarise(release.facts);
+  if (release.facts.has_goal<Upgrade>())
+    return fmt::format("{} -> {}", summary.deployed.empty() ? "(none)" : summary.deployed,
+                       summary.target);
+  if (const Revision* to = release.facts.rollback_to())
+    return fmt::format("to revision {} ({})", to->number, to->version);
+  if (release.facts.has_goal<Unlock>()) return "only Helm's records change";
+  return "stays at " + summary.deployed;
+}
+
 std::string capitalised(std::string_view text) {
   std::string result(text);
   if (!result.empty() && io::is_lower(result[0]))
@@ -87,7 +98,7 @@ std::string states_text(const std::vector<ReleaseSummary>& releases) {
                     release.deployed.empty() ? "-" : release.deployed,
                     (release.is_minimum ? ">=" : "") + release.target, state_text(release)});
   }
-  return table(rows);
+  return wrapped_table(rows);
 }
 
 std::string steps_text(const Plan& plan) {
@@ -104,6 +115,24 @@ std::string steps_text(const Plan& plan) {
     parts.push_back(text + changes_text(release.changes));
   }
   return blocks(parts);
+}
+
+std::string summary_text(const Plan& plan) {
+  std::vector<io::Strings> rows;
+  for (const auto& release : plan.releases) {
+    if (release.steps.empty()) continue;
+    const std::size_t deleted = release.changes.removed.size();
+    rows.push_back({release.id().name,
+                    outcome_text(release) +
+                        (deleted == 0 ? "" : " (deletes " + io::counted(deleted, "object") + ")")});
+  }
+  const auto warnings = std::ranges::count(plan.findings, Severity::warning, &Finding::severity);
+  return fmt::format("In short{}:\n{}",
+                     warnings == 0
+                         ? ""
+                         : ", with " + io::counted(static_cast<std::size_t>(warnings), "warning") +
+                               " above",
+                     wrapped_table(rows));
 }
 
 std::string diff_text(const Plan& plan) {

@@ -12,6 +12,8 @@ std::string blocks(const io::Strings& parts);
 std::string heading_text(const std::string& cluster, const std::string& targets);
 std::string states_text(const std::vector<ReleaseSummary>& releases);
 std::string steps_text(const Plan& plan);
+// A line for each release that would change.
+std::string summary_text(const Plan& plan);
 std::string diff_text(const Plan& plan);
 // The gravest first. Findings that differ only in their subject are told once.
 std::string findings_text(Findings findings, const CommandWriter& write);

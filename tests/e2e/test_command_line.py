@@ -54,3 +54,9 @@ def test_only_a_plan_is_a_script(user):
 def test_output_that_cannot_be_written_is_an_error(user):
     with open("/dev/full", "w") as full:
         assert "No space left" in user.run("compare", "1", "2", stdout=full, code=1).words
+
+
+@pytest.mark.parametrize("command", ["status", "doctor"])
+def test_chart_flags_are_accepted_and_not_shown_where_no_chart_is_read(user, command):
+    text = user.run(command, "--repo", "charts", "--cache-dir", "cache", "--help").out
+    assert "--kubeconfig" in text and "--repo" not in text and "--cache-dir" not in text

@@ -55,6 +55,15 @@ def test_the_helm_beside_the_program(stage, on_the_path):
     assert (user.home / "packaged").exists() == (on_the_path != "a new Helm")
 
 
+def test_status_says_early_that_there_is_no_helm(stage):
+    stage.install(app(1))
+    old = stage.user.write("old/helm", "#!/bin/sh\necho v3.9.4+gdbc6d8e\n", 0o755)
+    for path, evidence in {"": "not on the PATH", old.parent: "is Helm 3.9"}.items():
+        assert evidence in stage.ask("status", *APP_2, env={"PATH": path}).finding("helm-missing")["evidence"]
+    assert stage.ask("status", *APP_2).findings() == []
+    assert stage.ask("status", "--target", "apps/app=1.0.0", env={"PATH": ""}).findings() == []
+
+
 def test_cmake_install_from_a_clone(stage):
     user = stage.user
     user.call("git", "clone", "--quiet", CHECKOUT, "clone")

@@ -143,7 +143,9 @@ def test_apply_asks_once_and_names_the_cluster(stage, answer, code, version):
     asking = Asking(stage.user, *APP_2)
     run = asking.answer(answer, code)
 
-    assert asking.asked == f"Change 1 release on {stage.plane.server} (context test)? [y/N] "
+    assert asking.asked.splitlines() == [
+        "In short:", "app  1.0.0 -> 2.0.0 (deletes 1 object)", "",
+        f"Change 1 release on {stage.plane.server} (context test)? [y/N] "]
     assert "[y/N]" not in run.err
     assert stage.deployed()[0] == version
 

@@ -81,7 +81,8 @@ Subcommand doctor_command() {
                       "helm-reconcile doctor --from-dump supportbundle.zip\n"
                       "helm-reconcile doctor -f harvester-release.yaml --detailed-exitcode",
           .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::dump(),
-                    flags::charts(), flags::cache(), flags::exit_code(), flags::output()},
+                    flags::unlisted(flags::charts()), flags::unlisted(flags::cache()),
+                    flags::exit_code(), flags::output()},
           .run = run_doctor};
 }
 

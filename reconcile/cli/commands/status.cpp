@@ -4,6 +4,10 @@
 namespace reconcile {
 namespace {
 
+bool has_pending_release(const Survey& survey) {
+  return std::ranges::count(survey.findings, FindingId("helm-pending"), &Finding::id) > 0;
+}
+
 Survey survey_view(const TargetSet& targets, Context& context) {
   const ClusterView view = context.view();
   if (targets.targets.empty() && !context.options().from_dump.empty()) {
@@ -14,12 +18,13 @@ Survey survey_view(const TargetSet& targets, Context& context) {
   }
   Survey survey = survey_cluster(targets, view.reader, view.history, context.policy());
   append(survey.findings, view.limits);
+  if (context.options().from_dump.empty() && (survey.work_to_do || has_pending_release(survey)))
+    append(survey.findings, context.check_for_helm());
   return survey;
 }
 
 std::string all_done(const Survey& survey, const Options& options) {
-  const bool other_is_stuck =
-      std::ranges::count(survey.findings, FindingId("helm-pending"), &Finding::id) > 0;
+  const bool other_is_stuck = has_pending_release(survey);
   if (!options.from_dump.empty())
     return other_is_stuck
                ? "The releases in the table were at their targets, but another was stuck.\n"
@@ -66,8 +71,8 @@ Subcommand status_command() {
                       "helm-reconcile status --from-dump supportbundle.zip\n"
                       "helm list -A | helm-reconcile status -f targets.yaml --from-list -",
           .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::listing(),
-                    flags::dump(), flags::charts(), flags::cache(), flags::exit_code(),
-                    flags::output()},
+                    flags::dump(), flags::unlisted(flags::charts()),
+                    flags::unlisted(flags::cache()), flags::exit_code(), flags::output()},
           .run = run_status};
 }
 
