@@ -5,6 +5,7 @@
 #include "chartcache/base/signals.hpp"
 #include "reconcile/doctor/rancher_rollout.hpp"
 #include "reconcile/hook/decision.hpp"
+#include "reconcile/hook/harvester_rollback.hpp"
 
 namespace reconcile {
 namespace {
@@ -17,6 +18,8 @@ using io::Fault;
 constexpr io::Duration shortest_pause = 500ms;
 constexpr io::Duration longest_pause = 10s;
 constexpr io::Duration reminder_interval = 1min;
+// Three of the looks that Harvester's wait takes.
+constexpr io::Duration shortest_turn_for_harvester = 15s;
 
 bool may_pass(Fault fault) { return fault == Fault::busy || fault == Fault::connection; }
 
@@ -74,9 +77,8 @@ class HookRun {
         services_.policy.ignore_rancher
             ? ""
             : why_rancher_is_unready(services_.cluster.api, targets_.rancher_version);
-    if (!unready.empty()) since_rollout_ = {};
-    const HookDecision decision =
-        decide(survey, since_rollout_.elapsed() >= times_.grace, acted_on_);
+    if (!unready.empty()) since_rollout_ = since_rollback_due_ = {};
+    HookDecision decision = decide(survey, since_rollout_.elapsed() >= times_.grace, acted_on_);
     // While Rancher rolls out, its settings may still be the old one's.
     if (decision.passes && (unready.empty() || !targets_.ranchers_settings)) {
       if (unready.empty()) restore_after_killed_run();
@@ -85,7 +87,19 @@ class HookRun {
     if (!unready.empty()) return "Rancher to roll out: " + io::replace_all(unready, "\n", "; ");
     // A failed upgrade is not tried again, but the release may have got there all the same.
     if (failure_) throw Error(*failure_);
+    const HarvesterRollbacks rollbacks = forecast_rollbacks(survey, targets_.harvester);
+    if (is_harvesters_turn(rollbacks))
+      return "Harvester to roll back the pending revision of " + rollbacks.next->name;
+    for (const auto& id : rollbacks.later) decision.due.erase(id);
     return decision.due.empty() ? decision.waiting_for : act(decision);
+  }
+
+  // The turn ends, since Harvester may have used its one rollback, or skipped its waits.
+  bool is_harvesters_turn(const HarvesterRollbacks& rollbacks) {
+    const bool is_new = std::exchange(next_rollback_, rollbacks.next) != rollbacks.next;
+    if (is_new || !rollbacks.is_due) since_rollback_due_ = {};
+    return rollbacks.next &&
+           since_rollback_due_.elapsed() < std::max(times_.grace, shortest_turn_for_harvester);
   }
 
   std::string act(const HookDecision& decision) {
@@ -164,6 +178,8 @@ class HookRun {
   bool has_seen_upgrade_ = false;
   std::optional<Error> failure_;
   std::string awaited_;
+  std::optional<ReleaseId> next_rollback_;
+  io::Stopwatch since_rollback_due_;
   io::Stopwatch since_start_;
   io::Stopwatch since_rollout_;
   io::Stopwatch since_report_;

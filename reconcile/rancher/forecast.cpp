@@ -42,6 +42,25 @@ std::string which_is_wrong(const Version& target, const Pin& pin, bool is_from_r
              : "The target is likely wrong: the setting is the one that this Rancher came with.";
 }
 
+Fix fix_for_own_target(bool is_refused) {
+  return is_refused
+             ? "Correct the wrong one. Or add --ignore-rancher, and expect Rancher to undo it."
+             : "Correct the wrong one.";
+}
+
+// Nobody can change the release file of an upgrade that runs.
+Fix fix_for_release_file(const Target& target, const Release& release, bool would_undo) {
+  const Fix afterwards{"When the upgrade has ended, return to Rancher's version:",
+                       own_command({"apply"})};
+  const auto deployed = version_if_deployed(release.newest());
+  if (deployed && target.is_met_by(*deployed)) return afterwards;
+  Command apply = next_command({"apply", "--allow-downgrade"});
+  if (would_undo && rancher::is_webhook(target.id)) apply.words.emplace_back("--ignore-rancher");
+  return Fix{"Harvester waits for the target, right or wrong. To let it go on, run this on a node:",
+             apply} +
+         afterwards;
+}
+
 } // namespace
 
 bool RancherView::is_at_targets_version() const {
@@ -120,10 +139,8 @@ Findings RancherView::compare_with_pin(const Target& target, const Release& rele
            .evidence = fmt::format("deployed {}, target {}, Rancher's {} {}",
                                    deployed == nullptr ? "none" : deployed->version,
                                    target.version.text(), pin->setting, pin->version.text()),
-           .fix = refuses ? "Correct the wrong one. Or, to let a waiting Harvester upgrade pass "
-                            "before Rancher undoes it, add --ignore-rancher."
-                          : "Correct the wrong one. Harvester waits for what its release file "
-                            "says, right or wrong."}};
+           .fix = targets_version.empty() ? fix_for_own_target(refuses)
+                                          : fix_for_release_file(target, release, would_undo)}};
 }
 
 } // namespace reconcile

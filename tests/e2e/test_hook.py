@@ -4,12 +4,13 @@ import json
 import os
 import re
 import tarfile
+from datetime import timedelta
 
 import pytest
 import yaml
 
 from harness.basics import AS_ROOT, PROGRAM, ROOT, tool, wait_until
-from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, fleet, rancher_charts, thing
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, WEBHOOK_RC, app, crd, fleet, rancher_charts, thing
 from harness.harvester import UPGRADE_SCRIPT, UPGRADES, fake_exec, release_file, run_rancher, serve_at, start_upgrade
 from harness.user import finish
 from ways import INCIDENT
@@ -217,6 +218,37 @@ def test_the_drop_in_clears_what_harvester_leaves_pending(stage, harvester, vers
     log = finish(harvester(version, "--stale-after 1s --grace 0s")).err
     assert log.count("The earlier pre-hook ran.") == 1 and "Jobs still running: 0" in log
     assert stage.deployed("fleet") == (FLEET, {})
+
+
+def test_the_drop_in_leaves_a_rollback_to_harvester(stage, harvester, proxy):
+    stage.abandon(fleet("106.0.0+up0.12.0-rc.4"))
+    proxy.clock_ahead = timedelta(minutes=5)
+    script = harvester("v1.8.0", f"--kubeconfig {proxy.kubeconfig} --stale-after 0s")
+    await_line(script, "Waiting for Harvester to roll back the pending revision of fleet")
+    assert stage.history("fleet") == "1:deployed 2:pending-upgrade" and not any(call.is_write for call in proxy.log)
+
+    stage.user.write("minutes", "6")
+
+    assert "Rollback was a success" in finish(script).err
+    assert stage.history("fleet") == "1:superseded 2:pending-upgrade 3:superseded 4:deployed"
+    assert stage.deployed("fleet") == (FLEET, {})
+
+
+def test_the_way_out_when_the_iso_names_a_candidate(stage, harvester):
+    for chart in rancher_charts(FLEET, WEBHOOK):
+        stage.install(chart)
+    stage.repository.publish(*rancher_charts(FLEET_RC, WEBHOOK_RC))
+    script = harvester("v1.8.0", versions=(FLEET_RC, WEBHOOK_RC))
+    log = await_line(script, "Error: ")
+    way_out, way_back = re.search(r"let it go on.*?(helm-reconcile apply[^\n]*).*?(helm-reconcile apply[^\n]*)",
+                                  log, re.S).groups()
+
+    stage.user.call(*way_out.split(), "--yes")
+    assert finish(script).err.endswith("The upgrade is done.\n")
+
+    stage.api.send("DELETE", f"{UPGRADES}/hvst-1")
+    stage.user.call(*way_back.split(), "--yes")
+    assert (stage.deployed("fleet")[0], stage.deployed("rancher-webhook")[0]) == (FLEET, WEBHOOK)
 
 
 def test_harvester_goes_on_when_the_drop_in_fails(stage, harvester):

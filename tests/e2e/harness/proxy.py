@@ -7,6 +7,8 @@ import threading
 import urllib.parse
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
+from email.utils import format_datetime, parsedate_to_datetime
 from pathlib import Path
 
 from .control_plane import ControlPlane
@@ -71,6 +73,7 @@ class Proxy(Server):
         self.log: list[Call] = []
         self.rules: list[Rule] = []
         self.guard = threading.Lock()
+        self.clock_ahead = timedelta()  # Clients are told so, and take every object to be that much older.
         self.intercept = self.relay
         self.kubeconfig = folder / "proxied-kubeconfig"
         self.kubeconfig.write_text(json.dumps(plane.config(
@@ -101,6 +104,8 @@ class Proxy(Server):
                 name: value for name, value in request.headers.items() if name.lower() not in ONE_HOP})
             response = upstream.getresponse()
             call.status = response.status
+            date = parsedate_to_datetime(response.headers["Date"]) + self.clock_ahead
+            response.headers.replace_header("Date", format_datetime(date, usegmt=True))
             return spoil(request, rule.status) if rule else pass_on(response, request)
 
 
