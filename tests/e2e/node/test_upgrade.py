@@ -144,5 +144,5 @@ def test_a_rancher_operation_whose_helm_is_killed(stage, node, job_image):
     assert stage.api.get(OPERATION_POD)["status"]["phase"] == "Running"
     assert stage.history("fleet") == "1:deployed 2:pending-upgrade"
 
-    stage.run(*apply, "--stale-after", "0s")
+    stage.run(*apply)  # With no wait: the pod proves that its Helm is dead.
     assert stage.deployed("fleet") == (FLEET, {})

@@ -12,9 +12,10 @@ import pytest
 
 from harness.charts import app
 from harness.server import Server, tls_context
-from ways import APP_2
+from ways import APP_2, NOW
 
 ARCHIVE = Path(os.environ["HELM_RECONCILE_PACKAGE"])
+FULL = ARCHIVE.with_name(ARCHIVE.name.replace(".tar.gz", "-full.tar.gz"))
 EMULATOR = os.environ.get("HELM_RECONCILE_EMULATOR", "")
 NAME_SERVER = "127.0.53.1"
 
@@ -87,3 +88,32 @@ def test_on_a_node_it_finds_rke2s_kubeconfig(stage, empty_root):
     stage.user.write("root/etc/rancher/rke2/rke2.yaml",
                      stage.plane.config({"certificate-authority": "ca.crt"}))
     assert empty_root("status", *APP_2, "-o", "json").states() == {"app": "behind"}
+
+
+@pytest.fixture
+def full(user):
+    """The full package's folder."""
+    user.call("sh", "-c", 'cd "$1" && sha256sum -c "$2.sha256"', "sh", FULL.parent, FULL.name)
+    user.call("tar", "-xzf", FULL)
+    return user.home / FULL.name.removesuffix(".tar.gz")
+
+
+def test_the_full_package_has_the_jobs_image(user, full):
+    image = user.call("skopeo", "inspect", f"oci-archive:{full}/job-image.tar").json
+    assert FULL.name.endswith(f"-{image['Architecture']}-full.tar.gz")
+    assert "\nhelm\tv3." in (full / "licenses/VERSIONS").read_text()
+
+
+@pytest.mark.skipif(bool(EMULATOR), reason="an emulated program cannot start the packaged Helm")
+def test_the_full_package_needs_nothing_on_the_path(stage, full):
+    def run(*arguments):
+        stage.user.call(full / "helm-reconcile", *arguments, "--yes", env={"PATH": ""})
+
+    stage.install(app(1))
+    stage.repository.publish(app(2))
+    run("apply", *APP_2)
+    assert stage.deployed()[0] == "2.0.0"
+
+    stage.abandon(app(3))
+    run("repair", "app", *NOW)
+    assert stage.deployed() == ("2.0.0", {})
