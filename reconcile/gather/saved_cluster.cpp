@@ -127,8 +127,9 @@ SavedCluster::SavedCluster(const std::string& input)
 }
 
 std::string SavedCluster::description() const {
-  return fmt::format("the dump {}, as of {}", io::printable_line(io::name_of_input(input_)),
-                     io::format_time(loaded_.dump.now()));
+  const io::Time time = loaded_.dump.now();
+  return fmt::format("a dump in {}{}", io::printable_line(io::name_of_input(input_)),
+                     time == io::Time() ? "" : ", as of " + io::format_time(time));
 }
 
 Findings SavedCluster::limits() const {

@@ -381,7 +381,8 @@ def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
     run = wait_until(lambda: (r := examine(stage, *as_guest(stage), code=None)).code == 2 and r, "the role")
     assert run.findings("warning") == ["image-pull", "apiservice-unavailable"]
     assert "delete" not in run.finding("apiservice-unavailable")["fix"]
-    assert [check["name"] for check in run.json["checks"] if check["ran"]] == ["pods", "api-services", "api-versions", "logs"]
+    assert [check["name"] for check in run.json["checks"] if check["ran"]] == [
+        "pods", "api-services", "api-versions", "logs"]
     assert "Not run: fleet-bundles: the cluster has no Fleet API" in stage.run("doctor").out
 
 

@@ -44,11 +44,13 @@ def test_a_stuck_upgrade_is_told_from_the_jobs_log_and_the_apps(stage, upgrade_s
         "status": {"phase": "Running"}})
 
     run = stage.ask("status", "--from-dump", dumps.support_bundle(stage), **NO_CLUSTER)
-    assert {each["target"] for each in run.json["releases"]} == {"1.0.0"} and "release-file-unreachable" in run.findings()
+    assert {each["target"] for each in run.json["releases"]} == {"1.0.0"}
+    assert "release-file-unreachable" in run.findings()
 
     harvester.set_setting(stage, "fleet-version", value=FLEET)
-    log = f"{harvester.release_file()}Upgrading Rancher\nwait helm release cattle-fleet-system fleet fleet-{FLEET} 0.12.0 deployed"
-    bundle = dumps.support_bundle(stage, {"logs/harvester-system/hvst-1-apply-manifests-a/apply.log": dumps.log_file(log)})
+    log = f"{harvester.release_file()}wait helm release cattle-fleet-system fleet fleet-{FLEET} 0.12.0 deployed"
+    bundle = dumps.support_bundle(stage, {
+        "logs/harvester-system/hvst-1-apply-manifests-a/apply.log": dumps.log_file(log)})
     run = stage.ask("status", "--from-dump", bundle, "--detailed-exitcode", code=2, **NO_CLUSTER)
     assert {each["name"]: each["target"] for each in run.json["releases"]} == {
         "fleet-crd": FLEET, "fleet": FLEET, "rancher-webhook": WEBHOOK}

@@ -120,7 +120,7 @@ class Loader {
     if (is_named(path, "bundleGenerationError.log")) return read_failures(content);
     const std::string text = read_saved_text(content);
     if (is_named(path, "metadata.yaml")) read_metadata(text);
-    read_objects(io::in_one_chunk(text), interest_.keeps_object, dump());
+    read_saved_objects(text, interest_.keeps_object, dump());
   }
 
   void on_damage(const io::Error& error) {

@@ -1,5 +1,6 @@
 #include "reconcile/kube/dump/objects_file.hpp"
 
+#include <fmt/core.h>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,53 +29,67 @@ Value without_null_words(const Value& value, std::string_view key) {
   return clean;
 }
 
+// Dropping such an object, or taking its time for long ago, would change findings without a word.
+void require_sound(const Value& metadata, const DumpKind& kind, int line) {
+  const std::string& created = metadata["creationTimestamp"].text();
+  const std::string place = line == 0 ? "" : fmt::format("line {}: ", line);
+  const char* remedy = "Save it again with `kubectl get -o yaml`, and do not edit it.";
+  if (metadata["name"].text().empty())
+    throw io::Error(io::Fault::input, fmt::format("{}a {} has no name", place, kind.kind), remedy);
+  if (!created.empty() && !io::parse_time(created)) {
+    throw io::Error(
+        io::Fault::input,
+        fmt::format("{}a {}'s creationTimestamp is not a time such as 2030-01-31T12:00:00Z", place,
+                    kind.kind),
+        remedy);
+  }
+}
+
+// One object, or one list of them.
 class Document {
  public:
-  Document(io::YamlReader& reader, const ObjectFilter& keep, Dump& dump)
-      : reader_(reader), keep_(keep), dump_(dump) {}
+  Document(const ObjectFilter& keep, Dump& dump) : keep_(keep), dump_(dump) {}
 
-  void read() {
-    if (reader_.enter_list()) {
-      read_items();
-    } else if (reader_.enter_map()) {
-      read_object_or_list();
+  void read_yaml(io::YamlReader& reader) {
+    Value root = Value::map();
+    if (reader.enter_map()) {
+      while (const auto key = reader.next_key())
+        root.append(*key, *key == "items" ? read_items(reader) : reader.read());
     } else {
-      reader_.skip();
+      read_items(reader);
     }
-    for (auto& [kind, object] : objects_) dump_.add(*kind, std::move(object));
+    finish(root);
+  }
+
+  void read_json(std::string_view text) {
+    finish(io::parse_json_list(text, [this](const Value& item) { take_item(item); }));
   }
 
  private:
-  void read_object_or_list() {
-    Value root = Value::map();
-    bool is_list = false;
-    while (const auto key = reader_.next_key()) {
-      if (*key == "items" && reader_.enter_list()) {
-        is_list = true;
-        read_items();
-      } else {
-        root.append(*key, reader_.read());
-      }
-    }
-    if (root["kind"].text().ends_with("List")) return finish_list(root);
-    // Its keys are sorted, so `kind` comes after the items.
-    if (is_list && root.has("apiVersion"))
-      throw io::Error(io::Fault::input,
-                      "it is cut short: the line `kind: List` is missing at its end");
-    take(root);
+  // Gives an empty list in their place.
+  Value read_items(io::YamlReader& reader) {
+    if (!reader.enter_list()) return reader.read();
+    while (reader.next_item()) take_item(reader.read());
+    return Value::list();
   }
 
-  void read_items() {
-    while (reader_.next_item()) {
-      io::throw_if_stop_requested();
-      const Value item = reader_.read();
-      if (item.has("kind")) {
-        take(item);
-      } else {
-        untyped_.push_back(io::to_json(item));
-        count(untyped_.back().size());
-      }
+  void take_item(const Value& item) {
+    io::throw_if_stop_requested();
+    if (item.has("kind")) return take(item);
+    count(untyped_.emplace_back(io::to_json(item)).size());
+  }
+
+  void finish(const Value& root) {
+    if (root["kind"].text().ends_with("List")) {
+      finish_list(root);
+    } else if (root["items"].is_list() && root.has("apiVersion")) {
+      // Its keys are sorted, so `kind` comes after the items.
+      throw io::Error(io::Fault::input,
+                      "it is cut short: the line `kind: List` is missing at its end");
+    } else {
+      take(root);
     }
+    for (auto& [kind, object] : objects_) dump_.add(*kind, std::move(object));
   }
 
   // The items of a PodList and the like need not name their kind.
@@ -94,7 +109,8 @@ class Document {
 
   void take(const DumpKind& kind, const Value& saved) {
     Value object = without_null_words(saved, "");
-    if (object["metadata"]["name"].text().empty() || !keep_(kind, object)) return;
+    require_sound(object["metadata"], kind, saved.line());
+    if (!keep_(kind, object)) return;
     count(objects_.emplace_back(&kind, object).second.json.size());
   }
 
@@ -104,7 +120,6 @@ class Document {
       throw io::TooLarge("its objects take more than " + io::format_size(Dump::max_size));
   }
 
-  io::YamlReader& reader_;
   const ObjectFilter& keep_;
   Dump& dump_;
   std::vector<std::pair<const DumpKind*, Dump::Packed>> objects_;
@@ -116,7 +131,15 @@ class Document {
 
 void read_objects(const io::ChunkReader& text, const ObjectFilter& keep, Dump& dump) {
   io::YamlReader reader(text, io::DuplicateKeys::refuse);
-  while (reader.next_document()) Document(reader, keep, dump).read();
+  while (reader.next_document()) Document(keep, dump).read_yaml(reader);
+}
+
+void read_saved_objects(std::string_view text, const ObjectFilter& keep, Dump& dump) {
+  // libyaml reads most JSON, but not an emoji that is written as two escapes.
+  const bool is_json =
+      io::trim(text).starts_with('{') && io::trim(io::trim(text).substr(1)).starts_with('"');
+  if (is_json) return Document(keep, dump).read_json(text);
+  read_objects(io::in_one_chunk(text), keep, dump);
 }
 
 } // namespace reconcile

@@ -18,7 +18,7 @@ def running_pod() -> Json:
     pod = charts.unattended_pod("pod-NUMBER")
     pod["metadata"] |= {"namespace": "NAMESPACE", "managedFields": [{"fieldsV1": {
         f"k:{json.dumps({'name': name})}": {".": {}, "f:name": {}, "f:value": {}} for name in variables}}]}
-    pod["spec"]["containers"][0]["env"] = [{"name": name, "value": "a value of an ordinary length"} for name in variables]
+    pod["spec"]["containers"][0]["env"] = [{"name": name, "value": "a value of the usual length"} for name in variables]
     return pod | {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
 
 

@@ -181,6 +181,23 @@ TEST(Dumps, WhatIsNoDumpIsRefused) {
             "files");
 }
 
+TEST(Dumps, AnEditedObjectIsNotDroppedInSilence) {
+  const auto with = [](const std::string& metadata) {
+    return open({{"a.yaml", list_of("{apiVersion: v1, kind: Pod, metadata: {" + metadata + "}}")}});
+  };
+  EXPECT_TRUE(fails_with("line 3: a Pod has no name", [&] { with(""); }));
+  EXPECT_TRUE(
+      fails_with("creationTimestamp", [&] { with("name: a, creationTimestamp: 2030/01/01"); }));
+  EXPECT_FALSE(io::contains(with("name: a")->description(), "1970"));
+}
+
+TEST(Dumps, JsonMayEscapeAnEmoji) {
+  const auto saved = open(
+      {{"a.json",
+        R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "note": "\ud83d\ude00"})"}});
+  EXPECT_EQ(saved->dump().list({"v1", "pods"}).at(0)["note"].text(), "\U0001F600");
+}
+
 TEST(Selectors, MatchAsTheApiServerDoes) {
   const io::Value object =
       io::parse_yaml("{metadata: {labels: {a: b, x.io/y: ''}}, status: {phase: Running}}");
