@@ -9,7 +9,7 @@ namespace {
 
 struct KnownIssue {
   FindingId id;
-  int number;
+  int number = 0;
 };
 
 constexpr std::array<KnownIssue, 3> of_fleet{{

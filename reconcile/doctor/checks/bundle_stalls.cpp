@@ -19,10 +19,10 @@ Advice left_pending(const Value& bundle) {
 }
 
 Advice records_cannot_be_deleted(const Value& bundle) {
-  return {"Harvester's own webhook does not let Helm delete the release's old records. " +
-              see_harvester_issue(7088),
-          {"Harvester's manual gives these steps. Delete the webhook's configuration, which the "
-           "webhook writes again when it starts:",
+  const std::string cause =
+      "Harvester's own webhook does not let Helm delete the release's old records. ";
+  return {cause + see_harvester_issue(7088),
+          {"Harvester's manual gives three steps. Delete the webhook's configuration:",
            kubectl_command({"delete", "validatingwebhookconfiguration", "harvester-validator"}),
            "Have Fleet try again, mcc-harvester-crd before mcc-harvester:", deploy_again(bundle),
            "Delete two Services that the new Longhorn no longer has:",

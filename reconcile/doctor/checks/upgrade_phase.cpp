@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <string_view>
 
 #include <fmt/core.h>
@@ -25,6 +24,11 @@ struct Phase {
   std::string_view waits_for;
 };
 
+struct NodeWait {
+  std::string_view state;
+  std::string_view reason;
+};
+
 // clang-format off
 constexpr auto phases = std::to_array<Phase>({
     {"PreparingLoggingInfra",   "its first step", "the pods that collect its logs"},
@@ -38,14 +42,14 @@ constexpr auto phases = std::to_array<Phase>({
 });
 
 // A node in any other state waits for its turn, or is done.
-const std::map<std::string, std::string_view> node_waits{
+constexpr auto node_waits = std::to_array<NodeWait>({
     {"Images preloading",   "it loads the new images"},
     {"Node-upgrade paused", "someone has paused its upgrade"},
     {"Pre-draining",        "its virtual machines must move or stop, and its volumes must be healthy"},
     {"Pre-drained",         "its pods are evicted, and RKE2 is upgraded"},
     {"Post-draining",       "it installs the new operating system"},
     {"Waiting Reboot",      "it must come back with the new operating system"},
-};
+});
 // clang-format on
 
 std::string for_how_long(std::optional<io::Time> since, io::Time now) {
@@ -60,10 +64,11 @@ std::optional<io::Time> last_step_on(const std::string& node, const ClusterSnaps
 std::string describe_nodes(const HarvesterUpgrade& upgrade, const ClusterSnapshot& snapshot) {
   io::Strings lines;
   for (const auto& [node, state] : upgrade.nodes) {
-    if (!node_waits.contains(state)) continue;
+    const auto* wait = std::ranges::find(node_waits, state, &NodeWait::state);
+    if (wait == node_waits.end()) continue;
     lines.push_back(fmt::format("node {} is \"{}\"{}: {}", node, state,
                                 for_how_long(last_step_on(node, snapshot), snapshot.now),
-                                node_waits.at(state)));
+                                wait->reason));
   }
   return io::join(lines, "\n");
 }

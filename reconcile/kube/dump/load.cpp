@@ -95,10 +95,12 @@ class Loader {
   Dump& dump() { return loaded_.dump; }
 
   bool wants(const std::string& path) {
-    current_ = as_bundle_file(path);
-    if (current_) {
-      note_coverage(*current_);
-      return dump().kind_of(current_->resource) != nullptr;
+    kind_ = nullptr;
+    if (const auto file = as_bundle_file(path)) {
+      note_coverage(*file);
+      kind_ = dump().kind_of(file->resource);
+      ns_ = file->resource.ns;
+      return kind_ != nullptr;
     }
     if (const auto log = as_log_file(path)) return interest_.keeps_logs(log->ns, log->pod);
     return is_named(path, "bundleGenerationError.log") || may_hold_objects(path);
@@ -114,7 +116,7 @@ class Loader {
   }
 
   void read(const std::string& path, const io::ChunkReader& content) {
-    if (current_) return read_objects(content, interest_.keeps_object, dump());
+    if (kind_ != nullptr) return read_objects(content, interest_.keeps_object, dump());
     if (const auto log = as_log_file(path))
       return log->container.empty() ? read_pod_logs(*log, content) : read_log(*log, content);
     if (is_named(path, "bundleGenerationError.log")) return read_failures(content);
@@ -124,9 +126,8 @@ class Loader {
   }
 
   void on_damage(const io::Error& error) {
-    const DumpKind* kind = current_ ? dump().kind_of(current_->resource) : nullptr;
-    if (!current_ || kind == nullptr) return loaded_.unread.push_back(excerpt(error.what()));
-    dump().add_failure(*kind, current_->resource.ns, excerpt(error.what()));
+    if (kind_ == nullptr) return loaded_.unread.push_back(excerpt(error.what()));
+    dump().add_failure(*kind_, ns_, excerpt(error.what()));
   }
 
   // Line by line, since the description in it is the user's own text.
@@ -180,7 +181,9 @@ class Loader {
 
   const DumpInterest& interest_;
   LoadedDump loaded_;
-  std::optional<BundleFile> current_; // If the file that is being read is one.
+  // Of the file that is being read, if it is one of a bundle's lists.
+  const DumpKind* kind_ = nullptr;
+  std::string ns_;
   std::set<std::string> roots_;
 };
 
