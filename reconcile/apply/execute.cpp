@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <span>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -82,9 +83,16 @@ class Run {
     io::throw_if_stop_requested();
     lock_.require_held();
     services_.progress.say(release.id().name + ": " + release.steps.back().description);
-    outcome_.changed = true;
-    io::during(release.id().text(),
-               [&] { ask_owner(release.facts, services_, outcome_.findings); });
+    const bool changed_earlier = std::exchange(outcome_.changed, true);
+    io::during(release.id().text(), [&] {
+      try {
+        ask_owner(release.facts, services_, outcome_.findings);
+      } catch (const io::Error& error) {
+        // The plan has read all that the wait reads, so it was the write that was forbidden.
+        if (error.fault() == io::Fault::access) outcome_.changed = changed_earlier;
+        throw;
+      }
+    });
   }
 
   // Makes the checks that needed the earlier releases.

@@ -56,13 +56,13 @@ Objects objects_to_compare(const Release& release, const Revision& to,
   return objects;
 }
 
-// It is pending, so that other Helms stay out.
+// It is pending, so that other Helms stay out. helm-controller would uninstall a pending rollback.
 Step working_copy(int original, std::string manifest, std::string_view purpose) {
   return {Action::copy_record,
           fmt::format("Store a copy of revision {} {}", original, purpose),
           original,
           {},
-          {Status::pending_rollback, std::move(manifest), std::string(working_copy_description)}};
+          {Status::pending_upgrade, std::move(manifest), std::string(working_copy_description)}};
 }
 
 } // namespace

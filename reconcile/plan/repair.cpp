@@ -133,6 +133,12 @@ ReleaseFacts assess_repair(Release release, const Controllers& controllers, Repa
   facts.goal = goal;
   facts.is_repair = true;
   facts.repair = std::move(repair);
+  if (!controllers.is_complete) {
+    facts.findings.push_back({.id = "check-not-run",
+                              .severity = Severity::warning,
+                              .message = "Not checked, for lack of permission: which controller "
+                                         "manages this release, and whether it is at work."});
+  }
   if (strategy == Strategy::rollback && rollback != nullptr && !was_deployed(destination) &&
       !is_removed(facts.release)) {
     facts.findings.push_back(

@@ -181,7 +181,7 @@ def test_a_rewrite_survives_being_cut_off_between_its_writes(stage, proxy, is_pe
         lambda call: call.method == "PUT" and call.path.endswith("app.v1"), 2, 9, 403)
     repair(stage, "app", "--kubeconfig", proxy.kubeconfig, code=5)
     assert rule.spoilt and stage.history() == (
-        "1:deployed 2:pending-upgrade 3:pending-rollback" if is_pending else "1:deployed 2:deployed")
+        "1:deployed 2:pending-upgrade 3:pending-upgrade" if is_pending else "1:deployed 2:deployed")
 
     stage.run("repair", "app", "--yes")
     assert stage.deployed() == ("1.0.0", MINE) and stage.config_maps() == {"common": {"key1": "set"}, "only1": {}}
