@@ -21,6 +21,10 @@ def kubectl(stage, *arguments, **options):
     return stage.user.call(tool("kubectl"), *arguments, **options).out
 
 
+def wait_for(stage, namespace, name, condition):
+    kubectl(stage, "-n", namespace, "wait", name, f"--for={condition}", "--timeout=2m")
+
+
 def follow_the_manual(stage, words):
     """Starts the block of commands in docs/hook.md that has these words."""
     blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs/hook.md").read_text(), re.S)
@@ -61,12 +65,12 @@ def stuck_upgrade(stage):
 
 def test_the_job_beside_a_rancher_pod_that_crashes(stage, job_image, stuck_upgrade):
     stage.create(pod("crashing", "rancher", "example.test/rancher:v2.11.0", ["false"]), namespace="cattle-system")
-    kubectl(stage, "-n", "cattle-system", "wait", "pod/crashing", "--for=jsonpath={.status.phase}=Running")
+    wait_for(stage, "cattle-system", "pod/crashing", "jsonpath={.status.phase}=Running")
 
     log = finish(follow_the_manual(stage, "kubectl apply -k")).words
 
     assert "Targets: Harvester v1.5.0's release file, upgrade hvst-1" in log
-    kubectl(stage, "-n", "cattle-system", "wait", "job/helm-reconcile", "--for=condition=Complete")
+    wait_for(stage, "cattle-system", "job/helm-reconcile", "condition=Complete")
     assert (stage.deployed("fleet")[0], stage.deployed("rancher-webhook")[0]) == (FLEET, WEBHOOK)
     finish(follow_the_manual(stage, "kubectl delete -k"))
 
@@ -106,7 +110,7 @@ def test_the_drop_in_built_by_its_dockerfile(stage, node, stuck_upgrade):
         {"name": name, "value": value} for name, value in
         {"HARVESTER": "v1.8.0", "FLEET": FLEET, "WEBHOOK": WEBHOOK}.items()]
     stage.create(job, namespace="harvester-system")
-    kubectl(stage, "-n", "harvester-system", "wait", "pod/apply-manifests", "--for=condition=Ready")
+    wait_for(stage, "harvester-system", "pod/apply-manifests", "condition=Ready")
     log = kubectl(stage, "-n", "harvester-system", "logs", "-f", "apply-manifests")
 
     assert "helm upgrade fleet-crd" in log and log.endswith("The upgrade is done.\n"), log
