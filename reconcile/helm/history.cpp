@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/helm/mirrored.hpp"
 #include "chartcache/base/file.hpp"
+#include "reconcile/helm/mirrored.hpp"
 
 namespace reconcile {
 namespace {

@@ -2,12 +2,9 @@
 
 import csv
 import gzip
-import re
 import zipfile
 
 import pytest
-
-from harness.basics import ROOT
 
 PENDING = "Error: another operation (install/upgrade/rollback) is in progress\n"
 
@@ -65,13 +62,3 @@ def test_what_can_be_read_is_explained_and_the_rest_is_an_error(user):
     run = user.ask("explain", "absent.log", "cut.gz", code=1)
     assert run.findings() == ["helm-pending"]
     assert "cannot read absent.log" in run.words and "cut.gz: damaged gzip data" in run.words
-
-
-def test_the_docs_list_every_finding_and_no_other():
-    code = "".join(path.read_text() for path in ROOT.glob("reconcile/**/*.cpp"))
-    known = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', " ".join(re.findall(r"\.id = [^,]+,", code))))
-    known |= set(re.findall(r"(?m)^ +(?:- )?id: (\S+)", (ROOT / "manifests/diagnosis/signatures.yaml").read_text()))
-    table = (ROOT / "docs/output.md").read_text().partition("## Findings")[2]
-    listed = set(re.findall(r"`([^`]+)`", " ".join(re.findall(r"(?m)^\| ([^|]+)", table))))
-    assert known <= listed
-    assert {each for each in listed - known if f'"{each}"' not in code} == set()

@@ -24,6 +24,7 @@
 #include "reconcile/helm/record.hpp"
 #include "reconcile/kube/connection.hpp"
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/manifest_writer.hpp"
 #include "reconcile/model/mask.hpp"
 
 namespace reconcile {
@@ -80,6 +81,26 @@ void record(std::string_view input) {
   Mask(Release{.revisions = {before}})(before.manifest);
   parse_workloads(before.manifest, "apps");
   parse_manifest(before.manifest, "apps");
+}
+
+void manifest(std::string_view input) {
+  const auto served = [](const std::string& api_version, const std::string& kind) {
+    const bool is_beta = api_version.ends_with("/v1beta1");
+    return kind == "Gone" ? "" : api_version.substr(0, api_version.size() - (is_beta ? 5 : 0));
+  };
+  Objects expected;
+  for (auto [key, object] : parse_manifest(input, "").objects) {
+    if (object["apiVersion"].text().empty()) return; // Helm stores no such object.
+    object.edit("apiVersion") = served(object["apiVersion"].text(), key.kind);
+    if (key.kind != "Gone") expected.emplace(key, std::move(object));
+  }
+  const std::string rewritten = with_api_versions(input, served);
+  try {
+    require(parse_manifest(rewritten, "").objects == expected, "only API versions change");
+    require(with_api_versions(rewritten, served) == rewritten, "a second pass changes nothing");
+  } catch (const io::Error&) {
+    require(false, "what we wrote can be read");
+  }
 }
 
 void kubeconfig(std::string_view input) {
@@ -176,6 +197,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
           {"version", version},    {"duration", duration},          {"listing", listing},
           {"record", record},      {"kubeconfig", kubeconfig},      {"index", reconcile::index},
           {"log", reconcile::log}, {"archive", reconcile::archive}, {"dump", dump},
+          {"manifest", manifest},
       }
           .at(chosen == nullptr ? "" : chosen);
   try {
