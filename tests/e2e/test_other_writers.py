@@ -40,7 +40,7 @@ def test_an_operation_pod_blocks_recovery_unless_it_is_for_another_release(stuck
     script = stuck.run("plan", *APP_2, *NOW, "-o", "script").out
     start_operation(stuck)
     assert stuck.ask("apply", "--yes", *APP_2, *NOW, code=4).findings("blocker") == [
-        "rancher-operation"]
+        "helm-pending", "rancher-operation"]
     assert "Rancher is running Helm" in run_script(stuck, script, code=1).err
 
     stuck.define(crd("Operation", "catalog.cattle.io"))

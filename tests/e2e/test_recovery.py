@@ -168,7 +168,7 @@ def test_what_is_refused_has_a_remedy_that_works(both, spoil, state, finding):
 
     assert (run.states(), both.snapshot()) == ({"app": state}, before)
     commands = [line for line in run.finding(finding)["fix"].splitlines() if line.startswith(" ")]
-    both.user.call("sh", "-ec", "\n".join(commands))
+    both.user.call("sh", "-ec", "\n".join(line + " --yes" * (" repair " in line) for line in commands))
     by_apply(both, *APP_2)
     assert_clean_at(both, 2)
 

@@ -73,7 +73,9 @@ def test_the_fleet_settings_that_it_saved_are_put_back(stage):
 
 
 def test_every_command_keeps_its_flags(user):
-    assert lost(released("flags.json"), flags_of(user)) == set()
+    # One that the help does not show must still be accepted. The error names the first that is not.
+    for command, flag in lost(released("flags.json"), flags_of(user)):
+        assert f"{command} has no flag --unknown" in user.run(command, f"{flag}=1", "--unknown", code=1).words
 
 
 def test_every_command_keeps_its_json_fields(stage):
