@@ -88,7 +88,7 @@ class HookRun {
     // A failed upgrade is not tried again, but the release may have got there all the same.
     if (failure_) throw Error(*failure_);
     const HarvesterRollbacks rollbacks = forecast_rollbacks(survey, targets_.harvester);
-    if (is_harvesters_turn(rollbacks))
+    if (is_harvesters_turn(rollbacks) && rollbacks.next)
       return "Harvester to roll back the pending revision of " + rollbacks.next->name;
     for (const auto& id : rollbacks.later) decision.due.erase(id);
     return decision.due.empty() ? decision.waiting_for : act(decision);

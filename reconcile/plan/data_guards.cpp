@@ -129,8 +129,9 @@ WantedBy who_wants_what(const std::vector<ReleaseFacts>& releases) {
   WantedBy wanted_by;
   for (const auto& release : releases) {
     if (!release.inspection) continue;
-    for (const auto& [key, live] : release.inspection->live) {
-      if (release.inspection->wanted.objects.contains(key) && !uid_of(live).empty())
+    const Inspection& inspection = *release.inspection;
+    for (const auto& [key, live] : inspection.live) {
+      if (inspection.wanted.objects.contains(key) && !uid_of(live).empty())
         wanted_by.emplace(uid_of(live), release.id());
     }
   }

@@ -166,6 +166,23 @@ Finding not_checked(const std::string& message, const io::Strings& objects) {
           .evidence = io::join(objects, ", ")};
 }
 
+Findings warn_of_unchecked(const io::Strings& checked_later, const io::Strings& unchecked,
+                           const Policy& policy) {
+  Findings findings;
+  if (!checked_later.empty()) {
+    findings.push_back(not_checked(
+        fmt::format("These objects need an earlier release of this plan, so {}.",
+                    policy.for_script ? "they were not checked" : "they are checked after it"),
+        checked_later));
+  }
+  if (!unchecked.empty()) {
+    findings.push_back(not_checked("The API server cannot try these objects before the real write, "
+                                   "most often because they need another object of the same chart.",
+                                   unchecked));
+  }
+  return findings;
+}
+
 // Rancher's charts, for one, refuse to render until their CRDs are served.
 WriteCheck judge_unrendered(const HelmPreview& preview, const Prerequisites& earlier,
                             const Policy& policy) {
@@ -239,17 +256,8 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
     }
   }
 
-  if (!checked_later.empty()) {
-    findings.push_back(not_checked(
-        fmt::format("These objects need an earlier release of this plan, so {}.",
-                    policy.for_script ? "they were not checked" : "they are checked after it"),
-        checked_later));
-  }
-  if (!unchecked.empty() && !facts.lacks_permissions()) {
-    findings.push_back(not_checked("The API server cannot try these objects before the real write, "
-                                   "most often because they need another object of the same chart.",
-                                   unchecked));
-  }
+  if (facts.lacks_permissions()) unchecked.clear(); // That has a finding of its own.
+  append(findings, warn_of_unchecked(checked_later, unchecked, policy));
   return {findings, !checked_later.empty()};
 }
 

@@ -50,8 +50,8 @@ Fix fix_for_own_target(bool is_refused) {
 
 // Nobody can change the release file of an upgrade that runs.
 Fix fix_for_release_file(const Target& target, const Release& release, bool would_undo) {
-  const Fix afterwards{"When the upgrade has ended, return to Rancher's version:",
-                       own_command({"apply"})};
+  Fix afterwards{"When the upgrade has ended, return to Rancher's version:",
+                 own_command({"apply"})};
   const auto deployed = version_if_deployed(release.newest());
   if (deployed && target.is_met_by(*deployed)) return afterwards;
   Command apply = next_command({"apply", "--allow-downgrade"});
