@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "chartcache/base/error.hpp"
+#include "chartcache/base/number.hpp"
 
 namespace io {
 namespace {
@@ -83,8 +84,9 @@ using Json = nlohmann::ordered_json;
 
 // As in Go, a whole number has no point or exponent: the API server takes no 1e+06 for an integer.
 Json number_of(const std::string& spelling) {
-  Json number = Json::parse(spelling, nullptr, false);
-  if (number.is_discarded()) return spelling; // Too large for a double, so a string to Helm too.
+  const auto text = as_json_number(spelling);
+  if (!text) return spelling; // Too large for a double, so a string to Helm too.
+  Json number = Json::parse(*text);
   const auto real = number.get<double>();
   const bool whole =
       number.is_number_float() && std::abs(real) < 0x1p63 && real == std::trunc(real);

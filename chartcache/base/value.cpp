@@ -4,10 +4,20 @@
 #include <cstdlib>
 #include <map>
 
+#include "chartcache/base/number.hpp"
 #include "chartcache/base/text.hpp"
 
 namespace io {
 namespace {
+
+std::string json_spelling_of(const Value& value) {
+  if (value.kind() != Value::Kind::number) return value.text();
+  return as_json_number(value.text()).value_or(value.text());
+}
+
+double real_of(const Value& number) {
+  return std::strtod(json_spelling_of(number).c_str(), nullptr);
+}
 
 bool same_members(const std::vector<Value::Member>& a, const std::vector<Value::Member>& b) {
   if (a.size() != b.size()) return false;
@@ -55,11 +65,11 @@ Value Value::map() { return {Kind::map, {}}; }
 
 bool Value::is_true() const {
   const std::string word = kind_ == Kind::boolean ? lowercase(text_) : "";
-  return word == "true" || word == "yes" || word == "on";
+  return word == "true" || word == "yes" || word == "y" || word == "on";
 }
 
 std::int64_t Value::integer(std::int64_t otherwise) const {
-  return parse_integer(text_).value_or(otherwise);
+  return parse_integer(json_spelling_of(*this)).value_or(otherwise);
 }
 
 bool Value::has(std::string_view key) const {
@@ -95,8 +105,7 @@ bool operator==(const Value& a, const Value& b) {
   switch (a.kind_) {
     case Value::Kind::null: return true;
     case Value::Kind::boolean: return a.is_true() == b.is_true();
-    case Value::Kind::number:
-      return std::strtod(a.text_.c_str(), nullptr) == std::strtod(b.text_.c_str(), nullptr);
+    case Value::Kind::number: return real_of(a) == real_of(b);
     case Value::Kind::string: return a.text_ == b.text_;
     case Value::Kind::list: return a.items_ == b.items_;
     case Value::Kind::map: return same_members(a.members_, b.members_);

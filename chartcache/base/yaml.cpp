@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <exception>
 #include <map>
 
 #include <fmt/core.h>
 #include <yaml.h>
 
+#include "chartcache/base/base64.hpp"
 #include "chartcache/base/error.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/number.hpp"
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/unicode.hpp"
 
@@ -242,7 +244,11 @@ class YamlReader::Parser {
     const auto& scalar = event_.data.scalar;
     std::string text(reinterpret_cast<const char*>(scalar.value), scalar.length);
     if (shielded_) text = without_shields(text, scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE);
-    const bool plain = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr;
+    const std::string_view tag = text_of(scalar.tag);
+    if (tag == "tag:yaml.org,2002:binary") text = decode_base64(replace_all(text, "\n", ""));
+    const bool plain = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE
+                                   : tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG ||
+                                         tag == YAML_BOOL_TAG || tag == YAML_NULL_TAG;
     const auto kind = plain ? kind_of_plain_scalar(text) : Value::Kind::string;
     if (kind == Value::Kind::null) text.clear();
     return {kind, std::move(text), line()};
@@ -253,6 +259,14 @@ class YamlReader::Parser {
     advance();
     while (!accept(YAML_SEQUENCE_END_EVENT)) list.append(read(depth + 1));
     return list;
+  }
+
+  // Helm turns YAML into JSON, where the key `on` becomes "true".
+  Value read_key(std::size_t depth) {
+    Value key = read(depth);
+    const bool is_typed = key.kind() == Value::Kind::boolean || key.kind() == Value::Kind::number;
+    if (!is_typed || duplicates_ == DuplicateKeys::refuse) return key;
+    return {Value::Kind::string, to_json(key), key.line()};
   }
 
   Value read_map(std::size_t depth) {
@@ -267,7 +281,7 @@ class YamlReader::Parser {
     advance();
     while (!accept(YAML_MAPPING_END_EVENT)) {
       const bool plain = at(YAML_SCALAR_EVENT) && event_.data.scalar.plain_implicit != 0;
-      const Value key = read(depth + 1);
+      const Value key = read_key(depth + 1);
       Value value = read(depth + 1);
       if (plain && key.text() == "<<") {
         merged = value.is_list() ? value.items() : std::vector{value};
@@ -368,23 +382,13 @@ Value parse_yaml(std::string_view text) {
 }
 
 Value::Kind kind_of_plain_scalar(std::string_view text) {
-  constexpr std::array<std::string_view, 6> booleans{"true", "false", "yes", "no", "on", "off"};
-  if (text.size() <= 5) {
-    const std::string word = lowercase(text);
-    if (word.empty() || word == "~" || word == "null") return Value::Kind::null;
-    if (std::ranges::find(booleans, word) != booleans.end()) return Value::Kind::boolean;
-  }
-  // Only what JSON would also call a number, so that every Value can be written as JSON.
-  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
-  if (digits.empty() || !is_digit(digits.front()) || !is_digit(digits.back())) {
-    return Value::Kind::string;
-  }
-  const bool octal = digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
-  const bool bare_point = contains(digits, ".e") || contains(digits, ".E");
-  double number = 0;
-  const char* end = digits.data() + digits.size();
-  const bool whole_text = std::from_chars(digits.data(), end, number).ptr == end;
-  return whole_text && !octal && !bare_point ? Value::Kind::number : Value::Kind::string;
+  constexpr std::array<std::string_view, 5> nulls{"", "~", "null", "Null", "NULL"};
+  constexpr std::array<std::string_view, 22> booleans{
+      "y", "Y", "yes", "Yes", "YES", "true",  "True",  "TRUE",  "on",  "On",  "ON",
+      "n", "N", "no",  "No",  "NO",  "false", "False", "FALSE", "off", "Off", "OFF"};
+  if (std::ranges::find(nulls, text) != nulls.end()) return Value::Kind::null;
+  if (std::ranges::find(booleans, text) != booleans.end()) return Value::Kind::boolean;
+  return as_json_number(text) ? Value::Kind::number : Value::Kind::string;
 }
 
 } // namespace io

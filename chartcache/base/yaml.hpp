@@ -50,7 +50,7 @@ std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys dup
 // The one document of `text`, or null if it has none.
 Value parse_yaml(std::string_view text);
 
-// What an unquoted scalar means.
+// What an unquoted scalar means to Helm and kubectl.
 Value::Kind kind_of_plain_scalar(std::string_view text);
 
 } // namespace io

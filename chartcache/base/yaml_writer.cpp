@@ -16,7 +16,7 @@ bool needs_quotes(const std::string& text) {
   const bool like_number = contains("0123456789+-.", text.substr(0, 1)) && !contains(text, " ") &&
                            std::ranges::count(text, '.') < 2;
   const bool unusual = std::ranges::any_of(text, [](char c) { return c < ' ' || c > '~'; });
-  return like_number || unusual || text == "<<" || lowercase(text) == "y" || lowercase(text) == "n";
+  return like_number || unusual || text == "<<";
 }
 
 void emit(YAML::Emitter& out, const Value& value, bool blocks) {

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/yaml.hpp"
 #include "chartcache/base/yaml_writer.hpp"
 
 namespace reconcile {
@@ -25,11 +27,17 @@ std::string write_manifest(const Objects& objects) {
   for (const auto& [key, object] : objects) {
     // It came from a list, in which Helm ignores that annotation.
     const bool looks_like_hook = object["metadata"]["annotations"].has("helm.sh/hook");
-    text += "---\n" + io::to_yaml(looks_like_hook
-                                      ? io::Value::map({{"apiVersion", "v1"},
-                                                        {"kind", "List"},
-                                                        {"items", io::Value::list({object})}})
-                                      : object);
+    const io::Value document =
+        looks_like_hook
+            ? io::Value::map(
+                  {{"apiVersion", "v1"}, {"kind", "List"}, {"items", io::Value::list({object})}})
+            : object;
+    const std::string written = io::to_yaml(document);
+    // yaml-cpp replaces what it takes for no character.
+    if (io::parse_yaml(written) != document)
+      throw io::Error(io::Fault::refused, key.text() + " has text that cannot be copied unchanged",
+                      "Report this as a bug, with the name of the chart.");
+    text += "---\n" + written;
   }
   return text;
 }

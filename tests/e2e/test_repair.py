@@ -161,6 +161,18 @@ def test_a_removed_api(both):
     both.install(app(2, BUDGET))
 
 
+def test_a_rewritten_object_keeps_its_octal_number(both):
+    def chart(number):
+        return app(number, "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: app},"
+                           f" spec: {{minAvailable: 01{number}}}}}")
+
+    both.install(chart(1))
+    both.abandon(chart(2))
+    remove_api(both, 1), remove_api(both, 2)
+    repair(both)
+    assert both.api.get("/apis/policy/v1/namespaces/apps/poddisruptionbudgets/app")["spec"]["minAvailable"] == 9
+
+
 def test_a_removed_api_under_a_pending_revision(both):
     both.install(app(1, BUDGET), "--set", "whose=mine")
     both.abandon(app(2, BUDGET))

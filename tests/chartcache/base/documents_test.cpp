@@ -12,7 +12,9 @@ using namespace std::string_literals;
 TEST(Yaml, KeepsSpellingsAndExpandsAliases) {
   EXPECT_EQ(
       to_json(parse_yaml("a: &x {v: 1.10, q: 'yes', o: 0755, n: ~}\nb: {<<: *x, v: on}")),
-      R"({"a":{"v":1.1,"q":"yes","o":"0755","n":null},"b":{"v":true,"q":"yes","o":"0755","n":null}})");
+      R"({"a":{"v":1.1,"q":"yes","o":493,"n":null},"b":{"v":true,"q":"yes","o":493,"n":null}})");
+  EXPECT_EQ(to_yaml(parse_yaml("[0755, '0755', 1.10, Yes]")),
+            "- 0755\n- \"0755\"\n- 1.10\n- Yes\n");
 }
 
 TEST(Yaml, RefusesWhatIsAmbiguousOrEndless) {
@@ -42,6 +44,13 @@ TEST(Yaml, TakesWhatHelmTakes) {
            {R"(a: ['C:\', it\'s, 'x:]'])", R"({"a":["C:\\","it\\'s","x:]"]})"},
            {"a: |\n  \"it\\'s\" b:}\n", R"({"a":"\"it\\'s\" b:}\n"})"},
            {"a: {b:, c: [d:], \"e\":}", R"({"a":{"b:":null,"c":["d:"],"e":null}})"},
+           {"a: [0644, -0x1f, 0o17, 0b101, 1_000, 019, +.5, 1.e3]",
+            R"({"a":[420,-31,15,5,1000,19,0.5,1000]})"},
+           {"a: [_1, 1e, 0x, 1.2.3, 1e999, +inf, yEs]",
+            R"({"a":["_1","1e","0x","1.2.3","1e999","+inf","yEs"]})"},
+           {"a: [y, N, Null, !!int '5', !!str 5, !!binary aGk=]",
+            R"({"a":[true,false,null,5,"5","hi"]})"},
+           {"a: {on: 1, 0644: 2, 1.10: 3}", R"({"a":{"true":1,"420":2,"1.1":3}})"},
            {"  a: 1\nb: 2", R"({"a":1})"},
            {"a: 1\n...\n}{", R"({"a":1})"},
            {"%YAML 1.1\n---\na: 1", R"({"a":1})"}}) {
@@ -75,7 +84,7 @@ TEST(Yaml, WrittenTextsStayTheSameTexts) {
         Value::map({{text, Value::list({text, Value::map(), Value::list(), Value(), true, 7})}});
     EXPECT_EQ(parse_yaml(to_yaml(document)), document) << to_yaml(document);
   }
-  // Helm would read these as numbers or booleans, though we do not.
+  // Helm would read these as numbers or booleans.
   for (const auto& text : {"0755"s, "0x1F"s, "1_000"s, ".5"s, "+1"s, ".inf"s, "y"s, "N"s}) {
     EXPECT_EQ(to_yaml(text), '"' + text + "\"\n");
   }

@@ -83,6 +83,35 @@ def deployment(label: str = "app", **spec: Json) -> Json:
         "replicas": 0, "selector": {"matchLabels": {label: NAME}}, "template": pod(label)} | spec)
 
 
+def by_hand(mode: str) -> str:
+    """With what people write and libraries do not: an octal number, empty fields, an alias."""
+    return f"""
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {NAME}
+  annotations:
+spec:
+  replicas: 0
+  selector:
+    matchLabels: &labels {{app: {NAME}}}
+  template:
+    metadata:
+      labels: *labels
+    spec:
+      nodeSelector:
+      enableServiceLinks: no
+      containers:
+        - name: main
+          image: example.test/app:1
+          env:
+          resources: {{requests: {{cpu: .5}}}}
+      volumes:
+        - name: files
+          configMap: {{name: files, defaultMode: {mode}}}
+"""
+
+
 def job(**container: Json) -> Json:
     return thing("batch/v1", "Job", NAME, spec={"template": pod(restart="Never", **container)})
 
@@ -159,6 +188,8 @@ HARMLESS = {
     "large-record": Change([], [padding(350_000)]),
 
     "image-changed": Change([deployment()], [deployment(template=pod(image="example.test/app:2"))]),
+    "written-by-hand-added": Change([], [by_hand("0644")]),
+    "written-by-hand-edited": Change([by_hand("0644")], [by_hand("0755")]),
     "deployment-dropped": Change([deployment(replicas=1)], []),
     "probe-to-exec": Change([deployment(template=pod(livenessProbe={"httpGet": {"port": 80}}))],
                             [deployment(template=pod(livenessProbe={"exec": {"command": ["true"]}}))]),

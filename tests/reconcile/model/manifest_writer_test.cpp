@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "chartcache/base/error.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -21,9 +23,16 @@ TEST(ManifestWriter, ChangesApiVersionsAndNothingElse) {
                             "Gone, metadata: {name: c}}]}",
                         served);
   EXPECT_TRUE(text.starts_with(kept));
+  EXPECT_TRUE(io::contains(text, "mode: 0644\n  text: \"0644\"\n")) << text;
   EXPECT_TRUE(parse_manifest(text, "ns").objects ==
               parse_manifest(kept + "---\n" + body + "apiVersion: policy/v1", "ns").objects)
       << text;
+}
+
+TEST(ManifestWriter, RefusesToAlterAText) {
+  EXPECT_THROW(
+      with_api_versions("{apiVersion: x/v1beta1, kind: A, metadata: {name: a}, b: \uFDD0}", served),
+      io::Error);
 }
 
 TEST(ManifestWriter, AListsItemDoesNotBecomeAHook) {
