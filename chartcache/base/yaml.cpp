@@ -78,6 +78,9 @@ std::string without_shields(std::string_view text, bool double_quoted) {
   return replace_all(replace_all(text, shield, ""), hidden_backslash, double_quoted ? "" : "\\");
 }
 
+// A directive belongs to the `---` after it, so such a text stays whole.
+bool has_directive(std::string_view text) { return text.starts_with('%') || contains(text, "\n%"); }
+
 std::string_view first_document(std::string_view text) {
   for (auto at = text.find("\n---"); at != std::string_view::npos;
        at = text.find("\n---", at + 1)) {
@@ -348,17 +351,22 @@ Value YamlReader::read() { return parser_->read(0); }
 
 void YamlReader::skip() { parser_->skip(0); }
 
+std::vector<std::string_view> cut_yaml_documents(std::string_view text) {
+  if (has_directive(text)) return {text};
+  std::vector<std::string_view> parts;
+  for (; !text.empty(); text.remove_prefix(parts.back().size()))
+    parts.push_back(first_document(text));
+  return parts;
+}
+
 std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates) {
   refuse_nul_bytes(text);
   std::vector<Value> documents;
   YamlReader::Parser parser(duplicates);
   // Helm cuts at `---`, reads one root from each part, and never looks at what follows that root.
-  // A directive belongs to the `---` after it, so such a text stays whole.
-  const bool cut =
-      duplicates == DuplicateKeys::last_wins && !text.starts_with('%') && !contains(text, "\n%");
-  for (std::size_t line = 0; !text.empty();) {
-    const std::string_view part = cut ? first_document(text) : text;
-    text.remove_prefix(part.size());
+  const bool cut = duplicates == DuplicateKeys::last_wins && !has_directive(text);
+  std::size_t line = 0;
+  for (const std::string_view part : cut ? cut_yaml_documents(text) : std::vector{text}) {
     const bool shielded = !contains(part, shield) && !contains(part, hidden_backslash);
     const std::string input = shielded ? with_shields(part) : std::string(part);
     parser.start(in_one_chunk(input), line, shielded && input != part);

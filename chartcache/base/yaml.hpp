@@ -44,6 +44,9 @@ class YamlReader {
   std::unique_ptr<Parser> parser_;
 };
 
+// The text of each document, with the `---` that starts it.
+std::vector<std::string_view> cut_yaml_documents(std::string_view text);
+
 // Every document that is not empty. Takes the spellings that Helm's parser takes.
 std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates);
 

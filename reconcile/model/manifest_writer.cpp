@@ -1,26 +1,10 @@
 #include "reconcile/model/manifest_writer.hpp"
 
-#include <vector>
-
 #include "chartcache/base/error.hpp"
 #include "chartcache/base/yaml.hpp"
 #include "chartcache/base/yaml_writer.hpp"
 
 namespace reconcile {
-namespace {
-
-// Cuts before each line that starts with "---", as Helm does.
-std::vector<std::string_view> documents_in(std::string_view text) {
-  std::vector<std::string_view> documents;
-  while (!text.empty()) {
-    const std::size_t end = text.find("\n---");
-    documents.push_back(text.substr(0, end == std::string_view::npos ? end : end + 1));
-    text.remove_prefix(documents.back().size());
-  }
-  return documents;
-}
-
-} // namespace
 
 std::string write_manifest(const Objects& objects) {
   std::string text;
@@ -44,7 +28,7 @@ std::string write_manifest(const Objects& objects) {
 
 std::string with_api_versions(std::string_view manifest, const ApiVersionFor& api_version_for) {
   std::string text;
-  for (const std::string_view document : documents_in(manifest)) {
+  for (const std::string_view document : io::cut_yaml_documents(manifest)) {
     const Objects before = parse_manifest(document, "").objects;
     Objects after;
     for (auto [key, object] : before) {

@@ -29,6 +29,12 @@ TEST(ManifestWriter, ChangesApiVersionsAndNothingElse) {
       << text;
 }
 
+TEST(ManifestWriter, CutsDocumentsWhereTheReaderDoes) {
+  const std::string text =
+      with_api_versions("apiVersion: x/v1beta1\n---: a\nkind: A\nmetadata: {name: a}\n", served);
+  EXPECT_EQ(parse_manifest(text, "ns").objects.begin()->second["apiVersion"].text(), "x/v1");
+}
+
 TEST(ManifestWriter, RefusesToAlterAText) {
   EXPECT_THROW(
       with_api_versions("{apiVersion: x/v1beta1, kind: A, metadata: {name: a}, b: \uFDD0}", served),
