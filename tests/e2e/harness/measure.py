@@ -1,11 +1,13 @@
 """Wall time and peak memory of commands, for the benchmark."""
 
+import re
 import resource
 import statistics
 import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from .user import User
 
@@ -30,6 +32,19 @@ def run_once(user: User, command: Command) -> float:
     if done.returncode != 0:
         raise RuntimeError(f"{command} exited {done.returncode}: {done.stderr.decode()}")
     return seconds
+
+
+def own_peak(user: User, command: Command) -> float:
+    """In MiB, without its children, which GNU time would count."""
+    peak = 0
+    with subprocess.Popen(list(map(str, command)), env=user.env, cwd=user.home, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while found := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            peak = int(found[1])
+            time.sleep(0.002)
+    if process.returncode != 0:
+        raise RuntimeError(f"{command} exited {process.returncode}")
+    return peak / 1024
 
 
 def cpu_of_children() -> float:

@@ -1,5 +1,6 @@
 """An HTTP server on loopback: a chart repository, which a test can make misbehave."""
 
+import copy
 import hashlib
 import http.server
 import ssl
@@ -21,8 +22,10 @@ class Request(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.requests.append(self)
         self.status = 0
+        # One handler serves all the requests of a connection.
+        self.logged = copy.copy(self)
+        self.server.requests.append(self.logged)
         if not self.server.intercept(self):
             self.serve()
 
@@ -41,7 +44,7 @@ class Request(http.server.BaseHTTPRequestHandler):
 
     def answer(self, status: int, content: bytes = b"",
                headers: dict[str, str] | None = None) -> bool:
-        self.status = status
+        self.logged.status = status
         self.send_response(status)
         for name, value in ({"Content-Length": str(len(content))} | (headers or {})).items():
             self.send_header(name, value)

@@ -14,7 +14,7 @@ from harness.control_plane import ControlPlane
 from harness.crowd import Crowd
 from harness.far_away import FarAway
 from harness.large_bundle import write_large_bundle
-from harness.measure import Command, Cost, measure
+from harness.measure import Command, Cost, measure, own_peak
 from harness.server import Request, Server
 from harness.stage import Stage, namespace_of
 from harness.user import User
@@ -148,7 +148,7 @@ class Bench:
         cost = measure(self.user, {
             "apply": self.ours("apply", "--yes", "--settle", "0s"),
             "pull, get values, upgrade --wait": ["sh", "-c", by_hand, self.repository.url],
-        }, runs=3, before_each=self.make_stuck)
+        }, runs=5, before_each=self.make_stuck)
         at_most("apply / by hand", cost["apply"].seconds / cost["pull, get values, upgrade --wait"].seconds, 1)
 
     def repair(self) -> None:
@@ -184,8 +184,11 @@ class Bench:
             crowd = Crowd(stage.api, record | {"manifest": f"{record['manifest']}\n# {number}\n"})
             crowd.send("POST", f"/{record['namespace']}/secrets",
                        crowd.secret(record["namespace"], "fleet-crd", number, "failed"))
-        [cost] = measure(self.user, {"plan": self.ours("plan")}, runs=1).values()
-        at_most("MiB", cost.mebibytes, 100)
+        measure(self.user, {
+            "plan, with its Helm": self.ours("plan"),
+            "helm upgrade --dry-run=server": ["helm", "upgrade", "fleet-crd", self.candidates[0], "--dry-run=server",
+                                              "-n", namespace_of("fleet-crd")]}, runs=3)
+        at_most("plan without its Helm, MiB", own_peak(self.user, self.ours("plan")), 100)
         for number in numbers:
             stage.api.send("DELETE", stage.record_path("fleet-crd", number))
 
@@ -221,8 +224,9 @@ class Bench:
             at_most("MiB", cost.mebibytes, 64)
         print("The worst case: each line shows another cause")
         samples = yaml.safe_load((ROOT / "tests/reconcile/explain/log_samples.yaml").read_text())
-        self.explain_repeated("every sample", "\n".join(
+        cost = self.explain_repeated("every sample", "\n".join(
             each["log"] for sample in samples.values() for each in sample["fires"]).encode())
+        at_most("seconds", cost.seconds, 3)
 
     def dump(self) -> None:
         print(f"Support bundles of {BUNDLE_SIZE // 10**6} MB unpacked, and of ten times that")
