@@ -17,6 +17,14 @@ bool is_unfinished_undo(const Revision& revision, const Revision& goal) {
          revision.manifest == goal.manifest && revision.values == goal.values;
 }
 
+// Where no revision is deployed, Helm supersedes a failed one. The next try's mark shows that.
+bool was_retried(int number, const std::vector<Revision>& revisions) {
+  return std::ranges::any_of(revisions, [&](const Revision& later) {
+    const auto mark = Mark::on(later.number, later.labels);
+    return mark && later.number > number && mark->previous < number;
+  });
+}
+
 struct Change {
   MarkedRelease release;
   bool is_upgrade = false;
@@ -30,7 +38,8 @@ std::vector<Change> changes_in(const std::map<ReleaseId, std::vector<Revision>>&
     for (const auto& revision : revisions) {
       if (const auto mark = Mark::on(revision.number, revision.labels)) {
         const bool worked =
-            revision.status == Status::deployed || revision.status == Status::superseded;
+            revision.status == Status::deployed ||
+            (revision.status == Status::superseded && !was_retried(revision.number, revisions));
         changes.push_back({{id, *mark, revision.created.value_or(io::Time())}, true, worked});
       }
       if (const auto repair = RepairMark::in(revision.labels)) {

@@ -1,6 +1,7 @@
 """`undo` takes back the last run, and no earlier one."""
 
 from harness.charts import FLEET, FLEET_RC, WEBHOOK_RC, app, pack, rancher_charts
+from harness.proxy import calls
 from ways import APP_2, INCIDENT, by_apply, each_way
 
 PAIR = (*APP_2, "--target", "apps/app-crd=2.0.0")
@@ -14,6 +15,17 @@ def install_pair(stage):
 
 def undone(stage, *flags):
     return list(stage.ask("undo", "--yes", *flags).states())
+
+
+def test_a_run_whose_helm_left_no_revision_deployed(both, proxy):
+    install_pair(both)
+    # Helm has superseded revision 1 by then.
+    proxy.fail(calls("PUT", "app.v2"))
+    both.run("apply", "--yes", *PAIR, "--kubeconfig", proxy.kubeconfig, code=5)
+    assert both.history() == "1:superseded 2:failed"
+    by_apply(both, *PAIR)
+    assert undone(both) == ["app", "app-crd"]
+    assert (both.deployed()[0], both.deployed("app-crd")[0]) == ("1.0.0", "1.0.0")
 
 
 def test_a_release_that_was_put_back_and_upgraded_again(stage):

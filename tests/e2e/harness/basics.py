@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[3]
-PROGRAM = Path(os.environ.get("HELM_RECONCILE_UNDER_TEST", ROOT / "build/helm-reconcile")).resolve()
+PROGRAM = Path(os.environ.get("HELM_RECONCILE_UNDER_TEST") or ROOT / "build/helm-reconcile").resolve()
 REAL_DATA = Path(os.environ.get("HELM_RECONCILE_TEST_DATA", "/nonexistent")).resolve()
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 

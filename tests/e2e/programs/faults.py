@@ -162,6 +162,9 @@ class Trial:
         plane.kill("kube-apiserver")
         time.sleep(self.chance.uniform(0, 3))
         plane.start_api_server()
+        # The old controllers could take over a minute to watch again.
+        plane.kill("kube-controller-manager")
+        plane.start_controllers()
         return process
 
     def cut_download(self) -> Process:
