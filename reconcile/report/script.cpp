@@ -49,7 +49,8 @@ class ReleaseWriter {
         setting_(setting), mark_(std::move(mark)),
         server_side_apply_(release.facts.release.newest()->server_side_apply) {
     mark_.revision = release.facts.release.newest()->number;
-    mark_.previous = base_.status == Status::deployed ? base_.number : 0;
+    const Revision& good = *release.facts.release.last_good();
+    mark_.previous = was_deployed(good) ? good.number : 0;
   }
 
   std::string write() {

@@ -17,13 +17,14 @@ def undone(stage, *flags):
     return list(stage.ask("undo", "--yes", *flags).states())
 
 
-def test_a_run_whose_helm_left_no_revision_deployed(both, proxy):
+@each_way
+def test_a_run_whose_helm_left_no_revision_deployed(both, proxy, reconcile):
     install_pair(both)
     # Helm has superseded revision 1 by then.
     proxy.fail(calls("PUT", "app.v2"))
     both.run("apply", "--yes", *PAIR, "--kubeconfig", proxy.kubeconfig, code=5)
     assert both.history() == "1:superseded 2:failed"
-    by_apply(both, *PAIR)
+    reconcile(both, *PAIR)
     assert undone(both) == ["app", "app-crd"]
     assert (both.deployed()[0], both.deployed("app-crd")[0]) == ("1.0.0", "1.0.0")
 
