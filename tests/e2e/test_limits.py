@@ -130,7 +130,9 @@ def test_a_release_record_past_a_limit_is_corrupt(stage, payload, complaint):
 ], ids="endless drip pages".split())
 def test_an_api_server_that_misbehaves(user, behave, complaint):
     with Server() as server:
-        server.intercept = behave
+        # Only for the release's records: each of the reads that run side by side has its own limit.
+        server.intercept = lambda request: "/namespaces/apps/" in request.path and behave(request)
+        server.files["/api/v1/secrets"] = b'{"kind": "List", "items": []}'
         assert complaint in capped(user, "status", *APP_2, "--request-timeout", "1s",
                                    env={"HELM_KUBEAPISERVER": server.url})
 
