@@ -73,6 +73,9 @@ if helm_reconcile_keep wait_managed_chart; then
     helm_reconcile_doctor "$1/$2" &
     local helm_reconcile_doctor_pid=$!
     own_wait_managed_chart "$@"
-    helm_reconcile_stop "$helm_reconcile_doctor_pid"
+    # Not SIGTERM, on which a shell that has only just forked runs its parent's EXIT trap.
+    if helm_reconcile_is_running "$helm_reconcile_doctor_pid"; then
+      { disown "$helm_reconcile_doctor_pid" && kill -KILL "$helm_reconcile_doctor_pid"; } || true
+    fi
   }
 fi
