@@ -1,6 +1,5 @@
 #include "chartcache/base/number.hpp"
 
-#include <charconv>
 #include <cstdint>
 
 #include <fmt/core.h>
@@ -10,32 +9,28 @@
 namespace io {
 namespace {
 
-template <class Number, class... Base>
-std::optional<Number> whole_text_as(std::string_view text, Base... base) {
-  Number number{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
-  return stop == end && error == std::errc() ? std::optional(number) : std::nullopt;
+bool starts_with_one_of(std::string_view text, std::string_view characters) {
+  return !text.empty() && characters.find(text.front()) != std::string_view::npos;
 }
 
 std::optional<std::uint64_t> as_integer(std::string_view digits) {
   const std::string prefix = lowercase(digits.substr(0, 2));
-  if (prefix == "0x") return whole_text_as<std::uint64_t>(digits.substr(2), 16);
-  if (prefix == "0o") return whole_text_as<std::uint64_t>(digits.substr(2), 8);
-  if (prefix == "0b") return whole_text_as<std::uint64_t>(digits.substr(2), 2);
-  return whole_text_as<std::uint64_t>(digits, digits.starts_with('0') ? 8 : 10);
+  if (prefix == "0x") return parse_number<std::uint64_t>(digits.substr(2), 16);
+  if (prefix == "0o") return parse_number<std::uint64_t>(digits.substr(2), 8);
+  if (prefix == "0b") return parse_number<std::uint64_t>(digits.substr(2), 2);
+  return parse_number<std::uint64_t>(digits, digits.starts_with('0') ? 8 : 10);
 }
 
 } // namespace
 
 std::optional<std::string> as_json_number(std::string_view text) {
-  if (text.find_first_of("+-.0123456789") != 0 || text.starts_with("._")) return std::nullopt;
+  if (!starts_with_one_of(text, "+-.0123456789") || text.starts_with("._")) return std::nullopt;
   const std::string_view sign = text.starts_with('-') ? "-" : "";
   if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
   const std::string digits = replace_all(text, "_", "");
-  if (digits.find_first_of(".0123456789") != 0) return std::nullopt;
+  if (!starts_with_one_of(digits, ".0123456789")) return std::nullopt;
   if (const auto whole = as_integer(digits)) return fmt::format("{}{}", sign, *whole);
-  if (const auto real = whole_text_as<double>(digits)) return fmt::format("{}{}", sign, *real);
+  if (const auto real = parse_number<double>(digits)) return fmt::format("{}{}", sign, *real);
   return std::nullopt;
 }
 

@@ -1,7 +1,6 @@
 #include "chartcache/base/text.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
 #include <absl/strings/ascii.h>
@@ -11,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/abseil.hpp"
+#include "chartcache/base/number.hpp"
 
 namespace io {
 namespace {
@@ -56,11 +56,7 @@ std::string join(const Strings& parts, std::string_view separator) {
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc{} || stop != end) return std::nullopt;
-  return number;
+  return parse_number<std::int64_t>(text);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <optional>
 
+#include "chartcache/base/number.hpp"
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/unicode.hpp"
 
@@ -19,10 +19,7 @@ constexpr std::size_t lookahead = 48;
 
 std::optional<char32_t> number_in(std::string_view text, std::size_t digits, int base) {
   if (text.size() < digits) return std::nullopt;
-  std::uint32_t number = 0;
-  const char* end = text.data() + digits;
-  if (std::from_chars(text.data(), end, number, base).ptr != end) return std::nullopt;
-  return number;
+  return io::parse_number<std::uint32_t>(text.substr(0, digits), base);
 }
 
 // `rest` follows a backslash. Appends what the two stand for, and returns how much of `rest` that

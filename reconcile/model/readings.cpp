@@ -1,11 +1,11 @@
 #include "reconcile/model/readings.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <optional>
 
 #include "chartcache/base/base64.hpp"
+#include "chartcache/base/number.hpp"
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/unicode.hpp"
 
@@ -36,10 +36,7 @@ Reading decode(const Reading& from, Piece (*first_piece)(std::string_view)) {
 // The number in a text that starts with `prefix` and so many hexadecimal digits.
 std::optional<std::uint32_t> number_after(char prefix, std::size_t digits, std::string_view text) {
   if (text.size() <= digits || text.front() != prefix) return std::nullopt;
-  const std::string_view hex = text.substr(1, digits);
-  std::uint32_t number = 0;
-  if (std::from_chars(hex.begin(), hex.end(), number, 16).ptr != hex.end()) return std::nullopt;
-  return number;
+  return io::parse_number<std::uint32_t>(text.substr(1, digits), 16);
 }
 
 std::string utf8(std::uint32_t code_point) {
