@@ -14,6 +14,7 @@
 #include "chartcache/base/number.hpp"
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/unicode.hpp"
+#include "chartcache/base/yaml_shields.hpp"
 
 namespace io {
 namespace {
@@ -49,35 +50,6 @@ Extent extent_of(const Value& value) {
   return extent;
 }
 
-// Helm's go-yaml takes three spellings that libyaml refuses: `\'` in double quotes, a word that
-// ends in a colon in `[a:]` or `{a:}`, and a BOM at the start of a later line. Only the parser
-// knows what kind of scalar a place is in. So these noncharacters hide every such place from it,
-// and are taken out of the scalars afterwards.
-constexpr std::string_view shield = "\uFDD0";
-constexpr std::string_view hidden_backslash = "\uFDD1";
-
-std::string with_shields(std::string_view text) {
-  std::string shielded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::string_view rest = text.substr(i);
-    if (rest.starts_with("\\'")) {
-      shielded += hidden_backslash;
-      continue;
-    }
-    shielded += text[i];
-    if (rest.starts_with("\\\\")) shielded += text[++i];
-    const bool last_colon =
-        i > 0 && !contains("\"' ]}", text.substr(i - 1, 1)) &&
-        (rest.starts_with(":,") || rest.starts_with(":]") || rest.starts_with(":}"));
-    if (last_colon || rest.starts_with("\n\uFEFF")) shielded += shield;
-  }
-  return shielded;
-}
-
-std::string without_shields(std::string_view text, bool double_quoted) {
-  return replace_all(replace_all(text, shield, ""), hidden_backslash, double_quoted ? "" : "\\");
-}
-
 // A directive belongs to the `---` after it, so such a text stays whole.
 bool has_directive(std::string_view text) { return text.starts_with('%') || contains(text, "\n%"); }
 
@@ -93,7 +65,7 @@ std::string_view first_document(std::string_view text) {
 
 class YamlReader::Parser {
  public:
-  explicit Parser(DuplicateKeys duplicates) : duplicates_(duplicates) {}
+  explicit Parser(YamlRules rules) : rules_(rules) {}
   ~Parser() {
     yaml_event_delete(&event_);
     yaml_parser_delete(&parser_);
@@ -268,7 +240,7 @@ class YamlReader::Parser {
   Value read_key(std::size_t depth) {
     Value key = read(depth);
     const bool is_typed = key.kind() == Value::Kind::boolean || key.kind() == Value::Kind::number;
-    if (!is_typed || duplicates_ == DuplicateKeys::refuse) return key;
+    if (!is_typed || rules_ == YamlRules::strict) return key;
     return {Value::Kind::string, to_json(key), key.line()};
   }
 
@@ -292,7 +264,7 @@ class YamlReader::Parser {
                      places.emplace(key.text(), Place{members.size(), key.line()});
                  fresh) {
         members.push_back({key.text(), std::move(value)});
-      } else if (duplicates_ == DuplicateKeys::last_wins) {
+      } else if (rules_ == YamlRules::helm) {
         members[first->second.index].value = std::move(value);
       } else {
         throw error_at(key.line(), fmt::format("the key \"{}\" was already given on line {}",
@@ -313,7 +285,7 @@ class YamlReader::Parser {
   ChunkReader text_;
   std::string_view unread_;
   std::exception_ptr thrown_;
-  DuplicateKeys duplicates_;
+  YamlRules rules_;
   bool shielded_ = false;
   std::map<std::string, Value> anchors_;
   std::size_t copied_bytes_ = 0;
@@ -321,8 +293,8 @@ class YamlReader::Parser {
   std::size_t values_ = 0;
 };
 
-YamlReader::YamlReader(ChunkReader text, DuplicateKeys duplicates)
-    : parser_(std::make_unique<Parser>(duplicates)) {
+YamlReader::YamlReader(ChunkReader text, YamlRules rules)
+    : parser_(std::make_unique<Parser>(rules)) {
   parser_->start(std::move(text));
 }
 
@@ -359,17 +331,16 @@ std::vector<std::string_view> cut_yaml_documents(std::string_view text) {
   return parts;
 }
 
-std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates) {
+std::vector<Value> parse_yaml_documents(std::string_view text, YamlRules rules) {
   refuse_nul_bytes(text);
   std::vector<Value> documents;
-  YamlReader::Parser parser(duplicates);
+  YamlReader::Parser parser(rules);
   // Helm cuts at `---`, reads one root from each part, and never looks at what follows that root.
-  const bool cut = duplicates == DuplicateKeys::last_wins && !has_directive(text);
+  const bool cut = rules == YamlRules::helm && !has_directive(text);
   std::size_t line = 0;
   for (const std::string_view part : cut ? cut_yaml_documents(text) : std::vector{text}) {
-    const bool shielded = !contains(part, shield) && !contains(part, hidden_backslash);
-    const std::string input = shielded ? with_shields(part) : std::string(part);
-    parser.start(in_one_chunk(input), line, shielded && input != part);
+    const std::string input = with_shields(part);
+    parser.start(in_one_chunk(input), line, input != part);
     while (parser.next_document()) {
       if (Value root = parser.read(0); !root.is_null()) documents.push_back(std::move(root));
       if (cut) break;
@@ -380,7 +351,7 @@ std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys dup
 }
 
 Value parse_yaml(std::string_view text) {
-  auto documents = parse_yaml_documents(text, DuplicateKeys::refuse);
+  auto documents = parse_yaml_documents(text, YamlRules::strict);
   if (documents.size() > 1) {
     throw Error(Fault::input, fmt::format("line {}: a second YAML document starts here, where one "
                                           "is expected",

@@ -11,16 +11,16 @@
 
 namespace io {
 
-enum class DuplicateKeys {
-  refuse,    // For files that people write.
-  last_wins, // As Helm reads manifests.
+enum class YamlRules {
+  strict, // For files that people write: a key that is given twice is an error.
+  helm,   // The last of two keys wins, and the key `on` is "true".
 };
 
 // Walks a YAML stream, building only the parts that are asked for. Aliases and `<<` are expanded,
 // within limits. Errors name the line.
 class YamlReader {
  public:
-  YamlReader(ChunkReader text, DuplicateKeys duplicates);
+  YamlReader(ChunkReader text, YamlRules rules);
   ~YamlReader();
   YamlReader(const YamlReader&) = delete;
   YamlReader& operator=(const YamlReader&) = delete;
@@ -39,7 +39,7 @@ class YamlReader {
 
  private:
   class Parser;
-  friend std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates);
+  friend std::vector<Value> parse_yaml_documents(std::string_view text, YamlRules rules);
 
   std::unique_ptr<Parser> parser_;
 };
@@ -48,7 +48,7 @@ class YamlReader {
 std::vector<std::string_view> cut_yaml_documents(std::string_view text);
 
 // Every document that is not empty. Takes the spellings that Helm's parser takes.
-std::vector<Value> parse_yaml_documents(std::string_view text, DuplicateKeys duplicates);
+std::vector<Value> parse_yaml_documents(std::string_view text, YamlRules rules);
 
 // The one document of `text`, or null if it has none.
 Value parse_yaml(std::string_view text);

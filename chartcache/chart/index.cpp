@@ -48,7 +48,7 @@ std::vector<IndexEntry> read_entries(io::YamlReader& reader, const io::Strings& 
 } // namespace
 
 std::vector<IndexEntry> read_index(io::ChunkReader text, const io::Strings& charts) {
-  io::YamlReader reader(std::move(text), io::DuplicateKeys::last_wins);
+  io::YamlReader reader(std::move(text), io::YamlRules::helm);
   std::vector<IndexEntry> found;
   bool has_entries = false;
   if (reader.next_document() && reader.enter_map()) {

@@ -99,7 +99,7 @@ Objects Manifest::hook_objects_at(const std::string& action) const {
 Manifest parse_manifest(std::string_view text, const std::string& release_namespace,
                         const IsClusterWide& is_cluster_wide) {
   Manifest manifest;
-  for (auto& document : io::parse_yaml_documents(text, io::DuplicateKeys::last_wins)) {
+  for (auto& document : io::parse_yaml_documents(text, io::YamlRules::helm)) {
     Hook hook = hook_settings_of(document);
     for (auto& object : objects_in(std::move(document))) {
       ObjectKey key = key_of(object);

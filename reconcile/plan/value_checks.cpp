@@ -29,7 +29,7 @@ bool has_older_tag(const std::string& image, const std::string& other) {
 Value defaults_of(const ChartFacts& chart) {
   try {
     auto documents = io::parse_yaml_documents(io::decode_text(chart.metadata.default_values),
-                                              io::DuplicateKeys::last_wins);
+                                              io::YamlRules::helm);
     return documents.empty() ? Value() : std::move(documents.front());
   } catch (const io::Error&) {
     return {}; // Rendering reports it.

@@ -34,7 +34,7 @@ Value json_in(const Value& text) {
 Value config_in(const Value& object) {
   try {
     const auto documents =
-        io::parse_yaml_documents(object["data"]["config"].text(), io::DuplicateKeys::last_wins);
+        io::parse_yaml_documents(object["data"]["config"].text(), io::YamlRules::helm);
     if (documents.empty()) return {};
     if (!documents.front().is_map()) throw io::Error(io::Fault::input, "it is not a map");
     return documents.front();

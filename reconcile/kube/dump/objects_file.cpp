@@ -130,7 +130,7 @@ class Document {
 } // namespace
 
 void read_objects(const io::ChunkReader& text, const ObjectFilter& keep, Dump& dump) {
-  io::YamlReader reader(text, io::DuplicateKeys::refuse);
+  io::YamlReader reader(text, io::YamlRules::strict);
   while (reader.next_document()) Document(keep, dump).read_yaml(reader);
 }
 

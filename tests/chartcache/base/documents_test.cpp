@@ -54,14 +54,12 @@ TEST(Yaml, TakesWhatHelmTakes) {
            {"  a: 1\nb: 2", R"({"a":1})"},
            {"a: 1\n...\n}{", R"({"a":1})"},
            {"%YAML 1.1\n---\na: 1", R"({"a":1})"}}) {
-    EXPECT_EQ(parse_yaml_documents(text, DuplicateKeys::last_wins), std::vector{parse_json(json)})
-        << text;
+    EXPECT_EQ(parse_yaml_documents(text, YamlRules::helm), std::vector{parse_json(json)}) << text;
   }
   EXPECT_TRUE(parse_yaml("a: 1\n\uFEFFb: 2").has("\uFEFFb"));
-  EXPECT_EQ(parse_yaml_documents("{a: 1}\nb\n---\nc: 1\n--- d", DuplicateKeys::last_wins).size(),
-            3);
-  EXPECT_TRUE(fails_with(
-      "line 4:", [] { parse_yaml_documents("a: 1\n---\nb: 1\nc: *d", DuplicateKeys::last_wins); }));
+  EXPECT_EQ(parse_yaml_documents("{a: 1}\nb\n---\nc: 1\n--- d", YamlRules::helm).size(), 3);
+  EXPECT_TRUE(fails_with("line 4:",
+                         [] { parse_yaml_documents("a: 1\n---\nb: 1\nc: *d", YamlRules::helm); }));
 }
 
 TEST(Yaml, NamesNulBytesAsTheCause) {
