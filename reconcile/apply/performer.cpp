@@ -229,7 +229,7 @@ void Performer::roll_back(const Step& step) {
 
 void Performer::upgrade(const Step& step) {
   mark_.revision = seen_.newest()->number + 1;
-  mark_.previous = was_deployed(*seen_.last_good()) ? seen_.last_good()->number : 0;
+  mark_.previous = seen_.revision_to_return_to();
   expected_values_ = plan_.facts.release.last_good()->values;
   const UpgradeOptions upgrade{.id = plan_.id(),
                                .mark = mark_,

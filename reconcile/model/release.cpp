@@ -90,6 +90,11 @@ const Revision* Release::last_good() const {
   return found == revisions.rend() ? newest() : &*found;
 }
 
+int Release::revision_to_return_to() const {
+  const Revision* good = last_good();
+  return good != nullptr && was_deployed(*good) ? good->number : 0;
+}
+
 const Revision* Release::last_attempt() const {
   const auto found = std::find_if_not(revisions.rbegin(), revisions.rend(), is_working_copy);
   return found == revisions.rend() ? newest() : &*found;

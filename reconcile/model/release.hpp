@@ -99,6 +99,8 @@ struct Release {
   // Whose values are the user's: the last one that ever was deployed, else the newest. It differs
   // from base() after a failed rollback, which supersedes the deployed revision.
   const Revision* last_good() const;
+  // The revision that `undo` returns to after an upgrade; 0 if none ever was deployed.
+  int revision_to_return_to() const;
   // The newest that is no working copy.
   const Revision* last_attempt() const;
 

@@ -49,8 +49,7 @@ class ReleaseWriter {
         setting_(setting), mark_(std::move(mark)),
         server_side_apply_(release.facts.release.newest()->server_side_apply) {
     mark_.revision = release.facts.release.newest()->number;
-    const Revision& good = *release.facts.release.last_good();
-    mark_.previous = was_deployed(good) ? good.number : 0;
+    mark_.previous = release.facts.release.revision_to_return_to();
   }
 
   std::string write() {
