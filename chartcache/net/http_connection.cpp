@@ -242,9 +242,9 @@ class Transfer {
     }
   }
 
-  Error too_large(std::size_t limit) const {
-    return {Fault::input, fmt::format("{} sent more than the limit of {}", request_.url.display(),
-                                      format_size(limit))};
+  TooLarge too_large(std::size_t limit) const {
+    return TooLarge(fmt::format("{} sent more than the limit of {}", request_.url.display(),
+                                format_size(limit)));
   }
 
   CURL* curl_;

@@ -1,5 +1,6 @@
 #include "reconcile/kube/http_api.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include <fmt/core.h>
@@ -12,6 +13,8 @@ namespace {
 using io::Error;
 using io::Fault;
 
+// Several reads run side by side, and each holds one answer. One object takes a few MiB at most.
+constexpr std::size_t max_answer_size = io::mebibytes(16);
 constexpr int max_pages = 2000;
 constexpr int max_restarts = 3;
 
@@ -52,9 +55,6 @@ std::unique_ptr<Api> HttpApi::sibling(io::Duration stall_timeout) const {
 }
 
 bool HttpApi::for_each(const Resource& resource, const Selection& selection, const Visitor& visit) {
-  const std::string first_page = fmt::format(
-      "{}?limit={}{}{}", resource.path(), selection.page_size,
-      parameter("labelSelector", selection.labels), parameter("fieldSelector", selection.fields));
   std::unordered_set<std::string> visited;
   int restarts = 0;
   const Visitor visit_once = [&](const io::Value& item) {
@@ -63,11 +63,10 @@ bool HttpApi::for_each(const Resource& resource, const Selection& selection, con
         visited.insert(metadata["namespace"].text() + "/" + metadata["name"].text()).second;
     if (is_new || restarts == 0) visit(item);
   };
+  Selection paged = selection;
   std::string token;
   for (int page = 0; page < max_pages; ++page) {
-    const io::HttpResponse response =
-        ask({.headers = {selection.metadata_only ? accept_metadata : accept_json}},
-            first_page + parameter("continue", token));
+    const io::HttpResponse response = read_page(resource, paged, token);
     // The token has outlived etcd's history, so the list starts again.
     if (response.status == 410 && !token.empty() && ++restarts <= max_restarts) {
       token.clear();
@@ -86,8 +85,27 @@ bool HttpApi::for_each(const Resource& resource, const Selection& selection, con
               fmt::format("the list of {} has more than {} pages", resource.plural, max_pages));
 }
 
+// Where the objects are large, it lowers the selection's page size until a page fits.
+io::HttpResponse HttpApi::read_page(const Resource& resource, Selection& selection,
+                                    const std::string& token) {
+  for (;; selection.page_size = std::max(1, selection.page_size / 8)) {
+    try {
+      return ask({.headers = {selection.metadata_only ? accept_metadata : accept_json},
+                  .size_limit = max_answer_size},
+                 fmt::format("{}?limit={}{}{}{}", resource.path(), selection.page_size,
+                             parameter("labelSelector", selection.labels),
+                             parameter("fieldSelector", selection.fields),
+                             parameter("continue", token)));
+    } catch (const io::TooLarge&) {
+      if (selection.page_size == 1) throw;
+    }
+  }
+}
+
 Reply HttpApi::send(const std::string& method, const std::string& path, const io::Value& body) {
-  io::HttpRequest request{.method = method == "APPLY" ? "PATCH" : method, .headers = {accept_json}};
+  io::HttpRequest request{.method = method == "APPLY" ? "PATCH" : method,
+                          .headers = {accept_json},
+                          .size_limit = max_answer_size};
   if (method != "GET") {
     request.headers.push_back("Content-Type: " + content_type_for(method));
     request.body = io::to_json(body);
@@ -145,9 +163,14 @@ io::HttpResponse HttpApi::transmit(const io::HttpRequest& request) {
     client_ = std::make_unique<io::HttpClient>(std::move(peer), progress_);
     peer_ = std::move(current);
   }
-  return io::during(
-      "cannot reach the cluster", [&] { return client_->send(request); },
-      "Check that the API server is up, and that the kubeconfig is this cluster's.");
+  try {
+    return client_->send(request);
+  } catch (const io::TooLarge&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(error.fault(), fmt::format("cannot reach the cluster: {}", error.what()),
+                "Check that the API server is up, and that the kubeconfig is this cluster's.");
+  }
 }
 
 } // namespace reconcile

@@ -32,6 +32,8 @@ class HttpApi final : public Api {
 
   // `visit` gets a list's items one by one, and the reply then lacks them.
   Reply reply_of(const io::HttpResponse& response, const Visitor& visit = {}) const;
+  io::HttpResponse read_page(const Resource& resource, Selection& selection,
+                             const std::string& token);
   io::HttpResponse ask(io::HttpRequest request, const std::string& path);
   io::HttpResponse transmit(const io::HttpRequest& request);
 

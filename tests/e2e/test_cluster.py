@@ -158,6 +158,19 @@ def test_a_long_history_is_read_page_by_page(stage, proxy):
     assert expired.spoilt == 4
 
 
+def test_a_page_that_is_too_large_is_asked_for_in_smaller_ones(stage, proxy):
+    stage.install(pack("app", "1.0.0", []))
+    stage.install(pack("other", "1.0.0", []))
+    for number in range(15):
+        stage.api.send("POST", "/api/v1/namespaces/apps/secrets", {
+            "metadata": {"name": f"a-copy-{number}", "labels": {"owner": "helm", "name": "app", "status": "deployed"}},
+            "stringData": {"release": "x" * 1_000_000}})
+    run = stage.ask("status", "--target", "apps/app=1.0.0", "--target", "apps/other=1.0.0",
+                    "--kubeconfig", proxy.kubeconfig)
+    assert run.states() == {"app": "current", "other": "current"}
+    assert any(call.query.startswith("limit=5&") and "continue=" in call.query for call in proxy.log)
+
+
 def test_a_list_that_starts_again_gives_no_object_twice(stage, proxy):
     prepare(stage)
     record = stage.api.get(stage.record_path("app", 1))

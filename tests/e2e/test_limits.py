@@ -124,15 +124,13 @@ def test_a_release_record_past_a_limit_is_corrupt(stage, payload, complaint):
 
 
 @pytest.mark.parametrize("behave, complaint", [
-    (lambda r: stream(r, itertools.repeat(b" " * MIB)), "more than the limit of 64.0 MiB"),
+    (lambda r: stream(r, itertools.repeat(b" " * MIB)), "more than the limit of 16.0 MiB"),
     (lambda r: stream(r, itertools.repeat(b" "), pause=0.1), "sent almost nothing for 1s"),
     (lambda r: r.answer(200, b'{"kind": "List", "metadata": {"continue": "more"}}'), "more than 2000 pages"),
 ], ids="endless drip pages".split())
 def test_an_api_server_that_misbehaves(user, behave, complaint):
     with Server() as server:
-        # Only for the release's records: each of the reads that run side by side has its own limit.
-        server.intercept = lambda request: "/namespaces/apps/" in request.path and behave(request)
-        server.files["/api/v1/secrets"] = b'{"kind": "List", "items": []}'
+        server.intercept = behave
         assert complaint in capped(user, "status", *APP_2, "--request-timeout", "1s",
                                    env={"HELM_KUBEAPISERVER": server.url})
 
