@@ -3,7 +3,8 @@ project(helm-reconcile VERSION 0.2.0 LANGUAGES CXX)
 
 option(RECONCILE_TESTS "Build the unit tests" OFF)
 option(RECONCILE_WERROR "Treat warnings in the source as errors" OFF)
-option(RECONCILE_SANITIZE "Build with ASan, UBSan and coverage for libFuzzer; needs clang" OFF)
+option(RECONCILE_SANITIZE "Build with ASan and UBSan; needs clang" OFF)
+option(RECONCILE_FUZZ "With RECONCILE_SANITIZE, also build for libFuzzer" OFF)
 option(RECONCILE_STATIC "Link all into one file, from the libraries that scripts/package gathers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -55,10 +56,14 @@ endfunction()
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-fstack-protector-strong)
 if(RECONCILE_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
-  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  # Optimising takes much longer than the unit tests run.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -gline-tables-only -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
   add_compile_options(-Wno-deprecated-declarations) # clang finds them in libstdc++ 12 itself.
+endif()
+if(RECONCILE_FUZZ)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
 add_subdirectory(chartcache)

@@ -51,16 +51,16 @@ need_libraries() {
 
 need_test_libraries() { need_packages libgtest-dev libgmock-dev librapidcheck-dev; }
 
-# Builds the named target in build/sanitize, with clang, ASan and UBSan.
+# build_with_sanitizers FOLDER TARGET [CMAKE OPTIONS]. Builds in build/FOLDER, with ASan and UBSan.
 build_with_sanitizers() {
   need_libraries
   need_test_libraries
   need_packages clang-19 libclang-rt-19-dev llvm-19
   say "Building with the sanitizers"
   export CCACHE_BASEDIR=$root
-  cmake -S "$root" -B "$root/build/sanitize" -G Ninja --log-level=WARNING -DRECONCILE_TESTS=ON \
-    -DRECONCILE_SANITIZE=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
-  cmake --build "$root/build/sanitize" --parallel "$(nproc)" --target "$1"
+  cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DRECONCILE_TESTS=ON \
+    -DRECONCILE_SANITIZE=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${@:3}"
+  cmake --build "$root/build/$1" --parallel "$(nproc)" --target "$2"
 }
 
 # download URL FILE SHA256. A file with another digest is not kept.

@@ -12,7 +12,7 @@ set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 # Compiled in every build, so that it cannot fall behind the parsers.
 add_library(fuzz-parsers OBJECT fuzz/parsers.cpp)
 target_link_libraries(fuzz-parsers PUBLIC reconcile)
-if(RECONCILE_SANITIZE)
+if(RECONCILE_FUZZ)
   add_executable(fuzz)
   target_link_libraries(fuzz PRIVATE fuzz-parsers)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
