@@ -15,8 +15,6 @@ fi
 
 helm_reconcile_is_running() { [[ $'\n'$(jobs -rp)$'\n' = *$'\n'$1$'\n'* ]]; }
 
-helm_reconcile_stop() { if helm_reconcile_is_running "$1"; then kill "$1" || true; fi; }
-
 helm_reconcile_hook() {
   local flags
   read -ra flags <<<"${HELM_RECONCILE_HOOK_FLAGS:-}"
@@ -41,7 +39,7 @@ helm_reconcile_stop_hook() {
   [ -n "${helm_reconcile_pid:-}" ] || return 0
   local due=$((SECONDS + 5))
   while helm_reconcile_is_running "$helm_reconcile_pid" && ((SECONDS < due)); do sleep 0.2; done
-  helm_reconcile_stop "$helm_reconcile_pid"
+  if helm_reconcile_is_running "$helm_reconcile_pid"; then kill "$helm_reconcile_pid" || true; fi
   wait "$helm_reconcile_pid" || echo "helm-reconcile ended with status $?. Harvester goes on without it."
   helm_reconcile_pid=
   rm -rf "$helm_reconcile_scratch"
