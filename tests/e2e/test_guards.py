@@ -6,6 +6,7 @@ from harness.basics import wait_until
 from harness.charts import app, config_map, crd, pack, thing
 from harness.harvester import set_setting
 from harness.stage import CRDS, WEBHOOKS
+from harness.troubles import dead_webhook
 from ways import APP_2, APP_3, INCIDENT, NOW, Asking, by_apply, commands_in, each_way, refused
 
 WIDGETS = "/apis/example.test/v1/namespaces/apps/widgets"
@@ -98,22 +99,11 @@ def test_an_object_that_belongs_to_someone_else(both):
     by_apply(both, *APP_2)
 
 
-def register_dead_webhook(stage, resource, operation):
-    stage.create(thing("v1", "Service", "hook", spec={"ports": [{"port": 443}]}))
-    stage.api.send("POST", WEBHOOKS, thing(
-        "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "dead", webhooks=[{
-            "name": "dead.example.test", "failurePolicy": "Fail", "sideEffects": "None",
-            "admissionReviewVersions": ["v1"],
-            "clientConfig": {"service": {"namespace": "apps", "name": "hook"}},
-            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": [resource],
-                       "operations": [operation]}]}]))
-
-
 @pytest.mark.parametrize("operation", ["CREATE", "UPDATE"])
 def test_a_dead_webhook_on_helms_records(stage, operation):
     stage.install(app(1))
     stage.repository.publish(app(2))
-    register_dead_webhook(stage, "secrets", operation)
+    dead_webhook(stage, "secrets", operation)
     wait_until(lambda: stage.run("plan", *APP_2, code=None).code == 3, "the webhook to bind")
 
     loosen, tighten = commands_in(refused(stage, *APP_2)["webhook-no-endpoints"])
@@ -128,7 +118,7 @@ def test_a_dead_webhook_on_helms_records(stage, operation):
 def test_a_dead_webhook_that_is_a_target_goes_first(stage):
     stage.kubelet.hold("rancher-webhook:v0.7.0-rc.9")
     stage.install_candidates()
-    register_dead_webhook(stage, "namespaces", "CREATE")
+    dead_webhook(stage, "namespaces", "CREATE")
     run = stage.ask("apply", "--yes", *INCIDENT)
     assert list(run.states()) == ["rancher-webhook", "fleet-crd", "fleet"]
 

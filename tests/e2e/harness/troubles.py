@@ -4,7 +4,7 @@ from .api import Json
 from .basics import wait_until
 from .charts import thing, unattended_pod
 from .kubelet import now
-from .stage import API_SERVICES, Stage
+from .stage import API_SERVICES, WEBHOOKS, Stage
 
 APPS = "/api/v1/namespaces/apps"
 LONG_AGO = "2020-01-01T00:00:00Z"
@@ -77,6 +77,17 @@ def webhook(name: str, policy: str = "Fail") -> Json:
         "name": f"{each}.example.test", "failurePolicy": policy, "sideEffects": "None", "rules": [rule],
         "admissionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "apps", "name": name}}}
         for each in ("first", "second")]}
+
+
+def dead_webhook(stage: Stage, resource: str, operation: str) -> None:
+    stage.create(thing("v1", "Service", "hook", spec={"ports": [{"port": 443}]}))
+    stage.api.send("POST", WEBHOOKS, thing(
+        "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "dead", webhooks=[{
+            "name": "dead.example.test", "failurePolicy": "Fail", "sideEffects": "None",
+            "admissionReviewVersions": ["v1"],
+            "clientConfig": {"service": {"namespace": "apps", "name": "hook"}},
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": [resource],
+                       "operations": [operation]}]}]))
 
 
 def api_service(stage: Stage, backend: str) -> None:
