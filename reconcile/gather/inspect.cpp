@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/gather/gather.hpp"
+#include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/dependents.hpp"
 #include "reconcile/kube/dry_run.hpp"
 
@@ -110,7 +111,7 @@ class Inspector {
       if (!resource) return;
       const Value live = inspection_.live.contains(key) ? inspection_.live.at(key).object : Value();
       if (const auto reply = send(PlannedWrite{*resource, object, live, server_side}))
-        rejected.push_back({key, object, reply->status, reply->message()});
+        rejected.push_back({key, object, reply->status, reply->message(), failing_webhook(*reply)});
     };
     for (const auto& [key, object] : written_by(manifest, inspection_)) {
       try_write(key, object, [&](PlannedWrite write) {
@@ -127,6 +128,14 @@ class Inspector {
   }
 
  private:
+  std::optional<WebhookEntry> failing_webhook(const Reply& reply) {
+    std::optional<WebhookEntry> webhook;
+    may_list_webhooks_ = may_list_webhooks_ && if_permitted("which webhook fails", findings_, [&] {
+                           webhook = find_failing_webhook(cluster_.api, reply.message());
+                         });
+    return webhook;
+  }
+
   // By their names, since the controller may not yet have made itself their owner.
   void look_at_claims(LiveObject& set) {
     const Value& policy = set.object["spec"]["persistentVolumeClaimRetentionPolicy"];
@@ -147,6 +156,7 @@ class Inspector {
   Cluster& cluster_;
   Dependents dependents_;
   bool may_list_data_ = true;
+  bool may_list_webhooks_ = true;
 };
 
 Objects stateful_sets_in(Objects objects) {

@@ -42,6 +42,7 @@ struct RejectedWrite {
   io::Value object;
   long status = 0;
   std::string message;
+  std::optional<WebhookEntry> webhook; // The one that did not answer.
 };
 
 // Why the API server would not let Helm record a revision.

@@ -9,6 +9,7 @@
 #include "reconcile/helm/refusal.hpp"
 #include "reconcile/plan/pending.hpp"
 #include "reconcile/plan/recovery.hpp"
+#include "reconcile/plan/write_guards.hpp"
 
 namespace reconcile {
 namespace {
@@ -51,20 +52,12 @@ Finding refuse_unwritable_record(const RecordRefusal& refusal) {
             .evidence = refusal.message,
             .fix = "Remove the cause that the server names."};
   }
-  const WebhookEntry& webhook = *refusal.webhook;
-  const auto set_policy = [&](const char* policy) {
-    const std::string patch = fmt::format(
-        R"({{"webhooks":[{{"name":"{}","failurePolicy":"{}"}}]}})", webhook.name, policy);
-    return kubectl_command({"patch", webhook.kind, webhook.configuration, "-p", patch});
-  };
-  return {
-      .id = "webhook-no-endpoints",
-      .message = fmt::format("The admission webhook {} does not answer, so Helm could not "
-                             "record a new revision.",
-                             webhook.name),
-      .evidence = refusal.message,
-      .fix = {"Bring the webhook back. Or let writes pass unchecked for now:", set_policy("Ignore"),
-              "After the upgrade, turn the check on again:", set_policy("Fail")}};
+  return {.id = "webhook-no-endpoints",
+          .message = fmt::format("The admission webhook {} does not answer, so Helm could not "
+                                 "record a new revision.",
+                                 refusal.webhook->name),
+          .evidence = refusal.message,
+          .fix = way_past_dead_webhook(*refusal.webhook)};
 }
 
 Findings guard_permissions(const io::Strings& denied) {

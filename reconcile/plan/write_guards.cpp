@@ -85,7 +85,13 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
   Finding finding{.id = refusal_id(write.message).value_or(FindingId("write-rejected")),
                   .severity = policy.ignore_rejected_writes ? Severity::warning : Severity::blocker,
                   .evidence = io::printable_line(mask(write.message))};
-  if (finding.id == "field-immutable") {
+  if (write.webhook) {
+    finding.id = "webhook-no-endpoints";
+    finding.message =
+        fmt::format("The admission webhook {} does not answer, so Helm could not write {}.",
+                    write.webhook->name, object);
+    finding.fix = way_past_dead_webhook(*write.webhook);
+  } else if (finding.id == "field-immutable") {
     finding.message = fmt::format("A field of {} would change that cannot be changed.", object);
     finding.fix = way_past_immutable_field(write.key, inspection);
   } else if (finding.id == "crd-stored-version") {
@@ -197,6 +203,16 @@ WriteCheck judge_unrendered(const HelmPreview& preview, const Prerequisites& ear
 }
 
 } // namespace
+
+Fix way_past_dead_webhook(const WebhookEntry& webhook) {
+  const auto set_policy = [&](const char* policy) {
+    const std::string patch = fmt::format(
+        R"({{"webhooks":[{{"name":"{}","failurePolicy":"{}"}}]}})", webhook.name, policy);
+    return kubectl_command({"patch", webhook.kind, webhook.configuration, "-p", patch});
+  };
+  return {"Bring the webhook back. Or let writes pass unchecked for now:", set_policy("Ignore"),
+          "After the upgrade, turn the check on again:", set_policy("Fail")};
+}
 
 void Prerequisites::add(const ReleaseFacts& facts) {
   if (!facts.inspection || facts.has_goal<Stay>()) return;

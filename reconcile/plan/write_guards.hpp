@@ -25,4 +25,6 @@ struct WriteCheck {
 WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
                         const Policy& policy);
 
+Fix way_past_dead_webhook(const WebhookEntry& webhook);
+
 } // namespace reconcile

@@ -99,11 +99,11 @@ def test_an_object_that_belongs_to_someone_else(both):
     by_apply(both, *APP_2)
 
 
-@pytest.mark.parametrize("operation", ["CREATE", "UPDATE"])
-def test_a_dead_webhook_on_helms_records(stage, operation):
+@pytest.mark.parametrize("resource, operation", [("secrets", "CREATE"), ("secrets", "UPDATE"), ("configmaps", "CREATE")])
+def test_a_dead_webhook_on_helms_records_or_on_an_object(stage, resource, operation):
     stage.install(app(1))
     stage.repository.publish(app(2))
-    dead_webhook(stage, "secrets", operation)
+    dead_webhook(stage, resource, operation)
     wait_until(lambda: stage.run("plan", *APP_2, code=None).code == 3, "the webhook to bind")
 
     loosen, tighten = commands_in(refused(stage, *APP_2)["webhook-no-endpoints"])
