@@ -309,6 +309,8 @@ signatures:
   - id: pvc-unbound
     match:
       - 'PersistentVolumeClaim is not bound: "?(?P<claim>%{NAME}(?:/%{NAME})?)'
+      - 'resource PersistentVolumeClaim/(?P<claim>%{NAME}/%{NAME}) not ready'
+      - 'resource not ready, name: %{NAME:claim}, kind: PersistentVolumeClaim'
       - 'available: persistentvolumeclaim "%{NAME:claim}" not found'
       - 'has unbound (?:immediate )?PersistentVolumeClaims'
     context: [row, pod, kubectl, release]

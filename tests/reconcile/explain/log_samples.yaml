@@ -118,6 +118,8 @@ no-storage-class:
 pvc-unbound:
   fires:
     - {log: 'ready.go:80: [debug] PersistentVolumeClaim is not bound: shop/data', says: [shop/data]}
+    - {log: 'Error: UPGRADE FAILED: resource PersistentVolumeClaim/shop/data not ready. status: InProgress', says: [shop/data]}
+    - {log: 'resource not ready, name: data, kind: PersistentVolumeClaim, status: InProgress', says: [data]}
     - log: '0/3 nodes are available: 3 pod has unbound immediate PersistentVolumeClaims.'
     - log: '0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims. preemption: 0/3 nodes are available: 3 Preemption is not helpful'
     - log: '0/3 nodes are available: persistentvolumeclaim "data" not found.'
