@@ -63,7 +63,7 @@ fields:
   HELM_FLAGS: '(?:\x20(?:(?:-[nfo]|--(?:namespace|values|version|set|timeout|max|output|kubeconfig|kube-context))\x20\S+|-\S+))*'
   NAMESPACE_FLAG: '(?:\x20[^-\s]\S*){0,3}(?:\x20-\S+(?:\x20[^-\s]\S*){0,3})*?\x20(?:-n\x20?|--namespace[\x20=])'
   HELM_FAILED: >-
-    (?:(?:UPGRADE|INSTALLATION) FAILED|(?:Upgrade|Rollback|Release) "%{NAME}" failed|Helm (?:upgrade|install|rollback)
+    (?:(?:UPGRADE|INSTALLATION) FAILED|(?:Upgrade|Rollback|Release) "%{NAME}" failed|release %{NAME} failed|Helm (?:upgrade|install|rollback)
     failed(?: for release \S+ with chart \S+)?|failed deploying bundle|handler bundle-deploy): (?:release \S+ failed,
     and has been (?:rolled back|uninstalled) due to \S+ being set: )?
   TIMEOUT: 'timed out waiting for the condition|(?:client rate limiter Wait returned an error: )?context deadline exceeded'
@@ -644,8 +644,8 @@ signatures:
     subject: &object ['{kind} {object}', '{release_id}']
     message: The chart changes a field that cannot be changed.
     fix: >-
-      Keep the old value through the chart's values, or delete the object and upgrade again.
-      Deleting stops its pods, and loses the data of a claim.
+      Keep the old value through the chart's values. Do not simply delete the object: with a CRD, a claim
+      or a Secret, data goes too. `helm-reconcile plan` for this upgrade prints a command where that is safe.
 
   - <<: *short_cause
     id: field-conflict
@@ -1107,8 +1107,12 @@ signatures:
         (?P<wait>Waiting for longhorn-manager to be upgraded|Wait for Rancher to be upgraded|Waiting for clusterrepo
         %{NAME} (?:catalog index update|to exist|to have a downloadTime)|waiting for fleet-agent creation
         timestamp|Try to bring up the upgrade repo VM)
+      - '(?P<wait>fleet-agent (?:is old|pod is not found)|condition Imported is not (?:found|updated))'
+      - '(?P<wait>Wait for upgrade repo ready|Upgrade repo (?:deployment is not ready|resource not found) yet)'
     ended_by: # Not HARVESTER_MOVED_ON, which has two of these very lines.
       - 'catalog index updated|end with new timestamp|Wait for Rancher dep|Checking instance-manager'
+      - 'fleet-agent is new|cluster\.fleet local is Imported|Upgrade repo (?:deployment is ready|VM is running)'
+      - 'Detected upgrade repo type|harvester: v\d' # The release file, which comes from that repo.
       - 'Skip waiting instance-manager|Waiting for (?:ManagedChart|LH settling) |Creating plan |Upgrading [A-Z]|upgrade addon '
     repeats: 24
     latest: true

@@ -23,6 +23,8 @@ std::deque<RE2> credential_patterns() {
       // A whole object, which may be a Secret. A log may have cut its end off.
       R"((Invalid value: \\*"(?:\{|map\[))(?:.*([}\]]\\*"(?::|$))|.*))",
       R"((is missing in '\{)(?:.*(\}')|.*))",
+      // A field's value of the wrong type, and the text around a byte that does not decode.
+      R"((valueUnstructured\{)(?:.*(\})|.*))", R"((error found in #\d+ byte of ).*())",
       R"((://)[^\s/:]*(?::\S*)?(@[\w.\[\]-]+(?::\d+)?(?:[/"\s]|$)))",
       R"((^|[\s"'=,])[^\s"'=,/:]+:(?:[^\s/]\S*)?(@[\w.-]+(?::\d+)?:?/))",
       R"((https?://[^\s"?]*\?)[^\s"]+())", R"((?i)(\b(?:bearer|basic) )[\w.~+/=-]{12,}())",

@@ -145,6 +145,8 @@ TEST(Excerpt, HoldsNoCredentialAndNoControl) {
     {R"(patch: Invalid value: "{\"a\":\"{}\",\"data\":{\"a\":\"cut o)", R"(patch: Invalid value: "{***)"},
     {R"(patch: Invalid value: "map[data:map[a:b]]": no)", R"(patch: Invalid value: "map[***]": no)"},
     {R"(Object 'Kind' is missing in '{"data":{"a":"b"}}')", "Object 'Kind' is missing in '{***}'"},
+    {".stringData.pin: expected string, got &value.valueUnstructured{Value:837}", ".stringData.pin: expected string, got &value.valueUnstructured{***}"},
+    {R"(illegal base64, error found in #10 byte of ...hunter2"},"kind":...)", "illegal base64, error found in #10 byte of ***"},
     {"-----BEGIN PRIVATE KEY-----\nabc", "-----BEGIN PRIVATE KEY-----***"},
     {std::string(149, 'a') + "é" + std::string(300, 'b'), std::string(149, 'a') + " ... " + std::string(250, 'b')},
   };

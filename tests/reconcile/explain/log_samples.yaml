@@ -390,7 +390,7 @@ crd-stored-version:
 field-immutable:
   fires:
     - log: 'Error: UPGRADE FAILED: cannot patch "web" with kind Deployment: spec.selector: Invalid value: {}: field is immutable'
-      says: [Deployment web]
+      says: [Deployment web, Do not simply delete]
     - log: 'cannot patch "db" with kind StatefulSet: spec: Forbidden: updates to statefulset spec for fields other than'
     - log: 'Widget.example.test "a" is invalid: spec.size: Invalid value: "integer": size is immutable'
       says: [Widget a]
@@ -732,7 +732,16 @@ harvester-wait:
   fires:
     - {log: 'Waiting for longhorn-manager to be upgraded (2/3)...', times: 24}
     - {log: 'Wait for Rancher to be upgraded to v2.11.0...', times: 24}
-  quiet: ['Waiting for clusterrepo rancher-charts catalog index update... Clusterrepo rancher-charts catalog index updated.']
+    - {log: 'fleet-agent is old, 1729774674 < 1729774999, continue', times: 24}
+    - {log: 'cluster.fleet -n fleet-local local condition Imported is not updated, 1 < 2, status is True, continue', times: 24}
+    - {log: 'Upgrade repo deployment is not ready yet, waiting...', times: 24}
+    - {log: 'Wait for upgrade repo ready...', times: 24}
+  quiet:
+    - 'Waiting for clusterrepo rancher-charts catalog index update... Clusterrepo rancher-charts catalog index updated.'
+    - 'fleet-agent pod is not found, continue fleet-agent is new, 2 >= 1'
+    - 'local condition Imported is not found, continue cluster.fleet local is Imported'
+    - 'Upgrade repo resource not found yet, waiting... Detected upgrade repo type: deployment'
+    - 'Wait for upgrade repo ready... harvester: v1.5.0'
 
 workload-not-ready:
   fires:
@@ -750,6 +759,7 @@ workload-not-ready:
 helm-timeout:
   fires:
     - log: 'Error: UPGRADE FAILED: context deadline exceeded'
+    - log: 'Error: release shop failed: context deadline exceeded'
     - log: 'Error: UPGRADE FAILED: release shop failed, and has been rolled back due to atomic being set: timed out waiting for the condition'
   quiet: ['Error: context deadline exceeded']
 
