@@ -202,7 +202,7 @@ class Examination {
       for (const auto& log : logs)
         attempts.run([&] { add_untold(explain_suspect(log, reader_, explain)); });
     };
-    attempts.run([&] { read(logs_of_upgrade(reader_, snapshot_)); });
+    attempts.run([&] { read(logs_of_upgrade(reader_, history_, snapshot_)); });
     attempts.run([&] { read(logs_of_failed_operations(reader_, history_)); });
     attempts.finish();
     return {};

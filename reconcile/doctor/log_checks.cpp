@@ -29,9 +29,19 @@ bool was_deployed_since(const RancherOperation& operation, History& history) {
   }
 }
 
+Mask mask_of(const ReleaseId& id, History& history) {
+  try {
+    const bool is_named = is_namespace_name(id.ns) && is_release_name(id.name);
+    return Mask(is_named ? history.read(id) : Release());
+  } catch (const NotCollected&) {
+    return Mask(Release());
+  }
+}
+
 } // namespace
 
-std::vector<SuspectLog> logs_of_upgrade(ClusterReader& reader, const ClusterSnapshot& snapshot) {
+std::vector<SuspectLog> logs_of_upgrade(ClusterReader& reader, History& history,
+                                        const ClusterSnapshot& snapshot) {
   std::vector<SuspectLog> logs;
   if (!snapshot.upgrade) return logs;
   for (const auto& pod : last_pods_of_upgrade(reader, snapshot.upgrade->name)) {
@@ -41,7 +51,8 @@ std::vector<SuspectLog> logs_of_upgrade(ClusterReader& reader, const ClusterSnap
         phase == "Running" &&
         io::parse_time(pod["metadata"]["creationTimestamp"].text()) > snapshot.now - usual_job_time;
     logs.push_back({harvester_namespace, pod["metadata"]["name"].text(), upgrade_container,
-                    is_young ? Severity::note : Severity::warning});
+                    is_young ? Severity::note : Severity::warning,
+                    mask_of({std::string(rancher::system_namespace), "rancher"}, history)});
   }
   return logs;
 }
@@ -51,8 +62,10 @@ std::vector<SuspectLog> logs_of_failed_operations(ClusterReader& reader, History
   for (const auto& operation : read_rancher_operations(reader)) last[operation.release] = operation;
   std::vector<SuspectLog> logs;
   for (const auto& [id, operation] : last) {
-    if (operation.has_failed && !was_deployed_since(operation, history))
-      logs.push_back({std::string(rancher::system_namespace), operation.pod, "helm"});
+    if (operation.has_failed && !was_deployed_since(operation, history)) {
+      logs.push_back({std::string(rancher::system_namespace), operation.pod, "helm",
+                      Severity::warning, mask_of(id, history)});
+    }
   }
   return logs;
 }
@@ -62,7 +75,9 @@ Findings explain_suspect(const SuspectLog& log, ClusterReader& reader,
   Findings findings = explain(reader.read_log(log.ns, log.pod, log.container));
   for (auto& finding : findings) {
     finding.severity = std::max(finding.severity, log.gravest);
-    finding.evidence = fmt::format("log of pod {}/{}: {}", log.ns, log.pod, finding.evidence);
+    finding.message = log.mask.hide_values(finding.message);
+    finding.evidence =
+        fmt::format("log of pod {}/{}: {}", log.ns, log.pod, log.mask(finding.evidence));
   }
   return findings;
 }

@@ -7,6 +7,7 @@
 #include "reconcile/doctor/checks/snapshot.hpp"
 #include "reconcile/helm/history.hpp"
 #include "reconcile/model/finding.hpp"
+#include "reconcile/model/mask.hpp"
 
 namespace reconcile {
 
@@ -18,10 +19,12 @@ struct SuspectLog {
   std::string pod;
   std::string container;
   Severity gravest = Severity::warning; // What a log shows may have passed.
+  Mask mask;                            // Of the release whose Helm writes there.
 };
 
 // Of the unfinished upgrade's Jobs that have failed or still run.
-std::vector<SuspectLog> logs_of_upgrade(ClusterReader& reader, const ClusterSnapshot& snapshot);
+std::vector<SuspectLog> logs_of_upgrade(ClusterReader& reader, History& history,
+                                        const ClusterSnapshot& snapshot);
 // Of Rancher's last run of Helm on each release, if it failed and nothing was deployed since.
 std::vector<SuspectLog> logs_of_failed_operations(ClusterReader& reader, History& history);
 

@@ -1,6 +1,7 @@
 """`--from-dump`. Each scene of test_doctor.py is also examined as a support bundle, there."""
 
 import shutil
+import time
 import zipfile
 
 import yaml
@@ -70,6 +71,21 @@ def test_ranchers_failed_operation_is_explained_without_its_token(stage):
     run = stage.ask("doctor", "--from-dump", dumps.support_bundle(stage, {
         "logs/cattle-system/helm-operation-x/helm.log": log}), **NO_CLUSTER)
     assert run.findings("warning") == ["helm-no-deployed"] and "hunter2" not in run.out
+
+
+def test_a_value_that_an_operations_log_quotes_is_masked(stage):
+    stage.install(charts.fleet("105.0.0+up0.11.0"), "--set", "db=S3cr3tPassw0rd")
+    time.sleep(1)
+    harvester.start_operation(stage)
+    harvester.report_operation(stage, ended="helm")
+    harvester.name_operation(stage, "fleet", FLEET)
+    log = dumps.log_file('Error: UPGRADE FAILED: cannot patch "a" with kind Pod: Pod "a" is invalid: '
+                         'spec.hostname: Invalid value: "S3cr3tPassw0rd": not a label')
+    (folder := stage.user.home / "sent").mkdir()
+    shutil.move(dumps.support_bundle(stage, {"logs/cattle-system/helm-operation-x/helm.log": log}), folder)
+    stage.user.call("sh", "-c", "kubectl get secrets -A -l owner=helm -o yaml >sent/records.yaml")
+    run = stage.ask("doctor", "--from-dump", folder, **NO_CLUSTER)
+    assert 'Invalid value: "***"' in run.finding("write-rejected")["evidence"] and "S3cr3t" not in run.out
 
 
 def test_helms_records_beside_a_bundle_are_read_exactly(stage):
