@@ -67,7 +67,9 @@ class Run {
       if (release.steps.empty()) continue;
       const auto found = prepared_.charts.find(release.id());
       const auto* chart = found == prepared_.charts.end() ? nullptr : &found->second;
-      if (release.waits_for_earlier) complete_plan(i, chart);
+      // A chart can ask the cluster what it has, and so render otherwise after an earlier release.
+      if (release.waits_for_earlier || (chart != nullptr && outcome_.changed))
+        plan_after_earlier(i, chart);
       attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), services_, lock_),
               &Performer::perform);
     }
@@ -95,18 +97,24 @@ class Run {
     });
   }
 
-  // Makes the checks that needed the earlier releases.
-  void complete_plan(std::size_t index, const chartcache::VerifiedChart* chart) {
+  void plan_after_earlier(std::size_t index, const chartcache::VerifiedChart* chart) {
     ReleasePlan& release = prepared_.plan.releases[index];
-    if (chart == nullptr) return;
     await_crds_before(prepared_.plan, index, services_);
-    Plan plan = plan_again(release.facts, release.facts.release, chart, services_);
+    Release now = services_.cluster.history.read(release.id());
+    // The performer gives way to the other writer.
+    if (!is_unchanged(release.facts.release, now)) return;
+    Plan plan = plan_again(release.facts, std::move(now), chart, services_);
     if (const Finding* blocker = deciding_blocker(plan.findings)) {
       outcome_.findings = blockers_in(plan.findings);
       outcome_.retry_can_succeed = !io::is_refusal(blocker->fault);
       throw io::Error(blocker->fault,
                       fmt::format("{}: stopped by {}", release.id().text(),
                                   io::counted(outcome_.findings.size(), "blocker")));
+    }
+    for (const auto& object : plan.releases.front().changes.removed) {
+      if (std::ranges::count(release.changes.removed, object) == 0)
+        services_.progress.say(fmt::format("{}: after the earlier releases, this also deletes {}",
+                                           release.id().name, object));
     }
     release = std::move(plan.releases.front());
   }

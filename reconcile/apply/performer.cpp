@@ -16,11 +16,6 @@ namespace {
 using io::Error;
 using io::Fault;
 
-bool is_unchanged(const Release& before, const Release& now) {
-  return now.newest() != nullptr && now.newest()->number == before.newest()->number &&
-         now.newest()->resource_version == before.newest()->resource_version;
-}
-
 Command values_command(const ReleaseId& id, int revision) {
   return helm_command(
       {"get", "values", id.name, "-n", id.ns, "--revision", std::to_string(revision)});
@@ -250,12 +245,17 @@ void Performer::upgrade(const Step& step) {
 
 // Helm reports success also when it has failed to delete an object, or to supersede a revision.
 void Performer::finish_for_helm(const Step& step) {
+  Objects dropped = step.deletes;
+  // A chart need not render the same twice, so the record has the last word.
+  if (!dropped.empty())
+    dropped = without(dropped,
+                      manifest_of(*seen_.newest(), plan_.id(), services_.cluster.objects).objects);
   try {
-    remove(step.deletes);
+    remove(dropped);
   } catch (const Error& error) {
     // The history no longer tells of these objects, so another run would not look for them.
     Fix fix("See whether these objects still exist, and delete them yourself:");
-    for (const auto& [key, object] : step.deletes) {
+    for (const auto& [key, object] : dropped) {
       if (plan_.facts.inspection) fix = fix + Fix{kubectl_for(key, *plan_.facts.inspection, "get")};
     }
     throw Error(error.fault(),
@@ -306,7 +306,8 @@ void Performer::end_failed_revision() {
   const bool may_fail = !plan_.facts.owner.uninstalls_failed_release();
   if (is_pending(ours.status)) {
     set_status(ours.number, may_fail ? Status::failed : Status::superseded,
-               "Its Helm died; marked as failed by helm-reconcile");
+               fmt::format("{} did not finish; marked as failed by helm-reconcile",
+                           ours.status == Status::pending_rollback ? "Rollback" : "Upgrade"));
   } else if (ours.status == Status::failed && !may_fail) {
     set_status(ours.number, Status::superseded, {}); // helm-controller upgrades such a release.
   }

@@ -7,6 +7,7 @@
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/dependents.hpp"
 #include "reconcile/kube/dry_run.hpp"
+#include "reconcile/plan/writes.hpp"
 
 namespace reconcile {
 namespace {
@@ -17,38 +18,11 @@ bool is_stateful_set(const ObjectKey& key) {
   return key.is_workload() && key.kind == "StatefulSet";
 }
 
-// Those of `these` that `those` lacks, or has in another form.
-Objects differing(const Objects& these, const Objects& those) {
-  Objects found;
-  for (const auto& [key, object] : these) {
-    if (!those.contains(key) || those.at(key) != object) found.emplace(key, object);
-  }
-  return found;
-}
-
-// Any revision since the deployed one may have left its form in the cluster.
-Objects written_by(const Manifest& manifest, const Inspection& inspection) {
-  if (inspection.writes_all) return manifest.objects;
-  Objects written;
-  for (const auto& [number, other] : inspection.manifests)
-    written.merge(differing(manifest.objects, other.objects));
-  return written;
-}
-
 // The hooks of the last step, and of a rollback before it.
 Objects hooks_of(const Release& release, const Inspection& inspection) {
   Objects hooks = inspection.wanted_hooks();
   hooks.merge(inspection.manifests.at(release.base()->number).hook_objects_at("rollback"));
   return hooks;
-}
-
-// With its hooks.
-Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects& objects) {
-  return io::during(
-      fmt::format("the manifest of {}, revision {}", id.text(), revision.number), [&] {
-        return parse_manifest(revision.manifest + revision.hooks, id.ns,
-                              std::bind_front(&LiveObjects::is_cluster_wide, &objects));
-      });
 }
 
 // Nothing where the chart does not render.
@@ -113,7 +87,7 @@ class Inspector {
       if (const auto reply = send(PlannedWrite{*resource, object, live, server_side}))
         rejected.push_back({key, object, reply->status, reply->message(), failing_webhook(*reply)});
     };
-    for (const auto& [key, object] : written_by(manifest, inspection_)) {
+    for (const auto& [key, object] : written_by(manifest, inspection_, server_side)) {
       try_write(key, object, [&](PlannedWrite write) {
         return dry_run_object(cluster_.api, std::move(write), inspection_.id);
       });
@@ -166,6 +140,14 @@ Objects stateful_sets_in(Objects objects) {
 
 } // namespace
 
+Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects& objects) {
+  return io::during(
+      fmt::format("the manifest of {}, revision {}", id.text(), revision.number), [&] {
+        return parse_manifest(revision.manifest + revision.hooks, id.ns,
+                              std::bind_front(&LiveObjects::is_cluster_wide, &objects));
+      });
+}
+
 std::optional<Inspection> begin_inspection(const ReleaseFacts& facts, LiveObjects& objects) {
   const auto wanted = wanted_revision(facts);
   if (!wanted) return std::nullopt;
@@ -192,14 +174,13 @@ void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& clust
   const Release& release = facts.release;
   Inspector inspector(inspection, facts.findings, cluster);
 
-  const Objects written = written_by(wanted, inspection);
   Objects may_go = hooks_of(release, inspection);
   for (const auto& [number, manifest] : inspection.manifests) {
     may_go.merge(without(manifest.objects, wanted.objects));
     may_go.merge(without(manifest.objects, inspection.objects_of(*release.base())));
   }
-  may_go.merge(stateful_sets_in(written));
-  inspector.look_up(without(written, may_go), facts.lacks_permissions());
+  may_go.merge(stateful_sets_in(wanted.objects));
+  inspector.look_up(without(wanted.objects, may_go), facts.lacks_permissions());
   inspector.look_up(may_go, facts.lacks_permissions());
   inspector.look_under(may_go);
   if (facts.has_goal<Stay>()) return;
@@ -222,7 +203,7 @@ void inspect_recovery(ReleaseFacts& facts, Inspection& inspection, Cluster& clus
   const Revision& base = *facts.release.base();
   const Manifest& manifest = inspection.manifests.at(base.number);
   Inspector inspector(inspection, facts.findings, cluster);
-  Objects unseen = written_by(manifest, inspection);
+  Objects unseen = manifest.objects;
   std::erase_if(unseen, [&](const auto& entry) { return inspection.live.contains(entry.first); });
   inspector.look_up(unseen, facts.lacks_permissions());
   inspection.rejected_recovery_writes = inspector.dry_run(manifest, "rollback", base);
@@ -238,7 +219,7 @@ Inspection inspect_deletions(const Release& release, Inspection inspection, cons
   Objects objects = step.deletes;
   if (step.action == Action::upgrade || step.action == Action::rollback) {
     objects.merge(hooks_of(release, inspection));
-    objects.merge(stateful_sets_in(written_by(inspection.wanted, inspection)));
+    objects.merge(stateful_sets_in(inspection.wanted.objects));
   }
   Findings told_by_plan;
   Inspector inspector(inspection, told_by_plan, cluster);

@@ -8,6 +8,9 @@
 // cluster.
 namespace reconcile {
 
+// With its hooks.
+Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects& objects);
+
 // Reads the manifests, and looks at no live object yet. Nothing where Helm gave no manifest.
 std::optional<Inspection> begin_inspection(const ReleaseFacts& facts, LiveObjects& objects);
 

@@ -245,7 +245,10 @@ Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::Veri
   Policy policy = services.policy;
   policy.reapply = true; // A rollback may have brought it to the target's version.
   auto releases =
-      to_be_gathered({assess(*planned.target(), std::move(now), {planned.owner}, policy)});
+      to_be_gathered({is_unchanged(planned.release, now)
+                          ? static_cast<const AssessedRelease&>(planned)
+                          : assess(*planned.target(), std::move(now), {planned.owner}, policy)});
+  releases.front().repair = planned.repair;
   Charts charts;
   if (chart != nullptr && releases.front().has_goal<Upgrade>()) {
     releases.front().chart = planned.chart;
@@ -253,7 +256,7 @@ Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::Veri
   }
   services.cluster.objects.forget_discovery();
   gather_release_facts(releases, charts, services);
-  return make_plan(std::move(releases), {}, policy);
+  return make_plan(std::move(releases), {}, services.policy);
 }
 
 Mark mark_for(const Prepared& prepared, std::size_t index) {

@@ -36,7 +36,8 @@ Prepared prepare_undo(const io::Strings& only, const Services& services);
 // Takes back one upgrade in the middle of a run, which already holds the lock.
 Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services);
 
-// The upgrade of one release once more, in the middle of a run, when more can be known.
+// One release once more, in the middle of a run, when more can be known. Only for an upgrade may
+// `now` differ from the history that was planned on.
 Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::VerifiedChart* chart,
                 const Services& services);
 

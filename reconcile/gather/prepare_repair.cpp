@@ -68,13 +68,6 @@ void use_served_apis(Release& release, RepairFacts& repair, LiveObjects& objects
   }
 }
 
-bool is_fleet_stuck(const std::vector<Release>& to_be_repaired, History& history) {
-  const ReleaseId fleet = rancher::chart_named("fleet")->id();
-  if (std::ranges::count(to_be_repaired, fleet, &Release::id) > 0) return false;
-  const auto revisions = history.summarise(fleet.ns, "name=" + fleet.name)[fleet];
-  return !revisions.empty() && is_pending(revisions.back().status);
-}
-
 // All that a repair knows of a release before a strategy is chosen.
 struct Candidate {
   Release release;
@@ -87,15 +80,20 @@ struct Candidate {
 };
 
 std::vector<Candidate> read_candidates(const io::Strings& operands, const Services& services) {
-  const std::vector<Release> releases = read_releases(operands, services);
   ControllerReader controllers(services.cluster.api);
   std::vector<Candidate> candidates;
-  for (const auto& release : releases) {
-    Candidate& candidate = candidates.emplace_back(release, controllers.read(release));
-    if (candidate.controllers.owner.kind == Owner::Kind::fleet)
-      candidate.repair.fleet_is_stuck = is_fleet_stuck(releases, services.cluster.history);
-  }
+  for (const auto& release : read_releases(operands, services))
+    candidates.emplace_back(release, controllers.read(release));
   return candidates;
+}
+
+// And stays so, since it is not among those to be repaired.
+bool is_fleet_stuck(const std::vector<Candidate>& candidates, History& history) {
+  const ReleaseId fleet = rancher::chart_named("fleet")->id();
+  const auto is_fleet = [&](const Candidate& each) { return each.release.id == fleet; };
+  if (std::ranges::any_of(candidates, is_fleet)) return false;
+  const auto revisions = history.summarise(fleet.ns, "name=" + fleet.name)[fleet];
+  return !revisions.empty() && is_pending(revisions.back().status);
 }
 
 // Returns a warning for each that it takes out. It takes none if that would leave none.
@@ -152,6 +150,8 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
   Findings findings = operands.empty() ? leave_out_busy(candidates, services.policy) : Findings();
   std::vector<ReleaseFacts> releases;
   for (auto& candidate : candidates) {
+    if (candidate.controllers.owner.kind == Owner::Kind::fleet)
+      candidate.repair.fleet_is_stuck = is_fleet_stuck(candidates, services.cluster.history);
     const Findings blockers = look_at_apis(candidate, services);
     append(findings, blockers);
     if (blockers.empty()) releases.push_back(candidate.assess(strategy, services.policy));

@@ -30,6 +30,12 @@ bool is_dns_label(std::string_view label) {
          std::ranges::all_of(label, allowed);
 }
 
+// Helm's words, when it installs over an uninstalled release.
+bool was_uninstalled(const Revision& revision) {
+  return revision.status == Status::uninstalled ||
+         revision.description == "superseded by new release";
+}
+
 } // namespace
 
 bool is_release_name(std::string_view name) {
@@ -85,9 +91,11 @@ const Revision* Release::deployed() const {
 const Revision* Release::base() const { return deployed() != nullptr ? deployed() : newest(); }
 
 const Revision* Release::last_good() const {
-  if (deployed() != nullptr) return deployed();
-  const auto found = std::find_if(revisions.rbegin(), revisions.rend(), was_deployed);
-  return found == revisions.rend() ? newest() : &*found;
+  // What came before an uninstall was another installation, with other values.
+  const auto end = std::find_if(revisions.rbegin(), revisions.rend(), was_uninstalled);
+  if (deployed() != nullptr && end == revisions.rend()) return deployed();
+  const auto found = std::find_if(revisions.rbegin(), end, was_deployed);
+  return found == end ? newest() : &*found;
 }
 
 int Release::revision_to_return_to() const {
@@ -104,6 +112,11 @@ std::optional<io::Duration> Release::age() const {
   const auto created = revisions.empty() ? std::nullopt : revisions.back().created;
   if (!created) return std::nullopt;
   return std::max(io::Duration(seen_at - *created), io::Duration::zero());
+}
+
+bool is_unchanged(const Release& before, const Release& now) {
+  return now.newest() != nullptr && now.newest()->number == before.newest()->number &&
+         now.newest()->resource_version == before.newest()->resource_version;
 }
 
 } // namespace reconcile

@@ -69,6 +69,10 @@ struct Revision {
 // Whether `revision` is a finished rollback to `goal`. Only Helm's description tells.
 bool is_back_at(const Revision& revision, const Revision& goal);
 
+inline bool is_rollback(const Revision& revision) {
+  return revision.description.starts_with("Rollback ");
+}
+
 // Whether it ever was the deployed one.
 bool was_deployed(const Revision& revision);
 
@@ -96,8 +100,8 @@ struct Release {
   const Revision* deployed() const;
   // What Helm upgrades from: the deployed one, else the newest.
   const Revision* base() const;
-  // Whose values are the user's: the last one that ever was deployed, else the newest. It differs
-  // from base() after a failed rollback, which supersedes the deployed revision.
+  // Whose values are the user's: the last one that was deployed since the install, else the
+  // newest. It differs from base() after a failed rollback, which supersedes the deployed revision.
   const Revision* last_good() const;
   // The revision that `undo` returns to after an upgrade; 0 if none ever was deployed.
   int revision_to_return_to() const;
@@ -107,5 +111,8 @@ struct Release {
   // The newest revision's age, if that is known.
   std::optional<io::Duration> age() const;
 };
+
+// Whether nobody has written to the history between the two readings.
+bool is_unchanged(const Release& before, const Release& now);
 
 } // namespace reconcile

@@ -98,7 +98,8 @@ class DeletionGuard {
       case Route::hook:
         return fmt::format("{}it is not a hook. No annotation protects a hook's object.",
                            other_chart);
-      case Route::scale_down: return fmt::format("{}whenScaled is Retain.", other_chart);
+      case Route::scale_down:
+        return fmt::format("{}it keeps its number of pods, or whenScaled is Retain.", other_chart);
       case Route::dependent:
         if (deletion.cause.kind == "StatefulSet") {
           return {

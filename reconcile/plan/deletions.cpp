@@ -26,24 +26,39 @@ void add_hooks(std::vector<Deletion>& deletions, const Manifest& manifest, Actio
   }
 }
 
+// A field of the object's spec after Helm's write. One that no revision sets is left as it is.
+template <class Field>
+io::Value after_write(const ObjectKey& key, const Manifest& manifest, const Inspection& inspection,
+                      const Field& field_of) {
+  const auto sets_it = [&](const Manifest& other) {
+    return other.objects.contains(key) && !field_of(other.objects.at(key)["spec"]).is_null();
+  };
+  const bool is_helms =
+      sets_it(manifest) || std::ranges::any_of(inspection.manifests, [&](const auto& entry) {
+        return sets_it(entry.second);
+      });
+  return field_of((is_helms ? manifest.objects.at(key) : inspection.live.at(key).object)["spec"]);
+}
+
 void add_scaled_down_claims(std::vector<Deletion>& deletions, const Manifest& manifest,
                             const Inspection& inspection) {
+  const auto when_scaled = [](const io::Value& spec) {
+    return spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"];
+  };
+  const auto replicas = [](const io::Value& spec) { return spec["replicas"]; };
+  const auto start = [](const io::Value& spec) { return spec["ordinals"]["start"]; };
+  const auto is_among = [](std::int64_t pod, const io::Value& first, const io::Value& count) {
+    return pod >= first.integer() && pod < first.integer() + count.integer(1);
+  };
   for (const auto& [key, live] : inspection.live) {
-    if (live.claims.empty() || !manifest.objects.contains(key)) continue;
-    const io::Value& spec = manifest.objects.at(key)["spec"];
-    if (spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"].text() != "Delete") continue;
-    const auto has_pod = [](const io::Value& of, std::int64_t number) {
-      const std::int64_t first = of["ordinals"]["start"].integer();
-      return number >= first && number < first + of["replicas"].integer(1);
-    };
-    // Where no revision sets the count, an autoscaler does, and Helm leaves it alone.
-    const auto sets_count = [&, &set = key](const auto& entry) {
-      const Objects& objects = entry.second.objects;
-      return objects.contains(set) && objects.at(set)["spec"].has("replicas");
-    };
-    if (!spec.has("replicas") && std::ranges::none_of(inspection.manifests, sets_count)) continue;
+    if (live.claims.empty() || !manifest.objects.contains(key) ||
+        after_write(key, manifest, inspection, when_scaled).text() != "Delete")
+      continue;
+    const io::Value first = after_write(key, manifest, inspection, start);
+    const io::Value count = after_write(key, manifest, inspection, replicas);
+    const io::Value& now = live.object["spec"];
     for (const auto& [claim, pod] : live.claims) {
-      if (has_pod(live.object["spec"], pod) && !has_pod(spec, pod))
+      if (is_among(pod, start(now), replicas(now)) && !is_among(pod, first, count))
         deletions.push_back({claim, Route::scale_down, key});
     }
   }

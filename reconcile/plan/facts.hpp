@@ -75,7 +75,7 @@ struct Inspection {
   bool helm_applies_server_side = false; // Whether this Helm can.
   bool writes_all = false; // No revision is deployed, so any object may be missing or another's.
 
-  std::map<ObjectKey, LiveObject> live; // Of the hooks, and the objects that come, go or change.
+  std::map<ObjectKey, LiveObject> live; // Of the hooks and objects in any of these manifests.
   Objects removed_apis;                 // In the stored manifests that Helm has to read.
   Objects unknown_kinds;                // In `wanted`.
   std::vector<RejectedWrite> rejected_writes;

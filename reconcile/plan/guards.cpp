@@ -68,6 +68,19 @@ Findings guard_permissions(const io::Strings& denied) {
            .fix = "Use an account that has them, such as the node's own kubeconfig."}};
 }
 
+Findings warn_of_owner(const ReleaseFacts& facts) {
+  const Owner& owner = facts.owner;
+  if (owner.kind == Owner::Kind::none || owner.kind == Owner::Kind::rancher) return {};
+  return {
+      {.id = "owner-may-undo",
+       .severity = Severity::warning,
+       .message = fmt::format(
+           "{} manages this release, and may undo an upgrade by hand.{}", owner.text(),
+           owner.kind == Owner::Kind::fleet ? " The new revision will lack Fleet's marks." : ""),
+       .fix = Fix("Change the version there instead. If the release is stuck:") +
+              repair_fix(facts.release, owner)}};
+}
+
 Findings warn_of_spared_orphans(const Recovery& recovery, const Mask& mask) {
   Findings findings;
   for (const auto& [key, object] : recovery.spared) {
@@ -87,6 +100,7 @@ Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps
                        const ClusterFacts& cluster, const Policy& policy) {
   Findings findings;
   if (facts.chart) append(findings, guard_compatibility(*facts.chart, cluster));
+  if (facts.has_goal<Upgrade>()) append(findings, warn_of_owner(facts));
   if (const auto& access = facts.access) {
     if (access->record_refusal)
       findings.push_back(refuse_unwritable_record(*access->record_refusal));

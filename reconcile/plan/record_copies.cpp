@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/model/manifest_writer.hpp"
-#include "reconcile/plan/recovery.hpp"
+#include "reconcile/plan/writes.hpp"
 
 namespace reconcile {
 namespace {
@@ -65,6 +65,18 @@ Step working_copy(int original, std::string manifest, std::string_view purpose) 
           {Status::pending_upgrade, std::move(manifest), std::string(working_copy_description)}};
 }
 
+Step stored_again(const Revision& revision) {
+  const bool is_deployed = revision.status == Status::deployed;
+  return {
+      Action::copy_record,
+      fmt::format("Store revision {} again, with APIs that the cluster serves", revision.number),
+      revision.number,
+      {},
+      {is_deployed ? Status::deployed : Status::failed, revision.manifest,
+       fmt::format("Revision {} with served APIs, {} by helm-reconcile", revision.number,
+                   is_deployed ? "rewritten" : "marked as failed")}};
+}
+
 } // namespace
 
 RollbackPreparation prepare_rollback(const Release& release, const Revision& to,
@@ -90,19 +102,16 @@ RollbackPreparation prepare_rollback(const Release& release, const Revision& to,
 std::vector<Step> rewrite_base(const Release& release, const RepairFacts& repair) {
   const Revision& base = *release.base();
   if (!repair.rewritten.contains(base.number)) return {};
-  const bool is_deployed = base.status == Status::deployed;
-  std::vector<Step> steps{
-      {Action::copy_record,
-       fmt::format("Store revision {} again, with APIs that the cluster serves", base.number),
-       base.number,
-       {},
-       {is_deployed ? Status::deployed : Status::failed, base.manifest,
-        fmt::format("Revision {} with served APIs, {} by helm-reconcile", base.number,
-                    is_deployed ? "rewritten" : "marked as failed")}}};
+  std::vector<Step> steps{stored_again(base)};
+  if (base.status != Status::deployed) return steps;
+  // The next upgrade must still see what the attempts since then have left in the cluster.
+  for (const auto& attempt : release.revisions) {
+    if (attempt.number > base.number && !is_working_copy(attempt))
+      steps.push_back(stored_again(attempt));
+  }
   // In this order, a kill in between leaves two deployed revisions, and never none.
-  if (is_deployed)
-    steps.push_back({Action::mark_superseded,
-                     fmt::format("Mark revision {} as superseded", base.number), base.number});
+  steps.push_back({Action::mark_superseded,
+                   fmt::format("Mark revision {} as superseded", base.number), base.number});
   return steps;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/writes.hpp"
 
 namespace reconcile {
 namespace {
@@ -25,10 +26,6 @@ bool leaves_field(const Value& abandoned, const Value& base, const Value& wanted
   };
   return std::ranges::any_of(abandoned.members(), member_stays) ||
          std::ranges::any_of(abandoned.items(), item_stays);
-}
-
-bool is_patched_blindly(const ObjectKey& key) {
-  return key.is_crd() || (io::contains(key.group, ".") && !key.group.ends_with(".k8s.io"));
 }
 
 bool leaves_fields(const Objects& abandoned, const Objects& base, const Objects& wanted) {
@@ -90,12 +87,6 @@ bool should_roll_back(const Release& release, const Inspection& inspection,
 }
 
 } // namespace
-
-const io::Value& item_named(const io::Value& list, const std::string& name) {
-  const auto found = std::ranges::find(list.items(), name,
-                                       [](const io::Value& item) { return item["name"].text(); });
-  return found == list.items().end() ? list[name] : *found; // A list has no members: null.
-}
 
 Recovery plan_recovery(const AssessedRelease& assessed, const Inspection& inspection,
                        const Policy& policy) {

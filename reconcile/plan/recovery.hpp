@@ -18,9 +18,6 @@ struct Recovery {
   Objects spared;
 };
 
-// Of a list of containers, variables or the like; null if it has none of that name.
-const io::Value& item_named(const io::Value& list, const std::string& name);
-
 Recovery plan_recovery(const AssessedRelease& assessed, const Inspection& inspection,
                        const Policy& policy);
 

@@ -15,8 +15,6 @@ bool is_removed(const Release& release) {
   return status == Status::uninstalling || status == Status::uninstalled;
 }
 
-bool is_rollback(const Revision& revision) { return revision.description.starts_with("Rollback "); }
-
 // Helm can upgrade over a failed revision, so that alone is no reason.
 bool is_stuck(const Release& release, const Owner& owner, const RepairFacts& repair) {
   const Revision& newest = *release.newest();
@@ -25,10 +23,15 @@ bool is_stuck(const Release& release, const Owner& owner, const RepairFacts& rep
          owner.uninstalls_failed_release() || repair.rewritten.contains(release.base()->number);
 }
 
-Goal goal_for(const Release& release, Strategy strategy) {
-  if (strategy == Strategy::unlock)
-    return is_pending(release.newest()->status) ? Goal(Unlock{}) : Stay{};
-  if (release.newest()->status == Status::deployed) return Stay{};
+Goal goal_for(const Release& release, const RepairFacts& repair, Strategy strategy) {
+  const Status status = release.newest()->status;
+  if (strategy == Strategy::unlock) {
+    const bool is_locked =
+        is_pending(status) ||
+        (status == Status::failed && repair.rewritten.contains(release.base()->number));
+    return is_locked ? Goal(Unlock{}) : Stay{};
+  }
+  if (status == Status::deployed) return Stay{};
   const bool goes_back = strategy == Strategy::rollback && !is_removed(release);
   return Rollback{goes_back ? *release.last_good() : *release.last_attempt()};
 }
@@ -125,7 +128,7 @@ ReleaseFacts assess_repair(Release release, const Controllers& controllers, Repa
                            release.newest()->status != Status::unknown;
   if (!strategy && is_stuck(release, controllers.owner, repair))
     strategy = was_deployed(*release.last_good()) ? Strategy::rollback : Strategy::finish;
-  const Goal goal = strategy && is_readable ? goal_for(release, *strategy) : Stay{};
+  const Goal goal = strategy && is_readable ? goal_for(release, repair, *strategy) : Stay{};
   const auto* rollback = std::get_if<Rollback>(&goal);
   const Revision destination = rollback != nullptr ? rollback->to : *release.last_good();
 

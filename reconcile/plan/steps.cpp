@@ -81,9 +81,11 @@ Steps steps_to_stay(const ReleaseFacts& facts, const Activity& activity, const R
   if (saves) steps.push_back(save_settings(facts.id()));
   if (rolls_back) steps.push_back(roll_back_to(newest, {}, ", to supersede the others"));
   if (saves || activity.has_saved_settings) steps.push_back(restore_settings(facts.id()));
-  // An upgrade of ours is not done until it is ready, whatever Helm has recorded.
-  if (policy.wait && !facts.is_repair && !activity.unready_workloads.empty() &&
-      Mark::on(newest.number, newest.labels)) {
+  // Our work is not done until it is ready, whatever Helm has recorded.
+  const bool may_be_ours = facts.repair
+                               ? is_rollback(newest) && !should_ask_owner(facts, *facts.repair)
+                               : Mark::on(newest.number, newest.labels).has_value();
+  if (policy.wait && may_be_ours && !activity.unready_workloads.empty()) {
     steps.push_back({Action::verify, "Wait for the workloads to be ready"});
   }
   return steps;

@@ -10,6 +10,7 @@
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/recovery.hpp"
+#include "reconcile/plan/writes.hpp"
 
 namespace reconcile {
 namespace {
@@ -46,7 +47,10 @@ Fix way_past_immutable_field(const ObjectKey& key, const Inspection& inspection)
   constexpr std::array groups{"", "apps", "batch", "rbac.authorization.k8s.io", "storage.k8s.io"};
   const std::string other_way = "Use values or a chart version that keep this field.";
   // Nobody knows what the operator of a custom object deletes with it.
-  const bool is_plain = std::ranges::count(groups, key.group) > 0 && !key.holds_data();
+  // A Secret's key may be a generated one, which Helm would not make the same again.
+  const bool is_plain = std::ranges::count(groups, key.group) > 0 && !key.holds_data() &&
+                        key.kind != "Secret" &&
+                        !(inspection.live.contains(key) && inspection.live.at(key).kept);
   const bool has_dependents = takes_data_along(key, inspection);
   if (!is_plain || (has_dependents && key.kind != "StatefulSet"))
     return other_way + " Deleting the object could destroy data.";
@@ -192,14 +196,23 @@ Findings warn_of_unchecked(const io::Strings& checked_later, const io::Strings& 
 // Rancher's charts, for one, refuse to render until their CRDs are served.
 WriteCheck judge_unrendered(const HelmPreview& preview, const Prerequisites& earlier,
                             const Policy& policy) {
-  const auto is_crd = [](const auto& entry) { return entry.first.is_crd(); };
-  if (policy.for_script || std::ranges::none_of(earlier.written, is_crd))
-    return {{refuse_as_helm_does(preview, false)}};
+  if (policy.for_script || !earlier.adds_api) return {{refuse_as_helm_does(preview, false)}};
   return {{not_checked("The chart does not render yet, and may need the CRDs of an earlier release "
                        "in this plan. So its changes are not shown. All guards run on it after "
                        "that release, and can still stop it then.",
                        {preview.error})},
           true};
+}
+
+bool is_new_api(const ObjectKey& key, const Value& object, const Inspection& inspection) {
+  const auto live = inspection.live.find(key);
+  if (live == inspection.live.end()) return key.is_crd() || key.kind == "APIService";
+  return key.is_crd() &&
+         std::ranges::any_of(object["spec"]["versions"].items(), [&](const Value& version) {
+           const Value& versions_now = live->second.object["spec"]["versions"];
+           return version["served"].is_true() &&
+                  !item_named(versions_now, version["name"].text())["served"].is_true();
+         });
 }
 
 } // namespace
@@ -221,6 +234,7 @@ void Prerequisites::add(const ReleaseFacts& facts) {
     if (!before.contains(key) || before.at(key) != object ||
         facts.release.deployed() != facts.release.newest())
       written[key] = object;
+    adds_api = adds_api || is_new_api(key, object, *facts.inspection);
   }
   written.merge(facts.inspection->wanted_hooks());
 }
@@ -274,6 +288,12 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
 
   if (facts.lacks_permissions()) unchecked.clear(); // That has a finding of its own.
   append(findings, warn_of_unchecked(checked_later, unchecked, policy));
+  if (policy.for_script && earlier.adds_api && facts.has_goal<Upgrade>()) {
+    findings.push_back(not_checked(
+        "An earlier release of this script adds an API, after which this chart may render "
+        "otherwise. `apply` checks it again then, and a script cannot.",
+        {}));
+  }
   return {findings, !checked_later.empty()};
 }
 

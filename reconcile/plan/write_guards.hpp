@@ -10,6 +10,7 @@ namespace reconcile {
 // What a plan's steps bring into the cluster, which a dry run cannot see yet.
 struct Prerequisites {
   Objects written; // New or changed.
+  bool adds_api = false;
   bool repairs_webhook = false;
 
   void add(const ReleaseFacts& facts);

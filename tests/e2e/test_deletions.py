@@ -1,12 +1,16 @@
 """Every route by which Helm deletes something is seen beforehand."""
 
+import json
+
 import pytest
 from harness.basics import wait_until
-from harness.charts import annotated, app, claim, config_map, crd, pack, stateful_set, thing
+from harness.charts import annotated, app, claim, config_map, crd, pack, pod_template, stateful_set, thing
 from ways import APP_2, APP_3, NOW, by_apply, paste, refused
 
 CLAIMS = "/api/v1/namespaces/apps/persistentvolumeclaims"
 WIDGETS = "/apis/example.test/v1/namespaces/apps/widgets"
+DB = "/apis/apps/v1/namespaces/apps/statefulsets/db"
+HAS_WIDGETS = '(.Capabilities.APIVersions.Has "example.test/v1/Widget")'
 BY_REVISION = config_map("of-revision-{{ .Release.Revision }}")
 FIRST_REVISION_ONLY = """{{ if eq .Release.Revision 1 }}
 {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
@@ -67,6 +71,62 @@ def test_a_stateful_set_that_shrinks(stage):
     wait_until(lambda: stage.api.find(f"{CLAIMS}/data-db-1"), "the claim")
     assert "data-db-1" in refused(stage, *APP_2)["data-deletion"]["message"]
     stage.run("plan", *APP_3)
+
+
+def test_a_stateful_set_that_was_scaled_up_by_hand(both):
+    same = stateful_set("db", whenScaled="Delete")
+    same["spec"]["template"] = pod_template("db", "example.test/db:1")
+    both.install(app(1, same))
+    both.repository.publish(app(2, same))
+    both.run("plan", *APP_2)
+    both.api.send("PATCH", DB, {"spec": {"replicas": 2}})
+    wait_until(lambda: both.api.find(f"{CLAIMS}/data-db-1"), "the claim")
+    assert "data-db-1" in refused(both, *APP_2)["data-deletion"]["message"]
+
+
+def test_a_retention_policy_that_was_set_by_hand(stage):
+    stage.install(app(1, stateful_set("db", 2)))
+    stage.repository.publish(app(2, stateful_set("db", 1)), app(3, stateful_set("db", 1, whenScaled="Retain")))
+    stage.api.send("PATCH", DB, {"spec": {"persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}})
+    wait_until(lambda: stage.api.find(f"{CLAIMS}/data-db-1"), "the claim")
+    assert "data-db-1" in refused(stage, *APP_2)["data-deletion"]["message"]
+    stage.run("plan", *APP_3)
+
+
+def only_if(condition, made):
+    return "{{ if %s }}\n%s\n{{ end }}" % (condition, json.dumps(made))
+
+
+def after_a_new_crd(stage, installed, wanted):
+    stage.install(pack("app-crd", "1.0.0", []))
+    stage.install(installed)
+    stage.repository.publish(pack("app-crd", "2.0.0", [crd("Widget")]), wanted)
+    return ("--target", "apps/app-crd=2.0.0", *APP_2)
+
+
+def test_data_that_the_chart_drops_only_after_an_earlier_release(both):
+    held = only_if(f"not {HAS_WIDGETS}", claim("held"))
+    targets = after_a_new_crd(both, app(1, held), app(2, held))
+    assert "a script cannot" in both.run("plan", *targets, "-o", "script").words
+    run = both.ask("apply", "--yes", "--no-wait", *targets, code=5)
+    assert (run.findings("blocker"), both.history()) == (["data-deletion"], "1:deployed")
+    assert "deletionTimestamp" not in both.api.get(f"{CLAIMS}/held")["metadata"]
+
+
+def test_objects_that_come_and_go_with_an_earlier_release(both):
+    needed, spare = config_map("needed"), config_map("spare")
+    targets = after_a_new_crd(both, app(1, needed, spare),
+                              app(2, only_if(HAS_WIDGETS, needed), only_if(f"not {HAS_WIDGETS}", spare)))
+    assert "this also deletes ConfigMap spare" in both.run("apply", "--yes", *targets).words
+    assert set(both.config_maps()) == {"common", "only2", "needed"}
+
+
+def test_an_object_of_the_new_revision_stays_whatever_the_plan_said(stage):
+    late = only_if('lookup "v1" "ConfigMap" "apps" "switch"', config_map("only1"))
+    stage.install(app(1))
+    stage.repository.publish(app(2, late))
+    by_apply(stage, *APP_2, "--helm", stage.helm_that("kubectl -n apps create configmap switch"))
+    assert "only1" in stage.config_maps()
 
 
 def test_a_claim_that_a_dropped_object_owns_through_another(stage):

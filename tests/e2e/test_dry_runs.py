@@ -7,9 +7,10 @@ import random
 
 import pytest
 from harness.basics import wait_until
-from harness.charts import IMAGE, app, config_map, crd, deployment, hook_job, pack, pod_template, thing
+from harness.charts import IMAGE, annotated, app, config_map, crd, deployment, hook_job, pack, pod_template, thing
 from harness.stage import CRDS
-from ways import APP_2, APP_3, NOW, Asking, by_apply, paste, refused
+from harness.troubles import dead_webhook
+from ways import APP_2, APP_3, NOW, Asking, by_apply, commands_in, paste, refused
 
 FIRST = ("--target", "apps/first=2.0.0")
 WIDGET = thing("example.test/v1", "Widget", "one")
@@ -118,6 +119,43 @@ def test_what_waited_for_an_earlier_target_is_still_guarded(stage):
     stage.repository.publish(pack("app-crd", "2.0.0", [crd("Widget")]), app(2, NEEDS_WIDGETS, OTHER_SELECTOR))
     run = stage.ask("apply", "--yes", *APP_2, "--target", "apps/app-crd=2.0.0", code=5)
     assert (run.findings("blocker"), stage.history()) == (["field-immutable"], "1:deployed")
+
+
+def test_a_chart_that_does_not_render_waits_only_for_a_new_api(stage):
+    stage.install(pack("app-crd", "1.0.0", [crd("Widget")]))
+    stage.install(app(1))
+    changed = annotated(crd("Widget"), resource_policy="keep")
+    stage.repository.publish(pack("app-crd", "2.0.0", [changed]), app(2, '{{ required "a password" .Values.password }}'))
+    assert list(refused(stage, "--target", "apps/app-crd=2.0.0", *APP_2)) == ["render-failed"]
+
+
+def test_an_object_that_only_the_cluster_has_in_another_form(both):
+    both.install(app(1, config_map("frozen", a="1")))
+    both.repository.publish(app(2, config_map("frozen", a="1")))
+    both.api.send("PATCH", "/api/v1/namespaces/apps/configmaps/frozen", {"data": {"a": "2"}, "immutable": True})
+    paste(both, refused(both, *APP_2)["field-immutable"])
+    by_apply(both, *APP_2)
+
+
+def test_only_server_side_apply_writes_an_object_that_is_in_place(both):
+    same = thing("v1", "ServiceAccount", "same")
+    both.install(app(1, same))
+    both.repository.publish(app(2, same))
+    dead_webhook(both, "serviceaccounts", "UPDATE")
+    wait_until(lambda: both.user.call("kubectl", "-n", "apps", "label", "sa/same", "a=b", "--dry-run=server",
+                                      code=None).code, "the webhook to bind")
+    if both.helm_name == "helm4":
+        assert list(refused(both, *APP_2)) == ["webhook-no-endpoints"]
+    else:
+        by_apply(both, *APP_2)
+
+
+@pytest.mark.parametrize("frozen", [thing("v1", "Secret", "frozen"),
+                                    annotated(config_map("frozen"), resource_policy="keep")], ids=["secret", "kept"])
+def test_no_fix_deletes_a_secret_or_a_kept_object(stage, frozen):
+    stage.install(app(1, frozen | {"immutable": True, "data": {"a": "b25l"}}))
+    stage.repository.publish(app(2, frozen | {"immutable": True, "data": {"a": "dHdv"}}))
+    assert commands_in(refused(stage, *APP_2)["field-immutable"]) == []
 
 
 def test_a_missing_permission_hides_no_other_blocker(stage):

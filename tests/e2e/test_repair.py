@@ -3,10 +3,11 @@
 import pytest
 
 from harness.basics import wait_until
-from harness.charts import app, config_map, crd, hook_job, pack, thing
+from harness.charts import annotated, app, config_map, crd, deployment, hook_job, pack, thing
 from harness.proxy import calls
 from harness.stage import API_SERVICES, CRDS
-from ways import APP_2, NOW, commands_in, paste, refused
+from harness.troubles import dead_webhook
+from ways import APP_2, APP_3, NOW, commands_in, paste, refused
 
 MINE = {"whose": "mine"}
 BUDGET = thing("policy/v1", "PodDisruptionBudget", "app", spec={"minAvailable": 0})
@@ -198,6 +199,63 @@ def test_a_rewrite_survives_being_cut_off_between_its_writes(stage, proxy, is_pe
     stage.run("repair", "app", "--yes")
     assert stage.deployed() == ("1.0.0", MINE) and stage.config_maps() == {"common": {"key1": "set"}, "only1": {}}
     stage.install(app(3, BUDGET))
+
+
+@pytest.mark.parametrize("gently", [False, True])
+def test_after_unlock_and_a_rewrite_the_attempt_is_still_cleaned_up(both, gently):
+    both.install(app(1, BUDGET), "--set", "whose=mine")
+    both.abandon(app(2), gently=gently)
+    remove_api(both, 1)
+    repair(both, "app", "--strategy", "unlock")
+    assert both.history() == "1:superseded 2:failed 3:deployed 4:failed"
+    both.repository.publish(app(3))
+    both.run("apply", "--yes", *APP_3)
+    assert both.deployed() == ("3.0.0", MINE) and set(both.config_maps()) == {"common", "only3"}
+
+
+@pytest.mark.parametrize("command", [("repair",), ("apply", *APP_2)], ids=["repair", "apply"])
+def test_a_killed_reinstall_keeps_its_own_values(both, command):
+    both.install(app(1), "--set", "whose=older")
+    both.install(app(1), "--set", "whose=the-uninstalled")
+    both.helm("uninstall", "app", "--keep-history")
+    helm = both.begin("upgrade", "app", ":v2.0.0", both.file_of(app(2)), "--install", "--set", "whose=mine")
+    helm.kill(), helm.communicate(), both.kubelet.release()
+    both.repository.publish(app(2))
+    both.run(*command, "--yes", *NOW)
+    assert both.deployed() == ("2.0.0", MINE)
+
+
+def test_the_printed_retry_takes_up_a_rollback_that_failed(both):
+    both.install(app(1, hook_job("before", "pre-rollback", "example.test/job:held")))
+    both.abandon(app(2))
+    both.kubelet.hold(":held")
+    assert "repair apps/app" in both.run("repair", "--yes", *NOW, "--timeout", "2s", code=5).words
+    both.kubelet.release()
+    repair(both, "apps/app")
+    assert both.deployed()[0] == "1.0.0" and both.image().endswith("v1.0.0")
+
+
+def test_a_retry_waits_for_the_workloads_again(stage):
+    stage.install(app(1))
+    stage.abandon(app(2))
+    repair(stage)
+    stage.kubelet.hold(":v1.0.0")
+    stage.api.send("DELETE", "/api/v1/namespaces/apps/pods")
+    stage.await_stuck_pod(":v1.0.0")
+    assert "image-pull" in repair(stage, "app", "--timeout", "1s", code=1).findings()
+
+
+def test_what_waited_for_an_earlier_release_is_still_guarded(stage):
+    stage.install(pack("app-crd", "1.0.0", [crd("Widget"), deployment("operator")]))
+    stage.await_crd("widgets.example.test")
+    stage.install(app(1, thing("example.test/v1", "Widget", "one", spec={"size": 1})))
+    stage.install(pack("app-crd", "2.0.0", [annotated(crd("Widget"), resource_policy="keep"), deployment("operator")]))
+    stage.forge_status("app-crd", 1, "deployed"), stage.forge_status("app-crd", 2, "pending-upgrade")
+    stage.abandon(app(2, thing("example.test/v1", "Widget", "one", spec={"size": 2})))
+    dead_webhook(stage, "widgets", "UPDATE", "example.test")
+    wait_until(lambda: stage.run("repair", "app", "--dry-run", *NOW, code=None).code == 3, "the webhook to bind")
+    assert "webhook-no-endpoints" in repair(stage, code=5).findings("blocker")
+    assert stage.history() == "1:deployed 2:pending-upgrade"
 
 
 def test_nothing_is_rewritten_while_discovery_is_incomplete(stage):

@@ -23,6 +23,11 @@ Result run_repair(Context& context) {
 
   const Heading heading{context.cluster().api.connection().description(), prepared.origin};
   if (options.dry_run) return show_plan(context, heading, prepared.plan, command);
+  // After a failure they are no longer pending, so a second try would not find them by itself.
+  for (const auto& release : prepared.plan.releases) {
+    if (options.operands.empty() && !release.steps.empty())
+      command.words.push_back(release.id().text());
+  }
   return carry_out(context, heading, std::move(prepared), command);
 }
 

@@ -79,14 +79,14 @@ def webhook(name: str, policy: str = "Fail") -> Json:
         for each in ("first", "second")]}
 
 
-def dead_webhook(stage: Stage, resource: str, operation: str) -> None:
+def dead_webhook(stage: Stage, resource: str, operation: str, group: str = "") -> None:
     stage.create(thing("v1", "Service", "hook", spec={"ports": [{"port": 443}]}))
     stage.api.send("POST", WEBHOOKS, thing(
         "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "dead", webhooks=[{
             "name": "dead.example.test", "failurePolicy": "Fail", "sideEffects": "None",
             "admissionReviewVersions": ["v1"],
             "clientConfig": {"service": {"namespace": "apps", "name": "hook"}},
-            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": [resource],
+            "rules": [{"apiGroups": [group], "apiVersions": ["v1"], "resources": [resource],
                        "operations": [operation]}]}]))
 
 
