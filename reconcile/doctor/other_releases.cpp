@@ -26,10 +26,8 @@ std::vector<Release> read_pending_releases(History& history, const std::vector<R
 Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
                                    const std::vector<ReleaseId>& targets, const Policy& policy) {
   Findings findings;
-  for (const auto& release : read_pending_releases(history, targets)) {
-    Finding finding = pending_finding_for_other(release, controllers.read(release), policy);
-    if (finding.severity != Severity::note) findings.push_back(std::move(finding));
-  }
+  for (const auto& release : read_pending_releases(history, targets))
+    findings.push_back(pending_finding_for_other(release, controllers.read(release), policy));
   return findings;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/doctor/checks/rancher_index.hpp"
+#include "reconcile/doctor/rancher_rollout.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/helm/helm.hpp"
 #include "reconcile/kube/admission.hpp"
@@ -81,12 +82,16 @@ std::map<ReleaseId, Findings> find_hindrances(ClusterReader& reader, const Ranch
 
   const auto operations = read_rancher_operations(reader);
   const auto index = read_ranchers_index(reader, charts);
-  const Findings of_webhooks = find_dead_webhooks(reader);
+  Findings of_all = check_rancher_runs(reader);
+  // Rancher has one worker, which tries a missing chart again and again.
+  for (const AssessedRelease* each : wanted) {
+    if (auto stale = index ? check_index(*each->target(), *index, reader.now()) : std::nullopt)
+      of_all.push_back(std::move(*stale));
+  }
+  append(of_all, find_dead_webhooks(reader));
   for (const AssessedRelease* each : wanted) {
     Findings findings = check_operations(reader, each->release, operations);
-    if (auto stale = index ? check_index(*each->target(), *index, reader.now()) : std::nullopt)
-      findings.push_back(std::move(*stale));
-    append(findings, of_webhooks);
+    append(findings, of_all);
     if (!findings.empty()) hindrances[each->id()] = std::move(findings);
   }
   return hindrances;

@@ -11,9 +11,16 @@
 
 namespace reconcile {
 
+namespace {
+
+std::optional<io::Value> read_deployment(ClusterReader& reader) {
+  return reader.get({"apps/v1", "deployments", std::string(rancher::system_namespace)}, "rancher");
+}
+
+} // namespace
+
 std::string why_rancher_is_unready(ClusterReader& reader, const std::string& version) {
-  const Resource deployments{"apps/v1", "deployments", std::string(rancher::system_namespace)};
-  const auto deployment = reader.get(deployments, "rancher");
+  const auto deployment = read_deployment(reader);
   if (!deployment) return {};
   const std::string tag = rancher_image_tag((*deployment)["spec"]["template"]["spec"]);
   if (!version.empty() && !tag.empty() && !chartcache::same_version(tag, version)) {
@@ -32,6 +39,27 @@ std::string why_rancher_is_unready(ClusterReader& reader, const std::string& ver
     account += fmt::format("\n{}: {} {}", finding.subject, finding.message, finding.evidence);
   }
   return account;
+}
+
+Findings check_rancher_runs(ClusterReader& reader) {
+  const auto deployment = read_deployment(reader);
+  if (!deployment) return {};
+  const std::string subject = fmt::format("{}/rancher", rancher::system_namespace);
+  if ((*deployment)["spec"]["replicas"].integer(1) == 0) {
+    return {{.id = "rancher-will-not-upgrade",
+             .subject = subject,
+             .message = "Rancher is scaled to 0, so it upgrades nothing.",
+             .fix = {"Scale it up again. Or upgrade the releases without it:",
+                     next_command({"apply"})}}};
+  }
+  const auto reason = unreadiness_of(*deployment);
+  if (!reason) return {};
+  return {{.id = "rancher-not-ready",
+           .severity = Severity::warning,
+           .subject = subject,
+           .message = "Rancher has not rolled out. It may upgrade nothing until it has.",
+           .evidence = *reason,
+           .fix = {"If that lasts, see why:", own_command({"doctor"})}}};
 }
 
 } // namespace reconcile

@@ -67,14 +67,6 @@ Finding missing(const Release& release, const std::string& reason) {
   return finding;
 }
 
-Finding uninstalling(const Release& release, const std::string& reason) {
-  return {.id = "helm-uninstalling",
-          .message = "Someone began to uninstall this release.",
-          .evidence = reason,
-          .fix = {"Find out why. If no Helm is running and the release should stay, bring it back:",
-                  bring_back(release.id)}};
-}
-
 Finding corrupt(const ReleaseId& id, const Revision& revision, const std::string& reason) {
   if (revision.is_too_large) {
     return {.id = "record-too-large",
@@ -158,7 +150,8 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
     case State::missing:
     case State::uninstalling:
       if (assessed.has_goal<Rollback>()) break; // The user has asked for it back.
-      return state == State::missing ? missing(release, reason) : uninstalling(release, reason);
+      return state == State::missing ? missing(release, reason)
+                                     : uninstalling_finding(release, reason);
     case State::other_app_version: return other_app_version(reason, policy);
     case State::too_large:
     case State::corrupt: return corrupt(release.id, *release.newest(), reason);
@@ -178,6 +171,15 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
 }
 
 } // namespace
+
+Finding uninstalling_finding(const Release& release, const std::string& reason) {
+  return {.id = "helm-uninstalling",
+          .subject = release.id.text(),
+          .message = "Someone began to uninstall this release.",
+          .evidence = reason,
+          .fix = {"Find out why. If no Helm is running and the release should stay, bring it back:",
+                  bring_back(release.id)}};
+}
 
 Findings obstacles_of(const AssessedRelease& assessed, const RancherView& rancher,
                       const Policy& policy) {

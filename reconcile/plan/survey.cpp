@@ -46,6 +46,8 @@ Survey make_survey(std::vector<AssessedRelease> releases, RancherView rancher,
         deciding_blocker(mismatch) != nullptr)
       survey.apply_can_do_it = false;
   }
+  if (std::ranges::count(survey.findings, FindingId("rancher-not-ready"), &Finding::id) > 0)
+    survey.apply_can_do_it = false;
   for (auto& finding : survey.findings) {
     if (finding.apply_cures_it)
       finding.fix = {survey.apply_can_do_it ? "Run:" : "Once the other blockers are gone, run:",

@@ -93,8 +93,12 @@ Forecast RancherView::forecast(const Target& target, const Release& release) con
 
 Findings RancherView::forecast_findings(const Target& target, const Release& release) const {
   if (settings.pin_for(target.id) == nullptr) return {};
-  const auto note = [&](FindingId id, const std::string& message) {
-    return Findings{{id, Severity::note, target.id.text(), message}};
+  const auto note = [&](FindingId id, const std::string& message, const Fix& fix = {}) {
+    return Findings{{.id = id,
+                     .severity = Severity::note,
+                     .subject = target.id.text(),
+                     .message = message,
+                     .fix = fix}};
   };
   const Forecast found = forecast(target, release);
   if (found == Forecast::will_fix) {
@@ -106,7 +110,8 @@ Findings RancherView::forecast_findings(const Target& target, const Release& rel
     return note(
         "rancher-not-ready",
         fmt::format("Rancher is {}. It installs these versions only after it is upgraded to {}.",
-                    settings.version, targets_version));
+                    settings.version, targets_version),
+        {"If a running upgrade does not get there, see why:", own_command({"doctor"})});
   }
   if (hindrances.contains(target.id)) return hindrances.at(target.id);
   if (has_failed(release)) {

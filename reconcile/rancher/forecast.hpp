@@ -20,7 +20,8 @@ enum class Forecast {
 struct RancherView {
   rancher::Settings settings;
   std::string targets_version; // The Rancher that the targets belong to, if that is known.
-  // What keeps Rancher from installing a release: its own failed try, its index, or a webhook.
+  // What keeps Rancher from installing a release: it is down, or its own failed try, its index,
+  // or a webhook.
   std::map<ReleaseId, Findings> hindrances;
   bool hindrances_are_known = true;
 

@@ -271,10 +271,26 @@ def test_a_pending_release_in_any_namespace(stage):
     stage.install(app(1))
     stage.abandon(app(2))
     assert "helm-pending" in examine(stage).findings("note")
+    stage.install(charts.pack("other", "1.0.0", []))
+    assert "but another release is pending" in stage.run("status", "--target", "apps/other=1.0.0").out
     assert examine(stage, *NOW).findings("warning") == ["image-pull", "helm-pending"]
     run = examine(stage, *APP_2, *NOW)
     assert run.findings().count("helm-pending") == 1
     assert "apply --target apps/app=2.0.0" in run.finding("helm-pending")["fix"]
+
+
+def test_an_uninstall_that_has_not_ended(stage):
+    stage.install(app(1))
+    stage.forge_status("app", 1, "uninstalling")
+    assert examine(stage).findings("warning") == ["helm-uninstalling"]
+
+
+def test_one_chart_that_ranchers_index_lacks_holds_up_the_others(stage):
+    for chart in charts.rancher_charts("105.0.0+up0.11.0", "105.0.0+up0.6.0"):
+        stage.install(chart)
+    harvester.run_rancher(stage)
+    publish_index(stage, FLEET_RC)
+    assert stage.ask("status").findings() == ["rancher-index-stale"] * 2
 
 
 def test_hidden_prereleases_and_ranchers_index(stage):

@@ -66,6 +66,22 @@ def test_where_fleet_cannot_sync_it_says_what_to_do_first(stage, trouble, words)
     assert stage.deployed()[0] == "1.0.0" and fleet.syncs() == 0
 
 
+def test_fleet_is_not_asked_while_its_own_release_is_left_out(stage):
+    with stuck_bundle(stage, bundled(2)) as fleet:
+        time.sleep(1)
+        fleet.restart_agent("new")
+        stage.install(charts.fleet(FLEET))
+        stage.forge_status("fleet", 1, "pending-install")
+        assert "fleet-cannot-sync" in stage.ask("repair", "--yes").findings()
+        assert fleet.syncs() == 0
+
+
+def test_apply_warns_that_fleet_manages_a_target(stage):
+    stuck_bundle(stage, bundled(2))
+    stage.repository.publish(app(2))
+    assert "lack Fleet's marks" in stage.ask("plan", *APP_2, *NOW).finding("owner-may-undo")["message"]
+
+
 def test_it_refuses_while_fleets_revisions_keep_appearing(stage):
     stage.install(bundled(1))
     Fleet(stage, bundled(2))
@@ -107,6 +123,30 @@ def test_a_failed_operation_is_no_reason_to_wait_for_rancher(stage):
     for command in ("status", "doctor"):
         findings = stage.ask(command, *only).findings()
         assert "rancher-operation-failed" in findings and "rancher-will-upgrade" not in findings
+
+
+def test_rancher_will_not_act_while_it_is_down(stage):
+    stage.install(charts.fleet("105.0.0+up0.11.0"))
+    harvester.run_rancher(stage)
+    stage.api.send("PATCH", harvester.RANCHER, {"spec": {"replicas": 0}})
+    for command in ("status", "doctor"):
+        run = stage.run(command, "--only", "fleet", "--detailed-exitcode", code=2)
+        assert "scaled to 0" in run.words and "by itself" not in run.words
+
+    stage.kubelet.hold("rancher:v2.11.0")
+    stage.api.send("DELETE", "/api/v1/namespaces/cattle-system/pods")
+    stage.api.send("PATCH", harvester.RANCHER, {"spec": {"replicas": 1}})
+    stage.await_stuck_pod("rancher:v2.11.0")
+    words = stage.run("status", "--only", "fleet").words
+    assert "rancher-not-ready" in words and "by itself" not in words and "Next:" not in words
+
+
+def test_apply_is_not_advised_before_rancher_is_upgraded(stage, upgrade_server):
+    stage.install(charts.fleet("105.0.0+up0.11.0"))
+    harvester.run_rancher(stage, "v2.10.1", "105.0.0+up0.11.0")
+    harvester.start_upgrade(stage, upgrade_server, harvester.release_file())
+    words = stage.run("status", "--only", "fleet").words
+    assert "rancher-not-ready" in words and " doctor" in words and "Next:" not in words
 
 
 def test_a_release_of_helm_controller_is_never_failed(both, proxy):

@@ -184,7 +184,7 @@ def test_a_release_that_fleet_manages_is_reported_and_changed_only_when_named(st
     stage.forge_status("bundle", 2, "pending-upgrade")
     stage.repository.publish(managed("1.0.0"))
 
-    assert stage.ask("status", *APP_2).findings() == []
+    assert stage.ask("status", *APP_2).findings("note") == ["helm-pending"]
     for command in (("status",), ("apply", "--yes")):
         finding = stage.ask(*command, *APP_2, *NOW).finding("helm-pending")
         assert "Fleet manages it" in finding["message"]

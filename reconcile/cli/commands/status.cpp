@@ -24,13 +24,17 @@ Survey survey_view(const TargetSet& targets, Context& context) {
 }
 
 std::string all_done(const Survey& survey, const Options& options) {
-  const bool other_is_stuck = has_pending_release(survey);
+  const bool other_is_stuck = std::ranges::any_of(survey.findings, [](const Finding& each) {
+    return each.id == "helm-pending" && each.severity != Severity::note;
+  });
+  const std::string state = other_is_stuck ? "stuck" : "pending";
   if (!options.from_dump.empty())
-    return other_is_stuck
-               ? "The releases in the table were at their targets, but another was stuck.\n"
+    return has_pending_release(survey)
+               ? "The releases in the table were at their targets, but another was " + state + ".\n"
                : "The releases in the table were at their targets.\n";
-  return other_is_stuck ? "The targets are reached, but another release is stuck.\n"
-                        : "Every release is at its target.\n";
+  return has_pending_release(survey)
+             ? "The targets are reached, but another release is " + state + ".\n"
+             : "Every release is at its target.\n";
 }
 
 Result run_status(Context& context) {

@@ -16,7 +16,8 @@ std::optional<Finding> check_index(const Target& target,
   return Finding{
       .id = "rancher-index-stale",
       .subject = target.id.text(),
-      .message = fmt::format("Rancher's chart index lacks {} {}, so Rancher cannot install it.",
+      .message = fmt::format("Rancher's chart index lacks {} {}, so Rancher cannot install it. "
+                             "Other charts wait behind it.",
                              target.chart, target.version.text()),
       .evidence = listed.empty()
                       ? "it lists no version"

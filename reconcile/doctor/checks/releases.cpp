@@ -6,6 +6,7 @@
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/model/excerpt.hpp"
 #include "reconcile/model/mask.hpp"
+#include "reconcile/plan/obstacles.hpp"
 #include "reconcile/plan/pending.hpp"
 #include "reconcile/rancher/owner.hpp"
 #include "reconcile/rancher/system_charts.hpp"
@@ -47,12 +48,20 @@ Finding failed(const Release& release, const Owner& owner) {
 
 } // namespace
 
-bool is_unfinished(Status status) { return is_pending(status) || status == Status::failed; }
+bool is_unfinished(Status status) {
+  return is_pending(status) || status == Status::failed || status == Status::uninstalling;
+}
 
 std::optional<Finding> diagnose_release(const Release& release, const Controllers& controllers,
                                         const Policy& policy) {
   const Revision* newest = release.newest();
   if (newest == nullptr || !is_unfinished(newest->status)) return std::nullopt;
+  if (newest->status == Status::uninstalling) {
+    Finding finding =
+        uninstalling_finding(release, fmt::format("revision {} is uninstalling", newest->number));
+    finding.severity = Severity::warning; // Its Helm may still be at work.
+    return finding;
+  }
   if (!is_pending(newest->status)) return failed(release, controllers.owner);
   Finding finding = pending_finding_for_other(release, controllers, policy);
   if (finding.severity != Severity::note) finding.severity = severity_in(release.id.ns);
