@@ -39,12 +39,12 @@ HookDecision decide(const Survey& survey, bool grace_is_over,
       continue;
     }
     refuse_to_loop(assessed, acted_on.count(id));
+    const Forecast forecast = survey.rancher.forecast(*assessed.target(), assessed.release);
     const bool never =
-        survey.rancher.forecast(*assessed.target(), assessed.release) == Forecast::never ||
-        assessed.assessment.state == State::other_app_version;
+        forecast == Forecast::never || assessed.assessment.state == State::other_app_version;
     const bool is_needed = id.name.ends_with("-crd") &&
                            decision.due.contains({id.ns, id.name.substr(0, id.name.size() - 4)});
-    if (never || grace_is_over || is_needed) {
+    if (never || forecast == Forecast::held_up || grace_is_over || is_needed) {
       decision.due.insert(id);
     } else {
       ranchers.insert(ranchers.begin(), id.name);

@@ -102,14 +102,26 @@ class HookRun {
            since_rollback_due_.elapsed() < std::max(times_.grace, shortest_turn_for_harvester);
   }
 
+  // Webhooks restart during an upgrade, Rancher's own among them.
+  bool may_be_restarting_webhook(const Finding* blocker) {
+    if (blocker == nullptr || blocker->id != "webhook-no-endpoints") {
+      since_webhook_died_.reset();
+      return false;
+    }
+    if (!since_webhook_died_) since_webhook_died_.emplace();
+    return since_webhook_died_->elapsed() < times_.grace;
+  }
+
   std::string act(const HookDecision& decision) {
     TargetSet due = targets_;
     due.keep_only(decision.due);
     Prepared prepared = prepare_upgrade(due, services_);
-    if (const Finding* blocker = deciding_blocker(prepared.plan.findings)) {
+    const Finding* blocker = deciding_blocker(prepared.plan.findings);
+    const bool webhook_may_return = may_be_restarting_webhook(blocker);
+    if (blocker != nullptr) {
       result_.outcome.findings = prepared.plan.findings;
       const bool rancher_may_manage = io::is_refusal(blocker->fault) && !decision.rancher_never;
-      if (!may_pass(blocker->fault) && !rancher_may_manage)
+      if (!may_pass(blocker->fault) && !rancher_may_manage && !webhook_may_return)
         throw Error(blocker->fault, blocker->subject + ": " + blocker->message,
                     blocker->fix.text(services_.write_command));
       return fmt::format("the end of {} on {}", blocker->id.name(), blocker->subject);
@@ -179,6 +191,7 @@ class HookRun {
   std::optional<Error> failure_;
   std::string awaited_;
   std::optional<ReleaseId> next_rollback_;
+  std::optional<io::Stopwatch> since_webhook_died_;
   io::Stopwatch since_rollback_due_;
   io::Stopwatch since_start_;
   io::Stopwatch since_rollout_;

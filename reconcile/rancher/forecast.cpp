@@ -85,7 +85,7 @@ Forecast RancherView::forecast(const Target& target, const Release& release) con
     return hidden && rancher::chart_of(target.id)->is_minimum ? Forecast::never : Forecast::unknown;
   }
   if (!target.is_met_by(pin->version)) return Forecast::never;
-  if (hindrances.contains(target.id) || has_failed(release)) return Forecast::never;
+  if (hindrances.contains(target.id) || has_failed(release)) return Forecast::held_up;
   if (!deployed) return Forecast::unknown;
   if (is_satisfied(settings, *pin, *deployed)) return Forecast::never;
   return hindrances_are_known ? Forecast::will_fix : Forecast::unknown;

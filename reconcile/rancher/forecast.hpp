@@ -13,7 +13,8 @@ namespace reconcile {
 enum class Forecast {
   unknown, // It is not Rancher's release, or Rancher's settings are not known.
   will_fix,
-  never, // Or not soon enough to wait for.
+  held_up, // It may try again, but not soon enough to wait for.
+  never,
 };
 
 // The running Rancher, seen from one set of targets.

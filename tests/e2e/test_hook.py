@@ -12,6 +12,8 @@ import yaml
 from harness.basics import AS_ROOT, PROGRAM, ROOT, tool, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, WEBHOOK_RC, app, crd, fleet, rancher_charts, thing
 from harness.harvester import UPGRADE_SCRIPT, UPGRADES, fake_exec, release_file, run_rancher, serve_at, start_upgrade
+from harness.stage import WEBHOOKS
+from harness.troubles import dead_webhook
 from harness.user import finish
 from ways import INCIDENT
 
@@ -93,6 +95,34 @@ def test_rancher_has_its_turn(stage):
     stage.install(new[0])  # Rancher gets as far as this.
     assert stage.ask("hook", "--grace", "1s").json["changed"] is True
     assert stage.history("fleet-crd") == stage.history("fleet") == "1:superseded 2:deployed"
+
+
+def stop_helms_records(stage):
+    dead_webhook(stage, "secrets", "CREATE")
+    wait_until(lambda: stage.run("plan", code=None).code == 3, "the webhook to bind")
+
+
+def test_a_refusal_does_not_end_it_while_rancher_may_try_again(stage):
+    for chart in rancher_charts(*OLD[1:]):
+        stage.install(chart)
+    stage.repository.publish(*rancher_charts(FLEET, WEBHOOK))
+    run_rancher(stage)
+    stop_helms_records(stage)
+    assert "the end of webhook-no-endpoints" in stage.run("hook", "--grace", "0s", "--deadline", "1s", code=4).words
+
+
+def test_a_webhook_has_the_grace_to_come_back(stage):
+    stage.install_candidates()
+    stage.install(rancher_charts(FLEET, WEBHOOK)[2])
+    run_rancher(stage)
+    stop_helms_records(stage)
+    assert "does not answer" in stage.run("hook", "--grace", "1s", code=3).words
+
+    hook = stage.user.start("hook")
+    await_line(hook, "Waiting for the end of webhook-no-endpoints")
+    stage.api.send("DELETE", f"{WEBHOOKS}/dead")
+    finish(hook)
+    assert stage.deployed("fleet")[0] == FLEET
 
 
 def test_a_young_pending_revision_is_waited_out(stage):

@@ -23,6 +23,7 @@ TEST(Forecast, FollowsRanchersOwnRules) {
     {"fleet", "v2.11.0", "2+up2.0.0", "1:deployed:2+up2.0.0-rc.1", Forecast::never, ""},
     {"fleet", "v2.11.0", "2+up2.0.0", "1:deployed:3+up3.0.0", Forecast::never, "rancher-will-not-upgrade"},
     {"fleet", "v2.11.0", "2+up2.0.0", "1:deployed:1+up1.0.0 2:pending-upgrade:2+up2.0.0", Forecast::never, ""},
+    {"fleet", "v2.11.0", "2+up2.0.0", "1:deployed:1+up1.0.0 2:failed:2+up2.0.0", Forecast::held_up, "rancher-will-not-upgrade"},
     {"fleet", "v2.11.0", "1+up1.0.0", "1:deployed:1+up1.0.0", Forecast::never, ""},
     {"fleet", "v2.10.1", "1+up1.0.0", "1:deployed:1+up1.0.0", Forecast::unknown, "rancher-not-ready"},
     {"rancher-webhook", "v2.11.0", "2+up2.0.0", "1:deployed:2+up2.0.0-rc.1", Forecast::never, ""},
