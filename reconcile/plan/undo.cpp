@@ -65,11 +65,16 @@ LastRun last_run(const std::map<ReleaseId, std::vector<Revision>>& marked) {
   std::set<ReleaseId> upgraded;
   for (const auto& change : changes) {
     const auto& [id, mark, when] = change.release;
+    if (mark.target_set != newest.mark.target_set) {
+      // Other work, such as a `repair`, may lie between two tries of one upgrade.
+      if (last.upgrades.empty()) break;
+      continue;
+    }
     const bool is_newest_run =
         &change == &changes.front() || (mark.run != 0 && mark.run == newest.mark.run);
     // A release that had to be upgraded again was put back by someone, after that work was over.
     const bool ended_earlier_work = change.has_succeeded && (mark.is_last || upgraded.contains(id));
-    if (mark.target_set != newest.mark.target_set || (!is_newest_run && ended_earlier_work)) break;
+    if (!is_newest_run && ended_earlier_work) break;
     if (!change.is_upgrade) {
       last.only_repaired.insert(id);
     } else if (upgraded.insert(id).second) {

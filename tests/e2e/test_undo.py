@@ -2,7 +2,7 @@
 
 from harness.charts import FLEET, FLEET_RC, WEBHOOK_RC, app, pack, rancher_charts
 from harness.proxy import calls
-from ways import APP_2, INCIDENT, by_apply, each_way
+from ways import APP_2, INCIDENT, NOW, by_apply, each_way
 
 PAIR = (*APP_2, "--target", "apps/app-crd=2.0.0")
 
@@ -51,6 +51,15 @@ def test_runs_that_shared_the_work_are_undone_together(stage):
     install_pair(stage)
     by_apply(stage, *PAIR, "--only", "app-crd")
     by_apply(stage, *PAIR, "--only", "app")
+    assert undone(stage) == ["app", "app-crd"]
+
+
+def test_a_repair_between_two_tries(stage):
+    install_pair(stage)
+    by_apply(stage, *PAIR, "--only", "app-crd")
+    stage.abandon(app(2))
+    stage.run("repair", "--yes", *NOW)
+    by_apply(stage, *PAIR)
     assert undone(stage) == ["app", "app-crd"]
 
 

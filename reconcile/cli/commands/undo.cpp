@@ -18,7 +18,8 @@ Subcommand undo_command() {
           .summary = "Roll back what the last apply changed",
           .description = "Finds the last apply by the labels that it left in Helm's history, and "
                          "rolls its releases back in reverse order, through the same guards. A "
-                         "release that someone has changed since is reported and left alone.",
+                         "release that someone has changed since is reported and left alone. "
+                         "If the last run was a repair, nothing is rolled back.",
           .examples = "helm-reconcile undo --dry-run\n"
                       "helm-reconcile undo",
           .flags = {flags::undoing(), flags::cluster(), flags::helm(), flags::waiting(),
