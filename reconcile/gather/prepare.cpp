@@ -256,7 +256,7 @@ Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::Veri
   }
   services.cluster.objects.forget_discovery();
   gather_release_facts(releases, charts, services);
-  return make_plan(std::move(releases), {}, services.policy);
+  return make_plan(std::move(releases), {}, policy);
 }
 
 Mark mark_for(const Prepared& prepared, std::size_t index) {

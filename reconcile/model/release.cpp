@@ -70,8 +70,7 @@ bool was_deployed(const Revision& revision) {
   const io::Strings words = io::words_of(text);
   const bool helm_failed = words.size() > 2 && words[1].starts_with('"') && words[2] == "failed:";
   const bool unfinished = text == "Preparing upgrade" || text == "Initial install underway" ||
-                          helm_failed || is_working_copy(revision) ||
-                          text.ends_with("marked as failed by helm-reconcile");
+                          helm_failed || is_working_copy(revision) || was_failed_by_us(revision);
   return revision.status == Status::deployed ||
          (revision.status == Status::superseded && !unfinished);
 }

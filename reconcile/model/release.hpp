@@ -82,6 +82,10 @@ inline bool is_working_copy(const Revision& revision) {
   return revision.description == working_copy_description;
 }
 
+inline bool was_failed_by_us(const Revision& revision) {
+  return revision.description.ends_with("marked as failed by helm-reconcile");
+}
+
 // The part of a release's history that still bears on the cluster.
 struct Release {
   ReleaseId id;

@@ -106,7 +106,7 @@ std::vector<Step> rewrite_base(const Release& release, const RepairFacts& repair
   if (base.status != Status::deployed) return steps;
   // The next upgrade must still see what the attempts since then have left in the cluster.
   for (const auto& attempt : release.revisions) {
-    if (attempt.number > base.number && !is_working_copy(attempt))
+    if (attempt.number > base.number && !is_working_copy(attempt) && attempt.damage.empty())
       steps.push_back(stored_again(attempt));
   }
   // In this order, a kill in between leaves two deployed revisions, and never none.

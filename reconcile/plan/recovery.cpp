@@ -68,7 +68,7 @@ bool should_roll_back(const Release& release, const Inspection& inspection,
                       const Objects& rollback_deletes, const Objects& orphans) {
   const Revision* deployed = release.deployed();
   const Revision& newest = *release.newest();
-  if (deployed == nullptr || deployed == &newest) return false;
+  if (deployed == nullptr || deployed == &newest || deployed != release.last_good()) return false;
   // The detour must not cost an object that the target has too, or one that holds data.
   const Step rollback{Action::rollback, "", deployed->number, rollback_deletes};
   const auto is_harmless = [&](const Deletion& deletion) {

@@ -166,8 +166,12 @@ Steps steps_to_goal(const ReleaseFacts& facts, const Policy& policy) {
 Steps steps_for(const ReleaseFacts& facts, const Policy& policy) {
   Steps steps = steps_to_goal(facts, policy);
   if (!facts.repair) return steps;
-  if (facts.has_goal<Unlock>() || facts.assessment.state == State::current)
-    add(steps, rewrite_base(facts.release, *facts.repair));
+  if (facts.has_goal<Unlock>() || facts.assessment.state == State::current) {
+    // Before any wait: a workload may need the very upgrade that the rewrite allows.
+    const Steps rewrite = rewrite_base(facts.release, *facts.repair);
+    steps.insert(std::ranges::find(steps, Action::verify, &Step::action), rewrite.begin(),
+                 rewrite.end());
+  }
   if (should_ask_owner(facts, *facts.repair)) {
     steps.push_back({Action::ask_owner, facts.owner.kind == Owner::Kind::fleet
                                             ? "Have Fleet deploy it again, and see how that ends"

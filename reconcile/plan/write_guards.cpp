@@ -236,7 +236,10 @@ void Prerequisites::add(const ReleaseFacts& facts) {
       written[key] = object;
     adds_api = adds_api || is_new_api(key, object, *facts.inspection);
   }
-  written.merge(facts.inspection->wanted_hooks());
+  for (const auto& [key, hook] : facts.inspection->wanted_hooks()) {
+    written.emplace(key, hook);
+    adds_api = adds_api || is_new_api(key, hook, *facts.inspection);
+  }
 }
 
 WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,

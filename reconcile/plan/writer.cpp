@@ -16,7 +16,8 @@ constexpr io::Duration helms_default_timeout = 5min;
 constexpr io::Duration loop_window = 2min;
 
 bool is_ours(const Revision& revision) {
-  return Mark::on(revision.number, revision.labels) || is_working_copy(revision);
+  return Mark::on(revision.number, revision.labels) || is_working_copy(revision) ||
+         was_failed_by_us(revision);
 }
 
 // Fleet's agent retries without end, and may keep only the last two records.

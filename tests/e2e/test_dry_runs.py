@@ -113,6 +113,25 @@ def test_a_chart_that_needs_the_crd_of_an_earlier_target(both, need):
     assert run.states() == {"app-crd": "current", "app": "current"}
 
 
+def test_the_earlier_target_may_bring_its_crd_as_a_hook(stage):
+    stage.install(pack("app-crd", "1.0.0", []))
+    stage.install(app(1))
+    stage.repository.publish(pack("app-crd", "2.0.0", [annotated(crd("Widget"), hook="pre-upgrade")]),
+                             app(2, NEEDS_WIDGETS))
+    by_apply(stage, *APP_2, "--target", "apps/app-crd=2.0.0")
+    assert stage.deployed()[0] == "2.0.0"
+
+
+def test_a_rollback_to_another_app_version_does_not_stop_the_upgrade(both):
+    both.install(app(2, appVersion="other"))
+    both.abandon(app(1))
+    both.repository.publish(app(2))
+    targets = both.user.write("targets.yaml", """
+        releases: [{namespace: apps, name: app, version: 2.0.0, appVersion: 2.0.0}]""")
+    assert "rollback" in both.ask("apply", "--yes", *NOW, "-f", targets).actions()
+    assert both.records()[-1]["chart"]["metadata"]["appVersion"] == "2.0.0"
+
+
 def test_what_waited_for_an_earlier_target_is_still_guarded(stage):
     stage.install(pack("app-crd", "1.0.0", []))
     stage.install(app(1, deployment("web")))

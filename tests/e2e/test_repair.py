@@ -213,6 +213,39 @@ def test_after_unlock_and_a_rewrite_the_attempt_is_still_cleaned_up(both, gently
     assert both.deployed() == ("3.0.0", MINE) and set(both.config_maps()) == {"common", "only3"}
 
 
+def test_unlock_and_a_rewrite_pass_over_an_unreadable_attempt(stage):
+    stage.install(app(1, BUDGET))
+    stage.abandon(app(2), gently=True)
+    stage.abandon(app(3))
+    remove_api(stage, 1)
+    stage.forge("app", 2, lambda secret: secret["data"].update(release="AAAA"))
+    repair(stage, "app", "--strategy", "unlock")
+    stage.api.send("DELETE", stage.record_path("app", 2))  # The test cannot read it either.
+    assert stage.history() == "1:superseded 3:failed 4:deployed 5:failed"
+
+
+def test_a_rewrite_does_not_wait_for_a_workload(stage):
+    stage.install(app(1, BUDGET)), stage.install(app(2, BUDGET))
+    stage.helm("rollback", "app", "1")
+    remove_api(stage, 3)
+    stage.kubelet.hold(":v1.0.0")
+    stage.api.send("DELETE", "/api/v1/namespaces/apps/pods")
+    stage.await_stuck_pod(":v1.0.0")
+    assert "image-pull" in repair(stage, "app", "--timeout", "1s", code=5).findings()
+    stage.install(app(3, BUDGET))
+
+
+def test_no_rollback_to_an_uninstalled_installation(both):
+    both.install(app(1), "--set", "whose=the-uninstalled")
+    both.abandon(app(1), gently=True)
+    both.helm("uninstall", "app", "--keep-history")
+    helm = both.begin("upgrade", "app", ":v2.0.0", both.file_of(app(2)), "--install", "--set", "whose=mine")
+    helm.kill(), helm.communicate(), both.kubelet.release()
+    both.repository.publish(app(3))
+    assert "rollback" not in both.ask("apply", "--yes", *APP_3, *NOW).actions()
+    assert both.deployed() == ("3.0.0", MINE) and set(both.config_maps()) == {"common", "only3"}
+
+
 @pytest.mark.parametrize("command", [("repair",), ("apply", *APP_2)], ids=["repair", "apply"])
 def test_a_killed_reinstall_keeps_its_own_values(both, command):
     both.install(app(1), "--set", "whose=older")

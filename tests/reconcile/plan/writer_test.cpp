@@ -1,5 +1,7 @@
 #include "reconcile/plan/writer.hpp"
 
+#include <span>
+
 #include <gtest/gtest.h>
 
 #include "tests/reconcile/situations.hpp"
@@ -59,6 +61,19 @@ TEST(Writer, IsAliveDeadOrWaitedFor) {
   // clang-format on
   for (std::size_t i = 0; i < rows.size(); ++i)
     EXPECT_EQ(verdict(rows[i].history, rows[i].controllers), rows[i].verdict) << "row " << i;
+}
+
+TEST(Writer, OurOwnCopiesAreNoLoop) {
+  Release release = release_with("1:deployed:1 8:failed:2 9:failed:2");
+  release.seen_at = written + 1min;
+  const auto is_alive = [&] {
+    return judge_writer(release, {.owner = {.kind = Owner::Kind::fleet}}, {}).state ==
+           WriterVerdict::State::alive;
+  };
+  EXPECT_TRUE(is_alive());
+  for (auto& copy : std::span(release.revisions).subspan(1))
+    copy.description = "Revision 2 with served APIs, marked as failed by helm-reconcile";
+  EXPECT_FALSE(is_alive());
 }
 
 TEST(Writer, StaleAfterSetsTheAgeAndNeverOverridesAlive) {
