@@ -144,7 +144,8 @@ def test_a_chart_that_does_not_render_waits_only_for_a_new_api(stage):
     stage.install(pack("app-crd", "1.0.0", [crd("Widget")]))
     stage.install(app(1))
     changed = annotated(crd("Widget"), resource_policy="keep")
-    stage.repository.publish(pack("app-crd", "2.0.0", [changed]), app(2, '{{ required "a password" .Values.password }}'))
+    stage.repository.publish(pack("app-crd", "2.0.0", [changed]),
+                             app(2, '{{ required "a password" .Values.password }}'))
     assert list(refused(stage, "--target", "apps/app-crd=2.0.0", *APP_2)) == ["render-failed"]
 
 

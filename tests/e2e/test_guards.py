@@ -99,7 +99,8 @@ def test_an_object_that_belongs_to_someone_else(both):
     by_apply(both, *APP_2)
 
 
-@pytest.mark.parametrize("resource, operation", [("secrets", "CREATE"), ("secrets", "UPDATE"), ("configmaps", "CREATE")])
+@pytest.mark.parametrize("resource, operation",
+                         [("secrets", "CREATE"), ("secrets", "UPDATE"), ("configmaps", "CREATE")])
 def test_a_dead_webhook_on_helms_records_or_on_an_object(stage, resource, operation):
     stage.install(app(1))
     stage.repository.publish(app(2))
