@@ -204,6 +204,24 @@ WriteCheck judge_unrendered(const HelmPreview& preview, const Prerequisites& ear
           true};
 }
 
+Findings warn_of_new_api(const ReleaseFacts& facts, const Prerequisites& earlier,
+                         const Policy& policy) {
+  if (!policy.for_script || !earlier.adds_api || !facts.has_goal<Upgrade>()) return {};
+  return {not_checked(
+      "An earlier release of this script adds an API, after which this chart may render "
+      "otherwise. `apply` checks it again then, and a script cannot.",
+      {})};
+}
+
+// With those of the rollback on the way, if there is one.
+std::vector<RejectedWrite> rejected_writes(const ReleaseFacts& facts, const Inspection& inspection,
+                                           const Policy& policy) {
+  std::vector<RejectedWrite> rejected = inspection.rejected_writes;
+  if (plan_recovery(facts, inspection, policy).roll_back)
+    std::ranges::copy(inspection.rejected_recovery_writes, std::back_inserter(rejected));
+  return rejected;
+}
+
 bool is_new_api(const ObjectKey& key, const Value& object, const Inspection& inspection) {
   const auto live = inspection.live.find(key);
   if (live == inspection.live.end()) return key.is_crd() || key.kind == "APIService";
@@ -276,10 +294,7 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
       !findings.empty() || !checked_later.empty() || facts.lacks_permissions();
   if (failure != nullptr && !is_explained) findings.push_back(refuse_as_helm_does(*failure, true));
 
-  std::vector<RejectedWrite> rejected = inspection.rejected_writes;
-  if (plan_recovery(facts, inspection, policy).roll_back)
-    std::ranges::copy(inspection.rejected_recovery_writes, std::back_inserter(rejected));
-  for (const auto& write : rejected) {
+  for (const auto& write : rejected_writes(facts, inspection, policy)) {
     if (is_waiting_for(write, earlier)) {
       checked_later.push_back(mask(write.key.text()));
     } else if (is_waiting_for(write, own) || is_unanswered(write)) {
@@ -291,12 +306,7 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
 
   if (facts.lacks_permissions()) unchecked.clear(); // That has a finding of its own.
   append(findings, warn_of_unchecked(checked_later, unchecked, policy));
-  if (policy.for_script && earlier.adds_api && facts.has_goal<Upgrade>()) {
-    findings.push_back(not_checked(
-        "An earlier release of this script adds an API, after which this chart may render "
-        "otherwise. `apply` checks it again then, and a script cannot.",
-        {}));
-  }
+  append(findings, warn_of_new_api(facts, earlier, policy));
   return {findings, !checked_later.empty()};
 }
 
