@@ -75,7 +75,7 @@ void Performer::perform(const Step& step) {
     case Action::get_values: break; // Planning needed both already.
     case Action::save_settings: save_settings(); break;
     case Action::mark_failed:
-      set_status(step.revision, Status::failed, "Abandoned; marked as failed by helm-reconcile");
+      set_status(step.revision, Status::failed, fmt::format("Abandoned; {}", failed_by_us));
       break;
     case Action::mark_superseded: set_status(step.revision, Status::superseded, {}); break;
     case Action::copy_record: copy_record(step); break;
@@ -306,8 +306,9 @@ void Performer::end_failed_revision() {
   const bool may_fail = !plan_.facts.owner.uninstalls_failed_release();
   if (is_pending(ours.status)) {
     set_status(ours.number, may_fail ? Status::failed : Status::superseded,
-               fmt::format("{} did not finish; marked as failed by helm-reconcile",
-                           ours.status == Status::pending_rollback ? "Rollback" : "Upgrade"));
+               fmt::format("{} did not finish; {}",
+                           ours.status == Status::pending_rollback ? "Rollback" : "Upgrade",
+                           failed_by_us));
   } else if (ours.status == Status::failed && !may_fail) {
     set_status(ours.number, Status::superseded, {}); // helm-controller upgrades such a release.
   }

@@ -82,8 +82,10 @@ inline bool is_working_copy(const Revision& revision) {
   return revision.description == working_copy_description;
 }
 
+// Later runs know such a revision by these last words of its description.
+constexpr std::string_view failed_by_us = "marked as failed by helm-reconcile";
 inline bool was_failed_by_us(const Revision& revision) {
-  return revision.description.ends_with("marked as failed by helm-reconcile");
+  return revision.description.ends_with(failed_by_us);
 }
 
 // The part of a release's history that still bears on the cluster.

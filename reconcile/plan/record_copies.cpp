@@ -73,8 +73,8 @@ Step stored_again(const Revision& revision) {
       revision.number,
       {},
       {is_deployed ? Status::deployed : Status::failed, revision.manifest,
-       fmt::format("Revision {} with served APIs, {} by helm-reconcile", revision.number,
-                   is_deployed ? "rewritten" : "marked as failed")}};
+       fmt::format("Revision {} with served APIs, {}", revision.number,
+                   is_deployed ? "rewritten by helm-reconcile" : failed_by_us)}};
 }
 
 } // namespace
