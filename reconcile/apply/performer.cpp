@@ -1,5 +1,7 @@
 #include "reconcile/apply/performer.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
@@ -177,14 +179,13 @@ void Performer::update_record(
 
 void Performer::copy_record(const Step& step) {
   const bool changed_earlier = std::exchange(changed_, true);
-  if (!services_.cluster.records.copy_record(plan_.id(), step.revision, seen_.newest()->number + 1,
-                                             step.copy)) {
+  if (!services_.cluster.records.copy_record(plan_.id(), step.revision, step.copy)) {
     changed_ = changed_earlier;
     yield_to_other_writer(services_.cluster.history.read(plan_.id()));
   }
-  const int ours = seen_.newest()->number + 1;
+  const int newest = std::max(seen_.newest()->number, step.copy.number);
   Release now = services_.cluster.history.read(plan_.id());
-  if (now.newest() == nullptr || now.newest()->number != ours)
+  if (now.newest() == nullptr || now.newest()->number != newest)
     yield_to_other_writer(std::move(now));
   seen_ = std::move(now);
 }

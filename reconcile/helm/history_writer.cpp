@@ -21,14 +21,14 @@ std::optional<Revision> HistoryWriter::add_labels(const ReleaseId& id, const Rev
   });
 }
 
-std::optional<Revision> HistoryWriter::copy_record(const ReleaseId& id, int original, int number,
+std::optional<Revision> HistoryWriter::copy_record(const ReleaseId& id, int original,
                                                    const RecordCopy& copy) {
   const Resource records = records_in(storage_, id.ns);
   const auto found = api_.get(records, record_name(id.name, original));
   if (!found) return std::nullopt;
-  const io::Value record = copy_of(*found, storage_, number, copy);
+  const io::Value record = copy_of(*found, storage_, copy);
   const auto written =
-      api_.write("POST", records.path(), record, records.path(record_name(id.name, number)),
+      api_.write("POST", records.path(), record, records.path(record_name(id.name, copy.number)),
                  [&](const io::Value& now) { return now["data"] == record["data"]; });
   return written ? std::optional(decode_record(*written, storage_)) : std::nullopt;
 }

@@ -20,9 +20,8 @@ class HistoryWriter {
   std::optional<Revision> add_labels(const ReleaseId& id, const Revision& revision,
                                      const io::Value& labels);
 
-  // Stores revision `original` again as `number`. Nothing if another writer has taken that number.
-  std::optional<Revision> copy_record(const ReleaseId& id, int original, int number,
-                                      const RecordCopy& copy);
+  // Stores revision `original` again. Nothing if another writer has taken the copy's number.
+  std::optional<Revision> copy_record(const ReleaseId& id, int original, const RecordCopy& copy);
 
   // Has the server try out, and not keep, the writes by which Helm records a revision with this
   // payload. Returns its refusal, if there is one.

@@ -111,18 +111,18 @@ io::Value with_status(io::Value object, Storage storage, Status status,
   return object;
 }
 
-io::Value copy_of(const io::Value& object, Storage storage, int number, const RecordCopy& copy) {
+io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& copy) {
   io::Value payload = parse_payload(unpack(object, storage));
-  payload.edit("version") = number;
+  payload.edit("version") = copy.number;
   payload.edit("manifest") = copy.manifest;
   payload.edit("info").edit("status") = name_of(copy.status);
   payload.edit("info").edit("description") = copy.description;
 
   io::Value labels = object["metadata"]["labels"];
-  labels.edit("version") = std::to_string(number);
+  labels.edit("version") = std::to_string(copy.number);
   labels.edit("status") = name_of(copy.status);
   io::Value record = io::Value::map(
-      {{"metadata", io::Value::map({{"name", record_name(labels["name"].text(), number)},
+      {{"metadata", io::Value::map({{"name", record_name(labels["name"].text(), copy.number)},
                                     {"labels", labels}})}});
   if (object.has("type")) record.append("type", object["type"]);
   record.edit("data").edit("release") = encode_payload(payload, storage);

@@ -35,6 +35,6 @@ io::Value with_status(io::Value object, Storage storage, Status status,
                       const std::string& description);
 
 // A new record with the same chart, values and labels.
-io::Value copy_of(const io::Value& object, Storage storage, int number, const RecordCopy& copy);
+io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& copy);
 
 } // namespace reconcile

@@ -15,7 +15,7 @@ enum class Action {
   mark_failed,     // Clear the pending `revision`.
   mark_superseded, // Demote `revision`, the older of two deployed ones.
   remove,          // Delete what abandoned revisions left behind.
-  copy_record,     // Store `revision` again as the newest, with another manifest.
+  copy_record,     // Store `revision` again under a new number, with another manifest.
   rollback,        // Go back to `revision`.
   upgrade,
   restore_settings,
@@ -27,6 +27,7 @@ std::string_view name_of(Action action);
 
 // Where a copy of a record differs from the original.
 struct RecordCopy {
+  int number = 0;
   Status status = Status::unknown;
   std::string manifest;
   std::string description;

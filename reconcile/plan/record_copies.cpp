@@ -57,22 +57,23 @@ Objects objects_to_compare(const Release& release, const Revision& to,
 }
 
 // It is pending, so that other Helms stay out. helm-controller would uninstall a pending rollback.
-Step working_copy(int original, std::string manifest, std::string_view purpose) {
+Step working_copy(int original, int number, std::string manifest, std::string_view purpose) {
   return {Action::copy_record,
           fmt::format("Store a copy of revision {} {}", original, purpose),
           original,
           {},
-          {Status::pending_upgrade, std::move(manifest), std::string(working_copy_description)}};
+          {number, Status::pending_upgrade, std::move(manifest),
+           std::string(working_copy_description)}};
 }
 
-Step stored_again(const Revision& revision) {
+Step stored_again(const Revision& revision, int number) {
   const bool is_deployed = revision.status == Status::deployed;
   return {
       Action::copy_record,
       fmt::format("Store revision {} again, with APIs that the cluster serves", revision.number),
       revision.number,
       {},
-      {is_deployed ? Status::deployed : Status::failed, revision.manifest,
+      {number, is_deployed ? Status::deployed : Status::failed, revision.manifest,
        fmt::format("Revision {} with served APIs, {}", revision.number,
                    is_deployed ? "rewritten by helm-reconcile" : failed_by_us)}};
 }
@@ -84,17 +85,18 @@ RollbackPreparation prepare_rollback(const Release& release, const Revision& to,
   const Revision& newest = *release.newest();
   RollbackPreparation preparation{.revision = to.number};
   const bool copies_goal = repair.rewritten.contains(to.number);
+  int next = newest.number + 1;
   if (copies_goal) {
-    preparation.copies.push_back(
-        working_copy(to.number, to.manifest, "with APIs that the cluster serves"));
-    preparation.revision = newest.number + 1;
+    preparation.revision = next++;
+    preparation.copies.push_back(working_copy(to.number, preparation.revision, to.manifest,
+                                              "with APIs that the cluster serves"));
   }
   const Objects compared = objects_to_compare(release, to, inspection);
   const bool newest_will_do = copies_goal ? compared == inspection.wanted.objects
                                           : compared == inspection.objects_of(newest) &&
                                                 !repair.rewritten.contains(newest.number);
   if (!newest_will_do)
-    preparation.copies.push_back(working_copy(newest.number, write_manifest(compared),
+    preparation.copies.push_back(working_copy(newest.number, next, write_manifest(compared),
                                               "that shows Helm what is in the cluster"));
   return preparation;
 }
@@ -102,13 +104,17 @@ RollbackPreparation prepare_rollback(const Release& release, const Revision& to,
 std::vector<Step> rewrite_base(const Release& release, const RepairFacts& repair) {
   const Revision& base = *release.base();
   if (!repair.rewritten.contains(base.number)) return {};
-  std::vector<Step> steps{stored_again(base)};
-  if (base.status != Status::deployed) return steps;
+  const int new_base = release.newest()->number + 1;
+  if (base.status != Status::deployed) return {stored_again(base, new_base)};
   // The next upgrade must still see what the attempts since then have left in the cluster.
+  std::vector<Step> steps;
+  int next = new_base + 1;
   for (const auto& attempt : release.revisions) {
     if (attempt.number > base.number && !is_working_copy(attempt) && attempt.damage.empty())
-      steps.push_back(stored_again(attempt));
+      steps.push_back(stored_again(attempt, next++));
   }
+  // It hides the attempts below it, so it is written only when their copies stand above it.
+  steps.push_back(stored_again(base, new_base));
   // In this order, a kill in between leaves two deployed revisions, and never none.
   steps.push_back({Action::mark_superseded,
                    fmt::format("Mark revision {} as superseded", base.number), base.number});

@@ -213,6 +213,22 @@ def test_after_unlock_and_a_rewrite_the_attempt_is_still_cleaned_up(both, gently
     assert both.deployed() == ("3.0.0", MINE) and set(both.config_maps()) == {"common", "only3"}
 
 
+@pytest.mark.parametrize("copies_made", [0, 1, 2])
+def test_unlock_cut_off_between_its_copies_forgets_no_attempt(both, proxy, copies_made):
+    both.install(app(1, BUDGET), "--set", "whose=mine")
+    both.abandon(app(2), gently=True)
+    both.abandon(app(4))
+    remove_api(both, 1)
+    proxy.fail(calls("POST", "/secrets"), copies_made + 1, 9, 403)
+    repair(both, "app", "--strategy", "unlock", "--kubeconfig", proxy.kubeconfig, code=5)
+    assert len(both.records()) == 3 + copies_made and {"only2", "only4"} <= set(both.config_maps())
+
+    repair(both, "app", "--strategy", "unlock")
+    both.repository.publish(app(3))
+    both.run("apply", "--yes", *APP_3)
+    assert both.deployed() == ("3.0.0", MINE) and set(both.config_maps()) == {"common", "only3"}
+
+
 def test_unlock_and_a_rewrite_pass_over_an_unreadable_attempt(stage):
     stage.install(app(1, BUDGET))
     stage.abandon(app(2), gently=True)
