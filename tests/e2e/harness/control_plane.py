@@ -4,6 +4,7 @@ import http.client
 import json
 import secrets
 import subprocess
+import urllib.parse
 from pathlib import Path
 
 from .api import Api, Json
@@ -12,21 +13,29 @@ from .certificates import Authority, openssl
 from .kubelet import Kubelet
 
 
+def is_dry_run(uri: str) -> bool:
+    return urllib.parse.parse_qs(urllib.parse.urlsplit(uri).query).get("dryRun") == ["All"]
+
+
 class ControlPlane:
-    """Has two accounts: admin, and guest, who starts with no rights."""
+    """Has three accounts: admin; planner, who differs only in the audit log; and guest, with none."""
 
     HOSTS = "IP:127.0.0.1,DNS:api.test"
     CONTROLLERS = "deployment,replicaset,job,daemonset,statefulset,namespace,garbagecollector"
     API_SERVER_FLAGS = (
         "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 "
         "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection "
+        "--enable-priority-and-fairness=false --profiling=false "
         # With this range, and no pod having an address, no webhook is dialled beyond loopback.
         "--service-cluster-ip-range=127.96.0.0/16")
+    AUDIT_POLICY = {
+        "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"],
+        "rules": [{"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]}]}
 
-    def __init__(self, folder: Path, port: int = 0) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, port: int = 0, audit: bool = False) -> None:
+        self.folder, self.audit = folder, audit
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "guest")}
+        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "guest", "planner")}
         self.authority = Authority(folder / "pki")
         self.port, self.etcd_port = port or free_port(), free_port()
         self.server = f"https://127.0.0.1:{self.port}"
@@ -49,6 +58,21 @@ class ControlPlane:
         self.kubelet.stopped.set()
         for name in reversed(list(self.processes)):
             self.kill(name)
+        self.api.close()
+
+    def real_writes(self, user: str) -> list[str]:
+        """From the audit log, as in "create /api/v1/namespaces". Refused ones count too."""
+        return self.writes(user, dry=False)
+
+    def dry_writes(self, user: str) -> list[str]:
+        return self.writes(user, dry=True)
+
+    def writes(self, user: str, dry: bool) -> list[str]:
+        # The last line may be half written.
+        events = map(json.loads, (self.folder / "audit.log").read_text().split("\n")[:-1])
+        return [f"{each['verb']} {each['requestURI']}" for each in events
+                if each["user"].get("username") == user and is_dry_run(each["requestURI"]) == dry
+                and not each.get("objectRef", {}).get("resource", "").endswith("accessreviews")]
 
     def config(self, cluster: Json = None, user: Json = None, name: str = "test") -> Json:
         """A kubeconfig; by default the administrator's."""
@@ -61,9 +85,11 @@ class ControlPlane:
 
     def write_files(self) -> None:
         self.authority.issue("server", hosts=self.HOSTS)
-        openssl("genrsa", "-out", self.folder / "accounts.key", "2048")
+        openssl("ecparam", "-genkey", "-name", "prime256v1", "-noout", "-out", self.folder / "accounts.key")
         (self.folder / "tokens.csv").write_text(
-            f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['guest']},guest,2\n")
+            f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['guest']},guest,2\n"
+            f"{self.tokens['planner']},planner,3,system:masters\n")
+        (self.folder / "audit-policy.json").write_text(json.dumps(self.AUDIT_POLICY))
         self.kubeconfig.write_text(json.dumps(self.config()))
         self.kubeconfig.chmod(0o600)
 
@@ -72,7 +98,8 @@ class ControlPlane:
             # A session of its own keeps Ctrl-C for us, so that all are ended in order.
             self.processes[name] = subprocess.Popen(
                 [tool(name), *arguments], stdout=log, stderr=log, start_new_session=True,
-                env={"ETCD_UNSUPPORTED_ARCH": "arm64"})
+                # Memory is cheaper than time here.
+                env={"ETCD_UNSUPPORTED_ARCH": "arm64", "GOGC": "400"})
 
     def kill(self, name: str) -> None:
         process = self.processes.pop(name)
@@ -88,6 +115,8 @@ class ControlPlane:
 
     def start_api_server(self) -> None:
         pki = self.authority.folder
+        audit = [f"--audit-policy-file={self.folder}/audit-policy.json", f"--audit-log-path={self.folder}/audit.log",
+                 "--audit-log-mode=blocking", "--audit-log-maxsize=10000"] if self.audit else []
         self.start(
             "kube-apiserver", f"--etcd-servers=http://127.0.0.1:{self.etcd_port}", *self.API_SERVER_FLAGS.split(),
             f"--secure-port={self.port}", "--endpoint-reconciler-type=none",
@@ -96,12 +125,12 @@ class ControlPlane:
             "--authorization-mode=RBAC", "--enable-aggregator-routing",
             f"--service-account-key-file={self.folder}/accounts.key",
             f"--service-account-signing-key-file={self.folder}/accounts.key",
-            "--service-account-issuer=https://api.test")
+            "--service-account-issuer=https://api.test", *audit)
         wait_until(self.is_ready, "the API server", seconds=120)
 
     def start_controllers(self) -> None:
         self.start("kube-controller-manager", f"--kubeconfig={self.kubeconfig}",
-                   "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200",
+                   "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=200",
                    f"--controllers={self.CONTROLLERS}", f"--root-ca-file={self.authority.certificate}")
 
     def is_ready(self) -> bool:

@@ -1,6 +1,5 @@
 """Stands between a client and the real API server, and spoils the requests that a test chooses."""
 
-import contextlib
 import http.client
 import json
 import threading
@@ -98,11 +97,8 @@ class Proxy(Server):
             rule = next((each for each in self.rules if each.takes(call)), None)
         if rule and not rule.forward:
             return spoil(request, rule.status)
-        upstream = http.client.HTTPSConnection("127.0.0.1", self.api.port, context=self.api.context)
-        with contextlib.closing(upstream):
-            upstream.request(call.method, request.path, call.body or None, {
-                name: value for name, value in request.headers.items() if name.lower() not in ONE_HOP})
-            response = upstream.getresponse()
+        headers = {name: value for name, value in request.headers.items() if name.lower() not in ONE_HOP}
+        with self.api.exchange(call.method, request.path, call.body or None, headers, timeout=None) as response:
             call.status = response.status
             date = parsedate_to_datetime(response.headers["Date"]) + self.clock_ahead
             response.headers.replace_header("Date", format_datetime(date, usegmt=True))
