@@ -1,0 +1,77 @@
+"""Brings a move's fault about, at the proxy."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from harness.basics import wait_until
+from harness.proxy import Call
+
+
+def freeze(pid: int) -> list[int]:
+    """Stops a process and all that it has started, so that none can start another."""
+    frozen = [pid]
+    with contextlib.suppress(OSError):
+        os.kill(pid, signal.SIGSTOP)
+    for task in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            frozen += [each for child in task.read_text().split() for each in freeze(int(child))]
+    return frozen
+
+
+def cut_power(process: subprocess.Popen[str]) -> None:
+    if process.poll() is None:
+        for pid in freeze(process.pid):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+
+class Trap:
+    def __init__(self, fault: str, process: subprocess.Popen[str]) -> None:
+        self.kind, _, self.place = fault.partition("@")
+        self.process = process
+        self.passed: list[Call] = []
+        self.sprung = False
+
+    @property
+    def has_killed(self) -> bool:
+        return self.sprung and self.kind == "kill"
+
+    def refuses(self, call: Call) -> bool:
+        # How often a Lease is written depends on the clock.
+        if not call.is_write or "/leases" in call.path or call.path.endswith("reviews"):
+            return False
+        if self.has_killed:
+            return True
+        if not (self.is_last(call) if self.kind == "kill" else makes_hook(call, self.place)):
+            self.passed.append(call)
+            return False
+        self.sprung = True
+        if self.has_killed:
+            cut_power(self.process)
+        return True
+
+    def is_last(self, call: Call) -> bool:
+        if self.place != "end":
+            return len(self.passed) + 1 == int(self.place)
+        return is_record(call) and any(each.from_helm and not is_record(each) and not is_hook(each, "pre")
+                                       for each in self.passed)
+
+    def drain(self) -> None:
+        """A write that was under way still arrives."""
+        wait_until(lambda: all(call.status for call in self.passed), "the last writes")
+
+
+def is_record(call: Call) -> bool:
+    return "/sh.helm.release." in call.path or (call.path.endswith("/secrets") and b"sh.helm.release." in call.body)
+
+
+def is_hook(call: Call, when: str) -> bool:
+    name = f"{when}-hook-"
+    return f"/configmaps/{name}" in call.path or (call.path.endswith("/configmaps") and name.encode() in call.body)
+
+
+def makes_hook(call: Call, when: str) -> bool:
+    return call.method != "DELETE" and is_hook(call, when)

@@ -1,0 +1,131 @@
+"""Walks, their spelling, and how they are drawn."""
+
+import random
+from dataclasses import dataclass, replace
+
+from .ingredients import CHANGES, SHAPES
+
+MOST_MOVES = 6
+OURS = ("apply", "undo", "repair")
+# Each needs this ingredient.
+EDITS = {"delete": "", "note": "", "image": "env", "value-from": "env", "colour": "gadget", "scale": "set",
+         "neighbour": "shared"}
+
+
+@dataclass(frozen=True)
+class Move:
+    """As in "upgrade 2 kill@4".
+
+    The verb is Helm's, ours, `edit`, or `paste` for what our last run printed. The fault is hook@pre, hook@post,
+    kill@N for the N-th real write, or kill@end for the moment when the objects are written and the result is not."""
+
+    verb: str
+    argument: str = ""
+    fault: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.verb, self.argument, self.fault)))
+
+    @staticmethod
+    def parse(text: str) -> "Move":
+        verb, *rest = text.split()
+        fault = rest.pop() if rest and "@" in rest[-1] else ""
+        return Move(verb, " ".join(rest), fault)
+
+    def needs(self) -> str:
+        if self.fault.startswith("hook@"):
+            return self.fault.removeprefix("hook@") + "-hook"
+        return EDITS[self.argument] if self.verb == "edit" else ""
+
+
+@dataclass(frozen=True)
+class Walk:
+    helm: str
+    # "wait" is no object: with it, our commands run without --no-wait.
+    ingredients: tuple[str, ...]
+    moves: tuple[Move, ...]
+
+    def __str__(self) -> str:
+        return f"{' '.join(self.ingredients)} / {'; '.join(map(str, self.moves))}".strip()
+
+    @staticmethod
+    def parse(helm: str, text: str) -> "Walk":
+        ingredients, _, moves = text.partition("/")
+        return Walk(helm, tuple(ingredients.split()), tuple(map(Move.parse, moves.split(";"))))
+
+    def size(self) -> tuple[int, int, int]:
+        return len(self.moves), sum(bool(move.fault) for move in self.moves), len(self.ingredients)
+
+
+class Dice(random.Random):
+    def pick(self, weights: dict[str, int]) -> str:
+        return self.choices(list(weights), list(weights.values()))[0]
+
+    def move(self, weights: dict[str, int]) -> Move:
+        return Move.parse(self.pick(weights))
+
+    def ours(self) -> Move:
+        return self.move({"apply 1": 1, "apply 2": 2, "apply 3": 5, "undo": 1, "repair": 3, "repair all": 1,
+                          "repair rollback": 3, "repair finish": 4, "repair unlock": 1})
+
+    def plain(self) -> Move:
+        return self.move({"upgrade 1": 1, "upgrade 2": 3, "upgrade 3": 3, "rollback": 2, "rollback 1": 3,
+                          "rollback 2": 1, "uninstall": 1, "uninstall keep": 1, "install 2": 1})
+
+    def edit(self) -> Move:
+        return Move("edit", self.choice(list(EDITS)))
+
+    def spoilt(self, move: Move, early: int = 2, late: int = 2) -> Move:
+        """The weights are those of a fault before the first object is written, and of one after the last."""
+        # Ours write more: marks, copies, and up to two runs of Helm.
+        write = self.randint(2, 10 if move.verb in OURS else 5)
+        if move.verb == "uninstall":
+            return replace(move, fault=f"kill@{write}")
+        return replace(move, fault=self.pick({f"kill@{write}": 4, "hook@pre": early, "kill@end": late,
+                                              "hook@post": late // 2}))
+
+    def any_move(self) -> Move:
+        move = self.choice([self.ours, self.ours, self.plain, self.plain, self.edit, lambda: Move("paste")])()
+        return self.spoilt(move) if move.verb != "edit" and self.random() < 0.5 else move
+
+    def two_faults(self) -> tuple[list[Move], Move]:
+        """Returns the moves, and a command for afterwards."""
+        if self.random() < 0.2:
+            undo = Move("undo")
+            last = self.choice([undo, undo, self.ours()])
+            return [self.move({"apply 2": 2, "apply 3": 1}), self.spoilt(undo, early=4)], last
+        # The cluster is furthest from the records when the first attempt got far, and the second did not.
+        first = self.spoilt(self.move({"upgrade 2": 8, "apply 2": 1, "upgrade 3": 1}), early=1, late=6)
+        # Helm would refuse to upgrade what a kill leaves pending.
+        second = self.ours() if self.random() < 0.65 else self.move(
+            {"rollback 1": 3, "rollback": 1, "uninstall": 1, "upgrade 3": 0 if "kill" in first.fault else 6})
+        last = second if second.verb in OURS and self.random() < 0.5 else self.ours()
+        return [first, self.spoilt(second, early=4)], last
+
+    def moves(self) -> list[Move]:
+        install = Move("install", "1")
+        moves, last = [self.spoilt(install) if self.random() < 0.12 else install], self.ours()
+        plot = self.pick({"two faults": 6, "one fault": 2, "anything": 2})
+        if plot == "two faults":
+            middle, last = self.two_faults()
+        elif plot == "one fault":
+            middle = [self.spoilt(self.move({"upgrade 2": 3, "apply 2": 1}), late=4)]
+        else:
+            middle = [self.any_move() for _ in range(self.randint(2, 4))]
+        moves += middle
+        if len(moves) < MOST_MOVES - 1 and self.random() < 0.35:
+            moves.insert(self.randint(1, len(moves)), self.choice([self.edit, self.edit, self.any_move])())
+        if len(moves) <= MOST_MOVES - 3 and self.random() < 0.4:
+            moves += [last, Move("paste")]
+        return [*moves, last]
+
+
+def generate(helm: str, seed: int, number: int) -> Walk:
+    dice = Dice(f"{seed} {helm} {number}")
+    moves = dice.moves()
+    odds = {"env": 0.5, "gadget": 0.4, "set": 0.35, "claim": 0.3, "own-maps": 0.4, "pre-hook": 0.05, "post-hook": 0.05}
+    names = {name for name, odd in odds.items() if dice.random() < odd} | {move.needs() for move in moves} - {""}
+    changes = [f"{name}:{dice.choice(SHAPES)}" for name in dice.sample(CHANGES, dice.randint(0, 2))]
+    # Helm would wait in vain for a claim, since nothing here binds one.
+    waits = not changes and "claim" not in names and dice.random() < 0.2
+    return Walk(helm, (*sorted(names), *changes, *["wait"] * waits), tuple(moves))

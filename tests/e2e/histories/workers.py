@@ -1,0 +1,85 @@
+"""Plays walks side by side. Each worker has its own control plane, since `undo` and `repair` see a whole cluster."""
+
+import itertools
+import multiprocessing
+import queue
+import signal
+import tempfile
+import traceback
+from collections.abc import Iterator
+from multiprocessing.queues import Queue
+from pathlib import Path
+
+from harness.basics import tool
+from harness.control_plane import ControlPlane
+from harness.proxy import Proxy
+from harness.user import User
+
+from .ingredients import GADGETS
+from .judge import Problem
+from .site import define
+from .trial import Result, Trial
+from .walks import Walk
+
+
+def work(tasks: "Queue[tuple[int, Walk]]", results: "Queue[tuple[int, Result]]") -> None:
+    # Only the parent ends a worker, and only once, so that its control plane is ended in order.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    signal.signal(signal.SIGTERM, lambda *_: exit_now(results))
+    with tempfile.TemporaryDirectory(prefix="helm-reconcile-histories-") as folder, \
+            ControlPlane(Path(folder)) as plane, Proxy(plane, Path(folder)) as proxy:
+        user = User(Path(folder) / "home")
+        # Helm lives only for a moment, so collecting its garbage and starting threads are wasted time.
+        user.env |= {"KUBECONFIG": str(plane.kubeconfig), "GOGC": "off", "GOMAXPROCS": "1"}
+        (user.home / "bin/kubectl").symlink_to(tool("kubectl"))
+        define(plane.api, GADGETS)
+        for count in itertools.count():
+            index, walk = tasks.get()
+            trial = Trial(user, proxy, walk, f"-w{count:05}")
+            try:
+                trial.play()
+            except Exception:  # It fails the run, but the other walks are still worth their results.
+                trial.result.problems.append(Problem("harness", traceback.format_exc()))
+            results.put((index, trial.result))
+
+
+def exit_now(results: "Queue[tuple[int, Result]]") -> None:
+    results.cancel_join_thread()
+    raise SystemExit
+
+
+class Workers:
+    def __init__(self, count: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.tasks: Queue[tuple[int, Walk]] = context.Queue()
+        self.results: Queue[tuple[int, Result]] = context.Queue()
+        self.processes = [context.Process(target=work, args=(self.tasks, self.results)) for _ in range(count)]
+
+    def __enter__(self) -> "Workers":
+        for each in self.processes:
+            each.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.tasks.cancel_join_thread()
+        for each in self.processes:
+            each.terminate()
+        for each in self.processes:
+            each.join()
+
+    def play_all(self, walks: list[Walk]) -> Iterator[Result]:
+        """In order."""
+        for task in enumerate(walks):
+            self.tasks.put(task)
+        done: dict[int, Result] = {}
+        for index in range(len(walks)):
+            while index not in done:
+                try:
+                    done.update([self.results.get(timeout=1)])
+                except queue.Empty:
+                    if not all(each.is_alive() for each in self.processes):
+                        raise RuntimeError("a worker has died") from None
+            yield done.pop(index)
+
+    def play(self, walk: Walk) -> Result:
+        return next(self.play_all([walk]))
