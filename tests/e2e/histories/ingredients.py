@@ -32,8 +32,8 @@ def gadget(**spec: Json) -> list[Json]:
     return [charts.thing("example.test/v1", "Gadget", NAME, spec={"colour": "red"} | spec)]
 
 
-def stateful_set(replicas: int, **retention: str) -> list[Json]:
-    made = catalogue.stateful_set(replicas=replicas, **retention)
+def stateful_set(replicas: int, size: str = "1Gi", **retention: str) -> list[Json]:
+    made = catalogue.stateful_set(replicas=replicas, size=size, **retention)
     if not retention:
         del made["spec"]["persistentVolumeClaimRetentionPolicy"]
     return [made]
@@ -48,6 +48,8 @@ OWN = {
     "env": Ingredient((with_env(1), with_env(2, ONLY="2"), with_env(3))),
     "gadget": Ingredient((gadget(size=1), gadget(size=2, extra=True), gadget(size=1))),
     "set": Ingredient((stateful_set(1), stateful_set(3, whenScaled="Delete"), stateful_set(1))),
+    # It must be deleted to change, and the new one takes over its pods.
+    "regrown-set": Ingredient((stateful_set(2), *[stateful_set(1, "2Gi", whenScaled="Delete")] * 2)),
     "claim": Ingredient(([], [claim()], [])),
     "own-maps": Ingredient(tuple([config_map(f"{NAME}-{version}")] for version in VERSIONS)),
     # A second release may take this object over.
@@ -66,6 +68,9 @@ def is_usable(name: str, change: Change) -> bool:
 
 
 CHANGES = [name for name, change in catalogue.CATALOGUE.items() if is_usable(name, change)]
+# These are refused with a command to paste.
+CURABLE = [name for name in CHANGES if name in catalogue.DESTRUCTIVE] + [
+    "selector-changed", "job-image", "claim-template-grown", "service-made-headless", "foreign-object"]
 # Which versions have a change's old objects, and which its new ones.
 SHAPES = ("onn", "ono", "oon")
 

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, replace
 
-from .ingredients import CHANGES, SHAPES
+from .ingredients import CHANGES, CURABLE, SHAPES
 
 MOST_MOVES = 6
 OURS = ("apply", "undo", "repair")
@@ -115,7 +115,7 @@ class Dice(random.Random):
         moves += middle
         if len(moves) < MOST_MOVES - 1 and self.random() < 0.35:
             moves.insert(self.randint(1, len(moves)), self.choice([self.edit, self.edit, self.any_move])())
-        if len(moves) <= MOST_MOVES - 3 and self.random() < 0.4:
+        if len(moves) <= MOST_MOVES - 3 and self.random() < (0.7 if last.verb == "apply" else 0.2):
             moves += [last, Move("paste")]
         return [*moves, last]
 
@@ -126,6 +126,12 @@ def generate(helm: str, seed: int, number: int) -> Walk:
     odds = {"env": 0.5, "gadget": 0.4, "set": 0.35, "claim": 0.3, "own-maps": 0.4, "pre-hook": 0.05, "post-hook": 0.05}
     names = {name for name, odd in odds.items() if dice.random() < odd} | {move.needs() for move in moves} - {""}
     changes = [f"{name}:{dice.choice(SHAPES)}" for name in dice.sample(CHANGES, dice.randint(0, 2))]
+    if Move("paste") in moves:
+        # Most commands are printed with a refusal.
+        shape = "oon" if moves[-1].argument == "3" else "onn"
+        changes = [f"{dice.choice(CURABLE)}:{shape}" if dice.random() < 0.85 else "regrown-set"]
+    if "set" in names and dice.random() < 0.4:
+        names.add("claim")  # It rules out a rollback, which would also put the set right.
     # Helm would wait in vain for a claim, since nothing here binds one.
     waits = not changes and "claim" not in names and dice.random() < 0.2
     return Walk(helm, (*sorted(names), *changes, *["wait"] * waits), tuple(moves))

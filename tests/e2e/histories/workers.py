@@ -1,6 +1,6 @@
 """Plays walks side by side. Each worker has its own control plane, since `undo` and `repair` see a whole cluster."""
 
-import itertools
+import contextlib
 import multiprocessing
 import queue
 import signal
@@ -8,6 +8,7 @@ import tempfile
 import traceback
 from collections.abc import Iterator
 from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Event
 from pathlib import Path
 
 from harness.basics import tool
@@ -22,10 +23,18 @@ from .trial import Result, Trial
 from .walks import Walk
 
 
-def work(tasks: "Queue[tuple[int, Walk]]", results: "Queue[tuple[int, Result]]") -> None:
-    # Only the parent ends a worker, and only once, so that its control plane is ended in order.
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGTERM, lambda *_: exit_now(results))
+def until_stopped(tasks: "Queue[tuple[int, Walk]]", stop: Event) -> Iterator[tuple[int, Walk]]:
+    parent = multiprocessing.parent_process()
+    while parent and parent.is_alive() and not stop.is_set():
+        with contextlib.suppress(queue.Empty):
+            yield tasks.get(timeout=0.2)
+
+
+def work(tasks: "Queue[tuple[int, Walk]]", results: "Queue[tuple[int, Result]]", stop: Event) -> None:
+    # Signals are for the parent. A worker ends between two walks, and its control plane with it.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+    results.cancel_join_thread()
     with tempfile.TemporaryDirectory(prefix="helm-reconcile-histories-") as folder, \
             ControlPlane(Path(folder)) as plane, Proxy(plane, Path(folder)) as proxy:
         user = User(Path(folder) / "home")
@@ -33,8 +42,7 @@ def work(tasks: "Queue[tuple[int, Walk]]", results: "Queue[tuple[int, Result]]")
         user.env |= {"KUBECONFIG": str(plane.kubeconfig), "GOGC": "off", "GOMAXPROCS": "1"}
         (user.home / "bin/kubectl").symlink_to(tool("kubectl"))
         define(plane.api, GADGETS)
-        for count in itertools.count():
-            index, walk = tasks.get()
+        for count, (index, walk) in enumerate(until_stopped(tasks, stop)):
             trial = Trial(user, proxy, walk, f"-w{count:05}")
             try:
                 trial.play()
@@ -43,17 +51,14 @@ def work(tasks: "Queue[tuple[int, Walk]]", results: "Queue[tuple[int, Result]]")
             results.put((index, trial.result))
 
 
-def exit_now(results: "Queue[tuple[int, Result]]") -> None:
-    results.cancel_join_thread()
-    raise SystemExit
-
-
 class Workers:
     def __init__(self, count: int) -> None:
         context = multiprocessing.get_context("spawn")
         self.tasks: Queue[tuple[int, Walk]] = context.Queue()
         self.results: Queue[tuple[int, Result]] = context.Queue()
-        self.processes = [context.Process(target=work, args=(self.tasks, self.results)) for _ in range(count)]
+        self.stop = context.Event()
+        self.processes = [context.Process(target=work, args=(self.tasks, self.results, self.stop))
+                          for _ in range(count)]
 
     def __enter__(self) -> "Workers":
         for each in self.processes:
@@ -62,8 +67,7 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self.tasks.cancel_join_thread()
-        for each in self.processes:
-            each.terminate()
+        self.stop.set()
         for each in self.processes:
             each.join()
 

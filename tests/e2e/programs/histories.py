@@ -33,6 +33,17 @@ def tell(result: Result) -> None:
     print(textwrap.indent("\n".join(lines), "  "), flush=True)
 
 
+def tell_shortest(failures: dict[str, list[Result]], workers: Workers, most_tries: int) -> None:
+    told: set[str] = set()
+    for check, results in sorted(failures.items()):
+        if check not in told:
+            shortest = min(results, key=lambda each: (each.moves_made, each.walk.size()))
+            shortest = shrink(shortest, check, workers.play, most_tries)
+            told |= shortest.checks()
+            print(f"\nThe shortest walk found that fails {check}:")
+            tell(shortest)
+
+
 def main() -> None:
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -54,10 +65,8 @@ def main() -> None:
             if options.replay:
                 print(textwrap.indent(result.said, "  | "))
                 tell(result)
-        for check, results in sorted({}.items() if options.replay else failures.items()):
-            print(f"\nThe shortest walk found that fails {check}:", flush=True)
-            shortest = min(results, key=lambda each: (each.moves_made, each.walk.size()))
-            tell(shrink(shortest, check, workers.play, options.shrink))
+        if not options.replay:
+            tell_shortest(failures, workers, options.shrink)
 
     print(f"\nSeed {options.seed}\n" + "".join(f"{helm:>7}" for helm in tallies))
     for what in sorted({what for tally in tallies.values() for what in tally}):
