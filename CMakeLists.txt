@@ -3,6 +3,7 @@ project(helm-reconcile VERSION 0.2.0 LANGUAGES CXX)
 
 option(RECONCILE_TESTS "Build the unit tests" OFF)
 option(RECONCILE_WERROR "Treat warnings in the source as errors" OFF)
+option(RECONCILE_PRECOMPILE "Precompile the usual library headers" OFF)
 option(RECONCILE_SANITIZE "Build with ASan and UBSan; needs clang" OFF)
 option(RECONCILE_FUZZ "With RECONCILE_SANITIZE, also build for libFuzzer" OFF)
 option(RECONCILE_STATIC "Link all into one file, from the libraries that scripts/package gathers" OFF)
@@ -31,11 +32,11 @@ if(RECONCILE_STATIC)
     absl_log_severity)
   set(yaml_cpp_library yaml-cpp)
   set(c_libraries curl archive bz2 lzma zstd nettle yaml git2 ssh2 mbedtls mbedx509 mbedcrypto
-    http_parser pcre2-8 ssl crypto z)
+    event_extra event_core http_parser pcre2-8 ssl crypto z)
 else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(system REQUIRED IMPORTED_TARGET
-    libcurl>=7.80 libcrypto libarchive libgit2 yaml-0.1 zlib)
+    libcurl>=7.80 libcrypto libarchive libgit2 libevent_core libevent_extra yaml-0.1 zlib)
   pkg_check_modules(re2 REQUIRED re2)
   pkg_check_modules(absl REQUIRED absl_strings absl_time)
   pkg_check_modules(yaml_cpp REQUIRED yaml-cpp>=0.7)
@@ -53,14 +54,33 @@ function(use_strict_warnings target)
     $<$<BOOL:${RECONCILE_WERROR}>:-Werror>)
 endfunction()
 
+# Most of a small file's time goes into the library headers. With CMAKE_UNITY_BUILD, the files of
+# one folder are compiled as one, and so no two of them may have a private name in common.
+# Further arguments are more headers to precompile.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+  if(RECONCILE_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+      <memory> <mutex> <optional> <ranges> <set> <string> <thread> <variant> <vector>
+      <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
+
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-fstack-protector-strong)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-Wno-deprecated-declarations) # clang finds them in libstdc++ 12 itself.
+endif()
 if(RECONCILE_SANITIZE)
-  # Optimising takes much longer than the unit tests run.
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -gline-tables-only -fno-omit-frame-pointer")
+  add_compile_options(-gline-tables-only -fno-omit-frame-pointer)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
-  add_compile_options(-Wno-deprecated-declarations) # clang finds them in libstdc++ 12 itself.
 endif()
 if(RECONCILE_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)

@@ -6,3 +6,4 @@ target_link_libraries(chartcache
   PRIVATE ${c_libraries} ${absl_libraries} ${yaml_cpp_library} nlohmann_json::nlohmann_json)
 target_include_directories(chartcache SYSTEM PRIVATE ${utfcpp_headers})
 use_strict_warnings(chartcache)
+compile_by_folder(chartcache)

@@ -11,6 +11,7 @@ configure_file(explain/built_in.cpp.in built_in.cpp @ONLY)
 add_library(reconcile STATIC ${sources} built_in.cpp)
 target_link_libraries(reconcile PUBLIC chartcache PRIVATE CLI11::CLI11 ${re2_library} ${yaml_cpp_library})
 use_strict_warnings(reconcile)
+compile_by_folder(reconcile)
 
 execute_process(COMMAND git describe --always --dirty --abbrev=12 --exclude=*
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE commit

@@ -46,20 +46,21 @@ download_packages() {
 need_libraries() {
   need_packages g++ cmake ninja-build ccache pkg-config \
     libcurl4-openssl-dev libssl-dev libarchive-dev libgit2-dev libyaml-dev zlib1g-dev \
-    libre2-dev libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libabsl-dev libutfcpp-dev
+    libre2-dev libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libabsl-dev libutfcpp-dev \
+    libevent-dev
 }
 
 need_test_libraries() { need_packages libgtest-dev libgmock-dev librapidcheck-dev; }
 
-# build_with_sanitizers FOLDER TARGET [CMAKE OPTIONS]. Builds in build/FOLDER, with ASan and UBSan.
-build_with_sanitizers() {
+# build_with_clang FOLDER TARGET [CMAKE OPTIONS]. Builds in build/FOLDER, without optimising.
+build_with_clang() {
   need_libraries
   need_test_libraries
   need_packages clang-19 libclang-rt-19-dev llvm-19
-  say "Building with the sanitizers"
-  export CCACHE_BASEDIR=$root
+  say "Building $2 in build/$1"
   cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DRECONCILE_TESTS=ON \
-    -DRECONCILE_SANITIZE=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${@:3}"
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_BUILD_TYPE=Plain -DCMAKE_CXX_COMPILER=clang++-19 \
+    -DRECONCILE_PRECOMPILE=ON "${@:3}" >/dev/null
   cmake --build "$root/build/$1" --parallel "$(nproc)" --target "$2"
 }
 

@@ -7,6 +7,7 @@ target_link_libraries(unit-tests PRIVATE reconcile GTest::gmock GTest::gtest_mai
 target_compile_definitions(unit-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests themselves gain nothing from optimisation, and compile in half the time without it.
 target_compile_options(unit-tests PRIVATE -O0)
+compile_by_folder(unit-tests <gmock/gmock.h>)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Compiled in every build, so that it cannot fall behind the parsers.

@@ -16,7 +16,7 @@
 namespace io {
 namespace {
 
-constexpr std::size_t chunk_size = 65536;
+constexpr std::size_t unpacked_chunk_size = 65536;
 
 // An error that names its file already.
 class Named : public Error {
@@ -101,7 +101,7 @@ class Walk {
   }
 
   void entries(ArchiveReader& archive, const std::string& path, std::size_t layers) {
-    std::string buffer(chunk_size, '\0');
+    std::string buffer(unpacked_chunk_size, '\0');
     const ChunkReader content = counting([&] { return archive.read(buffer); });
     while (const auto entry = archive.next()) {
       count_entry();

@@ -99,16 +99,20 @@ void Process::ask_to_stop() {
   if (std::exchange(may_signal_, false)) kill(id_, SIGTERM);
 }
 
-Exit run(const ProcessOptions& command, Duration timeout) {
+Exit run(const ProcessOptions& command, Duration timeout, const std::function<void()>& meanwhile) {
   Process process(command);
-  for (const Stopwatch watch; watch.elapsed() < timeout && !stop_requested();) {
-    if (auto exit = process.wait_for(50ms)) return std::move(*exit);
+  try {
+    for (const Stopwatch watch; watch.elapsed() < timeout; meanwhile()) {
+      throw_if_stop_requested();
+      if (auto exit = process.wait_for(0ms)) return std::move(*exit);
+    }
+    throw Error(Fault::connection, fmt::format("{} did not finish within {}",
+                                               command.program.string(), format_duration(timeout)));
+  } catch (...) {
+    process.ask_to_stop();
+    process.wait_for(2s);
+    throw;
   }
-  process.ask_to_stop();
-  process.wait_for(2s);
-  throw_if_stop_requested();
-  throw Error(Fault::connection, fmt::format("{} did not finish within {}",
-                                             command.program.string(), format_duration(timeout)));
 }
 
 std::optional<Path> find_program(const std::string& name, const Environment& environment) {

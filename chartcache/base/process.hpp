@@ -3,10 +3,12 @@
 #include <optional>
 #include <string>
 
+#include <functional>
 #include <sys/types.h>
 
 #include "chartcache/base/environment.hpp"
 #include "chartcache/base/file.hpp"
+#include "chartcache/base/signals.hpp"
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/time.hpp"
 
@@ -57,8 +59,10 @@ class Process {
 };
 
 // For a command that changes nothing: past `timeout`, or on a request to stop, it is ended and
-// this throws.
-Exit run(const ProcessOptions& command, Duration timeout);
+// this throws. `meanwhile` is called again and again while it runs, and should take a moment.
+Exit run(
+    const ProcessOptions& command, Duration timeout,
+    const std::function<void()>& meanwhile = [] { pause_for(Duration(2)); });
 
 // As a shell would find it.
 std::optional<Path> find_program(const std::string& name, const Environment& environment);

@@ -10,6 +10,7 @@
 #include "chartcache/base/signals.hpp"
 #include "reconcile/apply/ask_owner.hpp"
 #include "reconcile/apply/performer.hpp"
+#include "reconcile/gather/inspect.hpp"
 
 namespace reconcile {
 namespace {
@@ -42,15 +43,12 @@ Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, const Ser
 }
 
 // A new CRD is served a moment after it is written, and not every Helm step waits for that.
-void await_crds_before(const Plan& plan, std::size_t index, const Services& services) {
+void await_crds(const Objects& objects, const Services& services) {
   const io::Stopwatch waiting;
-  for (const auto& release : std::span(plan.releases).first(index)) {
-    if (!release.facts.inspection) continue;
-    for (const auto& [key, object] : release.facts.inspection->wanted.objects) {
-      while (key.is_crd() && !services.cluster.objects.serves(object) &&
-             waiting.elapsed() < services.policy.request_timeout)
-        io::pause_for(std::chrono::milliseconds(100));
-    }
+  for (const auto& [key, object] : objects) {
+    while (key.is_crd() && !services.cluster.objects.serves(object) &&
+           waiting.elapsed() < services.policy.request_timeout)
+      io::pause_for(std::chrono::milliseconds(100));
   }
 }
 
@@ -63,20 +61,18 @@ class Run {
   void perform_all() {
     std::deque<Performer> performers;
     for (std::size_t i = 0; i < prepared_.plan.releases.size(); ++i) {
-      const ReleasePlan& release = prepared_.plan.releases[i];
+      ReleasePlan& release = prepared_.plan.releases[i];
       if (release.steps.empty()) continue;
       const auto found = prepared_.charts.find(release.id());
       const auto* chart = found == prepared_.charts.end() ? nullptr : &found->second;
-      // A chart can ask the cluster what it has, and so render otherwise after an earlier release.
-      if (release.waits_for_earlier || (chart != nullptr && outcome_.changed))
-        plan_after_earlier(i, chart);
+      io::during(release.id().text(), [&] { bring_up_to_date(i); });
       attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), services_, lock_),
               &Performer::perform);
     }
     for (auto& performer : performers) attempt(performer, &Performer::settle);
     // Last, since an owner changes the release again.
     for (const auto& release : prepared_.plan.releases) {
-      if (release.has_step(Action::ask_owner)) hand_over(release);
+      if (has_step(release.steps, Action::ask_owner)) hand_over(release);
     }
   }
 
@@ -97,23 +93,44 @@ class Run {
     });
   }
 
-  void plan_after_earlier(std::size_t index, const chartcache::VerifiedChart* chart) {
+  // Rehearses and guards the release again, unless the cluster is as the plan found it.
+  void bring_up_to_date(std::size_t index) {
     ReleasePlan& release = prepared_.plan.releases[index];
-    await_crds_before(prepared_.plan, index, services_);
-    Release now = services_.cluster.history.read(release.id());
     // The performer gives way to the other writer.
-    if (!is_unchanged(release.facts.release, now)) return;
-    Plan plan = plan_again(release.facts, std::move(now), chart, services_);
+    if (!is_unchanged(release.facts.release, services_.cluster.history.read(release.id()))) return;
+    if (release.steps.front().action == Action::create_crds) create_crds(release);
+    // A chart can ask the cluster what it has, and so render otherwise after an earlier release.
+    const bool may_render_otherwise = release.facts.chart && outcome_.changed;
+    if (!release.waits_for_earlier && !may_render_otherwise &&
+        is_as_inspected(release.facts, services_.cluster))
+      return;
+    for (const auto& earlier : std::span(prepared_.plan.releases).first(index)) {
+      if (earlier.facts.inspection) await_crds(earlier.facts.inspection->wanted.objects, services_);
+    }
+    replace(release, plan_again(release.facts, prepared_.charts, services_));
+  }
+
+  void create_crds(const ReleasePlan& release) {
+    const Step& step = release.steps.front();
+    io::throw_if_stop_requested();
+    lock_.require_held();
+    services_.progress.say(release.id().name + ": " + step.description);
+    outcome_.changed = true;
+    for (const auto& [key, crd] : step.objects)
+      services_.cluster.objects.create(services_.cluster.api, key, crd, release.id());
+    await_crds(step.objects, services_);
+  }
+
+  void replace(ReleasePlan& release, Plan plan) {
     if (const Finding* blocker = deciding_blocker(plan.findings)) {
       outcome_.findings = blockers_in(plan.findings);
       outcome_.retry_can_succeed = !io::is_refusal(blocker->fault);
       throw io::Error(blocker->fault,
-                      fmt::format("{}: stopped by {}", release.id().text(),
-                                  io::counted(outcome_.findings.size(), "blocker")));
+                      "stopped by " + io::counted(outcome_.findings.size(), "blocker"));
     }
     for (const auto& object : plan.releases.front().changes.removed) {
       if (std::ranges::count(release.changes.removed, object) == 0)
-        services_.progress.say(fmt::format("{}: after the earlier releases, this also deletes {}",
+        services_.progress.say(fmt::format("{}: the cluster has changed, so this also deletes {}",
                                            release.id().name, object));
     }
     release = std::move(plan.releases.front());
@@ -133,7 +150,7 @@ class Run {
       outcome_.retry_can_succeed = performer.can_retry_succeed();
       if (error.fault() != io::Fault::failed && outcome_.retry_can_succeed) throw;
       outcome_.findings = performer.explain_failure();
-      if (const auto& left = performer.mark_left(); left && services_.policy.rollback_on_failure)
+      if (const auto left = performer.mark_left(); left && services_.policy.rollback_on_failure)
         append(outcome_.findings, rollback_after_failure(performer.id(), *left, services_, lock_));
       throw;
     }
@@ -151,16 +168,18 @@ void look_again(Plan& plan, Cluster& cluster) {
     facts.release = cluster.history.read(release.id());
     // What its owner has deployed since is as good as what the repair did.
     const Revision* deployed = facts.release.deployed();
-    if (release.has_step(Action::ask_owner) && deployed != nullptr) facts.destination = *deployed;
-    facts.assessment = classify(facts.destination, facts.release);
+    if (has_step(release.steps, Action::ask_owner) && deployed != nullptr)
+      std::get<Repair>(facts.operation).to = *deployed;
+    facts.assessment = classify(facts.operation, facts.release);
   }
 }
 
 // Rancher may have undone an early release while a later one was being upgraded.
 void require_all_current(const Plan& plan) {
   for (const auto& release : plan.releases) {
-    const bool need_not_be = release.facts.is_repair && (!release.facts.has_goal<Rollback>() ||
-                                                         release.has_step(Action::ask_owner));
+    const bool need_not_be =
+        release.facts.is<Repair>() &&
+        (release.facts.move != Move::rollback || has_step(release.steps, Action::ask_owner));
     if (need_not_be || release.facts.assessment.state == State::current) continue;
     throw io::Error(io::Fault::busy,
                     fmt::format("{}: another writer has changed it meanwhile: {}",

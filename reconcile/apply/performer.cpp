@@ -8,7 +8,10 @@
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/helm/refusal.hpp"
 #include "reconcile/plan/data_guards.hpp"
+#include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/guards.hpp"
+#include "reconcile/plan/record_copies.hpp"
+#include "reconcile/plan/verify.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
 #include "reconcile/rancher/operations.hpp"
 
@@ -23,112 +26,104 @@ Command values_command(const ReleaseId& id, int revision) {
       {"get", "values", id.name, "-n", id.ns, "--revision", std::to_string(revision)});
 }
 
-// What Helm waits for: its objects, and the Jobs among its hooks.
-Objects watched_in(const ReleaseFacts& facts) {
-  if (!facts.inspection) return parse_workloads(facts.release.newest()->manifest, facts.id().ns);
-  Objects watched = facts.inspection->wanted_hooks();
-  std::erase_if(watched, [](const auto& hook) { return hook.first.kind != "Job"; });
-  for (const auto& entry : facts.inspection->wanted.objects) {
-    if (entry.first.kind != "Job" && !entry.first.is_crd()) watched.insert(entry);
-  }
-  return watched;
-}
-
 } // namespace
 
 Performer::Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
                      const Services& services, const ClusterLock& lock)
-    : plan_(plan), chart_(chart), mark_(std::move(mark)), services_(services), lock_(lock),
-      mask_(plan.facts.mask()), waiter_(services, plan.id(), mask_), seen_(plan.facts.release) {}
+    : plan_(plan), facts_(plan.facts), chart_(chart), mark_(std::move(mark)), services_(services),
+      lock_(lock), mask_(facts_.mask()), waiter_(services, plan.id(), mask_),
+      seen_(facts_.release) {}
 
 void Performer::perform() {
   try {
     for (const auto& step : plan_.steps) perform(step);
   } catch (const Overtaken&) {
-    services_.progress.say(plan_.id().name + ": another writer has brought it to its target");
-    expected_values_.reset();
-    restore_settings();
+    services_.progress.say(id().name + ": another writer has brought it to its target");
+    helm_has_succeeded_ = false;
+    tidy_up();
     verify();
   } catch (const Error&) {
-    // A Helm that is still at work, ours or another's, could empty them again.
     try {
-      const bool busy = seen_.newest() == nullptr || is_pending(seen_.newest()->status);
-      if (!helm_is_running_ && !busy) restore_settings();
+      if (!helm_is_running_) tidy_up();
     } catch (const Error& error) {
       services_.progress.say(
-          fmt::format("Fleet's settings stay saved for the next run: {}", error.what()));
+          fmt::format("{}: the next run has to tidy up: {}", id().name, error.what()));
     }
     throw;
   }
 }
 
 void Performer::perform(const Step& step) {
-  // An old row bears on nobody, so only the lock matters.
-  if (step.action == Action::mark_failed && step.revision != seen_.newest()->number) {
-    lock_.require_held();
-  } else if (is_repair(step) || step.action == Action::upgrade ||
-             step.action == Action::save_settings) {
+  if (step.ignores_pending() || step.action == Action::upgrade || step.action == Action::mark_run ||
+      step.action == Action::save_settings) {
     look_before_writing(step);
-    services_.progress.say(fmt::format("{}: {}", plan_.id().name, step.description));
+    services_.progress.say(fmt::format("{}: {}", id().name, step.description));
   }
-  if (is_repair(step)) leave_repair_mark();
+
   switch (step.action) {
     case Action::pull:
-    case Action::get_values: break; // Planning needed both already.
-    case Action::save_settings: save_settings(); break;
-    case Action::mark_failed:
-      set_status(step.revision, Status::failed, fmt::format("Abandoned; {}", failed_by_us));
+    case Action::get_values:       // Planning needed these already.
+    case Action::create_crds:      // The release is planned again after this.
+    case Action::ask_owner: break; // After all releases have settled.
+    case Action::save_settings:
+      changed_ = true;
+      fleet_settings::save(services_.cluster.api, id().ns);
       break;
-    case Action::mark_superseded: set_status(step.revision, Status::superseded, {}); break;
-    case Action::copy_record: copy_record(step); break;
-    case Action::remove: remove(step.deletes); break;
-    case Action::rollback: roll_back(step); break;
-    case Action::upgrade: upgrade(step); break;
+    case Action::mark_run:
+    case Action::mark_failed:
+    case Action::mark_superseded:
+    case Action::copy_record:
+    case Action::close_copy:
+    case Action::remove_copy: edit_history(step); break;
+    case Action::remove: remove(step.objects); break;
+    case Action::rollback:
+    case Action::upgrade: run_helm(step); break;
     case Action::restore_settings: restore_settings(); break;
     case Action::verify: verify(); break;
-    case Action::ask_owner: break; // After all releases have settled.
   }
+}
+
+// What the steps that did not run would have put right.
+void Performer::tidy_up() {
+  if (changed_ && has_step(plan_.steps, Action::copy_record)) {
+    lock_.require_held();
+    seen_ = services_.cluster.history.read(id());
+    try {
+      for (const auto& step : put_away_copies(seen_)) edit_history(step);
+    } catch (const Overtaken&) {
+      throw Error(Fault::busy, "another writer has changed it while a working copy was open");
+    }
+  }
+  // Another's Helm that is still at work could empty them again.
+  if (seen_.newest() != nullptr && !is_pending(seen_.newest()->status)) restore_settings();
 }
 
 // The plan may be minutes old by now: the user was reading it, or an earlier release was slow.
 void Performer::look_before_writing(const Step& step) {
+  // After Helm only old records change, and no other writer cares about those.
+  if (helm_has_succeeded_) return lock_.require_held();
+
   Cluster& cluster = services_.cluster;
-  const ReleaseFacts& facts = plan_.facts;
-  const Findings of_deletions =
-      facts.inspection
-          ? guard_deletions(step,
-                            inspect_deletions(facts.release, *facts.inspection, step, cluster), {},
-                            services_.policy)
-          : Findings();
-  // Only now can Helm make its own checks.
-  const bool asks_helm =
-      step.action == Action::upgrade && facts.preview && facts.preview->is_history_assumed;
-  const Findings of_helm = asks_helm && !is_pending(seen_.newest()->status)
-                               ? plan_again(plan_.facts, seen_, chart_, services_).findings
-                               : Findings();
-  const io::Strings operations = is_repair(step)
-                                     ? running_on(plan_.id(), read_rancher_operations(cluster.api))
-                                     : io::Strings();
-  if (facts.owner.uninstalls_failed_release()) {
+  const bool passes_others = step.ignores_pending() || step.action == Action::mark_run;
+  const io::Strings operations =
+      passes_others ? running_on(id(), read_rancher_operations(cluster.api)) : io::Strings();
+  if (facts_.owner.uninstalls_failed_release()) {
     const std::string job = ControllerReader(cluster.api).read(seen_).active_job;
     if (!job.empty())
       throw Error(Fault::busy, "the Job " + job + " has become active",
                   "Try again when it has finished.");
   }
   // Last of the looks, so that the least time passes between it and the write.
-  if (Release now = cluster.history.read(plan_.id()); !is_unchanged(seen_, now)) {
+  if (Release now = cluster.history.read(id()); !is_unchanged(seen_, now))
     yield_to_other_writer(std::move(now));
-  }
-  refuse_if_blocked(guard_against_rancher_operations(plan_.id(), operations));
-  refuse_if_blocked(of_deletions);
-  refuse_if_blocked(of_helm);
+  refuse_if_blocked(guard_against_rancher_operations(id(), operations));
   io::throw_if_stop_requested();
   lock_.require_held();
 }
 
 void Performer::yield_to_other_writer(Release now) {
   seen_ = std::move(now);
-  const Assessment assessment = classify(plan_.facts.destination, seen_);
+  const Assessment assessment = classify(facts_.operation, seen_);
   if (assessment.state == State::current) throw Overtaken{}; // NOLINT(*-exception-baseclass)
   throw Error(Fault::busy, "another writer has changed it since the plan: " + assessment.reason,
               "Run the command again when that has finished.");
@@ -143,121 +138,107 @@ void Performer::refuse_if_blocked(const Findings& findings) {
   throw Error(blocker->fault, "stopped by " + io::counted(refusals_.size(), "blocker"));
 }
 
-// Without it, `undo` would take this run's place to be an earlier one's.
-void Performer::leave_repair_mark() {
-  if (mark_.target_set.empty() || mark_.continues(*seen_.newest()) ||
-      std::exchange(has_repair_mark_, true))
-    return;
-  const RepairMark mark{mark_.target_set, mark_.run, services_.cluster.api.now()};
-  update_record(seen_.newest()->number, [&](const Revision& revision) {
-    return services_.cluster.records.add_labels(plan_.id(), revision, mark.labels());
-  });
+void Performer::edit_history(const Step& step) {
+  HistoryWriter& records = services_.cluster.records;
+  const int newest = seen_.newest()->number;
+  if (step.action == Action::mark_run) {
+    const RepairMark mark{mark_.target_set, mark_.run, services_.cluster.api.now()};
+    edit_record(step.revision, [&](const Revision& revision) {
+      return records.add_labels(id(), revision, mark.labels()).has_value();
+    });
+  } else if (step.action == Action::mark_failed) {
+    set_status(step.revision, Status::failed, fmt::format("Abandoned; {}", failed_by_us));
+  } else if (step.action == Action::mark_superseded) {
+    set_status(step.revision, Status::superseded, {});
+  } else if (step.action == Action::close_copy) {
+    edit_record(step.copy.number, [&](const Revision& open) {
+      return records.close_copy(id(), open, step.revision, step.copy).has_value();
+    });
+  } else if (step.action == Action::remove_copy) {
+    const Revision open = *seen_.newest();
+    write_history(newest - 1,
+                  [&] { return open.number == step.revision && records.remove_copy(id(), open); });
+  } else {
+    write_history(std::max(newest, step.copy.number),
+                  [&] { return records.copy_record(id(), step.revision, step.copy).has_value(); });
+  }
+}
+
+// `write` returns false if another writer came first. A record above `newest_after` is another's.
+void Performer::write_history(int newest_after, const std::function<bool()>& write) {
+  // Until the answer is in, the write may have happened.
+  const bool changed_earlier = std::exchange(changed_, true);
+  const bool is_written = write();
+  if (!is_written) changed_ = changed_earlier;
+  Release now = services_.cluster.history.read(id());
+  if (!is_written || now.newest() == nullptr || now.newest()->number > newest_after)
+    yield_to_other_writer(std::move(now));
+  seen_ = std::move(now);
+}
+
+void Performer::edit_record(int number, const std::function<bool(const Revision&)>& write) {
+  const int newest = seen_.newest()->number;
+  const auto revision =
+      number == newest ? *seen_.newest() : services_.cluster.history.read_revision(id(), number);
+  if (!revision) return;
+  if (number == newest) return write_history(newest, [&] { return write(*revision); });
+  changed_ = true;
+  if (!write(*revision))
+    throw Error(Fault::busy,
+                fmt::format("another writer has changed revision {} meanwhile", number));
 }
 
 void Performer::set_status(int number, Status status, const std::string& description) {
-  update_record(number, [&](const Revision& revision) {
-    return services_.cluster.records.set_status(plan_.id(), revision, status, description);
+  edit_record(number, [&](const Revision& revision) {
+    return revision.status == status ||
+           services_.cluster.records.set_status(id(), revision, status, description).has_value();
   });
-}
-
-void Performer::update_record(
-    int number, const std::function<std::optional<Revision>(const Revision&)>& write) {
-  History& history = services_.cluster.history;
-  const bool is_newest = number == seen_.newest()->number;
-  const auto revision = is_newest ? *seen_.newest() : history.read_revision(plan_.id(), number);
-  if (!revision) return;
-  // Until the answer is in, the write may have happened.
-  const bool changed_earlier = std::exchange(changed_, true);
-  const auto written = write(*revision);
-  if (!written) {
-    changed_ = changed_earlier;
-    yield_to_other_writer(history.read(plan_.id()));
-  } else if (is_newest) {
-    seen_.revisions.back() = *written;
-  }
-}
-
-void Performer::copy_record(const Step& step) {
-  const bool changed_earlier = std::exchange(changed_, true);
-  if (!services_.cluster.records.copy_record(plan_.id(), step.revision, step.copy)) {
-    changed_ = changed_earlier;
-    yield_to_other_writer(services_.cluster.history.read(plan_.id()));
-  }
-  const int newest = std::max(seen_.newest()->number, step.copy.number);
-  Release now = services_.cluster.history.read(plan_.id());
-  if (now.newest() == nullptr || now.newest()->number != newest)
-    yield_to_other_writer(std::move(now));
-  seen_ = std::move(now);
 }
 
 void Performer::remove(const Objects& objects) {
   LiveObjects& cluster = services_.cluster.objects;
   for (const auto& [key, object] : objects) {
-    const auto live = cluster.find(key, object, plan_.id().ns);
-    if (!live || owner_of(*live) != plan_.id().text() || is_kept(*live) ||
-        (*live)["metadata"].has("deletionTimestamp"))
+    const auto live = cluster.find(key, object, id().ns);
+    if (!live || owner_of(*live) != id().text() || is_kept(*live) || is_terminating(*live))
       continue;
     changed_ = true;
-    cluster.remove(services_.cluster.api, key, *live, plan_.id().ns);
+    cluster.remove(services_.cluster.api, key, *live, id().ns);
   }
 }
 
-void Performer::roll_back(const Step& step) {
-  const Revision* to = plan_.facts.rollback_to();
-  Revision goal = to != nullptr ? *to : *plan_.facts.release.base();
-  goal.number = step.revision; // It may be that of a copy.
-  const auto is_ours = [&](const Revision& made) {
-    return made.number == seen_.newest()->number + 1 && made.manifest == goal.manifest;
-  };
-  if (to != nullptr) expected_values_ = goal.values;
-  // Helm 3 fails once where the abandoned upgrade had yet to delete an object, and then succeeds.
-  for (bool is_retry = false;; is_retry = true) {
-    const auto helm = services_.helm().start_rollback(plan_.id(), goal, services_.policy.timeout);
-    const io::Exit exit = await(*helm, Waiter::OnSignal::keep_waiting, is_ours);
-    if (exit.succeeded()) return finish_for_helm(step);
-    if (is_retry || !io::contains(exit.errors, " with the name "))
-      throw failure_of(exit, "rollback");
-    // The next try compares with this one's manifest, and so would no longer delete these.
-    look_before_writing(step);
-    remove(step.deletes);
+void Performer::run_helm(const Step& step) {
+  HelmCall call = HelmCall::of(step, id(), services_.policy.timeout);
+  if (step.action == Action::upgrade) {
+    mark_.revision = seen_.newest()->number + 1;
+    mark_.previous = seen_.revision_to_return_to();
+    call.mark = mark_;
+    call.wait = services_.policy.wait;
   }
-}
-
-void Performer::upgrade(const Step& step) {
-  mark_.revision = seen_.newest()->number + 1;
-  mark_.previous = seen_.revision_to_return_to();
-  expected_values_ = plan_.facts.release.last_good()->values;
-  const UpgradeOptions upgrade{.id = plan_.id(),
-                               .mark = mark_,
-                               .timeout = services_.policy.timeout,
-                               .server_side_apply = seen_.newest()->server_side_apply,
-                               .wait = services_.policy.wait};
-  const auto is_ours = [&](const Revision& made) {
-    const auto mark = Mark::on(made.number, made.labels);
-    return mark && mark->labels() == mark_.labels();
-  };
-
-  const auto helm = services_.helm().start_upgrade(upgrade, *chart_, *expected_values_);
-  const io::Exit exit = await(*helm, Waiter::OnSignal::forward, is_ours);
-  if (seen_.newest()->number == mark_.revision) mark_left_ = mark_;
-  if (!exit.succeeded()) throw failure_of(exit, "upgrade");
+  const io::Exit exit = await(*services_.helm().start(call, {chart_, expected_values()}), step);
+  if (!exit.succeeded()) throw failure_of(exit, name_of(step.action));
   finish_for_helm(step);
+}
+
+std::optional<Mark> Performer::mark_left() const {
+  const Revision* newest = seen_.newest();
+  const auto mark = newest == nullptr ? std::nullopt : Mark::on(newest->number, newest->labels);
+  return mark && mark->labels() == mark_.labels() ? mark : std::nullopt;
 }
 
 // Helm reports success also when it has failed to delete an object, or to supersede a revision.
 void Performer::finish_for_helm(const Step& step) {
-  Objects dropped = step.deletes;
+  Objects dropped = facts_.inspection ? dropped_by(step, *facts_.inspection) : Objects();
   // A chart need not render the same twice, so the record has the last word.
   if (!dropped.empty())
-    dropped = without(dropped,
-                      manifest_of(*seen_.newest(), plan_.id(), services_.cluster.objects).objects);
+    dropped =
+        without(dropped, manifest_of(*seen_.newest(), id(), services_.cluster.objects).objects);
   try {
     remove(dropped);
   } catch (const Error& error) {
     // The history no longer tells of these objects, so another run would not look for them.
     Fix fix("See whether these objects still exist, and delete them yourself:");
     for (const auto& [key, object] : dropped) {
-      if (plan_.facts.inspection) fix = fix + Fix{kubectl_for(key, *plan_.facts.inspection, "get")};
+      if (facts_.inspection) fix = fix + Fix{kubectl_for(key, *facts_.inspection, "get")};
     }
     throw Error(error.fault(),
                 fmt::format("an object that the chart dropped may be left: {}", error.what()),
@@ -265,35 +246,40 @@ void Performer::finish_for_helm(const Step& step) {
   }
   for (const auto& revision : std::exchange(seen_.also_deployed, {}))
     set_status(revision.number, Status::superseded, {});
-  for (int number = plan_.facts.release.newest()->number + 1;
-       plan_.has_step(Action::copy_record) && number < seen_.newest()->number; ++number)
-    set_status(number, Status::superseded, {});
+}
+
+bool Performer::is_ours(const Revision& made, const Step& step) const {
+  if (step.action == Action::rollback)
+    return made.number == seen_.newest()->number + 1 &&
+           made.manifest == facts_.rollback_to()->manifest;
+  const auto mark = Mark::on(made.number, made.labels);
+  return mark && mark->labels() == mark_.labels();
 }
 
 // Waits for Helm, and then finds out from the history what it did, whatever it says itself.
-io::Exit Performer::await(RunningHelm& helm, Waiter::OnSignal on_signal,
-                          const std::function<bool(const Revision&)>& is_ours) {
+io::Exit Performer::await(RunningHelm& helm, const Step& step) {
+  const bool is_upgrade = step.action == Action::upgrade;
   const bool changed_earlier = std::exchange(changed_, true);
   helm_is_running_ = true;
-  io::Exit exit = waiter_.await_helm(helm, on_signal, watched_in(plan_.facts));
+  io::Exit exit = waiter_.await_helm(
+      helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, watched());
   helm_is_running_ = false;
-  const bool is_last_move = expected_values_.has_value();
-  helm_has_succeeded_ = is_last_move && exit.succeeded();
+  helm_has_succeeded_ = exit.succeeded();
 
   Release now =
       io::during(exit.succeeded() ? "after Helm succeeded"
                                   : "after Helm failed (" + mask_(helm_error_text(exit)) + ")",
-                 [&] { return services_.cluster.history.read(plan_.id()); });
+                 [&] { return services_.cluster.history.read(id()); });
   if (is_unchanged(seen_, now)) {
     changed_ = changed_earlier;
     if (!exit.succeeded()) return exit;
     throw Error(Fault::failed, "Helm reported success, but recorded no new revision",
                 "Check that --helm names the real Helm.");
   }
-  if (now.newest() == nullptr || lost_the_race(exit) || !is_ours(*now.newest())) {
-    const bool is_upgrade = on_signal == Waiter::OnSignal::forward;
+  const bool has_lost = !exit.succeeded() && lost_the_race(exit.errors);
+  if (now.newest() == nullptr || has_lost || !is_ours(*now.newest(), step)) {
     if (exit.succeeded() && is_upgrade) refuse_lost_values(now);
-    changed_ = changed_earlier || !lost_the_race(exit);
+    changed_ = changed_earlier || !has_lost;
     yield_to_other_writer(std::move(now));
   }
   seen_ = std::move(now);
@@ -304,7 +290,7 @@ io::Exit Performer::await(RunningHelm& helm, Waiter::OnSignal on_signal,
 // Our Helm is gone, so for once a pending revision is known to be abandoned.
 void Performer::end_failed_revision() {
   const Revision& ours = *seen_.newest();
-  const bool may_fail = !plan_.facts.owner.uninstalls_failed_release();
+  const bool may_fail = !facts_.owner.uninstalls_failed_release();
   if (is_pending(ours.status)) {
     set_status(ours.number, may_fail ? Status::failed : Status::superseded,
                fmt::format("{} did not finish; {}",
@@ -319,7 +305,7 @@ void Performer::end_failed_revision() {
 void Performer::refuse_lost_values(const Release& now) const {
   if (now.newest() == nullptr) return;
   const int between = seen_.newest()->number + 1;
-  const auto other = services_.cluster.history.read_revision(plan_.id(), between);
+  const auto other = services_.cluster.history.read_revision(id(), between);
   const bool overwritten = other && other->status == Status::superseded &&
                            !Mark::on(between, other->labels) &&
                            other->values != now.newest()->values;
@@ -327,70 +313,99 @@ void Performer::refuse_lost_values(const Release& now) const {
   throw Error(
       Fault::failed,
       fmt::format("another writer made revision {} just before ours, with other values", between),
-      Fix{"Compare them, and set again what is missing:", values_command(plan_.id(), between)}.text(
+      Fix{"Compare them, and set again what is missing:", values_command(id(), between)}.text(
           services_.write_command));
 }
 
-void Performer::save_settings() {
-  changed_ = true;
-  fleet_settings::save(services_.cluster.api, plan_.id().ns);
-}
-
 void Performer::restore_settings() {
-  if (!plan_.has_step(Action::restore_settings)) return;
-  const auto config_map = fleet_settings::read(services_.cluster.api, plan_.id().ns);
+  if (!has_step(plan_.steps, Action::restore_settings)) return;
+  const auto config_map = fleet_settings::read(services_.cluster.api, id().ns);
   if (!config_map || !fleet_settings::patch_to_restore(*config_map)) return;
   lock_.require_held();
   changed_ = true;
-  fleet_settings::restore(services_.cluster.api, plan_.id().ns);
+  fleet_settings::restore(services_.cluster.api, id().ns);
 }
 
 void Performer::verify() {
-  const Assessment assessment = classify(plan_.facts.destination, seen_);
+  const Assessment assessment = classify(facts_.operation, seen_);
   if (assessment.state != State::current) {
     throw Error(Fault::failed, "it is not at its target after all: " + assessment.reason);
   }
-  if (expected_values_ && seen_.newest()->values != *expected_values_) {
+  if (helm_has_succeeded_ && seen_.newest()->values != expected_values()) {
     throw Error(Fault::failed, "its values are not what they were before",
                 Fix{"Nothing is lost: the earlier revision still has them. To see them:",
-                    values_command(plan_.id(), plan_.facts.release.last_good()->number)}
+                    values_command(id(), facts_.release.last_good()->number)}
                     .text(services_.write_command));
   }
-  if (!services_.policy.wait) {
+  const Objects workloads = parse_workloads(seen_.newest()->manifest, id().ns);
+  if (services_.policy.wait)
+    waiter_.await_ready(workloads, seen_.newest()->created.value_or(io::Time()));
+  if (helm_has_succeeded_) verify_objects_of(*last_helm_step(plan_.steps));
+  if (services_.policy.wait) {
+    settling_ = workloads;
+  } else {
     services_.progress.say(
-        fmt::format("{}: revision {} is deployed at {}; its workloads were not checked",
-                    plan_.id().name, seen_.newest()->number, seen_.newest()->version));
-    return;
+        fmt::format("{}: revision {} is deployed at {}; its workloads were not checked", id().name,
+                    seen_.newest()->number, seen_.newest()->version));
   }
-  const Objects workloads = parse_workloads(seen_.newest()->manifest, plan_.id().ns);
-  waiter_.await_ready(workloads, seen_.newest()->created.value_or(io::Time()));
-  settling_ = workloads;
+}
+
+void Performer::verify_objects_of(const Step& step) {
+  if (!facts_.inspection) return;
+  LiveObjects& cluster = services_.cluster.objects;
+  const Objects recorded = manifest_of(*seen_.newest(), id(), cluster).objects;
+  Objects live;
+  for (const auto& [key, object] : recorded) {
+    if (auto found = cluster.find(key, object, id().ns)) live[key] = std::move(*found);
+  }
+  refusals_ = verify_objects(*facts_.inspection, step, recorded, live);
+  if (!refusals_.empty())
+    throw Error(Fault::failed, "its live objects are not those of the new revision");
+}
+
+// What Helm waits for: its objects, and the Jobs among its hooks.
+Objects Performer::watched() const {
+  const Step* step = last_helm_step(plan_.steps);
+  if (!facts_.inspection || step == nullptr)
+    return parse_workloads(facts_.release.newest()->manifest, id().ns);
+  Objects objects = facts_.inspection->wanted.objects;
+  std::erase_if(objects,
+                [](const auto& each) { return each.first.kind == "Job" || each.first.is_crd(); });
+  for (const auto& hook : facts_.hooks_of(*step)) {
+    if (hook.key.kind == "Job") objects.emplace(hook.key, hook.object);
+  }
+  return objects;
+}
+
+const io::Value& Performer::expected_values() const {
+  const Revision* to = facts_.rollback_to();
+  return (to != nullptr ? to : facts_.release.last_good())->values;
 }
 
 void Performer::settle() {
   if (!settling_) return;
   waiter_.await_settled(*settling_);
-  services_.progress.say(fmt::format("{}: revision {} is deployed at {}, and ready",
-                                     plan_.id().name, seen_.newest()->number,
-                                     seen_.newest()->version));
+  services_.progress.say(fmt::format("{}: revision {} is deployed at {}, and ready", id().name,
+                                     seen_.newest()->number, seen_.newest()->version));
 }
 
 // After a refusal, workloads that are not ready are only its effect.
 Findings Performer::explain_failure() {
   if (!refusals_.empty()) return refusals_;
-  return waiter_.explain(settling_.value_or(watched_in(plan_.facts)));
+  return waiter_.explain(settling_.value_or(watched()));
 }
 
 Error Performer::failure_of(const io::Exit& exit, std::string_view action) {
   if (io::stop_requested()) return {Fault::interrupted, "stopped by a signal"};
   const std::string complaint = mask_(helm_error_text(exit));
-  const auto id = refusal_id(helm_error_text(exit));
-  if (id || !failed_while_waiting(exit)) {
-    refusals_ = {{.id = id.value_or(FindingId("helm-error")),
-                  .severity = id ? Severity::blocker : Severity::warning,
-                  .subject = plan_.id().text(),
-                  .message = fmt::format("Helm's {} {}.", action, id ? "was refused" : "failed"),
-                  .evidence = complaint}};
+  const auto refusal = refusal_id(helm_error_text(exit));
+  if (refusal || !failed_while_waiting(exit)) {
+    refusals_ = {
+        {.id = refusal.value_or(FindingId("helm-error")),
+         .severity = refusal ? Severity::blocker : Severity::warning,
+         .subject = id().text(),
+         .message = fmt::format("Helm's {} {}.", action, refusal ? "was refused" : "failed"),
+         .evidence = complaint}};
   }
   return {Fault::failed, fmt::format("helm {} failed: {}", action, complaint)};
 }

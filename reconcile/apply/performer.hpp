@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "reconcile/apply/wait.hpp"
-#include "reconcile/gather/prepare.hpp"
+#include "reconcile/gather/services.hpp"
+#include "reconcile/helm/mark.hpp"
 #include "reconcile/kube/lock.hpp"
+#include "reconcile/plan/plan.hpp"
 
 namespace reconcile {
 
@@ -12,8 +15,7 @@ namespace reconcile {
 // release is as it last left it.
 class Performer {
  public:
-  // `mark` has all but the revisions, and no target set for an undo, which leaves none. `chart` is
-  // null unless there is an upgrade.
+  // `mark` has all but the revisions. `chart` is null unless there is an upgrade.
   Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
             const Services& services, const ClusterLock& lock);
 
@@ -27,9 +29,9 @@ class Performer {
   // Whether the release may differ from what it was.
   bool has_changed_something() const { return changed_; }
   // Once our upgrade has made a revision: the mark on it.
-  const std::optional<Mark>& mark_left() const { return mark_left_; }
-  // At the step that takes the release to its target.
+  std::optional<Mark> mark_left() const;
   bool helm_has_succeeded() const { return helm_has_succeeded_; }
+
   // After a failure.
   Findings explain_failure();
   bool can_retry_succeed() const { return deciding_blocker(refusals_) == nullptr; }
@@ -39,28 +41,33 @@ class Performer {
   struct Overtaken {};
 
   void perform(const Step& step);
+  void tidy_up();
   void look_before_writing(const Step& step);
   [[noreturn]] void yield_to_other_writer(Release now);
   void refuse_if_blocked(const Findings& findings);
-  void leave_repair_mark();
+
+  void edit_history(const Step& step);
+  void write_history(int newest_after, const std::function<bool()>& write);
+  void edit_record(int number, const std::function<bool(const Revision&)>& write);
   void set_status(int number, Status status, const std::string& description);
-  void update_record(int number,
-                     const std::function<std::optional<Revision>(const Revision&)>& write);
-  void copy_record(const Step& step);
-  void end_failed_revision();
   void remove(const Objects& objects);
-  void roll_back(const Step& step);
-  void upgrade(const Step& step);
+
+  void run_helm(const Step& step);
+  io::Exit await(RunningHelm& helm, const Step& step);
+  bool is_ours(const Revision& made, const Step& step) const;
+  void end_failed_revision();
   void finish_for_helm(const Step& step);
-  io::Exit await(RunningHelm& helm, Waiter::OnSignal on_signal,
-                 const std::function<bool(const Revision&)>& is_ours);
   void refuse_lost_values(const Release& now) const;
-  void save_settings();
-  void restore_settings();
-  void verify();
   io::Error failure_of(const io::Exit& exit, std::string_view action);
 
+  void restore_settings();
+  void verify();
+  void verify_objects_of(const Step& step);
+  Objects watched() const;
+  const io::Value& expected_values() const;
+
   const ReleasePlan& plan_;
+  const ReleaseFacts& facts_;
   const chartcache::VerifiedChart* chart_;
   Mark mark_;
   const Services& services_;
@@ -68,11 +75,8 @@ class Performer {
   Mask mask_;
   Waiter waiter_;
   Release seen_;
-  std::optional<io::Value> expected_values_;
-  std::optional<Mark> mark_left_;
   std::optional<Objects> settling_; // The workloads, once they have been ready.
   Findings refusals_;               // What a retry would meet again.
-  bool has_repair_mark_ = false;
   bool changed_ = false;
   bool helm_is_running_ = false;
   bool helm_has_succeeded_ = false;

@@ -33,7 +33,25 @@ io::Duration timeout_flag(const std::string& name, const std::string& text,
   throw Error(Fault::usage, name + " must be more than zero", "Every wait has a deadline.");
 }
 
-Policy policy_of(const Options& options, Format format) {
+// [NAMESPACE/]KIND/NAME
+ObjectKey data_object_named(const std::string& text) {
+  const io::Strings parts = io::split(text, '/');
+  const bool has_namespace = parts.size() == 3 && is_namespace_name(parts.front());
+  for (const std::string kind : {"PersistentVolumeClaim", "PersistentVolume", "Namespace"}) {
+    const bool is_well_formed =
+        (parts.size() == 2 || (has_namespace && kind == "PersistentVolumeClaim")) &&
+        !parts.back().empty();
+    if (is_well_formed && io::lowercase(parts[parts.size() - 2]) == io::lowercase(kind))
+      return {.kind = kind, .name = parts.back(), .ns = has_namespace ? parts.front() : ""};
+  }
+  throw Error(
+      Fault::usage,
+      fmt::format("--allow-deletion {}: this names no claim, volume or namespace", text),
+      "Write [NAMESPACE/]persistentvolumeclaim/NAME, persistentvolume/NAME or namespace/NAME. "
+      "For a CRD, use --allow-crd-deletion.");
+}
+
+Policy policy_of(const Options& options) {
   Policy policy{.wait = !options.no_wait,
                 .allow_downgrade = options.allow_downgrade,
                 .deletable_crds = options.allow_crd_deletion,
@@ -42,8 +60,9 @@ Policy policy_of(const Options& options, Format format) {
                 .reapply = options.reapply,
                 .rollback_on_failure = options.rollback_on_failure,
                 .with_diff = options.diff,
-                .skip_hooks = options.skip_hooks,
-                .for_script = format == Format::script};
+                .skip_hooks = options.skip_hooks};
+  for (const auto& name : options.allow_deletion)
+    policy.deletable_data.insert(data_object_named(name));
   policy.timeout = timeout_flag("--timeout", options.timeout, policy.timeout);
   policy.request_timeout =
       timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);
@@ -73,7 +92,7 @@ io::Duration duration_flag(const std::string& name, const std::string& text,
 
 Context::Context(Options options, io::Environment environment, Console& console)
     : options_(std::move(options)), environment_(std::move(environment)), console_(console),
-      format_(format_named(options_.output)), policy_(policy_of(options_, format_)) {
+      format_(format_named(options_.output)), policy_(policy_of(options_)) {
   refuse_shared_stdin(options_);
   if (!options_.from_list.empty() && !options_.from_dump.empty())
     throw Error(Fault::usage, "--from-list and --from-dump both stand for the cluster",

@@ -61,6 +61,7 @@ FlagGroup helm() {
 FlagGroup guards() {
   return {"Safety", {
     {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Let this CRD go, with its objects; repeatable"},
+    {"--allow-deletion", &Options::allow_deletion, "KIND/NAME", "Let this claim, volume or namespace go, with its data, as in persistentvolumeclaim/data; repeatable. NAMESPACE/KIND/NAME is for a claim in another namespace than the release's"},
     {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out, or pins the webhook otherwise"},
     {"--ignore-rejected-writes", &Options::ignore_rejected_writes, "", "Go ahead although the API server's dry run refuses an object. Data stays guarded"},
   }};
@@ -82,13 +83,13 @@ FlagGroup undoing() {
 FlagGroup repairing() {
   return {"Repair", {
     {"--strategy", &Options::strategy, "rollback|finish|unlock", "Go back to the last deployed revision (the default where there is one), deploy the abandoned one, or only mark it as failed"},
-    {"--skip-hooks", &Options::skip_hooks, "", "Finish although the chart's install or upgrade hooks do not run"},
+    {"--skip-hooks", &Options::skip_hooks, "", "Finish although the abandoned revision's hooks do not run"},
   }};
 }
 
 FlagGroup showing() {
   return {"Safety", {
-    {"--diff", &Options::diff, "", "Show the manifests' changes, with secrets and values masked"},
+    {"--diff", &Options::diff, "", "Show how the live objects would change, with secrets and values masked"},
   }};
 }
 

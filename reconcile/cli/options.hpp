@@ -39,6 +39,7 @@ struct Options {
   bool no_wait = false;
   bool allow_downgrade = false;
   io::Strings allow_crd_deletion;
+  io::Strings allow_deletion;
   bool ignore_rancher = false;
   bool ignore_rejected_writes = false;
   bool reapply = false;

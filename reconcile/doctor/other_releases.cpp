@@ -9,7 +9,8 @@
 
 namespace reconcile {
 
-std::vector<Release> read_pending_releases(History& history, const std::vector<ReleaseId>& except) {
+std::vector<Release> read_interrupted_releases(History& history,
+                                               const std::vector<ReleaseId>& except) {
   std::vector<ReleaseId> suspects;
   for (const auto& [id, revisions] :
        history.summarise("", "status in (pending-install,pending-upgrade,pending-rollback)")) {
@@ -18,7 +19,8 @@ std::vector<Release> read_pending_releases(History& history, const std::vector<R
   std::vector<Release> releases = history.read(suspects);
   // An old pending row under a newer revision does no harm.
   std::erase_if(releases, [](const Release& each) {
-    return each.newest() == nullptr || !is_pending(each.newest()->status);
+    return each.newest() == nullptr ||
+           (!is_pending(each.newest()->status) && each.open_copies.empty());
   });
   return releases;
 }
@@ -26,8 +28,10 @@ std::vector<Release> read_pending_releases(History& history, const std::vector<R
 Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
                                    const std::vector<ReleaseId>& targets, const Policy& policy) {
   Findings findings;
-  for (const auto& release : read_pending_releases(history, targets))
-    findings.push_back(pending_finding_for_other(release, controllers.read(release), policy));
+  for (const auto& release : read_interrupted_releases(history, targets)) {
+    if (is_pending(release.newest()->status))
+      findings.push_back(pending_finding_for_other(release, controllers.read(release), policy));
+  }
   return findings;
 }
 

@@ -52,7 +52,7 @@ Charts gather_charts(std::vector<ReleaseFacts>& releases, const ChartFetcher& fe
   std::vector<ReleaseFacts*> needy;
   std::vector<chartcache::ChartRequest> requests;
   for (auto& facts : releases) {
-    if (!facts.has_goal<Upgrade>()) continue;
+    if (facts.move != Move::upgrade) continue;
     needy.push_back(&facts);
     requests.push_back(request_for(*facts.target()));
   }

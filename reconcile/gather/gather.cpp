@@ -3,19 +3,18 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <functional>
 
-#include "chartcache/base/unicode.hpp"
+#include "chartcache/base/parallel.hpp"
 #include "reconcile/doctor/rancher_rollout.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/gather/permissions.hpp"
-#include "reconcile/gather/preview.hpp"
+#include "reconcile/gather/rehearse.hpp"
 #include "reconcile/helm/mark.hpp"
-#include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/lock.hpp"
 #include "reconcile/kube/not_collected.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
-#include "reconcile/plan/recovery.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
 #include "reconcile/rancher/operations.hpp"
@@ -24,13 +23,20 @@
 namespace reconcile {
 namespace {
 
+constexpr std::size_t rehearsals_at_once = 3;
+
+bool needs_helm(const ReleaseFacts& facts) {
+  return facts.moves_by_helm() ||
+         (facts.is<ScriptedUpgrade>() && !facts.release.also_deployed.empty());
+}
+
 io::Strings find_unready_workloads(const ReleaseFacts& facts, const Services& services) {
   const std::string& ns = facts.id().ns;
-  const Revision& newest = *facts.release.newest();
+  const Revision& newest = *facts.release.last_attempt();
   const Objects workloads = parse_workloads(newest.manifest, ns);
   auto unready = find_unready(services.cluster.objects, workloads, ns);
   // A container that keeps crashing is ready for a moment after each start.
-  if (unready.empty() && facts.has_goal<Stay>() && Mark::on(newest.number, newest.labels))
+  if (unready.empty() && facts.move == Move::stay && Mark::on(newest.number, newest.labels))
     unready = Settling(services.policy.settle)
                   .look(services.cluster.api, services.cluster.objects, workloads, ns);
   io::Strings texts;
@@ -41,8 +47,7 @@ io::Strings find_unready_workloads(const ReleaseFacts& facts, const Services& se
 void look_at_kept_settings(ReleaseFacts& facts, Activity& activity, ClusterReader& reader) {
   const auto object = fleet_settings::read(reader, facts.id().ns);
   if (!object) return;
-  const bool may_change = facts.has_goal<Upgrade>() || facts.has_goal<Rollback>() ||
-                          !facts.release.also_deployed.empty();
+  const bool may_change = needs_helm(facts);
   try {
     activity.has_settings_to_keep = may_change && fleet_settings::patch_to_save(*object);
     activity.has_saved_settings = fleet_settings::patch_to_restore(*object).has_value();
@@ -59,86 +64,114 @@ Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   Activity activity;
   if_permitted("whether the workloads are ready", facts.findings,
                [&] { activity.unready_workloads = find_unready_workloads(facts, services); });
-  if (facts.lacks_permissions()) return activity;
+  if (!facts.denied_permissions.empty()) return activity;
   const Release& release = facts.release;
   if (!rancher::kept_settings_of(release.id).empty())
     look_at_kept_settings(facts, activity, services.cluster.api);
-  if (facts.has_goal<Rollback>() || facts.is_repair || release.newest() != release.deployed() ||
-      !release.also_deployed.empty())
+  if (facts.move == Move::rollback || facts.is<Repair>() ||
+      release.newest() != release.deployed() || !release.also_deployed.empty())
     activity.rancher_operations =
         running_on(release.id, read_rancher_operations(services.cluster.api));
   return activity;
 }
 
-std::optional<RecordRefusal> dry_run_record(ReleaseFacts& facts, Cluster& cluster) {
-  const auto reply = cluster.records.dry_run_record(
-      facts.id(), facts.release.newest()->number,
-      facts.preview ? std::exchange(facts.preview->record, {}) : io::Value());
-  if (!reply || (reply->status == 403 && facts.lacks_permissions())) return std::nullopt;
-  RecordRefusal refusal{.message = io::printable_line(facts.mask()(reply->message()))};
-  if_permitted("which webhook fails", facts.findings,
-               [&] { refusal.webhook = find_failing_webhook(cluster.api, reply->message()); });
-  return refusal;
-}
+// Gathers the facts of one release. They decide its steps, whose rehearsal gives further facts.
+class Drafter {
+ public:
+  Drafter(ReleasePlan& plan, const Charts& charts, const Services& services)
+      : facts_(plan.facts), steps_(plan.steps), services_(services) {
+    if (facts_.move == Move::upgrade && charts.contains(facts_.id()))
+      input_ = {&charts.at(facts_.id()), facts_.release.last_good()->values};
+  }
 
-// An upgrade that follows a rollback gets another revision number, which a chart may use.
-void look_at_recovery(ReleaseFacts& facts, Inspection& inspection,
-                      const chartcache::VerifiedChart& chart, const Services& services) {
-  if (!plan_recovery(facts, inspection, services.policy).roll_back) return;
-  inspect_recovery(facts, inspection, services.cluster);
-  if (!plan_recovery(facts, inspection, services.policy).roll_back) return;
-  HelmPreview later = preview_after_rollback(facts.release, chart, services);
-  if (later.error.empty() && facts.preview) {
-    later.error = facts.preview->error;
-    later.refusal = facts.preview->refusal;
+  void draft() {
+    steps_ = steps_for(facts_, services_.policy);
+    if (facts_.move == Move::stay && facts_.assessment.state != State::current) return;
+    if (input_.chart != nullptr) {
+      inspect_upgrade();
+    } else if (const Revision* to = facts_.rollback_to()) {
+      inspect(*to);
+    } else if (facts_.move == Move::stay && !facts_.release.also_deployed.empty()) {
+      inspect(*facts_.release.newest());
+    } else if (std::ranges::any_of(steps_, std::mem_fn(&Step::edits_record))) {
+      inspect(std::nullopt);
+    }
+    facts_.activity = look_at_activity(facts_, services_);
+    plan_and_rehearse();
+    complete_rehearsals(facts_, steps_, services_.cluster);
   }
-  facts.preview = std::move(later);
-  const auto again = begin_inspection(facts, services.cluster.objects);
-  if (!again) return facts.inspection.reset();
-  inspection.wanted = again->wanted;
-  inspection.mask = again->mask;
-  inspect_objects(facts, inspection, services.cluster);
-}
 
-void look_before_changing(ReleaseFacts& facts, const Charts& charts, const Services& services,
-                          PermissionCheck& permissions) {
-  Cluster& cluster = services.cluster;
-  const bool runs_helm =
-      facts.has_goal<Upgrade>() || facts.has_goal<Rollback>() || services.policy.for_script;
-  const HelmVersion helm = runs_helm ? services.helm().version() : HelmVersion();
-  if (!facts.has_goal<Unlock>() && (runs_helm || !facts.release.also_deployed.empty()))
-    facts.inspection = begin_inspection(facts, cluster.objects);
-  Access& access = facts.access.emplace(permissions.denied_for(facts, helm));
-  if (facts.inspection) {
-    Inspection& inspection = *facts.inspection;
-    inspection.helm_applies_server_side = helm.major >= 4;
-    inspect_objects(facts, inspection, cluster);
-    if (charts.contains(facts.id()))
-      look_at_recovery(facts, inspection, charts.at(facts.id()), services);
+ private:
+  // Only a rehearsal gives the new manifest.
+  void inspect_upgrade() {
+    rehearse(steps_, facts_, input_, services_);
+    inspect(planned_revision(steps_, facts_, input_, services_));
+    // After a working copy the upgrade gets another revision number, which a chart may use.
+    if (facts_.inspection && plan_and_rehearse())
+      inspect(planned_revision(steps_, facts_, input_, services_));
   }
-  access.record_refusal = dry_run_record(facts, cluster);
-  if (facts.preview && !facts.preview->error.empty()) {
-    // A chart that does not render can still quote what `lookup` found in its Secrets.
-    Mask mask = facts.mask();
-    mask.add_secrets(parse_manifest(facts.release.base()->manifest, facts.id().ns).objects);
-    facts.preview->error = mask(facts.preview->error);
+
+  // False if the steps have been rehearsed already.
+  bool plan_and_rehearse() {
+    const Steps earlier = std::exchange(steps_, steps_for(facts_, services_.policy));
+    if (take_rehearsals(steps_, earlier)) return false;
+    rehearse(steps_, facts_, input_, services_);
+    return true;
   }
-}
+
+  void inspect(const std::optional<Revision>& wanted) {
+    Cluster& cluster = services_.cluster;
+    facts_.inspection.reset();
+    if (wanted) facts_.inspection = begin_inspection(facts_, *wanted, cluster.objects);
+    facts_.denied_permissions = PermissionCheck(cluster).denied_for(facts_);
+    if (facts_.inspection) inspect_objects(facts_, *facts_.inspection, cluster);
+    if (facts_.inspection && services_.policy.with_diff) mask_older_values(facts_.inspection->mask);
+    facts_.findings = each_once(facts_.findings);
+  }
+
+  // A diff shows the live objects, in which any earlier revision may have left a value.
+  void mask_older_values(Mask& mask) const {
+    History& history = services_.cluster.history;
+    auto summaries = history.summarise(facts_.id().ns, "name=" + facts_.id().name);
+    for (const auto& summary : summaries[facts_.id()]) {
+      if (summary.number >= facts_.release.revisions.front().number) break;
+      if (const auto revision = history.read_revision(facts_.id(), summary.number))
+        mask.add(revision->values);
+    }
+  }
+
+  ReleaseFacts& facts_;
+  Steps& steps_;
+  const Services& services_;
+  HelmInput input_;
+};
 
 } // namespace
 
-void gather_release_facts(std::vector<ReleaseFacts>& releases, const Charts& charts,
-                          const Services& services) {
-  preview_upgrades(releases, charts, services);
-  PermissionCheck permissions(services.cluster);
-  for (auto& facts : releases) {
-    const bool stays = facts.has_goal<Stay>();
-    if (stays && facts.assessment.state != State::current) continue;
-    if (!stays || !facts.release.also_deployed.empty() ||
-        (facts.repair && !facts.repair->rewritten.empty()))
-      look_before_changing(facts, charts, services, permissions);
-    facts.activity = look_at_activity(facts, services);
+std::vector<ReleasePlan> draft_plans(std::vector<ReleaseFacts> releases, const Charts& charts,
+                                     const Services& services) {
+  std::vector<ReleasePlan> plans;
+  for (auto& facts : releases) plans.push_back({std::move(facts)});
+  std::vector<ReleasePlan*> with_helm;
+  for (auto& plan : plans) {
+    if (needs_helm(plan.facts)) {
+      plan.facts.helm = services.helm().version();
+      with_helm.push_back(&plan);
+    } else {
+      Drafter(plan, charts, services).draft();
+    }
   }
+  if (with_helm.empty()) return plans;
+
+  services.progress.show("rehearsing", io::counted(with_helm.size(), "release"));
+  io::in_parallel(with_helm.size(), rehearsals_at_once, [&](std::size_t i) {
+    if (i == 0) return Drafter(*with_helm[i], charts, services).draft();
+    Cluster own(services.cluster.api.sibling(services.policy.request_timeout),
+                services.cluster.history.storage());
+    Drafter(*with_helm[i], charts, services.on(own)).draft();
+  });
+  services.progress.show("rehearsing", "");
+  return plans;
 }
 
 ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services) {
@@ -158,11 +191,11 @@ ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& se
 
 Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
                const Services& services) {
-  gather_release_facts(releases, charts, services);
-  const bool has_work = std::ranges::any_of(releases, [&](const ReleaseFacts& each) {
-    return !each.has_goal<Stay>() || !steps_for(each, services.policy).empty();
+  std::vector<ReleasePlan> plans = draft_plans(std::move(releases), charts, services);
+  const bool has_work = std::ranges::any_of(plans, [](const ReleasePlan& each) {
+    return each.facts.move != Move::stay || !each.steps.empty();
   });
-  return make_plan(std::move(releases),
+  return make_plan(std::move(plans),
                    has_work ? gather_cluster_facts(rancher, services) : ClusterFacts{rancher},
                    services.policy);
 }

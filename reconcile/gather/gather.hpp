@@ -10,9 +10,9 @@
 // Collects what the planner needs to know. Nothing here changes the cluster.
 namespace reconcile {
 
-// Renders the charts, and looks at everything that a change of these releases would touch.
-void gather_release_facts(std::vector<ReleaseFacts>& releases, const Charts& charts,
-                          const Services& services);
+// Looks at everything that a change of these releases would touch, and rehearses their steps.
+std::vector<ReleasePlan> draft_plans(std::vector<ReleaseFacts> releases, const Charts& charts,
+                                     const Services& services);
 
 ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services);
 

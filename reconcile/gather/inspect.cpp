@@ -2,140 +2,123 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <functional>
 
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/dependents.hpp"
 #include "reconcile/kube/dry_run.hpp"
-#include "reconcile/plan/writes.hpp"
+#include "reconcile/plan/fields.hpp"
+#include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
 namespace {
 
 using io::Value;
 
-bool is_stateful_set(const ObjectKey& key) {
-  return key.is_workload() && key.kind == "StatefulSet";
-}
-
-// The hooks of the last step, and of a rollback before it.
-Objects hooks_of(const Release& release, const Inspection& inspection) {
-  Objects hooks = inspection.wanted_hooks();
-  hooks.merge(inspection.manifests.at(release.base()->number).hook_objects_at("rollback"));
+// The hooks that a plan's steps could run.
+Objects possible_hooks(const ReleaseFacts& facts, const Inspection& inspection) {
+  if (!facts.runs_hooks()) return {};
+  Objects hooks =
+      inspection.wanted.hook_objects_at(facts.move == Move::upgrade ? "upgrade" : "rollback");
+  if (facts.is<ScriptedUpgrade>())
+    hooks.merge(inspection.manifests.at(facts.release.without_copies().base()->number)
+                    .hook_objects_at("rollback"));
   return hooks;
-}
-
-// Nothing where the chart does not render.
-std::optional<Revision> wanted_revision(const ReleaseFacts& facts) {
-  if (facts.has_goal<Stay>()) return *facts.release.newest();
-  if (const Revision* to = facts.rollback_to()) return *to;
-  if (!facts.preview || facts.preview->record.is_null()) return std::nullopt;
-  Revision planned{.number = static_cast<int>(facts.preview->record["version"].integer())};
-  read_payload(facts.preview->record, planned);
-  return planned;
 }
 
 class Inspector {
  public:
-  Inspector(Inspection& inspection, Findings& findings, Cluster& cluster)
-      : inspection_(inspection), findings_(findings), ns_(inspection.id.ns), cluster_(cluster),
+  Inspector(const ReleaseFacts& facts, Findings& findings, Cluster& cluster)
+      : facts_(facts), findings_(findings), cluster_(cluster),
         dependents_(cluster.api, cluster.objects) {}
 
-  // A missing right that is a blocker already must not hide the other blockers.
-  void look_up(const Objects& objects, bool may_be_forbidden = false) {
-    for (const auto& [key, object] : objects) {
-      inspection_.live.erase(key);
-      try {
-        if (auto live = cluster_.objects.find(key, object, ns_))
-          inspection_.live[key] = {
-              .object = *live, .owner = owner_of(*live), .kept = is_kept(*live)};
-      } catch (const io::Error& error) {
-        if (error.fault() != io::Fault::access || !may_be_forbidden) throw;
-      }
+  LiveState look(const Inspection& inspection) {
+    Objects may_go = possible_hooks(facts_, inspection);
+    for (const auto& [number, manifest] : inspection.manifests) {
+      may_go.merge(without(manifest.objects, inspection.wanted.objects));
+      // A script's rollback deletes what only an attempt has.
+      if (facts_.is<ScriptedUpgrade>()) may_go.merge(Objects(manifest.objects));
     }
+    LiveState live;
+    for (const auto& [key, object] : without(inspection.wanted.objects, may_go))
+      look_up(live, key, object);
+    for (const auto& [key, object] : may_go) {
+      look_up(live, key, object);
+      look_under(live, key);
+    }
+    return live;
   }
 
-  // For objects that may be deleted, or scaled down.
-  void look_under(const Objects& objects) {
-    for (const auto& [key, object] : objects) {
-      if (!inspection_.live.contains(key)) continue;
-      LiveObject& live = inspection_.live.at(key);
-      if (key.is_crd()) live.instances = cluster_.objects.count_instances(live.object);
-      if (is_stateful_set(key)) look_at_claims(live);
-      if (key.holds_data() || !may_list_data_) continue;
-      may_list_data_ = if_permitted("whether a deleted object owns a claim", findings_, [&] {
-        live.dependents.merge(dependents_.owned_by(live.object));
-      });
-    }
-  }
-
-  Objects unserved(Objects objects) {
-    std::erase_if(objects, [&](const auto& entry) {
-      return cluster_.objects.resource_of(entry.first, entry.second, ns_).has_value();
+  // For an object that may be deleted.
+  void look_under(LiveState& state, const ObjectKey& key) {
+    if (!state.objects.contains(key)) return;
+    LiveObject& live = state.objects.at(key);
+    const auto instances = key.is_crd() ? cluster_.objects.instances_of(live.object) : std::nullopt;
+    if (instances) live.instances = instances->size();
+    const std::string& ns = live.object["metadata"]["namespace"].text();
+    if (forbidden_.contains(ns) || (key.holds_data() && !instances)) return;
+    const bool is_known = if_permitted("whether a deleted object owns a claim", findings_, [&] {
+      live.dependents =
+          instances ? dependents_.owned_by_any(*instances) : dependents_.owned_by(live.object);
     });
-    return objects;
-  }
-
-  std::vector<RejectedWrite> dry_run(const Manifest& manifest, const std::string& action,
-                                     const Revision& sets_method) {
-    const bool server_side = inspection_.helm_applies_server_side && sets_method.server_side_apply;
-    std::vector<RejectedWrite> rejected;
-    const auto try_write = [&](const ObjectKey& key, const Value& object, const auto& send) {
-      const auto resource = cluster_.objects.resource_of(key, object, ns_);
-      if (!resource) return;
-      const Value live = inspection_.live.contains(key) ? inspection_.live.at(key).object : Value();
-      if (const auto reply = send(PlannedWrite{*resource, object, live, server_side}))
-        rejected.push_back({key, object, reply->status, reply->message(), failing_webhook(*reply)});
-    };
-    for (const auto& [key, object] : written_by(manifest, inspection_, server_side)) {
-      try_write(key, object, [&](PlannedWrite write) {
-        return dry_run_object(cluster_.api, std::move(write), inspection_.id);
-      });
-    }
-    for (const auto& hook : manifest.hooks) {
-      if (!hook.runs_at(action)) continue;
-      try_write(hook.key, hook.object, [&](PlannedWrite write) {
-        return dry_run_hook(cluster_.api, std::move(write), hook.deleted_before);
-      });
-    }
-    return rejected;
+    if (!is_known) forbidden_.insert(ns);
   }
 
  private:
-  std::optional<WebhookEntry> failing_webhook(const Reply& reply) {
-    std::optional<WebhookEntry> webhook;
-    may_list_webhooks_ = may_list_webhooks_ && if_permitted("which webhook fails", findings_, [&] {
-                           webhook = find_failing_webhook(cluster_.api, reply.message());
-                         });
-    return webhook;
+  void look_up(LiveState& state, const ObjectKey& key, const Value& object) {
+    try {
+      if (auto live = cluster_.objects.find(key, object, facts_.id().ns))
+        state.objects[key] = {*live};
+      if (key.is_workload() && key.kind == "StatefulSet") look_at_claims(state, key, object);
+    } catch (const io::Error& error) {
+      // A missing right that is a blocker already must not hide the other blockers.
+      if (error.fault() != io::Fault::access || facts_.denied_permissions.empty()) throw;
+    }
   }
 
-  // By their names, since the controller may not yet have made itself their owner.
-  void look_at_claims(LiveObject& set) {
-    const Value& policy = set.object["spec"]["persistentVolumeClaimRetentionPolicy"];
-    const bool deletes = policy["whenDeleted"].text() == "Delete";
-    const auto list = [&] { set.claims = dependents_.claims_of(set.object); };
-    if (deletes || policy["whenScaled"].text() == "Delete") {
+  // Also of a set that does not exist: its pods and claims may.
+  void look_at_claims(LiveState& state, const ObjectKey& key, const Value& object) {
+    const Value& live = state.object(key);
+    const auto list = [&] {
+      state.claims[key] = dependents_.claims_of(live.is_null() ? object : live,
+                                                key.ns.empty() ? facts_.id().ns : key.ns);
+    };
+    const auto deletes_claims = [](const Value& set) {
+      const Value& policy = set["spec"]["persistentVolumeClaimRetentionPolicy"];
+      return policy["whenDeleted"].text() == "Delete" || policy["whenScaled"].text() == "Delete";
+    };
+    if (deletes_claims(live) || deletes_claims(object)) {
       list(); // Not to know would risk the data.
     } else {
       if_permitted("the claims of a StatefulSet", findings_, list);
     }
-    if (!deletes) return;
-    for (const auto& [claim, pod] : set.claims) set.dependents.insert(claim);
   }
 
-  Inspection& inspection_;
+  const ReleaseFacts& facts_;
   Findings& findings_;
-  const std::string& ns_;
   Cluster& cluster_;
   Dependents dependents_;
-  bool may_list_data_ = true;
-  bool may_list_webhooks_ = true;
+  std::set<std::string> forbidden_; // The namespaces whose claims may not be listed.
 };
 
-Objects stateful_sets_in(Objects objects) {
-  std::erase_if(objects, [](const auto& entry) { return !is_stateful_set(entry.first); });
+Objects unserved(Objects objects, const ReleaseId& id, LiveObjects& cluster) {
+  std::erase_if(objects, [&](const auto& entry) {
+    return cluster.resource_of(entry.first, entry.second, id.ns).has_value();
+  });
   return objects;
+}
+
+void try_hooks(const ReleaseFacts& facts, const Step& step, Rehearsal& rehearsal,
+               Cluster& cluster) {
+  for (const auto& hook : facts.hooks_of(step)) {
+    const auto resource = cluster.objects.resource_of(hook.key, hook.object, facts.id().ns);
+    if (!resource || !facts.inspection) continue;
+    if (const auto reply = dry_run_hook(cluster.api, *resource, hook,
+                                        facts.inspection->live.objects.contains(hook.key),
+                                        step.method == ApplyMethod::server_side))
+      rehearsal.rejected.push_back({hook.key, reply->status, reply->message()});
+  }
 }
 
 } // namespace
@@ -148,84 +131,74 @@ Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects&
       });
 }
 
-std::optional<Inspection> begin_inspection(const ReleaseFacts& facts, LiveObjects& objects) {
-  const auto wanted = wanted_revision(facts);
-  if (!wanted) return std::nullopt;
-  const Release& release = facts.release;
-  Inspection inspection{.id = release.id,
-                        .action = facts.has_goal<Upgrade>() ? Action::upgrade : Action::rollback,
-                        .mask = Mask(release),
-                        .wanted = manifest_of(*wanted, release.id, objects)};
-  inspection.writes_all = facts.is_repair && release.deployed() == nullptr;
-  for (const auto* revisions : {&release.revisions, &release.also_deployed}) {
+Inspection begin_inspection(const ReleaseFacts& facts, const Revision& wanted,
+                            LiveObjects& objects) {
+  const Release real = facts.release.without_copies();
+  Inspection inspection{
+      .id = real.id, .mask = Mask(facts.release), .wanted = manifest_of(wanted, real.id, objects)};
+  for (const auto* revisions : {&real.revisions, &real.also_deployed}) {
     for (const auto& revision : *revisions) {
-      inspection.manifests[revision.number] = manifest_of(revision, release.id, objects);
+      inspection.manifests[revision.number] = manifest_of(revision, real.id, objects);
       inspection.mask.add_secrets(inspection.objects_of(revision));
     }
   }
-  inspection.mask.add(wanted->values);
+  inspection.writers = real.recent_writers();
+  inspection.mask.add(wanted.values);
   inspection.mask.add_secrets(inspection.wanted.objects);
-  inspection.mask.add_secrets(inspection.wanted_hooks());
+  inspection.mask.add_secrets(possible_hooks(facts, inspection));
   return inspection;
 }
 
 void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster) {
-  const Manifest& wanted = inspection.wanted;
-  const Release& release = facts.release;
-  Inspector inspector(inspection, facts.findings, cluster);
+  inspection.live = Inspector(facts, facts.findings, cluster).look(inspection);
+  Objects secrets;
+  for (const auto& [key, live] : inspection.live.objects)
+    secrets[key] = key.kind == "Secret" ? live.object : Value();
+  inspection.mask.add_secrets(secrets);
+  if (facts.move == Move::stay) return;
 
-  Objects may_go = hooks_of(release, inspection);
-  for (const auto& [number, manifest] : inspection.manifests) {
-    may_go.merge(without(manifest.objects, wanted.objects));
-    may_go.merge(without(manifest.objects, inspection.objects_of(*release.base())));
-  }
-  may_go.merge(stateful_sets_in(wanted.objects));
-  inspector.look_up(without(wanted.objects, may_go), facts.lacks_permissions());
-  inspector.look_up(may_go, facts.lacks_permissions());
-  inspector.look_under(may_go);
-  if (facts.has_goal<Stay>()) return;
-  const Revision* to = facts.rollback_to();
-
-  // An upgrade compares with the deployed manifest, and a rollback with the newest.
-  inspection.removed_apis = inspector.unserved(
-      inspection.objects_of(to != nullptr ? *release.newest() : *release.base()));
-  inspection.unknown_kinds = inspector.unserved(wanted.objects);
-  inspection.unknown_kinds.merge(inspector.unserved(inspection.wanted_hooks()));
-  inspection.rejected_writes = inspector.dry_run(wanted, std::string(name_of(inspection.action)),
-                                                 to != nullptr ? *to : *release.newest());
-
-  Objects rejected;
-  for (const auto& write : inspection.rejected_writes) rejected.emplace(write.key, write.object);
-  inspector.look_under(without(rejected, may_go)); // The advice may be to delete one.
+  inspection.removed_apis =
+      unserved(inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move)),
+               facts.id(), cluster.objects);
+  inspection.unknown_kinds = unserved(inspection.wanted.objects, facts.id(), cluster.objects);
+  inspection.unknown_kinds.merge(
+      unserved(possible_hooks(facts, inspection), facts.id(), cluster.objects));
 }
 
-void inspect_recovery(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster) {
-  const Revision& base = *facts.release.base();
-  const Manifest& manifest = inspection.manifests.at(base.number);
-  Inspector inspector(inspection, facts.findings, cluster);
-  Objects unseen = manifest.objects;
-  std::erase_if(unseen, [&](const auto& entry) { return inspection.live.contains(entry.first); });
-  inspector.look_up(unseen, facts.lacks_permissions());
-  inspection.rejected_recovery_writes = inspector.dry_run(manifest, "rollback", base);
-  for (const auto& [key, object] :
-       inspector.unserved(inspection.objects_of(*facts.release.newest()))) {
-    inspection.rejected_recovery_writes.push_back(
-        {key, object, 404, "it does not serve " + key.kind + " in " + object["apiVersion"].text()});
+void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {
+  Inspector inspector(facts, facts.findings, cluster);
+  bool may_list_webhooks = true;
+  const auto name_webhook = [&](RejectedWrite& write) {
+    may_list_webhooks =
+        may_list_webhooks && if_permitted("which webhook fails", facts.findings, [&] {
+          write.webhook = find_failing_webhook(cluster.api, write.message);
+        });
+  };
+  for (auto& step : steps) {
+    if (!step.rehearsal) continue;
+    Rehearsal& rehearsal = *step.rehearsal;
+    rehearsal.record = {}; // It holds the whole chart.
+    try_hooks(facts, step, rehearsal, cluster);
+    if (rehearsal.rejected_record) name_webhook(*rehearsal.rejected_record);
+    for (auto& write : rehearsal.rejected) {
+      name_webhook(write);
+      // The advice may be to delete it.
+      if (facts.inspection) inspector.look_under(facts.inspection->live, write.key);
+    }
   }
 }
 
-Inspection inspect_deletions(const Release& release, Inspection inspection, const Step& step,
-                             Cluster& cluster) {
-  Objects objects = step.deletes;
-  if (step.action == Action::upgrade || step.action == Action::rollback) {
-    objects.merge(hooks_of(release, inspection));
-    objects.merge(stateful_sets_in(inspection.wanted.objects));
-  }
+bool is_as_inspected(const ReleaseFacts& facts, Cluster& cluster) {
+  if (!facts.inspection) return true;
+  const LiveState& before = facts.inspection->live;
   Findings told_by_plan;
-  Inspector inspector(inspection, told_by_plan, cluster);
-  inspector.look_up(objects);
-  inspector.look_under(objects);
-  return inspection;
+  const LiveState now = Inspector(facts, told_by_plan, cluster).look(*facts.inspection);
+  return now.claims == before.claims &&
+         std::ranges::equal(now.objects, before.objects, [](const auto& a, const auto& b) {
+           return a.first == b.first && a.second.instances == b.second.instances &&
+                  a.second.dependents == b.second.dependents &&
+                  without_bookkeeping(a.second.object) == without_bookkeeping(b.second.object);
+         });
 }
 
 } // namespace reconcile

@@ -1,25 +1,27 @@
 #pragma once
 
 #include "reconcile/helm/cluster.hpp"
-#include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
+
+namespace reconcile {
 
 // Asks the API server about the objects that a change would touch. Nothing here changes the
 // cluster.
-namespace reconcile {
 
 // With its hooks.
 Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects& objects);
 
-// Reads the manifests, and looks at no live object yet. Nothing where Helm gave no manifest.
-std::optional<Inspection> begin_inspection(const ReleaseFacts& facts, LiveObjects& objects);
+// Reads the manifests, and looks at no live object yet.
+Inspection begin_inspection(const ReleaseFacts& facts, const Revision& wanted,
+                            LiveObjects& objects);
 
-// Fills in `live`, `removed_apis`, `unknown_kinds` and `rejected_writes`.
+// Fills in `live`, `removed_apis` and `unknown_kinds`.
 void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster);
-// Fills in `rejected_recovery_writes`.
-void inspect_recovery(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster);
-// With `live` up to date for all that `step` may delete.
-Inspection inspect_deletions(const Release& release, Inspection inspection, const Step& step,
-                             Cluster& cluster);
+
+// Adds to the rehearsals what they cannot show: the hooks, and the webhook behind a refusal.
+void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster);
+
+// Whether all that the guards have judged is still as it was.
+bool is_as_inspected(const ReleaseFacts& facts, Cluster& cluster);
 
 } // namespace reconcile

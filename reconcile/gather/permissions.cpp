@@ -3,6 +3,7 @@
 #include <set>
 
 #include "reconcile/kube/lock.hpp"
+#include "reconcile/plan/record_copies.hpp"
 #include "reconcile/plan/repair.hpp"
 #include "reconcile/rancher/fleet_bundles.hpp"
 
@@ -18,7 +19,8 @@ void add(std::vector<Permission>& needed, const io::Strings& verbs, const Resour
   }
 }
 
-std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster, HelmVersion helm) {
+std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
+  const HelmVersion helm = facts.helm;
   const std::string& ns = facts.id().ns;
   std::vector<Permission> needed;
   const auto need = [&](const Objects& objects, const io::Strings& verbs) {
@@ -33,7 +35,9 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster, H
     }
   };
   add(needed, {"create", "update"}, records_in(cluster.history.storage(), ns));
-  if (facts.repair && should_ask_owner(facts, *facts.repair))
+  if (has_step(put_away_copies(facts.release), Action::remove_copy))
+    add(needed, {"delete"}, records_in(cluster.history.storage(), ns));
+  if (should_ask_owner(facts))
     add(needed, {"patch"},
         facts.owner.kind == Owner::Kind::fleet ? bundles_in(facts.owner.ns) : cluster_repos(),
         facts.owner.name);
@@ -43,10 +47,12 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster, H
   need(wanted, {"get", "patch"});
   // Helm 4 watches every object while it waits.
   if (helm.major >= 4) need(wanted, {"list", "watch"});
-  need(without(wanted, inspection.objects_of(*facts.release.base())), {"create"});
+  need(without(wanted, inspection.objects_of(*facts.release.without_copies().base())), {"create"});
   for (const auto& [number, manifest] : inspection.manifests)
     need(without(manifest.objects, wanted), {"get", "delete"});
-  const Objects hooks = inspection.wanted_hooks();
+  if (!facts.runs_hooks()) return needed;
+  const Objects hooks =
+      inspection.wanted.hook_objects_at(facts.move == Move::upgrade ? "upgrade" : "rollback");
   need(hooks, {"get", "create", "delete"});
   if (helm.major >= 4) need(hooks, {"patch", "list", "watch"});
   return needed;
@@ -54,8 +60,8 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster, H
 
 } // namespace
 
-io::Strings PermissionCheck::denied_for(const ReleaseFacts& facts, HelmVersion helm) {
-  return may_do_anything() ? io::Strings() : denied_among(needed_by(facts, cluster_, helm));
+io::Strings PermissionCheck::denied_for(const ReleaseFacts& facts) {
+  return may_do_anything() ? io::Strings() : denied_among(needed_by(facts, cluster_));
 }
 
 io::Strings PermissionCheck::denied_for_lock() {

@@ -15,7 +15,7 @@ class PermissionCheck {
  public:
   explicit PermissionCheck(Cluster& cluster) : cluster_(cluster) {}
 
-  io::Strings denied_for(const ReleaseFacts& facts, HelmVersion helm);
+  io::Strings denied_for(const ReleaseFacts& facts);
   io::Strings denied_for_lock();
 
  private:

@@ -6,6 +6,7 @@
 #include "reconcile/doctor/other_releases.hpp"
 #include "reconcile/doctor/rancher_hindrances.hpp"
 #include "reconcile/gather/gather.hpp"
+#include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/undo.hpp"
 #include "reconcile/rancher/settings.hpp"
 #include "reconcile/targets/select.hpp"
@@ -86,7 +87,7 @@ Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History
     const Target& target = targets.targets[i];
     if (is_left_out(target, releases[i])) continue;
     const Controllers found = controllers_of(target, releases[i], controllers, policy);
-    assessed.releases.push_back(assess(target, std::move(releases[i]), found, policy));
+    assessed.releases.push_back(assess(Upgrade{target}, std::move(releases[i]), found, policy));
   }
   return assessed;
 }
@@ -104,14 +105,15 @@ std::vector<AssessedRelease> assess_listing(const TargetSet& targets,
       if (revision.app_version.empty()) revision.app_version = target.app_version;
     }
     if (!is_left_out(target, release))
-      assessed.push_back(assess(target, release, {owner_in(release)}, policy));
+      assessed.push_back(assess(Upgrade{target}, release, {owner_in(release)}, policy));
   }
   return assessed;
 }
 
-std::vector<ReleaseFacts> to_be_gathered(std::vector<AssessedRelease> assessed) {
+std::vector<ReleaseFacts> to_be_gathered(std::vector<AssessedRelease> assessed,
+                                         const TargetSet& targets) {
   std::vector<ReleaseFacts> releases;
-  for (auto& each : assessed) releases.push_back({std::move(each)});
+  for (auto& each : assessed) releases.push_back({std::move(each), targets.fingerprint});
   return releases;
 }
 
@@ -132,8 +134,7 @@ void assess_undoing(const ReleaseId& id, const Mark& mark, const Services& servi
     skipped.push_back(std::move(*reason));
   } else if (previous) {
     const Controllers controllers = ControllerReader(services.cluster.api).read(release);
-    releases.push_back(
-        {assess_rollback(std::move(release), *previous, controllers, services.policy)});
+    releases.push_back({assess(Undo{*previous}, std::move(release), controllers, services.policy)});
   }
 }
 
@@ -178,13 +179,14 @@ Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& 
   return survey;
 }
 
-Prepared prepare_upgrade(const TargetSet& targets, const Services& services) {
+Prepared prepare_upgrade(const TargetSet& targets, const Services& services, UpgradeKind kind) {
   auto [assessed, rancher, findings] =
       assess_cluster(targets, services.cluster.api, services.cluster.history, services.policy);
-  std::vector<ReleaseFacts> releases = to_be_gathered(std::move(assessed));
+  for (auto& each : assessed) each.operation = kind(*each.target());
+  std::vector<ReleaseFacts> releases = to_be_gathered(std::move(assessed), targets);
   // Without Helm, the downloads would be in vain.
   if (std::ranges::any_of(releases,
-                          [](const ReleaseFacts& each) { return !each.has_goal<Stay>(); })) {
+                          [](const ReleaseFacts& each) { return each.move != Move::stay; })) {
     services.helm();
   }
   Prepared prepared{.charts = gather_charts(releases, services.fetch), .origin = targets.origin};
@@ -205,11 +207,13 @@ Survey survey_listing(const TargetSet& targets, const std::vector<Release>& list
 
 Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Release>& listing,
                               const ChartFetcher& fetch, const Policy& policy) {
-  auto releases = to_be_gathered(assess_listing(targets, listing, policy));
+  auto releases = to_be_gathered(assess_listing(targets, listing, policy), targets);
   Prepared prepared{.charts = gather_charts(releases, fetch),
                     .mark = Mark::of_new_run(targets.fingerprint, targets.left_out.empty()),
                     .origin = targets.origin};
-  prepared.plan = make_plan(std::move(releases), {.findings = limits_of_a_listing()}, policy);
+  std::vector<ReleasePlan> plans;
+  for (const auto& facts : releases) plans.push_back({facts, steps_for(facts, policy)});
+  prepared.plan = make_plan(std::move(plans), {.findings = limits_of_a_listing()}, policy);
   return prepared;
 }
 
@@ -235,33 +239,23 @@ Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Se
   std::vector<ReleaseFacts> releases;
   Findings skipped;
   assess_undoing(id, mark, services, releases, skipped);
-  gather_release_facts(releases, {}, services);
   // Rancher's state is no reason to stay with a failed upgrade, which may be what upset it.
-  return make_plan(std::move(releases), {.findings = skipped}, services.policy);
+  return make_plan(draft_plans(std::move(releases), {}, services), {.findings = skipped},
+                   services.policy);
 }
 
-Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::VerifiedChart* chart,
-                const Services& services) {
-  Policy policy = services.policy;
-  policy.reapply = true; // A rollback may have brought it to the target's version.
-  auto releases =
-      to_be_gathered({is_unchanged(planned.release, now)
-                          ? static_cast<const AssessedRelease&>(planned)
-                          : assess(*planned.target(), std::move(now), {planned.owner}, policy)});
-  releases.front().repair = planned.repair;
-  Charts charts;
-  if (chart != nullptr && releases.front().has_goal<Upgrade>()) {
-    releases.front().chart = planned.chart;
-    charts.emplace(planned.id(), *chart);
-  }
+Plan plan_again(const ReleaseFacts& planned, const Charts& charts, const Services& services) {
+  ReleaseFacts facts{planned, planned.target_set};
+  facts.chart = planned.chart;
   services.cluster.objects.forget_discovery();
-  gather_release_facts(releases, charts, services);
-  return make_plan(std::move(releases), {}, policy);
+  return make_plan(draft_plans({std::move(facts)}, charts, services), {}, services.policy);
 }
 
 Mark mark_for(const Prepared& prepared, std::size_t index) {
   const auto later = std::span(prepared.plan.releases).subspan(index + 1);
-  const auto upgrades = [](const ReleasePlan& each) { return each.has_step(Action::upgrade); };
+  const auto upgrades = [](const ReleasePlan& each) {
+    return has_step(each.steps, Action::upgrade);
+  };
   Mark mark = prepared.mark;
   mark.position = static_cast<int>(index) + 1;
   mark.is_last = mark.is_last && std::ranges::none_of(later, upgrades);

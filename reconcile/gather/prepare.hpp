@@ -22,7 +22,13 @@ struct Prepared {
 
 Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
                       const Policy& policy);
-Prepared prepare_upgrade(const TargetSet& targets, const Services& services);
+// Makes the operation for a target: an Upgrade or a ScriptedUpgrade.
+using UpgradeKind = Operation (*)(const Target&);
+inline Operation by_this_program(const Target& target) { return Upgrade{target}; }
+inline Operation by_script(const Target& target) { return ScriptedUpgrade{target}; }
+
+Prepared prepare_upgrade(const TargetSet& targets, const Services& services,
+                         UpgradeKind kind = by_this_program);
 
 // The same from saved `helm list` output, without a cluster.
 Survey survey_listing(const TargetSet& targets, const std::vector<Release>& listing,
@@ -36,10 +42,8 @@ Prepared prepare_undo(const io::Strings& only, const Services& services);
 // Takes back one upgrade in the middle of a run, which already holds the lock.
 Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services);
 
-// One release once more, in the middle of a run, when more can be known. Only for an upgrade may
-// `now` differ from the history that was planned on.
-Plan plan_again(const ReleaseFacts& planned, Release now, const chartcache::VerifiedChart* chart,
-                const Services& services);
+// One release once more, in the middle of a run, when more can be known.
+Plan plan_again(const ReleaseFacts& planned, const Charts& charts, const Services& services);
 
 // The mark for the release at this place in the plan, without its revisions.
 Mark mark_for(const Prepared& prepared, std::size_t index);

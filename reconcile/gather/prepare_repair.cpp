@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <variant>
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/doctor/other_releases.hpp"
@@ -42,40 +43,65 @@ ReleaseId find_release(const std::string& operand, const Services& services) {
       fmt::format("Name one of {}.", io::join(candidates, ", ")));
 }
 
+// Version 0.2.0 left its working copies just below the revision that they were made for.
+void find_old_copies(Release& release, History& history) {
+  const Revision* deployed = release.deployed();
+  if (deployed == nullptr || !is_rollback(*deployed)) return;
+  for (int number = deployed->number - 1;; --number) {
+    const auto revision = history.read_revision(release.id, number);
+    if (!revision || revision->copy != CopyState::open) return;
+    release.open_copies.insert(number);
+  }
+}
+
 // Rancher's come first, since Fleet's releases need a working Fleet. X-crd comes before X.
 std::vector<Release> read_releases(const io::Strings& operands, const Services& services) {
   std::set<ReleaseId> ids;
   for (const auto& operand : operands) ids.insert(find_release(operand, services));
   History& history = services.cluster.history;
   std::vector<Release> releases = operands.empty()
-                                      ? read_pending_releases(history)
+                                      ? read_interrupted_releases(history)
                                       : history.read(std::vector(ids.begin(), ids.end()));
   std::erase_if(releases, [](const Release& each) { return each.newest() == nullptr; });
+  for (auto& release : releases) find_old_copies(release, history);
   std::ranges::stable_sort(releases, {}, [](const Release& each) {
     return std::pair(!rancher::manages(each.id), !each.id.name.ends_with("-crd"));
   });
   return releases;
 }
 
-// Changes the manifests in `release`, which is only in memory.
-void use_served_apis(Release& release, RepairFacts& repair, LiveObjects& objects) {
-  for (auto& revision : release.revisions) {
-    ServedManifest served = with_served_apis(revision.manifest, objects);
-    if (served.changes.empty()) continue;
-    revision.manifest = std::move(served.text);
-    repair.rewritten.insert(revision.number);
-    repair.api_changes.merge(served.changes);
-  }
-}
-
 // All that a repair knows of a release before a strategy is chosen.
 struct Candidate {
   Release release;
   Controllers controllers;
-  RepairFacts repair;
+  Repair repair;
 
   ReleaseFacts assess(std::optional<Strategy> strategy, const Policy& policy) const {
-    return assess_repair(release, controllers, repair, strategy, policy);
+    Repair asked = repair;
+    asked.strategy = strategy;
+    ReleaseFacts facts{reconcile::assess(choose_repair(asked, release, controllers.owner), release,
+                                         controllers, policy),
+                       "repair"};
+    if (!controllers.is_complete) {
+      facts.findings.push_back({.id = "check-not-run",
+                                .severity = Severity::warning,
+                                .message = "Not checked, for lack of permission: which controller "
+                                           "manages this release, and whether it is at work."});
+    }
+    return facts;
+  }
+
+  // With the manifests changed in memory. The kinds of `coming_crds` count as served.
+  Candidate with_served_apis(LiveObjects& objects, const Objects& coming_crds) const {
+    Candidate changed = *this;
+    for (auto& revision : changed.release.revisions) {
+      ServedManifest served = reconcile::with_served_apis(revision.manifest, objects, coming_crds);
+      if (served.changes.empty()) continue;
+      revision.manifest = std::move(served.text);
+      changed.repair.rewritten.insert(revision.number);
+      changed.repair.api_changes.merge(served.changes);
+    }
+    return changed;
   }
 };
 
@@ -99,7 +125,8 @@ bool is_fleet_stuck(const std::vector<Candidate>& candidates, History& history) 
 // Returns a warning for each that it takes out. It takes none if that would leave none.
 Findings leave_out_busy(std::vector<Candidate>& candidates, const Policy& policy) {
   const auto is_busy = [&](const Candidate& each) {
-    return !judge_writer(each.release, each.controllers, policy).is_gone();
+    return is_pending(each.release.newest()->status) &&
+           !judge_writer(each.release, each.controllers, policy).is_gone();
   };
   Findings warnings;
   if (std::ranges::all_of(candidates, is_busy)) return warnings;
@@ -114,21 +141,54 @@ Findings leave_out_busy(std::vector<Candidate>& candidates, const Policy& policy
   return warnings;
 }
 
-// Nothing is rewritten on a guess, so incomplete discovery is a blocker.
-Findings look_at_apis(Candidate& candidate, const Services& services) {
+// The CRDs that its repair brings back. Nothing is rewritten on a guess, so incomplete discovery
+// is a blocker.
+std::variant<Objects, Finding> look_at_apis(Candidate& candidate, std::optional<Strategy> strategy,
+                                            const Services& services) {
   try {
-    use_served_apis(candidate.release, candidate.repair, services.cluster.objects);
-    return {};
+    LiveObjects& objects = services.cluster.objects;
+    const ReleaseFacts facts =
+        candidate.with_served_apis(objects, {}).assess(strategy, services.policy);
+    candidate.repair.strategy = facts.repair()->strategy;
+    if (facts.rollback_to() == nullptr) return Objects();
+    Objects crds = parse_manifest(facts.rollback_to()->manifest, facts.id().ns).objects;
+    std::erase_if(crds, [&](const auto& entry) {
+      return !entry.first.is_crd() || objects.serves(entry.second);
+    });
+    return crds;
   } catch (const Error& error) {
     if (error.fault() != Fault::connection) throw;
     services.cluster.api.kubernetes_version(); // Throws if the whole server is gone.
-    return {{.id = "apiservice-unavailable",
-             .subject = candidate.release.id.text(),
-             .message = "The cluster's list of APIs is incomplete for a group that this release "
-                        "uses. Its objects could be taken for removed ones.",
-             .evidence = error.what(),
-             .fix = {"Bring that API back first. This finds the cause:", own_command({"doctor"})}}};
+    return Finding{
+        .id = "apiservice-unavailable",
+        .subject = candidate.release.id.text(),
+        .message = "The cluster's list of APIs is incomplete for a group that this release "
+                   "uses. Its objects could be taken for removed ones.",
+        .evidence = error.what(),
+        .fix = {"Bring that API back first. This finds the cause:", own_command({"doctor"})}};
   }
+}
+
+// Takes out those that cannot be repaired, and returns their blockers.
+Findings use_served_apis(std::vector<Candidate>& candidates, std::optional<Strategy> strategy,
+                         const Services& services) {
+  Findings blockers;
+  Objects coming_crds;
+  std::vector<Candidate> kept;
+  std::ptrdiff_t with_crds = 0;
+  for (auto& candidate : candidates) {
+    auto found = look_at_apis(candidate, strategy, services);
+    if (auto* crds = std::get_if<Objects>(&found)) {
+      // The others may need its CRDs.
+      kept.insert(crds->empty() ? kept.end() : kept.begin() + with_crds++, std::move(candidate));
+      coming_crds.merge(*crds);
+    } else {
+      blockers.push_back(std::get<Finding>(found));
+    }
+  }
+  for (auto& each : kept) each = each.with_served_apis(services.cluster.objects, coming_crds);
+  candidates = std::move(kept);
+  return blockers;
 }
 
 Fix other_strategies(const Candidate& candidate, const Services& services) {
@@ -148,13 +208,12 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
                         const Services& services) {
   std::vector<Candidate> candidates = read_candidates(operands, services);
   Findings findings = operands.empty() ? leave_out_busy(candidates, services.policy) : Findings();
+  append(findings, use_served_apis(candidates, strategy, services));
   std::vector<ReleaseFacts> releases;
   for (auto& candidate : candidates) {
     if (candidate.controllers.owner.kind == Owner::Kind::fleet)
       candidate.repair.fleet_is_stuck = is_fleet_stuck(candidates, services.cluster.history);
-    const Findings blockers = look_at_apis(candidate, services);
-    append(findings, blockers);
-    if (blockers.empty()) releases.push_back(candidate.assess(strategy, services.policy));
+    releases.push_back(candidate.assess(candidate.repair.strategy, services.policy));
   }
 
   Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, services),

@@ -24,6 +24,11 @@ struct Services {
   Policy policy;
   io::Progress& progress;
   CommandWriter write_command;
+
+  // The same over another connection, for another thread.
+  Services on(Cluster& other) const {
+    return {other, helm, fetch, policy, progress, write_command};
+  }
 };
 
 } // namespace reconcile

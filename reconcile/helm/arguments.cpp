@@ -9,14 +9,6 @@ void add(io::Strings& arguments, const io::Strings& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
 }
 
-io::Strings write_flags(HelmVersion helm, bool server_side_apply, io::Duration timeout) {
-  // With any other limit, Helm deletes old release records.
-  io::Strings flags{"--timeout", io::format_duration(timeout), "--history-max", "0"};
-  // Else one hand-edited field stops Helm 4 halfway. On other releases it refuses the flag.
-  if (helm.major >= 4 && server_side_apply) flags.emplace_back("--force-conflicts");
-  return flags;
-}
-
 } // namespace
 
 std::optional<HelmVersion> HelmVersion::parse(std::string_view text) {
@@ -34,23 +26,32 @@ io::Strings dry_run_arguments(const ReleaseId& id) {
           "--reset-values", "--values", "-",           "--output", "json"};
 }
 
-io::Strings upgrade_arguments(HelmVersion helm, const UpgradeOptions& upgrade) {
-  io::Strings arguments{"upgrade", upgrade.id.name, "--namespace", upgrade.id.ns};
-  // Never --reuse-values, which would keep the old chart's defaults, and so its images.
-  add(arguments, upgrade.values == ValuesFrom::standard_input
-                     ? io::Strings{"--reset-values", "--values", "-"}
-                     : io::Strings{"--reset-then-reuse-values"});
-  if (upgrade.wait) arguments.emplace_back("--wait");
-  add(arguments, write_flags(helm, upgrade.server_side_apply, upgrade.timeout));
-  add(arguments, {"--labels", upgrade.mark.labels()});
-  return arguments;
+HelmCall HelmCall::of(const Step& step, const ReleaseId& id, io::Duration timeout) {
+  return {id, step.action == Action::rollback ? step.revision : 0, step.method, step.runs_hooks,
+          timeout};
 }
 
-// Without --wait: a rollback cannot be stopped without leaving it pending, so it has to be short.
-io::Strings rollback_arguments(HelmVersion helm, const ReleaseId& id, const Revision& to,
-                               io::Duration timeout) {
-  io::Strings arguments{"rollback", id.name, std::to_string(to.number), "--namespace", id.ns};
-  add(arguments, write_flags(helm, to.server_side_apply, timeout));
+io::Strings arguments_of(const HelmCall& call) {
+  io::Strings arguments;
+  if (call.rollback_to != 0) {
+    // Without --wait: a rollback cannot be stopped without leaving it pending, so it must be short.
+    arguments = {"rollback", call.id.name, std::to_string(call.rollback_to), "--namespace",
+                 call.id.ns};
+  } else {
+    arguments = {"upgrade", call.id.name, "--namespace", call.id.ns};
+    // Never --reuse-values, which would keep the old chart's defaults, and so its images.
+    add(arguments, call.values == ValuesFrom::standard_input
+                       ? io::Strings{"--reset-values", "--values", "-"}
+                       : io::Strings{"--reset-then-reuse-values"});
+    if (call.wait) arguments.emplace_back("--wait");
+  }
+  // With any other limit, Helm deletes old release records.
+  add(arguments, {"--timeout", io::format_duration(call.timeout), "--history-max", "0"});
+  // Else one hand-edited field stops Helm 4 halfway.
+  if (call.method == ApplyMethod::server_side) arguments.emplace_back("--force-conflicts");
+  if (call.method == ApplyMethod::client_side_forced) arguments.emplace_back("--server-side=false");
+  if (!call.runs_hooks) arguments.emplace_back("--no-hooks");
+  if (call.mark) add(arguments, {"--labels", call.mark->labels()});
   return arguments;
 }
 

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/time.hpp"
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/model/release.hpp"
+#include "reconcile/model/step.hpp"
 
-// Helm's command lines, for `apply` and for the script alike, and how Helm 3 and 4 differ.
 namespace reconcile {
+
+// Helm's command lines, for a rehearsal, a run and a script alike.
 
 struct HelmVersion {
   int major = 0; // 0 where no Helm was asked: only what both take is used.
@@ -23,20 +24,23 @@ struct HelmVersion {
 
 enum class ValuesFrom { standard_input, helm_itself };
 
-struct UpgradeOptions {
+// One upgrade or rollback.
+struct HelmCall {
   ReleaseId id;
-  Mark mark;
+  int rollback_to = 0; // 0 for an upgrade.
+  ApplyMethod method = ApplyMethod::client_side;
+  bool runs_hooks = true;
   io::Duration timeout;
-  bool server_side_apply = false;
+  // These are for an upgrade alone.
+  std::optional<Mark> mark;
+  bool wait = false;
   ValuesFrom values = ValuesFrom::standard_input;
-  bool wait = true;
+
+  static HelmCall of(const Step& step, const ReleaseId& id, io::Duration timeout);
 };
 
-// These two lack the chart's path, which goes last.
+// These lack the chart's path, which goes last in an upgrade.
+io::Strings arguments_of(const HelmCall& call);
 io::Strings dry_run_arguments(const ReleaseId& id);
-io::Strings upgrade_arguments(HelmVersion helm, const UpgradeOptions& upgrade);
-
-io::Strings rollback_arguments(HelmVersion helm, const ReleaseId& id, const Revision& to,
-                               io::Duration timeout);
 
 } // namespace reconcile

@@ -25,15 +25,15 @@ bool failed_while_waiting(const io::Exit& exit) {
                              [&](const char* sign) { return io::contains(exit.errors, sign); });
 }
 
-bool could_not_reach_cluster(const io::Exit& exit) {
-  return io::contains(exit.errors, "ubernetes cluster unreachable") ||
-         io::contains(exit.errors, "could not get server version from Kubernetes") ||
-         io::contains(exit.errors, "could not get apiVersions from Kubernetes");
+bool could_not_reach_cluster(std::string_view errors) {
+  return io::contains(errors, "ubernetes cluster unreachable") ||
+         io::contains(errors, "could not get server version from Kubernetes") ||
+         io::contains(errors, "could not get apiVersions from Kubernetes");
 }
 
-bool lost_the_race(const io::Exit& exit) {
-  return !exit.succeeded() && (io::contains(exit.errors, "rollback) is in progress") ||
-                               io::contains(exit.errors, "release: already exists"));
+bool lost_the_race(std::string_view errors) {
+  return io::contains(errors, "rollback) is in progress") ||
+         io::contains(errors, "release: already exists");
 }
 
 } // namespace reconcile

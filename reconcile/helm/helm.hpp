@@ -7,6 +7,7 @@
 #include "chartcache/base/process.hpp"
 #include "chartcache/store/cache.hpp"
 #include "reconcile/helm/arguments.hpp"
+#include "reconcile/helm/proxy.hpp"
 
 namespace reconcile {
 
@@ -21,25 +22,27 @@ class RunningHelm {
   virtual int process_id() const = 0;
 };
 
+// What an upgrade installs. A rollback has no use for it.
+struct HelmInput {
+  const chartcache::VerifiedChart* chart = nullptr;
+  io::Value values;
+};
+
 // What the program asks of Helm.
 class Helm {
  public:
   virtual ~Helm() = default;
 
   virtual HelmVersion version() const = 0;
-
-  // Changes nothing. The output is the record that the upgrade would make, as JSON. With
-  // `assumed_newest`, Helm takes that revision for the deployed one and reads no history. The chart
-  // then still sees the real cluster, but Helm checks none of its objects.
-  virtual io::Exit dry_run(const ReleaseId& id, const chartcache::VerifiedChart& chart,
-                           const io::Value& values, std::optional<int> assumed_newest,
-                           io::Duration timeout) const = 0;
-
-  virtual std::unique_ptr<RunningHelm> start_upgrade(const UpgradeOptions& upgrade,
-                                                     const chartcache::VerifiedChart& chart,
-                                                     const io::Value& values) const = 0;
-  virtual std::unique_ptr<RunningHelm> start_rollback(const ReleaseId& id, const Revision& to,
-                                                      io::Duration timeout) const = 0;
+  // Changes nothing. Helm runs no hook, and sees the cluster with `shown` laid over it.
+  virtual Rehearsal rehearse(HelmCall call, const HelmInput& input, const ShownObjects& shown,
+                             Api& api) const = 0;
+  // Changes nothing. The output is the record that an upgrade would make, as JSON. Helm reads no
+  // history and checks no object, so this gives a manifest where a rehearsal stops too early.
+  virtual io::Exit render(const ReleaseId& id, int revision, const HelmInput& input,
+                          io::Duration timeout) const = 0;
+  virtual std::unique_ptr<RunningHelm> start(const HelmCall& call,
+                                             const HelmInput& input) const = 0;
 };
 
 // Helm's error, without the warnings and advice around it. It may hold secrets and be very long:
@@ -48,9 +51,8 @@ std::string helm_error_text(const io::Exit& exit);
 
 // Then the cause is in the workloads or the hooks, and not in Helm's words.
 bool failed_while_waiting(const io::Exit& exit);
-bool could_not_reach_cluster(const io::Exit& exit);
-
+bool could_not_reach_cluster(std::string_view errors);
 // Whether Helm gave up, before writing anything, because another Helm was at work.
-bool lost_the_race(const io::Exit& exit);
+bool lost_the_race(std::string_view errors);
 
 } // namespace reconcile

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include <fmt/core.h>
+#include <utility>
 
 #include "chartcache/base/file.hpp"
 #include "reconcile/helm/mirrored.hpp"
@@ -41,6 +42,28 @@ std::optional<ReleaseId> release_of(const io::Value& record, int number) {
   const io::Value& metadata = record["metadata"];
   const ReleaseId id{metadata["namespace"].text(), metadata["labels"]["name"].text()};
   return metadata["name"].text() == record_name(id.name, number) ? std::optional(id) : std::nullopt;
+}
+
+// Version 0.2.0 could overwrite the description by which it knew a working copy. But a copy has
+// its original's time, to the nanosecond.
+bool is_unmarked_copy(const Revision& revision, const Release& release) {
+  return revision.description == fmt::format("Abandoned; {}", failed_by_us) &&
+         !revision.began.empty() &&
+         std::ranges::any_of(release.revisions, [&](const Revision& other) {
+           return other.number < revision.number && other.began == revision.began &&
+                  other.version == revision.version;
+         });
+}
+
+void find_open_copies(Release& release, const std::vector<Revision>& summaries) {
+  for (auto& revision : release.revisions) {
+    if (is_unmarked_copy(revision, release)) revision.copy = CopyState::open;
+  }
+  for (const auto* revisions : {&summaries, &std::as_const(release.revisions)}) {
+    for (const auto& revision : *revisions) {
+      if (revision.copy == CopyState::open) release.open_copies.insert(revision.number);
+    }
+  }
 }
 
 } // namespace
@@ -145,6 +168,7 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
     }
   }
   std::ranges::reverse(release.revisions);
+  find_open_copies(release, summaries);
   release.seen_at = reader_.now();
   release.is_from_listing =
       release.newest() != nullptr && release.newest()->labels.has(mirrored_label);

@@ -1,6 +1,6 @@
 #include "reconcile/helm/history_writer.hpp"
 
-#include "reconcile/kube/dry_run.hpp"
+#include <functional>
 
 namespace reconcile {
 
@@ -33,6 +33,24 @@ std::optional<Revision> HistoryWriter::copy_record(const ReleaseId& id, int orig
   return written ? std::optional(decode_record(*written, storage_)) : std::nullopt;
 }
 
+std::optional<Revision> HistoryWriter::close_copy(const ReleaseId& id, const Revision& open,
+                                                  int original, const RecordCopy& copy) {
+  const auto found = api_.get(records_in(storage_, id.ns), record_name(id.name, original));
+  if (!found) return std::nullopt;
+  return update(id, open, [&](const io::Value& /*before*/) {
+    io::Value record = copy_of(*found, storage_, copy);
+    record.edit("metadata").edit("resourceVersion") = open.resource_version;
+    return record;
+  });
+}
+
+bool HistoryWriter::remove_copy(const ReleaseId& id, const Revision& open) {
+  const std::string path = records_in(storage_, id.ns).path(record_name(id.name, open.number));
+  io::Value options;
+  options.edit("preconditions").edit("resourceVersion") = open.resource_version;
+  return api_.write("DELETE", path, options, path, std::mem_fn(&io::Value::is_null)).has_value();
+}
+
 std::optional<Revision> HistoryWriter::update(const ReleaseId& id, const Revision& revision,
                                               const std::function<io::Value(io::Value)>& change) {
   const std::string path = records_in(storage_, id.ns).path(record_name(id.name, revision.number));
@@ -45,30 +63,6 @@ std::optional<Revision> HistoryWriter::update(const ReleaseId& id, const Revisio
            now["metadata"]["labels"] == changed["metadata"]["labels"];
   });
   return written ? std::optional(decode_record(*written, storage_)) : std::nullopt;
-}
-
-std::optional<Reply> HistoryWriter::dry_run_record(const ReleaseId& id, int newest,
-                                                   const io::Value& payload) {
-  const Resource records = records_in(storage_, id.ns);
-  const io::Value labels =
-      io::Value::map({{"owner", "helm"}, {"name", id.name}, {"status", "pending-upgrade"}});
-  io::Value record = io::Value::map(
-      {{"metadata",
-        io::Value::map({{"name", record_name(id.name, newest + 1)}, {"labels", labels}})}});
-  if (storage_ == Storage::secret) record.edit("type") = "helm.sh/release.v1";
-  record.edit("data").edit("release") = encode_payload(payload, storage_);
-  const std::string dry_run = "?dryRun=All";
-
-  Reply reply = send_dry_run(api_, "POST", records.path() + dry_run, record);
-  if (reply.ok()) {
-    reply = send_dry_run(api_, "PATCH", records.path(record_name(id.name, newest)) + dry_run,
-                         io::Value::map());
-    // Helm updates and never patches, so it may well lack that right.
-    if (reply.status == 403 && io::contains(reply.message(), "cannot patch")) return std::nullopt;
-  }
-  // A conflict means another writer, which is found out where it matters.
-  if (reply.ok() || reply.is_conflict() || reply.is_absent()) return std::nullopt;
-  return reply;
 }
 
 } // namespace reconcile

@@ -22,10 +22,11 @@ class HistoryWriter {
 
   // Stores revision `original` again. Nothing if another writer has taken the copy's number.
   std::optional<Revision> copy_record(const ReleaseId& id, int original, const RecordCopy& copy);
-
-  // Has the server try out, and not keep, the writes by which Helm records a revision with this
-  // payload. Returns its refusal, if there is one.
-  std::optional<Reply> dry_run_record(const ReleaseId& id, int newest, const io::Value& payload);
+  // The same, in place of the working copy `open`.
+  std::optional<Revision> close_copy(const ReleaseId& id, const Revision& open, int original,
+                                     const RecordCopy& copy);
+  // False if another has changed it since it was read.
+  bool remove_copy(const ReleaseId& id, const Revision& open);
 
  private:
   std::optional<Revision> update(const ReleaseId& id, const Revision& revision,

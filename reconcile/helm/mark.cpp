@@ -31,11 +31,6 @@ std::string Mark::labels() const {
                      previous_label, previous, run_label, run, last_label, is_last);
 }
 
-bool Mark::continues(const Revision& newest) const {
-  const auto earlier = on(newest.number, newest.labels);
-  return earlier && earlier->target_set == target_set;
-}
-
 std::optional<Mark> Mark::on(int revision, const io::Value& labels) {
   if (labels[format_label].integer() != mark_format) return std::nullopt;
   if (labels[revision_label].integer() != revision) return std::nullopt;

@@ -28,8 +28,6 @@ struct Mark {
 
   // The argument of Helm's --labels.
   std::string labels() const;
-  // Whether an earlier run with the same targets made this revision.
-  bool continues(const Revision& newest) const;
   // Later revisions inherit labels, so a mark counts only on the revision that it names.
   static std::optional<Mark> on(int revision, const io::Value& labels);
 };

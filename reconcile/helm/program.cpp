@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <fmt/core.h>
+#include <functional>
 
+#include "chartcache/base/json.hpp"
 #include "reconcile/helm/values.hpp"
 #include "reconcile/kube/helm_variables.hpp"
 
@@ -60,6 +62,14 @@ HelmVersion ask_version(const io::Path& path, const io::Environment& environment
               get_helm);
 }
 
+// With no credentials: the proxy adds them.
+std::string kubeconfig_for(const std::string& url) {
+  return Connection{.server = io::Url::parse(url),
+                    .cluster = io::Value::map({{"server", url}}),
+                    .user = io::Value::map()}
+      .as_kubeconfig();
+}
+
 class HelmProcess final : public RunningHelm {
  public:
   explicit HelmProcess(const io::ProcessOptions& options) : process_(options) {}
@@ -81,49 +91,61 @@ class HelmProgram final : public Helm {
 
   HelmVersion version() const override { return version_; }
 
-  io::Exit dry_run(const ReleaseId& id, const chartcache::VerifiedChart& chart,
-                   const io::Value& values, std::optional<int> assumed_newest,
-                   io::Duration timeout) const override {
-    io::ProcessOptions options = command(dry_run_arguments(id), chart, values);
-    if (!assumed_newest) return io::run(options, timeout);
+  Rehearsal rehearse(HelmCall call, const HelmInput& input, const ShownObjects& shown,
+                     Api& api) const override {
+    RehearsalProxy proxy(api, call.id, shown);
+    io::LoopbackServer server(std::bind_front(&RehearsalProxy::answer, &proxy));
+
+    call.runs_hooks = false;
+    io::Strings arguments = arguments_of(call);
+    if (input.chart != nullptr) arguments.insert(arguments.end(), {"--output", "json"});
+    io::ProcessOptions options = command(arguments, input);
+    options.attachment = kubeconfig_for(server.url());
+    options.environment.variables.erase("KUBECONFIG");
+    // Helm would keep a new cache on disk for each address.
+    options.environment.variables["KUBECACHEDIR"] = "/dev/null";
+    const io::Exit exit =
+        io::run(options, call.timeout, [&] { server.serve_for(io::Duration(5)); });
+
+    Rehearsal rehearsal = proxy.take_result();
+    if (!exit.succeeded()) {
+      rehearsal.error = io::replace_all(helm_error_text(exit), server.url(), "");
+    } else if (input.chart != nullptr) {
+      rehearsal.record = io::during("Helm's rehearsal of " + call.id.text(),
+                                    [&] { return io::parse_json(exit.output); });
+    }
+    return rehearsal;
+  }
+
+  io::Exit render(const ReleaseId& id, int revision, const HelmInput& input,
+                  io::Duration timeout) const override {
+    io::ProcessOptions options = command(dry_run_arguments(id), input);
     // `helm template` would not do: it always renders revision 1.
     const io::Descriptor history = io::memory_file(fmt::format(
         R"([{{"name": "{}", "namespace": "{}", "version": {}, "info": {{"status": "deployed"}}}}])",
-        id.name, id.ns, *assumed_newest));
+        id.name, id.ns, revision - 1));
     options.environment.variables["HELM_DRIVER"] = "memory";
     options.environment.variables["HELM_MEMORY_DRIVER_DATA"] =
         fmt::format("/proc/{}/fd/{}", getpid(), history.number());
     return io::run(options, timeout);
   }
 
-  std::unique_ptr<RunningHelm> start_upgrade(const UpgradeOptions& upgrade,
-                                             const chartcache::VerifiedChart& chart,
-                                             const io::Value& values) const override {
-    return std::make_unique<HelmProcess>(
-        command(upgrade_arguments(version_, upgrade), chart, values));
-  }
-
-  std::unique_ptr<RunningHelm> start_rollback(const ReleaseId& id, const Revision& to,
-                                              io::Duration timeout) const override {
-    return std::make_unique<HelmProcess>(command(rollback_arguments(version_, id, to, timeout)));
+  std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input) const override {
+    return std::make_unique<HelmProcess>(command(arguments_of(call), input));
   }
 
  private:
-  io::ProcessOptions command(io::Strings arguments) const {
-    progress_.trace("helm " + io::shell_command(arguments));
+  io::ProcessOptions command(io::Strings arguments, const HelmInput& input) const {
     io::ProcessOptions made = base_;
+    if (input.chart != nullptr) {
+      input.chart->verify_again();
+      arguments.push_back(input.chart->path());
+      made.input = values_for_helm(input.values);
+    }
+    progress_.trace("helm " + io::shell_command(arguments));
     made.arguments = std::move(arguments);
     made.arguments.insert(made.arguments.end(),
                           {"--kubeconfig", io::ProcessOptions::attachment_path});
-    return made;
-  }
-
-  io::ProcessOptions command(io::Strings arguments, const chartcache::VerifiedChart& chart,
-                             const io::Value& values) const {
-    chart.verify_again();
-    arguments.push_back(chart.path());
-    io::ProcessOptions made = command(std::move(arguments));
-    made.input = values_for_helm(values);
     return made;
   }
 

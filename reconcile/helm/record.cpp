@@ -15,6 +15,7 @@
 namespace reconcile {
 namespace {
 
+constexpr const char* copy_label = "helm-reconcile/copy";
 constexpr std::size_t max_payload_size = io::mebibytes(32);
 
 // Helm writes base64 of gzip of JSON. The API adds a second base64 to a Secret.
@@ -43,6 +44,18 @@ io::Value parse_payload(const std::string& json) {
   return payload;
 }
 
+// As "3.open". Later revisions inherit labels, so it counts only on the revision that it names.
+std::string copy_label_of(int number, CopyState state) {
+  return fmt::format("{}.{}", number, state == CopyState::open ? "open" : "closed");
+}
+
+CopyState copy_state_of(int number, const io::Value& labels) {
+  for (const CopyState state : {CopyState::open, CopyState::closed}) {
+    if (labels[copy_label].text() == copy_label_of(number, state)) return state;
+  }
+  return CopyState::none;
+}
+
 } // namespace
 
 Storage storage_from(const io::Environment& environment) {
@@ -57,12 +70,15 @@ Revision summarise_record(const io::Value& object) {
   const io::Value& metadata = object["metadata"];
   const io::Value& labels = metadata["labels"];
   const auto number = std::clamp<std::int64_t>(labels["version"].integer(), 0, INT_MAX / 2);
+  const CopyState copy = copy_state_of(static_cast<int>(number), labels);
+  const Status status = status_named(labels["status"].text());
   return {.number = static_cast<int>(number),
-          .status = status_named(labels["status"].text()),
+          .status = copy != CopyState::none && status == Status::deployed ? Status::failed : status,
           // Helm's own modifiedAt label is stale, and by the clock of whoever ran it.
           .created = io::parse_time(metadata["creationTimestamp"].text()),
           .resource_version = metadata["resourceVersion"].text(),
-          .labels = labels};
+          .labels = labels,
+          .copy = copy};
 }
 
 Revision decode_record(const io::Value& object, Storage storage) {
@@ -86,6 +102,8 @@ void read_payload(const io::Value& payload, Revision& revision) {
   revision.version = io::printable_line(chart["version"].text());
   revision.app_version = io::printable_line(chart["appVersion"].text());
   revision.description = payload["info"]["description"].text();
+  revision.began = payload["info"]["last_deployed"].text();
+  if (revision.description == working_copy_description) revision.copy = CopyState::open;
   revision.manifest = payload["manifest"].text();
   for (const auto& hook : payload["hooks"].items()) {
     revision.hooks += "\n---\n" + hook["manifest"].text() + "\n";
@@ -120,7 +138,10 @@ io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& co
 
   io::Value labels = object["metadata"]["labels"];
   labels.edit("version") = std::to_string(copy.number);
-  labels.edit("status") = name_of(copy.status);
+  // An upgrade finds its base by this label alone. All that people see comes from the payload.
+  labels.edit("status") = name_of(copy.is_upgrade_base ? Status::deployed : copy.status);
+  if (copy.state != CopyState::none)
+    labels.edit(copy_label) = copy_label_of(copy.number, copy.state);
   io::Value record = io::Value::map(
       {{"metadata", io::Value::map({{"name", record_name(labels["name"].text(), copy.number)},
                                     {"labels", labels}})}});

@@ -26,6 +26,8 @@ constexpr auto refusals = std::to_array<Refusal>({
     {"updates to parameters are forbidden", "field-immutable"},
     {"pod updates may not change fields", "field-immutable"},
     {"Apply failed with", "field-conflict"},
+    {"$setElementOrder", "duplicate-list-key"},
+    {"duplicate entries for key", "duplicate-list-key"},
     {" is invalid: ", "write-rejected"},
     {" is forbidden: ", "write-rejected"},
     {"denied the request", "write-rejected"},

@@ -7,10 +7,13 @@
 
 namespace reconcile {
 
-ServedManifest with_served_apis(const std::string& manifest, LiveObjects& objects) {
+ServedManifest with_served_apis(const std::string& manifest, LiveObjects& objects,
+                                const Objects& coming_crds) {
   ServedManifest served;
   served.text =
       with_api_versions(manifest, [&](const std::string& stored, const std::string& kind) {
+        if (has_crd_of({.kind = kind, .group = io::split(stored, '/').front()}, coming_crds))
+          return stored;
         std::string now =
             io::during("cannot tell whether the cluster serves " + io::printable_line(stored),
                        [&] { return objects.served_version(stored, kind); });

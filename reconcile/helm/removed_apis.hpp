@@ -15,8 +15,10 @@ struct ServedManifest {
   std::set<std::string> changes; // As "PodDisruptionBudget in policy/v1beta1 is now in policy/v1".
 };
 
-// Throws Fault::connection while discovery is incomplete for one of its groups.
-ServedManifest with_served_apis(const std::string& manifest, LiveObjects& objects);
+// The kinds of `coming_crds` count as served. Throws Fault::connection while discovery is
+// incomplete for one of its groups.
+ServedManifest with_served_apis(const std::string& manifest, LiveObjects& objects,
+                                const Objects& coming_crds = {});
 
 // `api-removed`
 Finding removed_apis_finding(const ReleaseId& id, const std::string& evidence);

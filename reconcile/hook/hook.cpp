@@ -150,7 +150,8 @@ class HookRun {
     try {
       Prepared prepared = prepare_upgrade(targets_, services_);
       std::erase_if(prepared.plan.releases, [](const ReleasePlan& release) {
-        return !release.facts.has_goal<Stay>() || !release.has_step(Action::restore_settings);
+        return release.facts.move != Move::stay ||
+               !has_step(release.steps, Action::restore_settings);
       });
       if (prepared.plan.releases.empty() || deciding_blocker(prepared.plan.findings) != nullptr)
         return;

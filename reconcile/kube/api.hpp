@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "chartcache/net/http.hpp"
 #include "reconcile/kube/connection.hpp"
 #include "reconcile/kube/reader.hpp"
 
@@ -32,6 +33,9 @@ class Api : public ClusterReader {
 
   // Returns any answer. A PATCH is a JSON merge patch, and APPLY a server-side apply.
   virtual Reply send(const std::string& method, const std::string& path, const io::Value& body) = 0;
+  // The same for another program's request, whose bytes stay as they are. `target` has the query.
+  virtual io::HttpResponse relay(const std::string& method, const std::string& target,
+                                 io::Strings headers, const std::string& body) = 0;
   // For an answer that is not JSON. It is tried once.
   virtual std::string read_raw(const std::string& path) = 0;
 

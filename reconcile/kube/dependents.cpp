@@ -12,25 +12,40 @@ constexpr int max_owner_depth = 5;
 } // namespace
 
 std::set<ObjectKey> Dependents::owned_by(const Value& live) {
-  std::set<ObjectKey> owned;
-  for (const auto& [key, metadata] : data_in(live["metadata"]["namespace"].text())) {
-    if (is_under(metadata, live["metadata"]["uid"].text(), max_owner_depth)) owned.insert(key);
-  }
-  return owned;
+  return owned_in(live["metadata"]["namespace"].text(), {live["metadata"]["uid"].text()});
 }
 
-std::map<ObjectKey, std::int64_t> Dependents::claims_of(const Value& stateful_set) {
-  std::map<ObjectKey, std::int64_t> claims;
-  const Value& metadata = stateful_set["metadata"];
+std::set<ObjectKey> Dependents::owned_by_any(const std::set<std::string>& uids) {
+  return uids.empty() ? std::set<ObjectKey>() : owned_in("", uids);
+}
+
+std::map<ObjectKey, SetClaim> Dependents::claims_of(const Value& stateful_set,
+                                                    const std::string& ns) {
+  std::map<ObjectKey, SetClaim> claims;
+  const std::string pod_prefix = stateful_set["metadata"]["name"].text() + "-";
   for (const auto& claim : stateful_set["spec"]["volumeClaimTemplates"].items()) {
-    const std::string prefix =
-        claim["metadata"]["name"].text() + "-" + metadata["name"].text() + "-";
-    for (const auto& [key, unused] : data_in(metadata["namespace"].text())) {
+    const std::string prefix = claim["metadata"]["name"].text() + "-" + pod_prefix;
+    for (const auto& [key, unused] : data_in(ns)) {
       if (!key.name.starts_with(prefix)) continue;
-      if (const auto pod = io::parse_integer(key.name.substr(prefix.size()))) claims[key] = *pod;
+      if (const auto pod = io::parse_integer(key.name.substr(prefix.size()))) claims[key] = {*pod};
     }
   }
+  if (claims.empty()) return claims;
+  reader_.for_each({"v1", "pods", ns}, {.metadata_only = true}, [&](const Value& pod) {
+    for (auto& [key, claim] : claims) {
+      if (pod["metadata"]["name"].text() == pod_prefix + std::to_string(claim.pod))
+        claim.has_pod = true;
+    }
+  });
   return claims;
+}
+
+std::set<ObjectKey> Dependents::owned_in(const std::string& ns, const std::set<std::string>& uids) {
+  std::set<ObjectKey> owned;
+  for (const auto& [key, metadata] : data_in(ns)) {
+    if (is_under(metadata, uids, max_owner_depth)) owned.insert(key);
+  }
+  return owned;
 }
 
 const Objects& Dependents::data_in(const std::string& ns) {
@@ -53,18 +68,18 @@ const Objects& Dependents::data_in(const std::string& ns) {
   return data_[ns] = std::move(found);
 }
 
-bool Dependents::is_under(const Value& metadata, const std::string& uid, int depth) {
+bool Dependents::is_under(const Value& metadata, const std::set<std::string>& uids, int depth) {
   return std::ranges::any_of(metadata["ownerReferences"].items(), [&](const Value& owner) {
     const std::string& owner_uid = owner["uid"].text();
     // A pod's own claim is an ephemeral volume, which is meant to go with it.
     if (owner["kind"].text() == "Pod" || depth == 0) return false;
-    if (owner_uid == uid) return true;
+    if (uids.contains(owner_uid)) return true;
     if (!owners_.contains(owner_uid)) {
       const ObjectKey key{.kind = owner["kind"].text(), .name = owner["name"].text()};
       const auto live = objects_.find(key, owner, metadata["namespace"].text());
       owners_[owner_uid] = live.value_or(Value())["metadata"];
     }
-    return is_under(owners_.at(owner_uid), uid, depth - 1);
+    return is_under(owners_.at(owner_uid), uids, depth - 1);
   });
 }
 

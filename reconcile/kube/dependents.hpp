@@ -10,6 +10,14 @@
 
 namespace reconcile {
 
+// A claim that a StatefulSet makes for one of its pods.
+struct SetClaim {
+  std::int64_t pod = 0; // Its number.
+  bool has_pod = false;
+
+  friend bool operator==(const SetClaim&, const SetClaim&) = default;
+};
+
 // Finds the objects with data that Kubernetes deletes together with another object. All keys that
 // it returns have their namespace.
 class Dependents {
@@ -18,13 +26,16 @@ class Dependents {
 
   // Those that `live` owns, directly or through other objects.
   std::set<ObjectKey> owned_by(const io::Value& live);
-  // The claims that a StatefulSet has made from its templates, with the number of each one's pod.
-  std::map<ObjectKey, std::int64_t> claims_of(const io::Value& stateful_set);
+  // The same for the objects with these UIDs, in any namespace.
+  std::set<ObjectKey> owned_by_any(const std::set<std::string>& uids);
+  // The claims that are named after a StatefulSet's templates. The set need not exist.
+  std::map<ObjectKey, SetClaim> claims_of(const io::Value& stateful_set, const std::string& ns);
 
  private:
   // The metadata of each object with data, in one namespace or, for an empty one, anywhere.
   const Objects& data_in(const std::string& ns);
-  bool is_under(const io::Value& metadata, const std::string& uid, int depth);
+  std::set<ObjectKey> owned_in(const std::string& ns, const std::set<std::string>& uids);
+  bool is_under(const io::Value& metadata, const std::set<std::string>& uids, int depth);
 
   ClusterReader& reader_;
   LiveObjects& objects_;

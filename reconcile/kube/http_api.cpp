@@ -15,6 +15,8 @@ using io::Fault;
 
 // Several reads run side by side, and each holds one answer. One object takes a few MiB at most.
 constexpr std::size_t max_answer_size = io::mebibytes(16);
+// Helm reads the whole history of a release in one page.
+constexpr std::size_t max_relayed_size = io::mebibytes(512);
 constexpr int max_pages = 2000;
 constexpr int max_restarts = 3;
 
@@ -111,6 +113,15 @@ Reply HttpApi::send(const std::string& method, const std::string& path, const io
     request.body = io::to_json(body);
   }
   return reply_of(ask(std::move(request), path));
+}
+
+io::HttpResponse HttpApi::relay(const std::string& method, const std::string& target,
+                                io::Strings headers, const std::string& body) {
+  return ask({.method = method,
+              .headers = std::move(headers),
+              .body = body,
+              .size_limit = max_relayed_size},
+             target);
 }
 
 std::string HttpApi::kubernetes_version() {

@@ -25,6 +25,8 @@ class HttpApi final : public Api {
   std::unique_ptr<Api> sibling(io::Duration stall_timeout) const override;
   void ignore_stop_requests() override { uninterruptible_ = true; }
   Reply send(const std::string& method, const std::string& path, const io::Value& body) override;
+  io::HttpResponse relay(const std::string& method, const std::string& target, io::Strings headers,
+                         const std::string& body) override;
   std::string read_raw(const std::string& path) override;
 
  private:

@@ -6,14 +6,6 @@
 
 namespace reconcile {
 
-std::string owner_of(const io::Value& live) {
-  const io::Value& annotations = live["metadata"]["annotations"];
-  const std::string& release = annotations["meta.helm.sh/release-name"].text();
-  const std::string& manager = live["metadata"]["labels"]["app.kubernetes.io/managed-by"].text();
-  if (manager != "Helm" || release.empty()) return {};
-  return io::printable_line(annotations["meta.helm.sh/release-namespace"].text() + "/" + release);
-}
-
 std::optional<Resource> LiveObjects::resource_of(const ObjectKey& key, const io::Value& object,
                                                  const std::string& release_namespace) {
   const std::string& api_version = object["apiVersion"].text();
@@ -72,6 +64,18 @@ std::optional<io::Value> LiveObjects::find(const ObjectKey& key, const io::Value
   return resource ? reader_.get(*resource, key.name) : std::nullopt;
 }
 
+void LiveObjects::create(Api& writer, const ObjectKey& key, io::Value object,
+                         const ReleaseId& release) {
+  const auto resource = resource_of(key, object, release.ns);
+  if (!resource) return;
+  io::Value& metadata = object.edit("metadata");
+  metadata.edit("labels").edit("app.kubernetes.io/managed-by") = "Helm";
+  metadata.edit("annotations").edit("meta.helm.sh/release-name") = release.name;
+  metadata.edit("annotations").edit("meta.helm.sh/release-namespace") = release.ns;
+  writer.write("POST", resource->path() + "?fieldManager=helm", object, resource->path(key.name),
+               [](const io::Value& now) { return !now.is_null(); });
+}
+
 void LiveObjects::remove(Api& writer, const ObjectKey& key, const io::Value& live,
                          const std::string& release_namespace) {
   const auto resource = resource_of(key, live, release_namespace);
@@ -81,22 +85,22 @@ void LiveObjects::remove(Api& writer, const ObjectKey& key, const io::Value& liv
                       {"preconditions", io::Value::map({{"uid", live["metadata"]["uid"]}})}});
   const std::string path = resource->path(key.name);
   writer.write("DELETE", path, options, path, [&](const io::Value& now) {
-    return now["metadata"]["uid"] != live["metadata"]["uid"] ||
-           now["metadata"].has("deletionTimestamp");
+    return now["metadata"]["uid"] != live["metadata"]["uid"] || is_terminating(now);
   });
 }
 
-std::optional<std::size_t> LiveObjects::count_instances(const io::Value& crd) {
+std::optional<std::set<std::string>> LiveObjects::instances_of(const io::Value& crd) {
   const io::Value& spec = crd["spec"];
   for (const auto& version : spec["versions"].items()) {
     if (!version["served"].is_true()) continue;
     const Resource resource{spec["group"].text() + "/" + version["name"].text(),
                             spec["names"]["plural"].text()};
-    std::size_t count = 0;
+    std::set<std::string> uids;
+    const auto add = [&](const io::Value& object) {
+      uids.insert(object["metadata"]["uid"].text());
+    };
     try {
-      if (reader_.for_each(resource, {.metadata_only = true}, [&](const io::Value&) { ++count; })) {
-        return count;
-      }
+      if (reader_.for_each(resource, {.metadata_only = true}, add)) return uids;
     } catch (const io::Error& error) {
       if (error.fault() == io::Fault::interrupted) throw;
       // Another version may be served without the conversion webhook that failed this one.

@@ -2,15 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "reconcile/kube/api.hpp"
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/release.hpp"
 
 namespace reconcile {
-
-// The release that Helm takes a live object to belong to, as NAMESPACE/NAME; empty for none.
-std::string owner_of(const io::Value& live);
 
 // The live side of the objects in a manifest.
 class LiveObjects {
@@ -32,12 +31,14 @@ class LiveObjects {
   std::optional<io::Value> find(const ObjectKey& key, const io::Value& object,
                                 const std::string& release_namespace);
 
+  // As Helm would for this release. It is no fault if the object exists by now.
+  void create(Api& writer, const ObjectKey& key, io::Value object, const ReleaseId& release);
   // Deletes this very object, and no other that has taken its name since.
   void remove(Api& writer, const ObjectKey& key, const io::Value& live,
               const std::string& release_namespace);
 
-  // How many objects a live CRD has, in all namespaces; nothing if they cannot be listed.
-  std::optional<std::size_t> count_instances(const io::Value& crd);
+  // The UIDs of a live CRD's objects, in all namespaces; nothing if they cannot be listed.
+  std::optional<std::set<std::string>> instances_of(const io::Value& crd);
 
  private:
   ClusterReader& reader_;

@@ -1,5 +1,6 @@
 #include "reconcile/kube/readiness.hpp"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace reconcile {
@@ -25,6 +26,8 @@ Pods pods_of(const Value& workload) {
             status["numberAvailable"].integer()};
   }
   const auto wanted = spec["replicas"].integer(1);
+  if (workload["kind"].text().starts_with("Replica")) // These do not replace their pods.
+    return {.wanted = wanted, .available = status["readyReplicas"].integer()};
   const auto updated = status["updatedReplicas"].integer();
   if (workload["kind"].text() == "StatefulSet") {
     const auto held_back = spec["updateStrategy"]["rollingUpdate"]["partition"].integer();
@@ -44,11 +47,24 @@ std::optional<std::string> unreadiness_of_job(const Value& job) {
   return "has not finished";
 }
 
+std::optional<std::string> unreadiness_of_pod(const Value& pod) {
+  const Value& status = pod["status"];
+  const auto is_ready = [](const Value& condition) {
+    return condition["type"].text() == "Ready" && condition["status"].text() == "True";
+  };
+  if (status["phase"].text() == "Succeeded" ||
+      std::ranges::any_of(status["conditions"].items(), is_ready))
+    return std::nullopt;
+  return fmt::format("is {}, and not ready", status["phase"].text());
+}
+
 } // namespace
 
 std::optional<std::string> unreadiness_of(const Value& workload) {
   const std::string& kind = workload["kind"].text();
   const Value& status = workload["status"];
+  if (is_terminating(workload)) return "is being deleted";
+  if (kind == "Pod") return unreadiness_of_pod(workload);
   if (kind == "Job") return unreadiness_of_job(workload);
   if (kind == "PersistentVolumeClaim")
     return status["phase"].text() == "Bound" ? std::nullopt : std::optional("is not bound");
@@ -78,12 +94,12 @@ std::vector<Unready> find_unready(LiveObjects& cluster, const Objects& objects,
   std::vector<Unready> unready;
   for (const auto& [key, object] : objects) {
     const bool is_awaited =
-        key.is_workload() || (key.kind == "Job" && key.group == "batch") ||
+        key.runs_pods() || (key.kind == "Job" && key.group == "batch") ||
         (key.group.empty() && (key.kind == "PersistentVolumeClaim" || key.kind == "Service"));
     if (!is_awaited) continue;
     if (const auto live = cluster.find(key, object, release_namespace)) {
       if (auto reason = unreadiness_of(*live)) unready.push_back({key, std::move(*reason), *live});
-    } else if (key.is_workload()) {
+    } else if (key.runs_pods() && key.kind != "Pod") { // An ended pod may have been cleaned up.
       unready.push_back({key, "does not exist"});
     }
   }

@@ -11,6 +11,8 @@ namespace reconcile {
 namespace {
 
 constexpr std::array<std::string_view, 3> workload_kinds{"Deployment", "StatefulSet", "DaemonSet"};
+constexpr std::array<std::string_view, 3> other_pod_kinds{"Pod", "ReplicaSet",
+                                                          "ReplicationController"};
 
 io::Strings annotation_words(const io::Value& document, std::string_view annotation) {
   const std::string& list = document["metadata"]["annotations"][annotation].text();
@@ -43,14 +45,6 @@ Hook hook_settings_of(const io::Value& document) {
           .deleted_on_failure = !is_crd && has("hook-failed")};
 }
 
-ObjectKey key_of(const io::Value& object) {
-  const io::Strings api = io::split(object["apiVersion"].text(), '/');
-  return {.kind = object["kind"].text(),
-          .name = object["metadata"]["name"].text(),
-          .group = api.size() > 1 ? api.front() : "",
-          .ns = object["metadata"]["namespace"].text()};
-}
-
 // Most of a CRD chart is text in which "Deployment" occurs, but never as the whole of a kind.
 bool may_hold_workload(std::string_view document) {
   for (auto at = document.find("kind"); at != std::string_view::npos;
@@ -58,12 +52,22 @@ bool may_hold_workload(std::string_view document) {
     const auto start = document.find_first_not_of("\"': ", at + 4);
     if (start == std::string_view::npos) break;
     const auto starts_here = [&](auto kind) { return document.substr(start).starts_with(kind); };
-    if (std::ranges::any_of(workload_kinds, starts_here)) return true;
+    if (std::ranges::any_of(workload_kinds, starts_here) ||
+        std::ranges::any_of(other_pod_kinds, starts_here))
+      return true;
   }
   return false;
 }
 
 } // namespace
+
+ObjectKey key_of(const io::Value& object) {
+  const io::Strings api = io::split(object["apiVersion"].text(), '/');
+  return {.kind = object["kind"].text(),
+          .name = object["metadata"]["name"].text(),
+          .group = api.size() > 1 ? api.front() : "",
+          .ns = object["metadata"]["namespace"].text()};
+}
 
 std::string ObjectKey::text() const {
   return io::printable_line(kind + " " + (ns.empty() ? name : ns + "/" + name));
@@ -75,6 +79,11 @@ std::string ObjectKey::resource() const {
 
 bool ObjectKey::is_workload() const {
   return group == "apps" && std::ranges::find(workload_kinds, kind) != workload_kinds.end();
+}
+
+bool ObjectKey::runs_pods() const {
+  return is_workload() ||
+         ((group.empty() || group == "apps") && std::ranges::count(other_pod_kinds, kind) > 0);
 }
 
 bool ObjectKey::holds_data() const {
@@ -127,7 +136,7 @@ Objects parse_workloads(std::string_view text, const std::string& release_namesp
     // A block scalar at the very end must keep its line break.
     workloads.merge(parse_manifest(std::string(document) + "\n", release_namespace).objects);
   }
-  std::erase_if(workloads, [](const auto& entry) { return !entry.first.is_workload(); });
+  std::erase_if(workloads, [](const auto& entry) { return !entry.first.runs_pods(); });
   return workloads;
 }
 
@@ -137,6 +146,28 @@ Objects without(const Objects& these, const Objects& those) {
     if (!those.contains(entry.first)) rest.insert(entry);
   }
   return rest;
+}
+
+const io::Value& object_in(const Objects& objects, const ObjectKey& key) {
+  static const io::Value absent;
+  const auto found = objects.find(key);
+  return found == objects.end() ? absent : found->second;
+}
+
+bool has_crd_of(const ObjectKey& key, const Objects& objects) {
+  return std::ranges::any_of(objects, [&](const auto& entry) {
+    const io::Value& spec = entry.second["spec"];
+    return entry.first.is_crd() && spec["group"].text() == key.group &&
+           spec["names"]["kind"].text() == key.kind;
+  });
+}
+
+std::string owner_of(const io::Value& live) {
+  const io::Value& annotations = live["metadata"]["annotations"];
+  const std::string& release = annotations["meta.helm.sh/release-name"].text();
+  const std::string& manager = live["metadata"]["labels"]["app.kubernetes.io/managed-by"].text();
+  if (manager != "Helm" || release.empty()) return {};
+  return io::printable_line(annotations["meta.helm.sh/release-namespace"].text() + "/" + release);
 }
 
 bool is_kept(const io::Value& object) {

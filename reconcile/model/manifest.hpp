@@ -23,7 +23,10 @@ struct ObjectKey {
   // Its kind, as kubectl takes it.
   std::string resource() const;
   bool is_crd() const { return kind == "CustomResourceDefinition"; }
+  // A Deployment, StatefulSet or DaemonSet.
   bool is_workload() const;
+  // A workload, a bare pod, or the older kinds that keep pods running.
+  bool runs_pods() const;
   // Deleting it destroys more than the object itself.
   bool holds_data() const;
   friend auto operator<=>(const ObjectKey&, const ObjectKey&) = default;
@@ -52,16 +55,32 @@ struct Manifest {
   Objects hook_objects_at(const std::string& action) const;
 };
 
+// With the namespace that the object itself names.
+ObjectKey key_of(const io::Value& object);
+
 // Whether an object has no namespace. Charts often give it one, which the API server ignores.
 using IsClusterWide = std::function<bool(const ObjectKey&, const io::Value&)>;
 
 Manifest parse_manifest(std::string_view text, const std::string& release_namespace,
                         const IsClusterWide& is_cluster_wide = {});
-// Only its Deployments, StatefulSets and DaemonSets, without the cost of parsing the rest.
+// Only its objects that run pods, without the cost of parsing the rest.
 Objects parse_workloads(std::string_view text, const std::string& release_namespace);
 
 // The objects of `these` that `those` lacks.
 Objects without(const Objects& these, const Objects& those);
+
+// Null if `objects` lacks it.
+const io::Value& object_in(const Objects& objects, const ObjectKey& key);
+
+// Whether one of the CRDs among `objects` is that of this object's kind.
+bool has_crd_of(const ObjectKey& key, const Objects& objects);
+
+// The release that Helm takes a live object to belong to, as NAMESPACE/NAME; empty for none.
+std::string owner_of(const io::Value& live);
+
+inline bool is_terminating(const io::Value& live) {
+  return live["metadata"].has("deletionTimestamp");
+}
 
 // Whether helm.sh/resource-policy stops Helm from deleting it.
 bool is_kept(const io::Value& object);

@@ -1,5 +1,7 @@
 #include "reconcile/model/manifest_writer.hpp"
 
+#include <algorithm>
+
 #include "chartcache/base/error.hpp"
 #include "chartcache/base/yaml.hpp"
 #include "chartcache/base/yaml_writer.hpp"
@@ -24,6 +26,21 @@ std::string write_manifest(const Objects& objects) {
     text += "---\n" + written;
   }
   return text;
+}
+
+std::string with_objects(std::string_view manifest, Objects objects,
+                         const std::string& release_namespace) {
+  std::string text;
+  for (const std::string_view document : io::cut_yaml_documents(manifest)) {
+    const Objects own = parse_manifest(document, release_namespace).objects;
+    const auto fits = [&](const auto& each) {
+      return object_in(objects, each.first) == each.second;
+    };
+    if (own.empty() || !std::ranges::all_of(own, fits)) continue;
+    text += std::string(document) + (document.ends_with('\n') ? "" : "\n");
+    for (const auto& [key, object] : own) objects.erase(key);
+  }
+  return text + write_manifest(objects);
 }
 
 std::string with_api_versions(std::string_view manifest, const ApiVersionFor& api_version_for) {

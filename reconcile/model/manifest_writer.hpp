@@ -10,6 +10,10 @@ namespace reconcile {
 
 std::string write_manifest(const Objects& objects);
 
+// The manifest of exactly these objects. Each document of `manifest` that fits keeps its bytes.
+std::string with_objects(std::string_view manifest, Objects objects,
+                         const std::string& release_namespace);
+
 // The apiVersion that an object should have; empty if it should go.
 using ApiVersionFor =
     std::function<std::string(const std::string& api_version, const std::string& kind)>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "chartcache/base/text.hpp"
 
@@ -94,7 +95,7 @@ const Revision* Release::last_good() const {
   const auto end = std::find_if(revisions.rbegin(), revisions.rend(), was_uninstalled);
   if (deployed() != nullptr && end == revisions.rend()) return deployed();
   const auto found = std::find_if(revisions.rbegin(), end, was_deployed);
-  return found == end ? newest() : &*found;
+  return found == end ? last_attempt() : &*found;
 }
 
 int Release::revision_to_return_to() const {
@@ -105,6 +106,25 @@ int Release::revision_to_return_to() const {
 const Revision* Release::last_attempt() const {
   const auto found = std::find_if_not(revisions.rbegin(), revisions.rend(), is_working_copy);
   return found == revisions.rend() ? newest() : &*found;
+}
+
+Release Release::without_copies() const {
+  Release real = *this;
+  if (!std::ranges::all_of(revisions, is_working_copy))
+    std::erase_if(real.revisions, is_working_copy);
+  return real;
+}
+
+std::vector<int> Release::recent_writers() const {
+  std::vector<int> numbers;
+  for (const auto& revision : std::views::reverse(revisions)) {
+    if (is_working_copy(revision)) continue;
+    numbers.push_back(revision.number);
+    // A superseded rollback reads the same whether it has finished or not.
+    if (was_deployed(revision) && !is_rollback(revision)) break;
+  }
+  for (const auto& revision : also_deployed) numbers.push_back(revision.number);
+  return numbers;
 }
 
 std::optional<io::Duration> Release::age() const {

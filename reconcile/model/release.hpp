@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,14 @@ std::string_view name_of(Status status);
 Status status_named(std::string_view name);
 bool is_pending(Status status);
 
+// Helm finds what to change by comparing two stored manifests. Where the one that it would take
+// does not tell what is in the cluster, we store a working copy that does.
+enum class CopyState {
+  none,
+  open,   // Its manifest is a mix, so a rollback to it would mislead.
+  closed, // It has since been made a true copy of another revision.
+};
+
 // One record of Helm's history.
 struct Revision {
   int number = 0;
@@ -50,6 +59,7 @@ struct Revision {
   std::optional<io::Time> created; // By the API server's clock.
   std::string resource_version;
   io::Value labels;
+  CopyState copy = CopyState::none;
 
   // Why the record cannot be read. If so, all that follows is empty.
   std::string damage;
@@ -58,6 +68,7 @@ struct Revision {
   std::string version;
   std::string app_version;
   std::string description;
+  std::string began; // As its Helm wrote it, by that machine's clock.
   std::string manifest;
   std::string hooks; // Their manifests.
   io::Value values;  // The user's.
@@ -76,12 +87,9 @@ inline bool is_rollback(const Revision& revision) {
 // Whether it ever was the deployed one.
 bool was_deployed(const Revision& revision);
 
-// `repair` stores such a revision for Helm to compare with. No Helm ever works on it.
+// Version 0.2.0 knew a working copy by this alone.
 constexpr std::string_view working_copy_description = "Working copy, made by helm-reconcile";
-inline bool is_working_copy(const Revision& revision) {
-  return revision.description == working_copy_description;
-}
-
+inline bool is_working_copy(const Revision& revision) { return revision.copy != CopyState::none; }
 // Later runs know such a revision by these last words of its description.
 constexpr std::string_view failed_by_us = "marked as failed by helm-reconcile";
 inline bool was_failed_by_us(const Revision& revision) {
@@ -96,6 +104,8 @@ struct Release {
   std::vector<Revision> revisions;
   // Earlier revisions that also claim to be deployed.
   std::vector<Revision> also_deployed;
+  // The numbers of its open working copies, however old.
+  std::set<int> open_copies;
   // Old failed or pending revisions that were too many to read.
   std::size_t skipped_attempts = 0;
   io::Time seen_at;             // By the API server's clock.
@@ -114,6 +124,10 @@ struct Release {
   // The newest that is no working copy.
   const Revision* last_attempt() const;
 
+  // Without its working copies, open or closed.
+  Release without_copies() const;
+  // The revisions that have written since the last sure success, and that one.
+  std::vector<int> recent_writers() const;
   // The newest revision's age, if that is known.
   std::optional<io::Duration> age() const;
 };

@@ -1,5 +1,8 @@
 #include "reconcile/model/step.hpp"
 
+#include <algorithm>
+#include <functional>
+
 namespace reconcile {
 
 std::string_view name_of(Action action) {
@@ -11,6 +14,10 @@ std::string_view name_of(Action action) {
     case Action::mark_superseded: return "mark-superseded";
     case Action::remove: return "remove";
     case Action::copy_record: return "copy-record";
+    case Action::close_copy: return "close-copy";
+    case Action::remove_copy: return "remove-copy";
+    case Action::create_crds: return "create-crds";
+    case Action::mark_run: return "mark-run";
     case Action::ask_owner: return "ask-owner";
     case Action::rollback: return "rollback";
     case Action::upgrade: return "upgrade";
@@ -18,6 +25,31 @@ std::string_view name_of(Action action) {
     case Action::verify: break;
   }
   return "verify";
+}
+
+bool Step::is_answered(const ObjectKey& key) const {
+  return rehearsal && (rehearsal->stored.contains(key) ||
+                       (is_rehearsed() &&
+                        std::ranges::count(rehearsal->rejected, key, &RejectedWrite::key) == 0));
+}
+
+bool Step::edits_record() const {
+  return action == Action::mark_failed || action == Action::mark_superseded ||
+         action == Action::copy_record || action == Action::close_copy ||
+         action == Action::remove_copy;
+}
+
+bool Step::ignores_pending() const {
+  return edits_record() || action == Action::remove || action == Action::rollback;
+}
+
+bool has_step(const Steps& steps, Action action) {
+  return std::ranges::count(steps, action, &Step::action) > 0;
+}
+
+const Step* last_helm_step(const Steps& steps) {
+  const auto found = std::find_if(steps.rbegin(), steps.rend(), std::mem_fn(&Step::runs_helm));
+  return found == steps.rend() ? nullptr : &*found;
 }
 
 } // namespace reconcile

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/rehearsal.hpp"
 #include "reconcile/model/release.hpp"
 
 namespace reconcile {
@@ -11,11 +14,15 @@ namespace reconcile {
 enum class Action {
   pull,            // Have the verified chart in hand.
   get_values,      // Take the user's values from `revision`.
+  create_crds,     // Make `objects`, without which Helm cannot read a manifest.
   save_settings,   // Save what another program wrote into the release's objects.
+  mark_run,        // Label `revision`, so that `undo` knows of this run.
   mark_failed,     // Clear the pending `revision`.
   mark_superseded, // Demote `revision`, the older of two deployed ones.
-  remove,          // Delete what abandoned revisions left behind.
+  remove,          // Delete `objects`, which abandoned revisions left behind.
   copy_record,     // Store `revision` again under a new number, with another manifest.
+  close_copy,      // Make a working copy a true copy of `revision`.
+  remove_copy,     // Delete `revision`, a working copy that no Helm has used.
   rollback,        // Go back to `revision`.
   upgrade,
   restore_settings,
@@ -31,6 +38,14 @@ struct RecordCopy {
   Status status = Status::unknown;
   std::string manifest;
   std::string description;
+  CopyState state = CopyState::none;
+  bool is_upgrade_base = false; // An upgrade is to compare with it, and not with the deployed one.
+};
+
+enum class ApplyMethod {
+  client_side,
+  server_side,
+  client_side_forced, // Helm 4 would choose server-side.
 };
 
 // `apply` carries a step out; the script writer spells it as commands.
@@ -38,8 +53,26 @@ struct Step {
   Action action;
   std::string description;
   int revision = 0;
-  Objects deletes; // The objects that the step takes out of the cluster.
-  RecordCopy copy; // Of Action::copy_record.
+  Objects objects; // For a Helm step, those that it should drop.
+  RecordCopy copy;
+  ApplyMethod method = ApplyMethod::client_side;
+  bool runs_hooks = true;
+  std::optional<Rehearsal> rehearsal;
+
+  bool runs_helm() const { return action == Action::upgrade || action == Action::rollback; }
+  // Whether Helm has played this step to its end.
+  bool is_rehearsed() const { return runs_helm() && rehearsal && rehearsal->error.empty(); }
+  // Whether the rehearsal tells what becomes of this object.
+  bool is_answered(const ObjectKey& key) const;
+  bool edits_record() const;
+  // Whether it goes around the pending status, by which Helms keep out of each other's way.
+  bool ignores_pending() const;
 };
+
+using Steps = std::vector<Step>;
+
+bool has_step(const Steps& steps, Action action);
+// Null if there is none.
+const Step* last_helm_step(const Steps& steps);
 
 } // namespace reconcile

@@ -11,38 +11,58 @@ bool can_move(const Release& release, State state) {
   return release.deployed() == nullptr || release.deployed()->damage.empty();
 }
 
-Goal goal_for(const Target& target, const Release& release, State state, const Policy& policy) {
+Move move_for(const Target& target, const Release& release, State state, const Policy& policy) {
   const bool has_version = state == State::current || state == State::other_app_version;
-  if (!can_move(release, state) || (has_version && !policy.reapply)) return Stay{};
+  if (!can_move(release, state) || (has_version && !policy.reapply)) return Move::stay;
+
   // What is deployed already meets the minimum, and the minimum itself would be a downgrade.
   const Revision* deployed = release.deployed();
-  if (deployed != nullptr && deployed != release.newest() &&
-      target.match == Target::Match::minimum &&
-      order_of(*deployed, target) == chartcache::Order::newer)
-    return Rollback{*deployed};
-  return Upgrade{};
+  const bool is_above_minimum = deployed != nullptr && deployed != release.newest() &&
+                                target.match == Target::Match::minimum &&
+                                order_of(*deployed, target) == chartcache::Order::newer;
+  return is_above_minimum ? Move::rollback : Move::upgrade;
+}
+
+Move move_for(const Undo& undo, const Release& release, State state) {
+  return can_move(release, state) && !is_back_at(*release.newest(), undo.to) ? Move::rollback
+                                                                             : Move::stay;
+}
+
+Move move_for(const Repair& repair, const Release& release, State state) {
+  const Status status = release.newest()->status;
+  if (state == State::corrupt || state == State::too_large || status == Status::deployed ||
+      !release.last_good()->damage.empty())
+    return Move::stay;
+  if (repair.strategy && repair.strategy != Strategy::unlock) return Move::rollback;
+  const bool has_wrong_records =
+      repair.rewritten.contains(release.base()->number) || !release.open_copies.empty();
+  return is_pending(status) || (state == State::failed && has_wrong_records) ? Move::unlock
+                                                                             : Move::stay;
 }
 
 } // namespace
 
-AssessedRelease assess(Target target, Release release, const Controllers& controllers,
-                       const Policy& policy) {
-  Assessment assessment = classify(target, release);
-  Goal goal = goal_for(target, release, assessment.state, policy);
-  WriterVerdict writer = judge_writer(release, controllers, policy);
-  return {std::move(release), std::move(target), std::move(assessment),
-          std::move(goal),    controllers.owner, std::move(writer)};
+const Revision* AssessedRelease::rollback_to() const {
+  if (move != Move::rollback) return nullptr;
+  return target() != nullptr ? release.deployed() : revision_of(operation);
 }
 
-AssessedRelease assess_rollback(Release release, const Revision& to, const Controllers& controllers,
-                                const Policy& policy) {
-  Assessment assessment = classify(to, release);
-  // One that is back already may still have saved settings to be restored.
-  const bool moves = can_move(release, assessment.state) && !is_back_at(*release.newest(), to);
-  WriterVerdict writer = judge_writer(release, controllers, policy);
-  return {std::move(release),    to,
-          std::move(assessment), moves ? Goal(Rollback{to}) : Stay{},
-          controllers.owner,     std::move(writer)};
+AssessedRelease assess(Operation operation, Release release, const Controllers& controllers,
+                       const Policy& policy) {
+  AssessedRelease assessed{std::move(release), std::move(operation)};
+  const Release& history = assessed.release;
+  assessed.assessment = classify(assessed.operation, history);
+  const State state = assessed.assessment.state;
+  if (const Target* target = assessed.target()) {
+    assessed.move = move_for(*target, history, state, policy);
+  } else if (const Repair* repair = assessed.repair()) {
+    assessed.move = move_for(*repair, history, state);
+  } else {
+    assessed.move = move_for(std::get<Undo>(assessed.operation), history, state);
+  }
+  assessed.owner = controllers.owner;
+  assessed.writer = judge_writer(history, controllers, policy);
+  return assessed;
 }
 
 ReleaseSummary summarise(const AssessedRelease& assessed) {
@@ -55,8 +75,8 @@ ReleaseSummary summarise(const AssessedRelease& assessed) {
           .status = release.newest() == nullptr ? Status::unknown : release.newest()->status,
           .age = release.age(),
           .deployed = release.deployed() == nullptr ? "" : release.deployed()->version,
-          .target = target == nullptr ? std::get<Revision>(assessed.destination).version
-                                      : target->version.text(),
+          .target =
+              target == nullptr ? revision_of(assessed.operation)->version : target->version.text(),
           .is_minimum = target != nullptr && target->match == Target::Match::minimum,
           .owner = assessed.owner};
 }

@@ -13,32 +13,28 @@ namespace reconcile {
 // A release with all that its history and its controllers tell.
 struct AssessedRelease {
   Release release;
-  Destination destination;
+  Operation operation;
   Assessment assessment;
-  Goal goal;
+  Move move = Move::stay;
   Owner owner;
   WriterVerdict writer;
-  bool is_repair = false;
 
   const ReleaseId& id() const { return release.id; }
-  // Null where the destination is a revision.
-  const Target* target() const { return std::get_if<Target>(&destination); }
-
   template <class Kind>
-  bool has_goal() const {
-    return std::holds_alternative<Kind>(goal);
+  bool is() const {
+    return std::holds_alternative<Kind>(operation);
   }
-  // Null unless the goal is a rollback.
-  const Revision* rollback_to() const {
-    return has_goal<Rollback>() ? &std::get<Rollback>(goal).to : nullptr;
-  }
+  // Each is null where it does not apply.
+  const Target* target() const { return target_of(operation); }
+  const Repair* repair() const { return std::get_if<Repair>(&operation); }
+  const Revision* rollback_to() const;
+  bool moves_by_helm() const { return move == Move::upgrade || move == Move::rollback; }
+  // To finish an upgrade is no way back, so a hook that undoes a migration must not run.
+  bool runs_hooks() const { return repair() == nullptr || repair()->strategy != Strategy::finish; }
 };
 
-AssessedRelease assess(Target target, Release release, const Controllers& controllers,
+AssessedRelease assess(Operation operation, Release release, const Controllers& controllers,
                        const Policy& policy);
-// For going back to an earlier revision.
-AssessedRelease assess_rollback(Release release, const Revision& to, const Controllers& controllers,
-                                const Policy& policy);
 
 // One row of a report.
 struct ReleaseSummary {

@@ -5,6 +5,9 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/diff.hpp"
+#include "reconcile/plan/fields.hpp"
+#include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
 namespace {
@@ -48,34 +51,58 @@ std::vector<ImageChange> image_changes(const Objects& before, const Objects& aft
   return changes;
 }
 
-} // namespace
-
-const Objects& objects_before(const Release& release, const Inspection& inspection) {
-  return inspection.objects_of(inspection.action == Action::rollback ? *release.newest()
-                                                                     : *release.base());
+void add_once(io::Strings& names, std::string name) {
+  if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
 }
 
-Changes summarise_changes(const Release& release, const Inspection& inspection,
-                          const std::vector<Step>& steps) {
+} // namespace
 
-  const Objects& before = objects_before(release, inspection);
-  const Objects& after = inspection.wanted.objects;
-  const Mask& mask = inspection.mask;
-  Changes changes{.images = image_changes(before, after, mask)};
-  for (const auto& [key, object] : after) {
-    if (!before.contains(key)) {
-      changes.added.push_back(mask(key.text()));
-    } else if (before.at(key) != object) {
-      changes.changed.push_back(mask(key.text()));
-    }
-  }
+Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection,
+                         const Steps& steps) {
+  Transition transition;
+  const auto add = [&](const ObjectKey& key, Value before, Value after) {
+    if (before == after) return;
+    if (!before.is_null()) transition.before[key] = std::move(before);
+    if (!after.is_null()) transition.after[key] = std::move(after);
+  };
   for (const auto& step : steps) {
-    for (const auto& deletion : deletions_of(step, inspection)) {
-      const std::string name = mask(deletion.key.text());
-      if (std::ranges::count(changes.removed, name) == 0) changes.removed.push_back(name);
-      if (deletion.route == Deletion::Route::hook) changes.hooks.push_back(name);
+    for (const auto& [key, object] :
+         without(dropped_by(step, inspection), inspection.wanted.objects))
+      add(key, without_bookkeeping(object), {});
+  }
+  const Step* step = last_helm_step(steps);
+  if (step == nullptr) return transition;
+  const Objects& stored_before =
+      inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move));
+  for (const auto& [key, wanted] : inspection.wanted.objects) {
+    const Value& live = inspection.live.object(key);
+    if (step->rehearsal && step->rehearsal->stored.contains(key)) {
+      add(key, without_bookkeeping(live), without_bookkeeping(step->rehearsal->stored.at(key)));
+    } else if (!step->is_answered(key)) {
+      // The server has not said what it would store, so the manifests have to do.
+      add(key, live.is_null() ? live : object_in(stored_before, key), wanted);
     }
   }
+  return transition;
+}
+
+Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const Policy& policy) {
+  if (!facts.inspection) return {};
+  const Mask& mask = facts.inspection->mask;
+  const auto [before, after] = transition_of(facts, *facts.inspection, steps);
+
+  Changes changes{.images = image_changes(before, after, mask)};
+  for (const auto& [key, object] : after)
+    (before.contains(key) ? changes.changed : changes.added).push_back(mask(key.text()));
+  for (const auto& step : steps) {
+    for (const auto& hook : facts.hooks_of(step)) add_once(changes.hooks, mask(hook.key.text()));
+    for (const auto& deletion : deletions_of(step, facts)) {
+      const std::string name = mask(deletion.key.text());
+      add_once(changes.removed, name);
+      if (deletion.route == Deletion::Route::hook) changes.removed_by_hooks.push_back(name);
+    }
+  }
+  if (policy.with_diff) changes.diff = diff_objects(facts.id(), before, after, mask);
   return changes;
 }
 

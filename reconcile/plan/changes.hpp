@@ -5,6 +5,7 @@
 
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/policy.hpp"
 
 // What steps do to a release's objects, with Secrets' data and the user's string values masked.
 namespace reconcile {
@@ -21,14 +22,20 @@ struct Changes {
   io::Strings added;
   io::Strings changed;
   io::Strings removed;
-  io::Strings hooks; // Those of `removed` that go because a hook has their name.
-  std::string diff;  // Only if it was asked for.
+  io::Strings hooks;            // Those that will run.
+  io::Strings removed_by_hooks; // Those of `removed` that go because a hook has their name.
+  std::string diff;             // Only if it was asked for.
 };
 
-// What the step compares with: the newest revision for a rollback, the base for an upgrade.
-const Objects& objects_before(const Release& release, const Inspection& inspection);
+// The objects that differ after the steps.
+struct Transition {
+  Objects before; // As they are live.
+  Objects after;  // As the API server would store them.
+};
 
-Changes summarise_changes(const Release& release, const Inspection& inspection,
-                          const std::vector<Step>& steps);
+Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection,
+                         const Steps& steps);
+
+Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const Policy& policy);
 
 } // namespace reconcile

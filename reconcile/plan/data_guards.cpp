@@ -25,11 +25,20 @@ class DeletionGuard {
     if (auto finding = check_move(deletion, wanted_by)) return finding;
     if (deletion.key.is_crd()) return check_crd(deletion);
     if (!deletion.key.holds_data()) return std::nullopt;
+    const ObjectKey& key = deletion.key;
+    const bool allowed = is_deletion_allowed(key, inspection_.id, policy_);
+    const std::string name =
+        inspection_.mask((key.ns.empty() ? "" : key.ns + "/") + key.resource() + "/" + key.name);
     return Finding{
         .id = "data-deletion",
-        .message = fmt::format("The {} would delete {}, with all that it holds.{}", step_,
-                               inspection_.mask(deletion.key.text()), reason_for(deletion)),
-        .fix = way_to_keep(deletion) + "If the data is meant to go, delete it yourself first."};
+        .severity = allowed ? Severity::warning : Severity::blocker,
+        .message = fmt::format("The {} {} delete {}, with all that it holds.{}", step_,
+                               allowed ? "will" : "would", inspection_.mask(key.text()),
+                               reason_for(deletion)),
+        .fix = allowed ? Fix()
+                       : way_to_keep(deletion) +
+                             fmt::format("If the data is meant to go, add --allow-deletion {}.",
+                                         io::shell_quote(name))};
   }
 
   std::optional<Finding> warn_of_empty_crds() const {
@@ -44,9 +53,9 @@ class DeletionGuard {
  private:
   std::optional<Finding> check_move(const Deletion& deletion, const WantedBy& wanted_by) const {
     if (deletion.route != Route::dropped) return std::nullopt;
-    const LiveObject& live = inspection_.live.at(deletion.key);
+    const LiveObject& live = inspection_.live.objects.at(deletion.key);
     const auto wanted = wanted_by.find(uid_of(live));
-    const std::string other = wanted == wanted_by.end() ? live.owner : wanted->second.text();
+    const std::string other = wanted == wanted_by.end() ? live.owner() : wanted->second.text();
     if (other.empty() || other == inspection_.id.text()) return std::nullopt;
     return Finding{.id = "object-moved",
                    .message = fmt::format("{} moves to the release {}, but the {} of this release "
@@ -57,8 +66,9 @@ class DeletionGuard {
 
   std::optional<Finding> check_crd(const Deletion& deletion) {
     const std::string name = io::printable_line(deletion.key.name);
-    const auto live = inspection_.live.find(deletion.key);
-    const auto count = live == inspection_.live.end() ? std::nullopt : live->second.instances;
+    const auto live = inspection_.live.objects.find(deletion.key);
+    const auto count =
+        live == inspection_.live.objects.end() ? std::nullopt : live->second.instances;
     if (count == 0) {
       empty_crds_.push_back(name);
       return std::nullopt;
@@ -126,23 +136,20 @@ class DeletionGuard {
 
 } // namespace
 
-WantedBy who_wants_what(const std::vector<ReleaseFacts>& releases) {
-  WantedBy wanted_by;
-  for (const auto& release : releases) {
-    if (!release.inspection) continue;
-    const Inspection& inspection = *release.inspection;
-    for (const auto& [key, live] : inspection.live) {
-      if (inspection.wanted.objects.contains(key) && !uid_of(live).empty())
-        wanted_by.emplace(uid_of(live), release.id());
-    }
+void add_wanted_objects(WantedBy& wanted_by, const ReleaseFacts& facts) {
+  if (!facts.inspection) return;
+  for (const auto& [key, live] : facts.inspection->live.objects) {
+    if (facts.inspection->wanted.objects.contains(key) && !uid_of(live).empty())
+      wanted_by.emplace(uid_of(live), facts.id());
   }
-  return wanted_by;
 }
 
-Findings guard_deletions(const Step& step, const Inspection& inspection, const WantedBy& wanted_by,
+Findings guard_deletions(const Step& step, const ReleaseFacts& facts, const WantedBy& wanted_by,
                          const Policy& policy) {
-  const auto deletions = deletions_of(step, inspection);
-  if (deletions.empty()) return {};
+  const auto deletions = deletions_of(step, facts);
+  if (deletions.empty() || !facts.inspection) return {};
+  const Inspection& inspection = *facts.inspection;
+
   Findings findings;
   DeletionGuard guard(step, inspection, policy);
   for (const auto& deletion : deletions) {

@@ -5,15 +5,15 @@
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
 
-// The guards against losing data. They are asked again just before each step.
+// The guards against losing data.
 namespace reconcile {
 
 // The release that wants an object which exists, by the object's UID.
 using WantedBy = std::map<std::string, ReleaseId>;
 
-WantedBy who_wants_what(const std::vector<ReleaseFacts>& releases);
+void add_wanted_objects(WantedBy& wanted_by, const ReleaseFacts& facts);
 
-Findings guard_deletions(const Step& step, const Inspection& inspection, const WantedBy& wanted_by,
+Findings guard_deletions(const Step& step, const ReleaseFacts& facts, const WantedBy& wanted_by,
                          const Policy& policy);
 
 // kubectl with `verb`, this object of the release, and `rest`.

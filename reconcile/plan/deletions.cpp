@@ -5,80 +5,85 @@
 namespace reconcile {
 namespace {
 
-using Route = Deletion::Route;
+using io::Value;
+using Deletions = std::vector<Deletion>;
 
-// The manifest that a step gives to Helm; null for a step without Helm.
-const Manifest* manifest_of(const Step& step, const Inspection& inspection) {
-  if (step.action == inspection.action) return &inspection.wanted;
-  return step.action == Action::rollback ? &inspection.manifests.at(step.revision) : nullptr;
+bool deletes_claims(const Value& set, std::string_view when) {
+  return set["spec"]["persistentVolumeClaimRetentionPolicy"][when].text() == "Delete";
 }
 
-void add_hooks(std::vector<Deletion>& deletions, const Manifest& manifest, Action action,
-               const Inspection& inspection) {
-  for (const auto& hook : manifest.hooks) {
-    if (!hook.runs_at(std::string(name_of(action))) || !inspection.live.contains(hook.key))
-      continue;
-    // A plan lists what a run that succeeds will delete, but data must also survive one that fails.
-    const bool risks_data = hook.deleted_on_failure && takes_data_along(hook.key, inspection);
-    // helm.sh/resource-policy does not protect it.
-    if (hook.deleted_before || hook.deleted_after || risks_data)
-      deletions.push_back({hook.key, Route::hook});
+bool has_pod_number(const Value& set, std::int64_t pod) {
+  const std::int64_t first = set["spec"]["ordinals"]["start"].integer();
+  return !set.is_null() && pod >= first && pod < first + set["spec"]["replicas"].integer(1);
+}
+
+void add_dependents(Deletions& deletions, const ObjectKey& key, const Value& object,
+                    const LiveState& live) {
+  std::set<ObjectKey> dependents;
+  if (live.objects.contains(key)) dependents = live.objects.at(key).dependents;
+  // By their names, since the controller may not yet have made the set their owner.
+  if (deletes_claims(object, "whenDeleted") && live.claims.contains(key)) {
+    for (const auto& [claim, unused] : live.claims.at(key)) dependents.insert(claim);
   }
+  for (const auto& dependent : dependents)
+    deletions.push_back({dependent, Deletion::Route::dependent, key});
 }
 
-// A field of the object's spec after Helm's write. One that no revision sets is left as it is.
-template <class Field>
-io::Value after_write(const ObjectKey& key, const Manifest& manifest, const Inspection& inspection,
-                      const Field& field_of) {
-  const auto sets_it = [&](const Manifest& other) {
-    return other.objects.contains(key) && !field_of(other.objects.at(key)["spec"]).is_null();
-  };
-  const bool is_helms =
-      sets_it(manifest) || std::ranges::any_of(inspection.manifests, [&](const auto& entry) {
-        return sets_it(entry.second);
-      });
-  return field_of((is_helms ? manifest.objects.at(key) : inspection.live.at(key).object)["spec"]);
+// Where the server has not said what it would store, a field that the chart lacks may stay.
+Value set_after(const Step& step, const ObjectKey& key, const Inspection& inspection,
+                const Objects& wanted) {
+  if (step.rehearsal && step.is_answered(key)) return object_in(step.rehearsal->stored, key);
+  Value set = object_in(wanted, key);
+  for (const char* field : {"replicas", "ordinals"}) {
+    if (!set.is_null() && set["spec"][field].is_null())
+      set.edit("spec").edit(field) = inspection.live.object(key)["spec"][field];
+  }
+  constexpr const char* policy = "persistentVolumeClaimRetentionPolicy";
+  if (!set.is_null() && set["spec"][policy]["whenScaled"].is_null())
+    set.edit("spec").edit(policy) = inspection.live.object(key)["spec"][policy];
+  return set;
 }
 
-void add_scaled_down_claims(std::vector<Deletion>& deletions, const Manifest& manifest,
-                            const Inspection& inspection) {
-  const auto when_scaled = [](const io::Value& spec) {
-    return spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"];
-  };
-  const auto replicas = [](const io::Value& spec) { return spec["replicas"]; };
-  const auto start = [](const io::Value& spec) { return spec["ordinals"]["start"]; };
-  const auto is_among = [](std::int64_t pod, const io::Value& first, const io::Value& count) {
-    return pod >= first.integer() && pod < first.integer() + count.integer(1);
-  };
-  for (const auto& [key, live] : inspection.live) {
-    if (live.claims.empty() || !manifest.objects.contains(key) ||
-        after_write(key, manifest, inspection, when_scaled).text() != "Delete")
-      continue;
-    const io::Value first = after_write(key, manifest, inspection, start);
-    const io::Value count = after_write(key, manifest, inspection, replicas);
-    const io::Value& now = live.object["spec"];
-    for (const auto& [claim, pod] : live.claims) {
-      if (is_among(pod, start(now), replicas(now)) && !is_among(pod, first, count))
-        deletions.push_back({claim, Route::scale_down, key});
+// The controller deletes the claims of the pods that it removes, also of those that it adopts.
+void add_scaled_down_claims(Deletions& deletions, const Step& step, const Inspection& inspection,
+                            const Objects& wanted) {
+  for (const auto& [key, claims] : inspection.live.claims) {
+    const Value after = set_after(step, key, inspection, wanted);
+    if (!deletes_claims(after, "whenScaled")) continue;
+    const Value earlier = step.rehearsal ? object_in(step.rehearsal->stored_earlier, key) : Value();
+    for (const auto& [name, claim] : claims) {
+      const bool may_have_pod = claim.has_pod ||
+                                has_pod_number(inspection.live.object(key), claim.pod) ||
+                                has_pod_number(earlier, claim.pod);
+      if (may_have_pod && !has_pod_number(after, claim.pod))
+        deletions.push_back({name, Deletion::Route::scale_down, key});
     }
   }
+}
+
+// helm.sh/resource-policy does not protect a hook's object.
+void add_hook(Deletions& deletions, const Hook& hook, const Inspection& inspection) {
+  if (!inspection.live.objects.contains(hook.key)) return;
+  Deletions caused = deletions_with(hook.key, inspection);
+  caused.front().route = Deletion::Route::hook;
+  // A plan lists what a run that succeeds will delete, but data must also survive one that fails.
+  const bool risks_data = hook.deleted_on_failure && (hook.key.holds_data() || caused.size() > 1);
+  if (hook.deleted_before || hook.deleted_after || risks_data)
+    deletions.insert(deletions.end(), caused.begin(), caused.end());
 }
 
 } // namespace
 
-std::vector<Deletion> deletions_of(const Step& step, const Inspection& inspection) {
-  std::vector<Deletion> deletions;
-  const Manifest* manifest = manifest_of(step, inspection);
-  if (manifest != nullptr) add_hooks(deletions, *manifest, step.action, inspection);
-  for (const auto& [key, object] : step.deletes) {
-    if (inspection.live.contains(key)) deletions.push_back({key});
-  }
-  for (const auto& deletion : std::vector(deletions)) {
-    for (const auto& dependent : inspection.live.at(deletion.key).dependents) {
-      deletions.push_back({dependent, Route::dependent, deletion.key});
-    }
-  }
-  if (manifest != nullptr) add_scaled_down_claims(deletions, *manifest, inspection);
+Deletions deletions_of(const Step& step, const ReleaseFacts& facts) {
+  Deletions deletions;
+  if (!facts.inspection) return deletions;
+  const Inspection& inspection = *facts.inspection;
+  for (const auto& hook : facts.hooks_of(step)) add_hook(deletions, hook, inspection);
+  const Objects dropped = dropped_by(step, inspection);
+  for (const auto& [key, object] : dropped) deletions.push_back({key});
+  for (const auto& [key, object] : dropped) add_dependents(deletions, key, object, inspection.live);
+  if (step.runs_helm())
+    add_scaled_down_claims(deletions, step, inspection, facts.manifest_of(step).objects);
 
   std::set<ObjectKey> seen;
   for (auto& deletion : deletions) {
@@ -88,18 +93,31 @@ std::vector<Deletion> deletions_of(const Step& step, const Inspection& inspectio
   return deletions;
 }
 
-Objects deletable(const Objects& objects, const Inspection& inspection) {
-  Objects found = objects;
-  std::erase_if(found, [&](const auto& entry) {
-    const auto live = inspection.live.find(entry.first);
-    return live == inspection.live.end() || live->second.kept;
-  });
-  return found;
+Deletions deletions_with(const ObjectKey& key, const Inspection& inspection) {
+  Deletions deletions{{key}};
+  add_dependents(deletions, key, inspection.live.object(key), inspection.live);
+  return deletions;
 }
 
-bool takes_data_along(const ObjectKey& key, const Inspection& inspection) {
-  const auto live = inspection.live.find(key);
-  return key.holds_data() || (live != inspection.live.end() && !live->second.dependents.empty());
+Objects dropped_by(const Step& step, const Inspection& inspection) {
+  Objects dropped;
+  if (step.rehearsal && step.is_rehearsed()) {
+    dropped = step.rehearsal->deleted;
+  } else if (step.runs_helm() || step.action == Action::remove) {
+    for (const auto& [key, object] : step.objects) dropped[key] = inspection.live.object(key);
+  }
+  // One that is not live yet is made by a script's rollback, and so is no loss.
+  std::erase_if(dropped, [&](const auto& entry) {
+    return !inspection.live.objects.contains(entry.first) || is_kept(entry.second);
+  });
+  return dropped;
+}
+
+bool is_deletion_allowed(const ObjectKey& key, const ReleaseId& id, const Policy& policy) {
+  const auto in = [&](const ObjectKey& each) { return each.ns.empty() ? id.ns : each.ns; };
+  return std::ranges::any_of(policy.deletable_data, [&](const ObjectKey& allowed) {
+    return allowed.kind == key.kind && allowed.name == key.name && in(allowed) == in(key);
+  });
 }
 
 } // namespace reconcile

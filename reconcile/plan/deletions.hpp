@@ -4,6 +4,7 @@
 
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/policy.hpp"
 
 // Everything that a step takes out of the cluster, by any route.
 namespace reconcile {
@@ -21,12 +22,15 @@ struct Deletion {
   ObjectKey cause;
 };
 
-std::vector<Deletion> deletions_of(const Step& step, const Inspection& inspection);
+std::vector<Deletion> deletions_of(const Step& step, const ReleaseFacts& facts);
 
-// Those of `objects` that exist and that Helm would really delete.
-Objects deletable(const Objects& objects, const Inspection& inspection);
+// The live object itself, and the objects with data that would go with it.
+std::vector<Deletion> deletions_with(const ObjectKey& key, const Inspection& inspection);
 
-// Whether deleting it destroys more than the object itself.
-bool takes_data_along(const ObjectKey& key, const Inspection& inspection);
+// The objects that a step drops, as it finds them. Where no rehearsal tells, the manifests do.
+Objects dropped_by(const Step& step, const Inspection& inspection);
+
+// By --allow-deletion.
+bool is_deletion_allowed(const ObjectKey& key, const ReleaseId& id, const Policy& policy);
 
 } // namespace reconcile

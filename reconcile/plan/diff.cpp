@@ -6,7 +6,6 @@
 
 #include "chartcache/base/diff.hpp"
 #include "chartcache/base/yaml_writer.hpp"
-#include "reconcile/plan/changes.hpp"
 
 namespace reconcile {
 namespace {
@@ -24,6 +23,10 @@ Value masked(const Value& value, const Mask& mask) {
   return text == value.text() ? value : Value(std::move(text));
 }
 
+std::string hidden_text(bool has_changed) {
+  return std::string(Mask::replacement) + (has_changed ? " (changed)" : "");
+}
+
 // `before` is null for the old side. On the new side, an entry says whether it differs.
 Value without_secret_data(Value secret, const Value& before) {
   for (const char* field : {"data", "stringData"}) {
@@ -31,26 +34,25 @@ Value without_secret_data(Value secret, const Value& before) {
     Value hidden = Value::map();
     for (const auto& [key, data] : secret[field].members()) {
       const bool changed = before[field].has(key) && before[field][key] != data;
-      hidden.append(key, std::string(Mask::replacement) + (changed ? " (changed)" : ""));
+      hidden.append(key, hidden_text(changed));
     }
     secret.edit(field) = std::move(hidden);
+  }
+  // Some programs keep a copy of the whole object in an annotation.
+  const Value annotations = secret["metadata"]["annotations"];
+  for (const auto& [key, text] : annotations.members()) {
+    const bool changed = before["metadata"]["annotations"].has(key) &&
+                         before["metadata"]["annotations"][key] != text;
+    if (!io::contains(key, "helm.sh/"))
+      secret.edit("metadata").edit("annotations").edit(key) = hidden_text(changed);
   }
   return secret;
 }
 
-const Value& object_in(const Objects& objects, const ObjectKey& key) {
-  static const Value absent;
-  const auto found = objects.find(key);
-  return found == objects.end() ? absent : found->second;
-}
-
 } // namespace
 
-std::string diff_manifests(const Release& release, const Inspection& inspection) {
-
-  const Objects& before = objects_before(release, inspection);
-  const Objects& after = inspection.wanted.objects;
-  const Mask& mask = inspection.mask;
+std::string diff_objects(const ReleaseId& id, const Objects& before, const Objects& after,
+                         const Mask& mask) {
   std::set<ObjectKey> keys;
   for (const Objects* objects : {&before, &after}) {
     for (const auto& [key, object] : *objects) keys.insert(key);
@@ -68,7 +70,7 @@ std::string diff_manifests(const Release& release, const Inspection& inspection)
     };
     const std::string hunks =
         io::unified_diff(text_of(old_object, {}), text_of(new_object, old_object));
-    diff += fmt::format("--- {0}: {1}\n+++ {0}: {1}\n{2}", inspection.id.name, mask(key.text()),
+    diff += fmt::format("--- {0}: {1}\n+++ {0}: {1}\n{2}", id.name, mask(key.text()),
                         hunks.empty() ? "@@ only masked text differs @@\n" : hunks);
   }
   return diff;

@@ -2,12 +2,13 @@
 
 #include <string>
 
-#include "reconcile/plan/facts.hpp"
+#include "reconcile/model/manifest.hpp"
+#include "reconcile/model/mask.hpp"
 
 namespace reconcile {
 
-// A unified diff from the deployed manifest to the wanted one, with Secrets' data and the user's
-// string values masked.
-std::string diff_manifests(const Release& release, const Inspection& inspection);
+// A unified diff, with Secrets' data and the user's string values masked.
+std::string diff_objects(const ReleaseId& id, const Objects& before, const Objects& after,
+                         const Mask& mask);
 
 } // namespace reconcile

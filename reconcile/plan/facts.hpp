@@ -6,11 +6,12 @@
 #include <string>
 
 #include "chartcache/chart/archive.hpp"
+#include "reconcile/helm/arguments.hpp"
+#include "reconcile/kube/dependents.hpp"
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/mask.hpp"
 #include "reconcile/model/step.hpp"
-#include "reconcile/model/webhook.hpp"
 #include "reconcile/plan/assess.hpp"
 #include "reconcile/rancher/forecast.hpp"
 
@@ -28,63 +29,35 @@ struct ChartFacts {
 // An object that exists in the cluster.
 struct LiveObject {
   io::Value object;
-  std::string owner; // The release that Helm takes it to belong to, as NAMESPACE/NAME, if any.
-  bool kept = false; // By helm.sh/resource-policy, which stops Helm deleting it.
   std::optional<std::size_t> instances; // Of a CRD, if they could be counted.
-  // These have their namespaces.
-  std::set<ObjectKey> dependents;           // The objects with data that are deleted with it.
-  std::map<ObjectKey, std::int64_t> claims; // Of a StatefulSet, with the number of each one's pod.
+  std::set<ObjectKey> dependents; // The objects with data that it owns, with their namespaces.
+
+  std::string owner() const { return owner_of(object); }
 };
 
-// The API server's answer to the dry run of a write.
-struct RejectedWrite {
-  ObjectKey key;
-  io::Value object;
-  long status = 0;
-  std::string message;
-  std::optional<WebhookEntry> webhook; // The one that did not answer.
-};
+// What the cluster holds of a release.
+struct LiveState {
+  std::map<ObjectKey, LiveObject> objects; // Of the hooks and objects in any of its manifests.
+  std::map<ObjectKey, std::map<ObjectKey, SetClaim>> claims; // By StatefulSet.
 
-// Why the API server would not let Helm record a revision.
-struct RecordRefusal {
-  std::string message;
-  std::optional<WebhookEntry> webhook;
-};
-
-// Helm's dry run of an upgrade.
-struct HelmPreview {
-  io::Value record;  // What the upgrade would store. Null if the chart does not render.
-  std::string error; // It may hold secrets until the gathering is done.
-  std::optional<FindingId> refusal; // The cause of that error, if a retry would meet it again.
-  bool is_history_assumed = false; // Helm was told what the history will be, and checked no object.
-};
-
-// What this account may not do, or the API server will not take.
-struct Access {
-  io::Strings denied_permissions;
-  std::optional<RecordRefusal> record_refusal;
+  // Null if it does not exist.
+  const io::Value& object(const ObjectKey& key) const;
 };
 
 // The objects that a change would touch, as the manifests and the API server have them.
 struct Inspection {
   ReleaseId id;
-  Action action = Action::upgrade; // Or a rollback: how Helm gets to `wanted`.
   Mask mask;
   Manifest wanted;
-  std::map<int, Manifest> manifests;     // Of each of the release's revisions.
-  bool helm_applies_server_side = false; // Whether this Helm can.
-  bool writes_all = false; // No revision is deployed, so any object may be missing or another's.
-
-  std::map<ObjectKey, LiveObject> live; // Of the hooks and objects in any of these manifests.
-  Objects removed_apis;                 // In the stored manifests that Helm has to read.
-  Objects unknown_kinds;                // In `wanted`.
-  std::vector<RejectedWrite> rejected_writes;
-  std::vector<RejectedWrite> rejected_recovery_writes; // Of the rollback before an upgrade.
+  std::map<int, Manifest> manifests; // Of each revision that is no working copy.
+  std::vector<int> writers;          // The revisions whose fields the live objects may hold.
+  LiveState live;
+  Objects removed_apis;  // In the stored manifest that Helm has to read.
+  Objects unknown_kinds; // In `wanted`.
 
   const Objects& objects_of(const Revision& revision) const {
     return manifests.at(revision.number).objects;
   }
-  Objects wanted_hooks() const { return wanted.hook_objects_at(std::string(name_of(action))); }
 };
 
 // What is going on around the release now.
@@ -95,26 +68,21 @@ struct Activity {
   bool has_saved_settings = false; // Left by a run that was killed.
 };
 
-// What only `repair` looks at.
-struct RepairFacts {
-  // The revisions whose manifests have removed APIs. In `release` they have served ones already.
-  std::set<int> rewritten;
-  std::set<std::string> api_changes;
-  bool fleet_is_stuck = false; // The release of Fleet itself.
-};
-
-// Each stage is absent where the release's goal has no use for it, or an earlier one has failed.
+// Each stage is absent where the release's move has no use for it, or an earlier one has failed.
 struct ReleaseFacts : AssessedRelease {
+  std::string target_set; // Of the run. Empty for an undo, which leaves no mark.
+  HelmVersion helm;
   std::optional<ChartFacts> chart;
-  std::optional<HelmPreview> preview;
-  std::optional<Access> access;
   std::optional<Inspection> inspection;
   std::optional<Activity> activity;
-  std::optional<RepairFacts> repair;
+  io::Strings denied_permissions;
   Findings findings; // Met while gathering.
 
-  Mask mask() const { return inspection ? inspection->mask : Mask(release); }
-  bool lacks_permissions() const { return access && !access->denied_permissions.empty(); }
+  Mask mask() const;
+  // What the step gives to Helm. There must be an inspection.
+  const Manifest& manifest_of(const Step& step) const;
+  // The hooks that the step runs; none without an inspection.
+  std::vector<Hook> hooks_of(const Step& step) const;
 };
 
 struct ClusterFacts {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <functional>
 
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
@@ -37,26 +38,27 @@ Findings guard_compatibility(const ChartFacts& chart, const ClusterFacts& cluste
   return findings;
 }
 
-Finding refuse_unwritable_record(const RecordRefusal& refusal) {
+Finding refuse_unwritable_record(const RejectedWrite& refusal, const Mask& mask) {
+  const std::string evidence = io::printable_line(mask(refusal.message));
   if (refusal_id("create: failed to create: " + refusal.message) == FindingId("record-too-large")) {
     return {.id = "record-too-large",
             .message =
                 "Helm's record of the new revision would be larger than the API server takes.",
-            .evidence = refusal.message,
+            .evidence = evidence,
             .fix = "The record holds the whole chart, the values and the manifest. Use a chart "
                    "without large files (see .helmignore), or move large data out of the values."};
   }
   if (!refusal.webhook) {
     return {.id = "record-unwritable",
             .message = "The API server would not let Helm record a new revision.",
-            .evidence = refusal.message,
+            .evidence = evidence,
             .fix = "Remove the cause that the server names."};
   }
   return {.id = "webhook-no-endpoints",
           .message = fmt::format("The admission webhook {} does not answer, so Helm could not "
                                  "record a new revision.",
                                  refusal.webhook->name),
-          .evidence = refusal.message,
+          .evidence = evidence,
           .fix = way_past_dead_webhook(*refusal.webhook)};
 }
 
@@ -81,9 +83,9 @@ Findings warn_of_owner(const ReleaseFacts& facts) {
               repair_fix(facts.release, owner)}};
 }
 
-Findings warn_of_spared_orphans(const Recovery& recovery, const Mask& mask) {
+Findings warn_of_spared_orphans(const Objects& spared, const Mask& mask) {
   Findings findings;
-  for (const auto& [key, object] : recovery.spared) {
+  for (const auto& [key, object] : spared) {
     findings.push_back({.id = "orphan-kept",
                         .severity = Severity::warning,
                         .message = fmt::format("An unfinished attempt made {}, which the target "
@@ -96,19 +98,22 @@ Findings warn_of_spared_orphans(const Recovery& recovery, const Mask& mask) {
 
 } // namespace
 
-Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps,
-                       const ClusterFacts& cluster, const Policy& policy) {
+Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const ClusterFacts& cluster,
+                       const Policy& policy) {
   Findings findings;
   if (facts.chart) append(findings, guard_compatibility(*facts.chart, cluster));
-  if (facts.has_goal<Upgrade>()) append(findings, warn_of_owner(facts));
-  if (const auto& access = facts.access) {
-    if (access->record_refusal)
-      findings.push_back(refuse_unwritable_record(*access->record_refusal));
-    append(findings, guard_permissions(access->denied_permissions));
+  if (facts.move == Move::upgrade) append(findings, warn_of_owner(facts));
+  for (const auto& step : steps) {
+    if (!step.rehearsal || !step.rehearsal->rejected_record) continue;
+    const RejectedWrite& refusal = *step.rehearsal->rejected_record;
+    if (refusal.status == 403 && !facts.denied_permissions.empty()) continue;
+    findings.push_back(refuse_unwritable_record(refusal, facts.mask()));
+    break; // The later ones have the same cause.
   }
+  append(findings, guard_permissions(facts.denied_permissions));
   if (const auto& inspection = facts.inspection)
     append(findings,
-           warn_of_spared_orphans(plan_recovery(facts, *inspection, policy), inspection->mask));
+           warn_of_spared_orphans(orphans_of(facts, *inspection, policy).spared, inspection->mask));
   if (facts.release.skipped_attempts > 0 && !steps.empty()) {
     findings.push_back(
         {.id = "check-not-run",
@@ -117,7 +122,7 @@ Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps
              "Not read, since there are too many: {}. An object that only they made stays.",
              io::counted(facts.release.skipped_attempts, "old attempt"))});
   }
-  if (facts.activity && std::ranges::any_of(steps, is_repair)) {
+  if (facts.activity && std::ranges::any_of(steps, std::mem_fn(&Step::ignores_pending))) {
     append(findings,
            guard_against_rancher_operations(facts.id(), facts.activity->rancher_operations));
     // For a pending revision, its own finding says so.
@@ -170,12 +175,6 @@ Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releas
          .fault = io::Fault::busy});
   }
   return findings;
-}
-
-bool is_repair(const Step& step) {
-  return step.action == Action::mark_failed || step.action == Action::mark_superseded ||
-         step.action == Action::remove || step.action == Action::copy_record ||
-         step.action == Action::rollback;
 }
 
 } // namespace reconcile

@@ -8,8 +8,8 @@
 // The checks that stand between steps and the cluster.
 namespace reconcile {
 
-Findings guard_release(const ReleaseFacts& facts, const std::vector<Step>& steps,
-                       const ClusterFacts& cluster, const Policy& policy);
+Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const ClusterFacts& cluster,
+                       const Policy& policy);
 
 // This is asked again just before the step.
 Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings& pods);
@@ -17,8 +17,5 @@ Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings
 // For a plan that changes something.
 Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releases,
                        const Policy& policy);
-
-// Whether a step goes around the pending status, by which Helms keep out of each other's way.
-bool is_repair(const Step& step);
 
 } // namespace reconcile

@@ -16,7 +16,7 @@ Command bring_back(const ReleaseId& id) {
 
 // The command that the user has run, or is about to.
 Command command_for(const AssessedRelease& assessed) {
-  if (assessed.is_repair) return next_command({"repair", assessed.id().text()});
+  if (assessed.is<Repair>()) return next_command({"repair", assessed.id().text()});
   return next_command({assessed.target() == nullptr ? "undo" : "apply"});
 }
 
@@ -26,7 +26,7 @@ Finding pending(const AssessedRelease& assessed) {
   finding.evidence = assessed.assessment.reason;
   if (!assessed.writer.is_gone()) return finding;
   // The other commands would first mark the revision as failed.
-  finding.apply_cures_it = assessed.is_repair || !assessed.owner.uninstalls_failed_release();
+  finding.apply_cures_it = assessed.is<Repair>() || !assessed.owner.uninstalls_failed_release();
   if (finding.apply_cures_it) return finding;
   finding.fault = io::Fault::refused;
   finding.fix = repair_fix(assessed.release, assessed.owner);
@@ -149,7 +149,7 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
   switch (state) {
     case State::missing:
     case State::uninstalling:
-      if (assessed.has_goal<Rollback>()) break; // The user has asked for it back.
+      if (assessed.move == Move::rollback) break; // The user has asked for it back.
       return state == State::missing ? missing(release, reason)
                                      : uninstalling_finding(release, reason);
     case State::other_app_version: return other_app_version(reason, policy);
@@ -185,7 +185,7 @@ Findings obstacles_of(const AssessedRelease& assessed, const RancherView& ranche
                       const Policy& policy) {
   Findings obstacles;
   if (auto obstacle = by_state(assessed, policy)) obstacles.push_back(std::move(*obstacle));
-  if (assessed.has_goal<Upgrade>()) {
+  if (assessed.move == Move::upgrade) {
     if (auto obstacle = by_version(*assessed.target(), assessed.release, rancher, policy))
       obstacles.push_back(std::move(*obstacle));
   }

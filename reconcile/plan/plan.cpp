@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "reconcile/plan/data_guards.hpp"
-#include "reconcile/plan/diff.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/obstacles.hpp"
 #include "reconcile/plan/repair.hpp"
-#include "reconcile/plan/steps.hpp"
+#include "reconcile/plan/script_steps.hpp"
 #include "reconcile/plan/value_checks.hpp"
 #include "reconcile/plan/write_guards.hpp"
 
@@ -15,8 +14,9 @@ namespace reconcile {
 namespace {
 
 // While it is down it may refuse the other releases' objects, and its upgrade is what fixes it.
-bool is_dead_webhook(const ReleaseFacts& facts) {
-  if (!facts.has_goal<Upgrade>() || !facts.activity || facts.activity->unready_workloads.empty())
+bool is_dead_webhook(const ReleasePlan& release) {
+  const ReleaseFacts& facts = release.facts;
+  if (facts.move != Move::upgrade || !facts.activity || facts.activity->unready_workloads.empty())
     return false;
   const auto registers_webhook = [](const auto& entry) {
     return entry.first.kind.ends_with("WebhookConfiguration");
@@ -27,7 +27,7 @@ bool is_dead_webhook(const ReleaseFacts& facts) {
 }
 
 Findings check_idle_workloads(const ReleaseFacts& facts) {
-  if (!facts.has_goal<Stay>() || !facts.activity || facts.activity->unready_workloads.empty())
+  if (facts.move != Move::stay || !facts.activity || facts.activity->unready_workloads.empty())
     return {};
   return {{.id = "workload-not-ready",
            .severity = Severity::warning,
@@ -45,27 +45,22 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
     if (finding.apply_cures_it) finding.severity = Severity::note;
   }
   append(findings, facts.findings);
-  if (facts.repair) append(findings, guard_repair(facts, *facts.repair, policy));
+  if (const Repair* repair = facts.repair()) append(findings, guard_repair(facts, *repair, policy));
   append(findings, guard_release(facts, release.steps, cluster, policy));
   append(findings, of_writes);
-  for (const auto& step : release.steps) {
-    if (facts.inspection)
-      append(findings, guard_deletions(step, *facts.inspection, wanted_by, policy));
-  }
+  for (const auto& step : release.steps)
+    append(findings, guard_deletions(step, facts, wanted_by, policy));
+  append(findings, warn_of_script_limits(facts, release.steps));
   if (const Target* target = facts.target())
     append(findings,
            cluster.rancher.compare_with_pin(*target, facts.release,
-                                            facts.has_goal<Upgrade>() && !policy.ignore_rancher));
+                                            facts.move == Move::upgrade && !policy.ignore_rancher));
   append(findings, facts.chart ? check_values(facts, *facts.chart) : check_stored_values(facts));
   append(findings, check_idle_workloads(facts));
   return with_subject(facts.id().text(), findings);
 }
 
 } // namespace
-
-bool ReleasePlan::has_step(Action action) const {
-  return std::ranges::count(steps, action, &Step::action) > 0;
-}
 
 bool Plan::has_steps() const {
   return std::ranges::any_of(releases, [](const ReleasePlan& each) { return !each.steps.empty(); });
@@ -77,28 +72,25 @@ std::vector<ReleaseSummary> Plan::summaries() const {
   return all;
 }
 
-Plan make_plan(std::vector<ReleaseFacts> releases, const ClusterFacts& cluster,
+Plan make_plan(std::vector<ReleasePlan> releases, const ClusterFacts& cluster,
                const Policy& policy) {
-  std::ranges::stable_partition(releases, is_dead_webhook);
-  Plan plan;
+  Plan plan{std::move(releases)};
+  std::ranges::stable_partition(plan.releases, is_dead_webhook);
+  WantedBy wanted_by;
+  for (const auto& release : plan.releases) add_wanted_objects(wanted_by, release.facts);
+
   bool changes_ranchers_releases = false;
-  const WantedBy wanted_by = who_wants_what(releases);
   Prerequisites earlier;
-  for (auto& each : releases) {
-    ReleasePlan& release = plan.releases.emplace_back(std::move(each));
+  for (auto& release : plan.releases) {
     const ReleaseFacts& facts = release.facts;
-    release.steps = steps_for(facts, policy);
-    const WriteCheck writes = guard_writes(facts, earlier, policy);
+    const WriteCheck writes = guard_writes(facts, release.steps, earlier, policy);
     release.waits_for_earlier = writes.waits_for_earlier;
     append(plan.findings, judge(release, writes.findings, cluster, wanted_by, policy));
-    if (facts.inspection) {
-      release.changes = summarise_changes(facts.release, *facts.inspection, release.steps);
-      if (policy.with_diff) release.changes.diff = diff_manifests(facts.release, *facts.inspection);
-    }
-    earlier.add(facts);
-    earlier.repairs_webhook = earlier.repairs_webhook || is_dead_webhook(facts);
+    release.changes = summarise_changes(facts, release.steps, policy);
+    earlier.add(facts, release.steps);
+    earlier.repairs_webhook = earlier.repairs_webhook || is_dead_webhook(release);
     // A repair changes no version, and may be what Rancher needs in order to start.
-    if (!facts.has_goal<Stay>() && !facts.is_repair && rancher::manages(facts.id()))
+    if (facts.move != Move::stay && !facts.is<Repair>() && rancher::manages(facts.id()))
       changes_ranchers_releases = true;
   }
   append(plan.findings, guard_cluster(cluster, changes_ranchers_releases, policy));

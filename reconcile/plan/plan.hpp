@@ -11,12 +11,11 @@ namespace reconcile {
 
 struct ReleasePlan {
   ReleaseFacts facts;
-  std::vector<Step> steps;
+  Steps steps;
   Changes changes;
   bool waits_for_earlier = false; // It is planned again when its turn comes.
 
   const ReleaseId& id() const { return facts.id(); }
-  bool has_step(Action action) const;
 };
 
 struct Plan {
@@ -27,7 +26,8 @@ struct Plan {
   std::vector<ReleaseSummary> summaries() const;
 };
 
-Plan make_plan(std::vector<ReleaseFacts> releases, const ClusterFacts& cluster,
+// Judges the releases' steps, which have been rehearsed where that is possible.
+Plan make_plan(std::vector<ReleasePlan> releases, const ClusterFacts& cluster,
                const Policy& policy);
 
 } // namespace reconcile

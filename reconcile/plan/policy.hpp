@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/time.hpp"
+#include "reconcile/model/manifest.hpp"
 
 namespace reconcile {
 
@@ -17,14 +19,13 @@ struct Policy {
   bool wait = true;
   bool allow_downgrade = false;
   io::Strings deletable_crds;
+  std::set<ObjectKey> deletable_data; // Without a namespace, in that of the release.
   bool ignore_rancher = false;
   bool ignore_rejected_writes = false;
   bool reapply = false;
   bool rollback_on_failure = false;
   bool with_diff = false;
   bool skip_hooks = false;
-  // The steps must be ones that helm and kubectl can do.
-  bool for_script = false;
 };
 
 } // namespace reconcile

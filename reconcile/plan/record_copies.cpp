@@ -1,69 +1,37 @@
 #include "reconcile/plan/record_copies.hpp"
 
 #include <algorithm>
-
 #include <fmt/core.h>
+#include <ranges>
 
 #include "reconcile/model/manifest_writer.hpp"
-#include "reconcile/plan/writes.hpp"
+#include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
 namespace {
 
-using io::Value;
-
-// Whether `live` lacks one of the changes from `before` to `after`.
-bool lacks_change(const Value& live, const Value& before, const Value& after) {
-  if (before == after) return false;
-  const auto lacks_member = [&](const Value::Member& member) {
-    return lacks_change(live[member.key], before[member.key], after[member.key]);
-  };
-  if (before.is_map() && after.is_map())
-    return std::ranges::any_of(before.members(), lacks_member) ||
-           std::ranges::any_of(after.members(), lacks_member);
-
-  const auto has_name = [](const Value& item) { return item.has("name"); };
-  const auto lacks_item = [&](const Value& item) {
-    const std::string& name = item["name"].text();
-    return lacks_change(item_named(live, name), item_named(before, name), item_named(after, name));
-  };
-  const bool by_name = before.is_list() && after.is_list() &&
-                       std::ranges::all_of(before.items(), has_name) &&
-                       std::ranges::all_of(after.items(), has_name);
-  return by_name ? std::ranges::any_of(before.items(), lacks_item) ||
-                       std::ranges::any_of(after.items(), lacks_item)
-                 : live != after;
+// Of the newest record that stays when the copies are put away.
+int last_kept_revision(const Release& release) {
+  const auto is_open = [](const Revision& each) { return each.copy == CopyState::open; };
+  const auto found =
+      std::find_if_not(release.revisions.rbegin(), release.revisions.rend(), is_open);
+  return found == release.revisions.rend() ? release.newest()->number : found->number;
 }
 
-// What Helm must take the cluster to hold, so that it makes every change and meets no surprise.
-Objects objects_to_compare(const Release& release, const Revision& to,
-                           const Inspection& inspection) {
-  Objects objects = inspection.objects_of(*release.newest());
-  if (inspection.helm_applies_server_side && to.server_side_apply) return objects;
-  const Revision& attempt = *release.last_attempt();
-  // Compared with itself, a revision would not get the changes that its Helm never made.
-  const Objects& earlier =
-      inspection.objects_of(to.number == attempt.number ? *release.last_good() : attempt);
-  for (const auto& [key, wanted] : inspection.wanted.objects) {
-    if (!inspection.live.contains(key)) continue;
-    const bool is_unseen =
-        earlier.contains(key) && objects.contains(key) && objects.at(key) == wanted;
-    if (is_unseen && lacks_change(inspection.live.at(key).object, earlier.at(key), wanted))
-      objects[key] = earlier.at(key);
-    // Helm 3 fails at an object that exists and is not in the newest manifest.
-    if (!inspection.helm_applies_server_side) objects.emplace(key, wanted);
-  }
-  return objects;
-}
-
-// It is pending, so that other Helms stay out. helm-controller would uninstall a pending rollback.
-Step working_copy(int original, int number, std::string manifest, std::string_view purpose) {
-  return {Action::copy_record,
-          fmt::format("Store a copy of revision {} {}", original, purpose),
-          original,
-          {},
-          {number, Status::pending_upgrade, std::move(manifest),
-           std::string(working_copy_description)}};
+Step working_copy(const ReleaseFacts& facts, const Revision& original, int number,
+                  std::string manifest, std::string_view purpose) {
+  Status status = Status::failed;
+  // Before a rollback it keeps other Helms out, as the abandoned revision has done.
+  if (facts.move == Move::rollback && is_pending(facts.release.last_attempt()->status))
+    status = Status::pending_upgrade;
+  else if (facts.owner.uninstalls_failed_release())
+    status = Status::superseded;
+  return {.action = Action::copy_record,
+          .description = fmt::format("Store revision {}, a working copy {}", number, purpose),
+          .revision = original.number,
+          .copy = {number, status, std::move(manifest), std::string(working_copy_description),
+                   CopyState::open,
+                   facts.move == Move::upgrade && facts.release.deployed() != nullptr}};
 }
 
 Step stored_again(const Revision& revision, int number) {
@@ -80,37 +48,73 @@ Step stored_again(const Revision& revision, int number) {
 
 } // namespace
 
-RollbackPreparation prepare_rollback(const Release& release, const Revision& to,
-                                     const Inspection& inspection, const RepairFacts& repair) {
-  const Revision& newest = *release.newest();
-  RollbackPreparation preparation{.revision = to.number};
-  const bool copies_goal = repair.rewritten.contains(to.number);
-  int next = newest.number + 1;
-  if (copies_goal) {
-    preparation.revision = next++;
-    preparation.copies.push_back(working_copy(to.number, preparation.revision, to.manifest,
-                                              "with APIs that the cluster serves"));
+WorkingCopies make_working_copies(const ReleaseFacts& facts, const Inspection& inspection,
+                                  const Policy& policy) {
+  const Release real = facts.release.without_copies();
+  const auto is_rewritten = [&](const Revision& revision) {
+    return facts.repair() != nullptr && facts.repair()->rewritten.contains(revision.number);
+  };
+  const Revision& helms_choice = compared_by_helm(real, facts.move);
+  const Revision* to = facts.rollback_to();
+  const Objects compared = objects_to_compare(facts, inspection, policy);
+  int next = next_revision(facts.release);
+  // Helm would take a closed copy that has become the newest record.
+  const bool is_hidden = next - 1 != real.newest()->number &&
+                         (facts.move == Move::rollback || real.deployed() == nullptr);
+
+  WorkingCopies copies{.goal = to == nullptr ? 0 : to->number};
+  bool needs_copy =
+      compared != inspection.objects_of(helms_choice) || is_rewritten(helms_choice) || is_hidden;
+  if (to != nullptr && is_rewritten(*to)) {
+    copies.goal = next++;
+    copies.steps.push_back(
+        working_copy(facts, *to, copies.goal, to->manifest, "with APIs that the cluster serves"));
+    needs_copy = compared != inspection.wanted.objects;
   }
-  const Objects compared = objects_to_compare(release, to, inspection);
-  const bool newest_will_do = copies_goal ? compared == inspection.wanted.objects
-                                          : compared == inspection.objects_of(newest) &&
-                                                !repair.rewritten.contains(newest.number);
-  if (!newest_will_do)
-    preparation.copies.push_back(working_copy(newest.number, next, write_manifest(compared),
-                                              "that shows Helm what is in the cluster"));
-  return preparation;
+  if (needs_copy) {
+    copies.steps.push_back(
+        working_copy(facts, *real.last_good(), next,
+                     with_objects(helms_choice.manifest, compared, facts.id().ns),
+                     "that shows Helm what is in the cluster"));
+  }
+  return copies;
 }
 
-std::vector<Step> rewrite_base(const Release& release, const RepairFacts& repair) {
-  const Revision& base = *release.base();
+Step close_copy(int number, const Release& release) {
+  const Revision& good = *release.last_good();
+  return {.action = Action::close_copy,
+          .description = fmt::format("Make the working copy {} a true copy of revision {}", number,
+                                     good.number),
+          .revision = good.number,
+          .copy = {number, was_deployed(good) ? Status::superseded : Status::failed, good.manifest,
+                   fmt::format("Copy of revision {}, made by helm-reconcile", good.number),
+                   CopyState::closed}};
+}
+
+Steps put_away_copies(const Release& release) {
+  Steps steps;
+  for (const int number : std::views::reverse(release.open_copies)) {
+    steps.push_back(number <= last_kept_revision(release)
+                        ? close_copy(number, release)
+                        : Step{Action::remove_copy,
+                               fmt::format("Delete the unused working copy {}", number), number});
+  }
+  return steps;
+}
+
+int next_revision(const Release& release) { return last_kept_revision(release) + 1; }
+
+Steps rewrite_base(const Release& release, const Repair& repair) {
+  const Release real = release.without_copies();
+  const Revision& base = *real.base();
   if (!repair.rewritten.contains(base.number)) return {};
-  const int new_base = release.newest()->number + 1;
+  const int new_base = next_revision(release);
   if (base.status != Status::deployed) return {stored_again(base, new_base)};
   // The next upgrade must still see what the attempts since then have left in the cluster.
-  std::vector<Step> steps;
+  Steps steps;
   int next = new_base + 1;
-  for (const auto& attempt : release.revisions) {
-    if (attempt.number > base.number && !is_working_copy(attempt) && attempt.damage.empty())
+  for (const auto& attempt : real.revisions) {
+    if (attempt.number > base.number && attempt.damage.empty())
       steps.push_back(stored_again(attempt, next++));
   }
   // It hides the attempts below it, so it is written only when their copies stand above it.

@@ -3,115 +3,128 @@
 #include <algorithm>
 
 #include "reconcile/plan/deletions.hpp"
-#include "reconcile/plan/writes.hpp"
+#include "reconcile/plan/fields.hpp"
 
 namespace reconcile {
 namespace {
 
-using io::Value;
-
-// Whether `abandoned` has a field that an upgrade from `base` to `wanted` would not touch.
-// `blind` is for the kinds that Helm patches without looking at the live object.
-bool leaves_field(const Value& abandoned, const Value& base, const Value& wanted, bool blind) {
-  if (abandoned == base || abandoned == wanted) return false;
-  if (base == wanted && (blind || base.is_null())) return true;
-  const auto member_stays = [&](const Value::Member& member) {
-    return leaves_field(member.value, base[member.key], wanted[member.key], blind);
-  };
-  // Containers, variables, volumes and the like are merged by name.
-  const auto item_stays = [&](const Value& item) {
-    const std::string& name = item["name"].text();
-    return !blind && !name.empty() &&
-           leaves_field(item, item_named(base, name), item_named(wanted, name), blind);
-  };
-  return std::ranges::any_of(abandoned.members(), member_stays) ||
-         std::ranges::any_of(abandoned.items(), item_stays);
-}
-
-bool leaves_fields(const Objects& abandoned, const Objects& base, const Objects& wanted) {
-  return std::ranges::any_of(abandoned, [&](const auto& entry) {
-    const auto& [key, object] = entry;
-    return base.contains(key) && wanted.contains(key) &&
-           leaves_field(object, base.at(key), wanted.at(key), is_patched_blindly(key));
-  });
-}
-
-// The objects of any revision that exist, are this release's, and are in neither `from` nor `to`.
-Objects orphans_of(const Inspection& inspection, const Objects& from, const Objects& to) {
-  Objects orphans;
-  for (const auto& [number, manifest] : inspection.manifests) {
-    orphans.merge(deletable(without(without(manifest.objects, from), to), inspection));
-  }
-  std::erase_if(orphans, [&](const auto& entry) {
-    return inspection.live.at(entry.first).owner != inspection.id.text();
-  });
-  return orphans;
-}
-
-Objects exposed_by_rollback(const Inspection& inspection, const Objects& newest,
-                            const Objects& base, const Objects& wanted) {
-  Objects exposed = without(base, wanted);
-  std::erase_if(exposed, [&](const auto& entry) {
-    const auto& [key, object] = entry;
-    return !inspection.live.contains(key) || !newest.contains(key) || !is_kept(newest.at(key)) ||
-           is_kept(object);
-  });
-  return exposed;
-}
-
 // A CRD is for its own guard, which lets an empty one go.
-bool must_stay(const ObjectKey& key, const Inspection& inspection) {
-  return !key.is_crd() && takes_data_along(key, inspection);
+bool must_stay(const ObjectKey& key, const Inspection& inspection, const Policy& policy) {
+  const auto is_guarded = [&](const Deletion& deletion) {
+    return deletion.key.holds_data() && !is_deletion_allowed(deletion.key, inspection.id, policy);
+  };
+  return !key.is_crd() && std::ranges::any_of(deletions_with(key, inspection), is_guarded);
 }
 
-bool should_roll_back(const Release& release, const Inspection& inspection,
-                      const Objects& rollback_deletes, const Objects& orphans) {
-  const Revision* deployed = release.deployed();
-  const Revision& newest = *release.newest();
-  if (deployed == nullptr || deployed == &newest || deployed != release.last_good()) return false;
-  // The detour must not cost an object that the target has too, or one that holds data.
-  const Step rollback{Action::rollback, "", deployed->number, rollback_deletes};
-  const auto is_harmless = [&](const Deletion& deletion) {
-    const bool is_wanted =
-        deletion.route == Deletion::Route::dropped && !orphans.contains(deletion.key);
-    return !is_wanted && !must_stay(deletion.key, inspection);
-  };
-  const bool harmless = inspection.rejected_recovery_writes.empty() &&
-                        std::ranges::all_of(deletions_of(rollback, inspection), is_harmless);
-  // Server-side apply drops by itself the fields that Helm no longer sets. Helm 3 cannot do it.
-  const bool stale_fields =
-      !(newest.server_side_apply && inspection.helm_applies_server_side) &&
-      leaves_fields(inspection.objects_of(newest), inspection.objects_of(*deployed),
-                    inspection.wanted.objects);
-  return harmless && (!rollback_deletes.empty() || stale_fields);
+// Server-side apply drops only the fields that the same manager has applied.
+bool is_applied_by_helm(const io::Value& live) {
+  return std::ranges::any_of(live["metadata"]["managedFields"].items(), [](const io::Value& entry) {
+    return entry["manager"].text() == "helm" && entry["operation"].text() == "Apply";
+  });
+}
+
+bool server_side_undoes_attempts(const ReleaseFacts& facts, const Release& real) {
+  const int since = real.last_good()->number;
+  const bool all_are_server_side = std::ranges::all_of(real.revisions, [&](const Revision& each) {
+    return each.number < since || each.server_side_apply || !each.damage.empty();
+  });
+  if (!all_are_server_side) return false;
+  if (!facts.inspection || real.newest() == real.deployed()) return true;
+  const Inspection& inspection = *facts.inspection;
+  return std::ranges::all_of(inspection.wanted.objects, [&](const auto& entry) {
+    const io::Value& live = inspection.live.object(entry.first);
+    return live.is_null() || is_applied_by_helm(live);
+  });
 }
 
 } // namespace
 
-Recovery plan_recovery(const AssessedRelease& assessed, const Inspection& inspection,
-                       const Policy& policy) {
-  const Release& release = assessed.release;
-  const Objects& wanted = inspection.wanted.objects;
-  const Objects& newest = inspection.objects_of(*release.newest());
-  const Objects& base = inspection.objects_of(*release.base());
+const Revision& compared_by_helm(const Release& real, Move move) {
+  return move == Move::upgrade ? *real.base() : *real.newest();
+}
 
-  Recovery recovery;
-  Objects orphans = orphans_of(inspection, assessed.has_goal<Upgrade>() ? base : newest, wanted);
-  if (assessed.has_goal<Upgrade>()) {
-    Objects deletes = deletable(without(newest, base), inspection);
-    // A script cannot edit Helm's records, so a rollback is its only cure for a wrong status.
-    const bool only_cure = policy.for_script &&
-                           (is_pending(release.newest()->status) || !release.also_deployed.empty());
-    Objects exposed = exposed_by_rollback(inspection, newest, base, wanted);
-    if (only_cure || (exposed.empty() && should_roll_back(release, inspection, deletes, orphans))) {
-      recovery = {
-          .roll_back = true, .rollback_deletes = std::move(deletes), .exposed = std::move(exposed)};
+Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspection,
+                           const Policy& policy) {
+  const Release real = facts.release.without_copies();
+  const Objects& wanted = inspection.wanted.objects;
+  Objects compared = inspection.objects_of(compared_by_helm(real, facts.move));
+
+  // An attempt may have died before it made an object, whose name someone else has taken since.
+  const Revision& good = *real.last_good();
+  std::erase_if(compared, [&](const auto& entry) {
+    const ObjectKey& key = entry.first;
+    const io::Value& live = inspection.live.object(key);
+    return !wanted.contains(key) && !live.is_null() && owner_of(live) != facts.id().text() &&
+           !(was_deployed(good) && inspection.objects_of(good).contains(key));
+  });
+  compared.merge(orphans_of(facts, inspection, policy).removable);
+  if (apply_method_for(facts) == ApplyMethod::server_side) return compared;
+
+  // At an object that exists and is not compared, Helm 3's rollback fails, and Helm 4's deletes
+  // the fields that others have set.
+  for (const auto& entry : wanted) {
+    if (facts.move == Move::rollback && inspection.live.objects.contains(entry.first))
+      compared.insert(entry);
+  }
+  return with_leftover_fields(std::move(compared), inspection.writers, inspection);
+}
+
+Objects with_leftover_fields(Objects compared, const std::vector<int>& others,
+                             const Inspection& inspection) {
+  for (const auto& [key, wanted] : inspection.wanted.objects) {
+    const io::Value& live = inspection.live.object(key);
+    if (live.is_null()) continue;
+    // An upgrade that adopts an object compares it with itself.
+    io::Value form = compared.contains(key) ? compared.at(key) : wanted;
+    for (const int number : others) {
+      const io::Value& other = object_in(inspection.manifests.at(number).objects, key);
+      if (!other.is_null() && other != form && other != wanted)
+        form = with_leftovers(key, std::move(form), other, wanted, live);
+    }
+    if (compared.contains(key) || form != wanted) compared[key] = std::move(form);
+  }
+  return compared;
+}
+
+Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, const Policy& policy) {
+  const Objects& compared =
+      inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move));
+  Orphans orphans;
+  for (const auto& [number, manifest] : inspection.manifests) {
+    for (const auto& [key, object] : manifest.objects) {
+      const io::Value& live = inspection.live.object(key);
+      if (compared.contains(key) || inspection.wanted.objects.contains(key) ||
+          owner_of(live) != facts.id().text() || is_kept(live) || is_terminating(live))
+        continue;
+      (must_stay(key, inspection, policy) ? orphans.spared : orphans.removable)[key] = object;
     }
   }
-  for (const auto& entry : without(orphans, recovery.rollback_deletes)) {
-    (must_stay(entry.first, inspection) ? recovery.spared : recovery.leftovers).insert(entry);
+  return orphans;
+}
+
+ApplyMethod apply_method_for(const ReleaseFacts& facts) {
+  if (facts.helm.major < 4) return ApplyMethod::client_side;
+  const Release real = facts.release.without_copies();
+  const Revision* to = facts.rollback_to();
+  const bool by_default = (to != nullptr ? to : real.newest())->server_side_apply;
+  if (by_default && server_side_undoes_attempts(facts, real)) return ApplyMethod::server_side;
+  // An upgrade follows the newest record, which may be a copy of the last good one.
+  return by_default || real.last_good()->server_side_apply ? ApplyMethod::client_side_forced
+                                                           : ApplyMethod::client_side;
+}
+
+Objects crds_to_create(const ReleaseFacts& facts, const Inspection& inspection) {
+  Objects crds;
+  if (facts.move != Move::rollback) return crds;
+  for (const auto& entry : inspection.wanted.objects) {
+    if (!entry.first.is_crd() || inspection.live.objects.contains(entry.first)) continue;
+    const Objects crd{entry};
+    const auto needs_it = [&](const auto& other) { return has_crd_of(other.first, crd); };
+    if (std::ranges::any_of(inspection.unknown_kinds, needs_it) ||
+        std::ranges::any_of(inspection.removed_apis, needs_it))
+      crds.insert(entry);
   }
-  return recovery;
+  return crds;
 }
 
 } // namespace reconcile

@@ -1,24 +1,37 @@
 #pragma once
 
+#include <vector>
+
 #include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/policy.hpp"
 
 namespace reconcile {
 
-// How to be rid of what failed and pending revisions left in the cluster. An upgrade alone would
-// not do it, since Helm compares the new manifest only with the deployed one.
-struct Recovery {
-  // Go back to the base revision before upgrading: a rollback compares with the newest manifest.
-  bool roll_back = false;
-  Objects rollback_deletes;
-  // What the upgrade will delete after all, because the rollback takes its resource policy away.
-  Objects exposed;
-  // Orphans that no rollback reaches, to be deleted one by one.
-  Objects leftovers;
-  // Orphans that hold data, and so stay.
-  Objects spared;
+// After unfinished attempts, each object may hold fields from any of them. Helm knows of one
+// stored manifest only: the deployed one in an upgrade, and the newest in a rollback.
+
+// That revision. `real` is the history without its working copies.
+const Revision& compared_by_helm(const Release& real, Move move);
+
+// What a step must compare with, so that it takes the live objects to the wanted ones.
+Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspection,
+                           const Policy& policy);
+
+// `compared`, with the fields that the revisions `others` have left in the wanted objects.
+Objects with_leftover_fields(Objects compared, const std::vector<int>& others,
+                             const Inspection& inspection);
+
+// Objects of the release that only revisions other than the compared and the wanted one have.
+struct Orphans {
+  Objects removable;
+  Objects spared; // They hold data.
 };
 
-Recovery plan_recovery(const AssessedRelease& assessed, const Inspection& inspection,
-                       const Policy& policy);
+Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, const Policy& policy);
+
+ApplyMethod apply_method_for(const ReleaseFacts& facts);
+
+// The CRDs of a rollback's goal that must exist before Helm can read the manifests.
+Objects crds_to_create(const ReleaseFacts& facts, const Inspection& inspection);
 
 } // namespace reconcile

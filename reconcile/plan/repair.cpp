@@ -1,5 +1,6 @@
 #include "reconcile/plan/repair.hpp"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
@@ -16,39 +17,39 @@ bool is_removed(const Release& release) {
 }
 
 // Helm can upgrade over a failed revision, so that alone is no reason.
-bool is_stuck(const Release& release, const Owner& owner, const RepairFacts& repair) {
+bool is_stuck(const Release& release, const Owner& owner, const Repair& repair) {
   const Revision& newest = *release.newest();
   if (newest.status == Status::deployed || is_removed(release)) return false;
   return is_pending(newest.status) || release.deployed() == nullptr || is_rollback(newest) ||
-         owner.uninstalls_failed_release() || repair.rewritten.contains(release.base()->number);
+         is_working_copy(newest) || owner.uninstalls_failed_release() ||
+         repair.rewritten.contains(release.base()->number);
 }
 
-Goal goal_for(const Release& release, const RepairFacts& repair, Strategy strategy) {
-  const Status status = release.newest()->status;
-  if (strategy == Strategy::unlock) {
-    const bool is_locked =
-        is_pending(status) ||
-        (status == Status::failed && repair.rewritten.contains(release.base()->number));
-    return is_locked ? Goal(Unlock{}) : Stay{};
-  }
-  if (status == Status::deployed) return Stay{};
-  const bool goes_back = strategy == Strategy::rollback && !is_removed(release);
-  return Rollback{goes_back ? *release.last_good() : *release.last_attempt()};
-}
-
-bool changes_records(const ReleaseFacts& facts, const RepairFacts& repair) {
-  return !facts.has_goal<Stay>() ||
+bool changes_records(const ReleaseFacts& facts, const Repair& repair) {
+  return facts.move != Move::stay ||
          (facts.assessment.state == State::current && !repair.rewritten.empty());
 }
 
-// Helm runs only the rollback hooks of the revision that it goes to.
-Findings guard_hooks(const ReleaseFacts& facts, const Policy& policy) {
+// What the abandoned revision was doing. A `finish` that has failed leaves a rollback to it.
+std::string unfinished_action(const Release& release, const Revision& revision) {
+  const auto is_origin = [&](const Revision& each) {
+    return !is_working_copy(each) && !was_deployed(each) && each.manifest == revision.manifest &&
+           each.hooks == revision.hooks && each.values == revision.values;
+  };
+  const auto origin = std::ranges::find_if(release.revisions, is_origin);
+  const Revision& first =
+      is_rollback(revision) && origin != release.revisions.end() ? *origin : revision;
+  if (first.number == 1 || first.status == Status::pending_install || is_removed(release))
+    return "install";
+  return is_rollback(first) ? "rollback" : "upgrade";
+}
+
+Findings guard_hooks(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
   const Revision* to = facts.rollback_to();
-  if (to == nullptr || !facts.inspection || was_deployed(*to) || is_rollback(*to)) return {};
-  const std::string action =
-      to->number == 1 || to->status == Status::pending_install || is_removed(facts.release)
-          ? "install"
-          : "upgrade";
+  if (to == nullptr || !facts.inspection || was_deployed(*to) ||
+      (repair.strategy != Strategy::finish && !is_removed(facts.release)))
+    return {};
+  const std::string action = unfinished_action(facts.release, *to);
   io::Strings hooks;
   for (const auto& [key, object] : facts.inspection->wanted.hook_objects_at(action))
     hooks.push_back(facts.inspection->mask(key.text()));
@@ -66,14 +67,14 @@ Findings guard_hooks(const ReleaseFacts& facts, const Policy& policy) {
                                                  "finish", "--skip-hooks"})}}};
 }
 
-Findings guard_owner(const ReleaseFacts& facts, const RepairFacts& repair) {
+Findings guard_owner(const ReleaseFacts& facts, const Repair& repair) {
   const Owner& owner = facts.owner;
   if (owner.kind == Owner::Kind::flux && changes_records(facts, repair)) {
     return {{.id = "owner-forbids",
              .message = owner.text() + " manages this release, and a repair would fight it.",
              .fix = repair_fix(facts.release, owner)}};
   }
-  if (!owner.uninstalls_failed_release() || !facts.has_goal<Unlock>()) return {};
+  if (!owner.uninstalls_failed_release() || facts.move != Move::unlock) return {};
   return {{.id = "owner-forbids",
            .message = owner.text() +
                       " manages this release, and uninstalls it when it is marked as failed."}};
@@ -91,7 +92,7 @@ Fix way_to_unpause(const Owner& owner) {
            R"({"spec":{"paused":false}})"})};
 }
 
-std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const RepairFacts& repair) {
+std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const Repair& repair) {
   const auto because = [](const std::string& reason, const Fix& fix) {
     return Finding{.id = "fleet-cannot-sync",
                    .severity = Severity::warning,
@@ -112,7 +113,7 @@ std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const RepairFac
                                  : std::nullopt;
 }
 
-bool owner_has_work(const ReleaseFacts& facts, const RepairFacts& repair) {
+bool owner_has_work(const ReleaseFacts& facts, const Repair& repair) {
   const bool is_sound =
       facts.assessment.state == State::current || facts.assessment.state == State::failed;
   return changes_records(facts, repair) ||
@@ -121,47 +122,34 @@ bool owner_has_work(const ReleaseFacts& facts, const RepairFacts& repair) {
 
 } // namespace
 
-ReleaseFacts assess_repair(Release release, const Controllers& controllers, RepairFacts repair,
-                           std::optional<Strategy> strategy, const Policy& policy) {
-  const bool is_readable = release.newest()->damage.empty() &&
-                           release.last_good()->damage.empty() &&
-                           release.newest()->status != Status::unknown;
-  if (!strategy && is_stuck(release, controllers.owner, repair))
-    strategy = was_deployed(*release.last_good()) ? Strategy::rollback : Strategy::finish;
-  const Goal goal = strategy && is_readable ? goal_for(release, repair, *strategy) : Stay{};
-  const auto* rollback = std::get_if<Rollback>(&goal);
-  const Revision destination = rollback != nullptr ? rollback->to : *release.last_good();
-
-  ReleaseFacts facts{assess_rollback(std::move(release), destination, controllers, policy)};
-  facts.goal = goal;
-  facts.is_repair = true;
-  facts.repair = std::move(repair);
-  if (!controllers.is_complete) {
-    facts.findings.push_back({.id = "check-not-run",
-                              .severity = Severity::warning,
-                              .message = "Not checked, for lack of permission: which controller "
-                                         "manages this release, and whether it is at work."});
-  }
-  if (strategy == Strategy::rollback && rollback != nullptr && !was_deployed(destination) &&
-      !is_removed(facts.release)) {
-    facts.findings.push_back(
-        {.id = "helm-no-deployed",
-         .message = "No revision was ever deployed, so there is none to roll back to."});
-  }
-  return facts;
+Repair choose_repair(Repair repair, const Release& release, const Owner& owner) {
+  if (!repair.strategy && is_stuck(release, owner, repair))
+    repair.strategy = was_deployed(*release.last_good()) ? Strategy::rollback : Strategy::finish;
+  const bool goes_on = repair.strategy == Strategy::finish ||
+                       (repair.strategy == Strategy::rollback && is_removed(release));
+  repair.to = goes_on ? *release.last_attempt() : *release.last_good();
+  return repair;
 }
 
-bool should_ask_owner(const ReleaseFacts& facts, const RepairFacts& repair) {
+bool should_ask_owner(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
+  if (facts.repair() == nullptr) return false;
+  const Repair& repair = *facts.repair();
   if (!owner_has_work(facts, repair)) return false;
   return owner.kind == Owner::Kind::fleet
              ? !why_fleet_cannot_sync(owner, repair)
              : owner.kind == Owner::Kind::rancher && !owner.name.empty();
 }
 
-Findings guard_repair(const ReleaseFacts& facts, const RepairFacts& repair, const Policy& policy) {
+Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
   Findings findings = guard_owner(facts, repair);
-  append(findings, guard_hooks(facts, policy));
+  if (repair.strategy == Strategy::rollback && facts.move == Move::rollback &&
+      !was_deployed(repair.to) && !is_removed(facts.release)) {
+    findings.push_back(
+        {.id = "helm-no-deployed",
+         .message = "No revision was ever deployed, so there is none to roll back to."});
+  }
+  append(findings, guard_hooks(facts, repair, policy));
   if (!repair.api_changes.empty() && changes_records(facts, repair)) {
     Finding& note = findings.emplace_back(removed_apis_finding(
         facts.id(), io::join({repair.api_changes.begin(), repair.api_changes.end()}, "\n")));

@@ -3,17 +3,17 @@
 #include <optional>
 
 #include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/policy.hpp"
 
 namespace reconcile {
 
-// Chooses the goal of a repair. Without a strategy, a release that is not stuck stays.
-ReleaseFacts assess_repair(Release release, const Controllers& controllers, RepairFacts repair,
-                           std::optional<Strategy> strategy, const Policy& policy);
+// Fills in the revision to go to. Without a strategy it also chooses one, if the release is stuck.
+Repair choose_repair(Repair repair, const Release& release, const Owner& owner);
 
-// Whether the owner can be asked to try again, and has a reason to.
-bool should_ask_owner(const ReleaseFacts& facts, const RepairFacts& repair);
+// Whether this is a repair whose owner can be asked to try again, and has a reason to.
+bool should_ask_owner(const ReleaseFacts& facts);
 
-// What the strategy or the release's owner forbids, and what the user should know of them.
-Findings guard_repair(const ReleaseFacts& facts, const RepairFacts& repair, const Policy& policy);
+// What a repair's strategy or the release's owner forbids, and what the user should know of them.
+Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy);
 
 } // namespace reconcile

@@ -44,6 +44,30 @@ Assessment classify_deployed(const Revision& wanted, const Revision& revision) {
                   wanted.version);
 }
 
+template <class Wanted>
+Assessment classify_against(const Wanted& wanted, const Release& release) {
+  const Revision* newest = release.newest();
+  if (newest == nullptr) return {State::missing, "there is no such release"};
+  if (!newest->damage.empty()) {
+    return {newest->is_too_large ? State::too_large : State::corrupt,
+            fmt::format("revision {} cannot be read: {}", newest->number, newest->damage)};
+  }
+  const std::string reason = fmt::format("revision {} ({}) is {}", newest->number, newest->version,
+                                         name_of(newest->status));
+  switch (newest->status) {
+    case Status::deployed: return classify_deployed(wanted, *newest);
+    case Status::pending_install:
+    case Status::pending_upgrade:
+    case Status::pending_rollback: return {State::pending, reason};
+    case Status::failed:
+    case Status::superseded: return {State::failed, reason};
+    case Status::uninstalling: return {State::uninstalling, reason};
+    case Status::uninstalled: return {State::missing, reason};
+    case Status::unknown: break;
+  }
+  return {State::corrupt, fmt::format("revision {} has no known status", newest->number)};
+}
+
 } // namespace
 
 std::string_view name_of(State state) {
@@ -63,29 +87,18 @@ std::string_view name_of(State state) {
   return "missing";
 }
 
-Assessment classify(const Destination& destination, const Release& release) {
-  const Revision* newest = release.newest();
-  if (newest == nullptr) return {State::missing, "there is no such release"};
-  if (!newest->damage.empty()) {
-    return {newest->is_too_large ? State::too_large : State::corrupt,
-            fmt::format("revision {} cannot be read: {}", newest->number, newest->damage)};
-  }
-  const std::string reason = fmt::format("revision {} ({}) is {}", newest->number, newest->version,
-                                         name_of(newest->status));
-  switch (newest->status) {
-    case Status::deployed:
-      return std::visit([&](const auto& wanted) { return classify_deployed(wanted, *newest); },
-                        destination);
-    case Status::pending_install:
-    case Status::pending_upgrade:
-    case Status::pending_rollback: return {State::pending, reason};
-    case Status::failed:
-    case Status::superseded: return {State::failed, reason};
-    case Status::uninstalling: return {State::uninstalling, reason};
-    case Status::uninstalled: return {State::missing, reason};
-    case Status::unknown: break;
-  }
-  return {State::corrupt, fmt::format("revision {} has no known status", newest->number)};
+Assessment classify(const Target& target, const Release& release) {
+  return classify_against(target, release);
+}
+
+Assessment classify(const Revision& goal, const Release& release) {
+  return classify_against(goal, release);
+}
+
+Assessment classify(const Operation& operation, const Release& release) {
+  const Target* target = target_of(operation);
+  return target != nullptr ? classify(*target, release)
+                           : classify(*revision_of(operation), release);
 }
 
 Order order_of(const Revision& revision, const Target& target) {

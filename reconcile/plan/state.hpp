@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "reconcile/model/goal.hpp"
+#include "reconcile/model/operation.hpp"
 
 namespace reconcile {
 
@@ -29,7 +29,10 @@ struct Assessment {
   std::string reason;
 };
 
-Assessment classify(const Destination& destination, const Release& release);
+Assessment classify(const Target& target, const Release& release);
+Assessment classify(const Revision& goal, const Release& release);
+// By the operation's target, or by the revision that it goes to.
+Assessment classify(const Operation& operation, const Release& release);
 
 // What a revision's version is to the target's. One that does not parse is unordered.
 chartcache::Order order_of(const Revision& revision, const Target& target);

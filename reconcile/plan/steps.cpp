@@ -2,182 +2,193 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <iterator>
+#include <functional>
 
 #include "reconcile/helm/mark.hpp"
-#include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/record_copies.hpp"
 #include "reconcile/plan/recovery.hpp"
 #include "reconcile/plan/repair.hpp"
+#include "reconcile/plan/script_steps.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
 namespace {
 
-using Steps = std::vector<Step>;
+// The one recipe of `apply`, `undo` and `repair`.
+class Recipe {
+ public:
+  Recipe(const ReleaseFacts& facts, const Policy& policy)
+      : facts_(facts), policy_(policy), real_(facts.release.without_copies()),
+        activity_(facts.activity.value_or(Activity())) {}
 
-Step save_settings(const ReleaseId& id) {
-  return {Action::save_settings, fmt::format("Save {}", rancher::kept_settings_of(id))};
-}
-
-Step restore_settings(const ReleaseId& id) {
-  return {Action::restore_settings,
-          fmt::format("Put {} back where they are empty", rancher::kept_settings_of(id))};
-}
-
-Step roll_back_to(const Revision& revision, Objects deletes, std::string_view purpose = {}) {
-  return {
-      Action::rollback,
-      fmt::format("Roll back to revision {} ({}){}", revision.number, revision.version, purpose),
-      revision.number, std::move(deletes)};
-}
-
-void add_preparation(Steps& steps, const ReleaseFacts& facts, const ChartFacts& chart) {
-  steps.push_back({Action::pull, fmt::format("Use the chart from {} (SHA-256 {}, verified)",
-                                             chart.source, chart.sha256.substr(0, 12))});
-  const Revision& base = *facts.release.last_good();
-  if (facts.release.is_from_listing && base.status != Status::deployed) {
-    steps.push_back({Action::get_values, "Keep the values of the last deployed revision"});
-  } else {
-    steps.push_back({Action::get_values, fmt::format("Keep the values of revision {}", base.number),
-                     base.number});
+  Steps write() {
+    const bool is_current = facts_.assessment.state == State::current;
+    if (facts_.move == Move::upgrade && !facts_.chart) return {};
+    if (facts_.move != Move::stay || is_current) {
+      add_changes();
+      if (facts_.is<ScriptedUpgrade>()) steps_ = by_helm_alone(steps_, facts_, policy_);
+      add_mark();
+      add_kept_settings();
+      add_preparation();
+      add_verification();
+    }
+    if (should_ask_owner(facts_)) {
+      steps_.push_back({Action::ask_owner, facts_.owner.kind == Owner::Kind::fleet
+                                               ? "Have Fleet deploy it again, and see how that ends"
+                                               : "Ask Rancher to try again"});
+    }
+    return std::move(steps_);
   }
-}
 
-void add_clearing(Steps& steps, const Revision& newest) {
-  if (!is_pending(newest.status)) return;
-  steps.push_back({Action::mark_failed,
-                   fmt::format("Mark the abandoned revision {} as failed", newest.number),
-                   newest.number});
-}
+ private:
+  void add(const Steps& more) { steps_.insert(steps_.end(), more.begin(), more.end()); }
+  void add_first(const Steps& more) { steps_.insert(steps_.begin(), more.begin(), more.end()); }
 
-// Removal comes before the other repairs, after which the history no longer tells of these objects.
-void add_tidying(Steps& steps, const Release& release, const Recovery& recovery,
-                 const Policy& policy) {
-  if (!recovery.leftovers.empty()) {
-    steps.push_back({Action::remove,
-                     fmt::format("Delete {} that an unfinished attempt left behind",
-                                 io::counted(recovery.leftovers.size(), "object")),
-                     0, recovery.leftovers});
+  void add_changes() {
+    add(put_away_copies(facts_.release));
+    // A rollback ignores a pending revision, which meanwhile keeps other Helms out.
+    if (facts_.move != Move::rollback) add_mark_failed(*real_.newest());
+    if (facts_.moves_by_helm()) {
+      add_helm_step();
+    } else if (facts_.inspection) {
+      add(removal_of(orphans_of(facts_, *facts_.inspection, policy_).removable));
+    }
+    if (facts_.move == Move::rollback && !facts_.owner.uninstalls_failed_release()) {
+      for (const auto& revision : real_.revisions) add_mark_failed(revision);
+    }
+    // Last, since the history then no longer tells of their objects. A rollback does this itself.
+    if (facts_.move == Move::stay || facts_.move == Move::upgrade) {
+      for (const auto& revision : real_.also_deployed) add_mark_superseded(revision);
+    }
+    if (facts_.repair() != nullptr && !facts_.moves_by_helm())
+      add(rewrite_base(facts_.release, *facts_.repair()));
   }
-  if (policy.for_script) return;
-  for (const auto& revision : release.also_deployed) {
-    steps.push_back(
-        {Action::mark_superseded,
-         fmt::format("Mark revision {}, which also claims to be deployed, as superseded",
-                     revision.number),
-         revision.number});
+
+  void add_helm_step() {
+    Step step = facts_.move == Move::upgrade
+                    ? Step{Action::upgrade, "Upgrade to " + facts_.target()->version.text()}
+                    : rollback_step(*facts_.rollback_to());
+    step.method = apply_method_for(facts_);
+    step.runs_hooks = facts_.runs_hooks();
+    if (!facts_.inspection) return steps_.push_back(std::move(step));
+
+    const Inspection& inspection = *facts_.inspection;
+    step.objects =
+        without(objects_to_compare(facts_, inspection, policy_), inspection.wanted.objects);
+    const auto [copies, goal] = make_working_copies(facts_, inspection, policy_);
+    step.revision = goal;
+    add(copies);
+    steps_.push_back(std::move(step));
+    for (const auto& copy : copies) {
+      steps_.push_back(close_copy(copy.copy.number, real_));
+      if (copy.copy.is_upgrade_base) add_mark_superseded(*real_.deployed());
+    }
   }
-}
 
-Steps steps_to_stay(const ReleaseFacts& facts, const Activity& activity, const Recovery& recovery,
-                    const Policy& policy) {
-  Steps steps;
-  if (facts.assessment.state != State::current) return steps;
-  const Revision& newest = *facts.release.newest();
-  add_tidying(steps, facts.release, recovery, policy);
-  const bool rolls_back = policy.for_script && !facts.release.also_deployed.empty();
-  const bool saves = rolls_back && activity.has_settings_to_keep;
-  if (saves) steps.push_back(save_settings(facts.id()));
-  if (rolls_back) steps.push_back(roll_back_to(newest, {}, ", to supersede the others"));
-  if (saves || activity.has_saved_settings) steps.push_back(restore_settings(facts.id()));
-  // Our work is not done until it is ready, whatever Helm has recorded.
-  const bool may_be_ours = facts.repair
-                               ? is_rollback(newest) && !should_ask_owner(facts, *facts.repair)
-                               : Mark::on(newest.number, newest.labels).has_value();
-  if (policy.wait && may_be_ours && !activity.unready_workloads.empty()) {
-    steps.push_back({Action::verify, "Wait for the workloads to be ready"});
+  void add_mark_failed(const Revision& revision) {
+    if (!is_pending(revision.status)) return;
+    steps_.push_back({Action::mark_failed,
+                      fmt::format("Mark the abandoned revision {} as failed", revision.number),
+                      revision.number});
   }
-  return steps;
-}
 
-void add(Steps& steps, const Steps& more) { steps.insert(steps.end(), more.begin(), more.end()); }
-
-// Until Helm has finished, a pending revision keeps other Helms out. So it is marked only then.
-void add_repairing_rollback(Steps& steps, const ReleaseFacts& facts, const Inspection& inspection,
-                            const RepairFacts& repair, Objects deletes) {
-  const Release& release = facts.release;
-  const Revision& to = *facts.rollback_to();
-  const auto [copies, revision] = prepare_rollback(release, to, inspection, repair);
-  add(steps, copies);
-  Step& step = steps.emplace_back(roll_back_to(to, std::move(deletes)));
-  step.revision = revision;
-  if (!was_deployed(to))
-    step.description =
-        fmt::format("Deploy revision {} ({}) from its own record", to.number, to.version);
-  if (facts.owner.uninstalls_failed_release()) return;
-  for (const auto& each : release.revisions) {
-    if (!is_working_copy(each)) add_clearing(steps, each);
+  void add_mark_superseded(const Revision& revision) {
+    steps_.push_back({Action::mark_superseded,
+                      fmt::format("Mark revision {} as superseded", revision.number),
+                      revision.number});
   }
-}
 
-void add_move(Steps& steps, const ReleaseFacts& facts, const Recovery& recovery) {
-  const Release& release = facts.release;
-  const auto dropped_from = [&](const Revision& revision) {
-    const auto& seen = facts.inspection;
-    return seen ? deletable(without(seen->objects_of(revision), seen->wanted.objects), *seen)
-                : Objects();
-  };
-  if (facts.repair && facts.inspection)
-    return add_repairing_rollback(steps, facts, *facts.inspection, *facts.repair,
-                                  dropped_from(*release.newest()));
-  if (const Revision* to = facts.rollback_to()) {
-    steps.push_back(roll_back_to(*to, dropped_from(*release.newest())));
-    return;
+  // Without it, `undo` would take an earlier run for the last one.
+  void add_mark() {
+    const Revision& newest = *real_.newest();
+    const auto earlier = Mark::on(newest.number, newest.labels);
+    if (facts_.target_set.empty() || (earlier && earlier->target_set == facts_.target_set) ||
+        std::ranges::none_of(steps_, std::mem_fn(&Step::ignores_pending)))
+      return;
+    add_first({{Action::mark_run,
+                fmt::format("Label revision {}, so that `undo` knows of this run", newest.number),
+                newest.number}});
   }
-  if (recovery.roll_back) {
-    steps.push_back(roll_back_to(*release.base(), recovery.rollback_deletes,
-                                 ", to undo the unfinished attempt"));
+
+  void add_kept_settings() {
+    const std::string_view settings = rancher::kept_settings_of(facts_.id());
+    // A listing does not show whether there are any, but the script can look.
+    const bool may_have_some = activity_.has_settings_to_keep || activity_.has_saved_settings ||
+                               (real_.is_from_listing && !settings.empty());
+    const bool saves = may_have_some && last_helm_step(steps_) != nullptr;
+    if (saves) add_first({{Action::save_settings, fmt::format("Save {}", settings)}});
+    if (saves || (activity_.has_saved_settings && facts_.move == Move::stay))
+      steps_.push_back(
+          {Action::restore_settings, fmt::format("Put {} back where they are empty", settings)});
   }
-  Objects deletes = dropped_from(*release.base());
-  deletes.insert(recovery.exposed.begin(), recovery.exposed.end());
-  steps.push_back(
-      {Action::upgrade, "Upgrade to " + facts.target()->version.text(), 0, std::move(deletes)});
-}
 
-Steps steps_to_goal(const ReleaseFacts& facts, const Policy& policy) {
-  const Activity activity = facts.activity.value_or(Activity());
-  const Recovery recovery =
-      facts.inspection ? plan_recovery(facts, *facts.inspection, policy) : Recovery();
-  if (facts.has_goal<Stay>()) return steps_to_stay(facts, activity, recovery, policy);
-  Steps steps;
-  if (facts.has_goal<Unlock>()) add_clearing(steps, *facts.release.newest());
-  if (facts.has_goal<Unlock>() || (!facts.inspection && !facts.chart)) return steps;
+  void add_preparation() {
+    if (facts_.inspection) {
+      const Objects crds = crds_to_create(facts_, *facts_.inspection);
+      if (!crds.empty())
+        add_first({{Action::create_crds,
+                    fmt::format("Create {} first, so that Helm can read the manifest",
+                                io::counted(crds.size(), "CRD")),
+                    0, crds}});
+    }
+    if (!facts_.chart) return;
+    const Revision& good = *real_.last_good();
+    const bool is_known = !real_.is_from_listing || good.status == Status::deployed;
+    add_first(
+        {{Action::pull, fmt::format("Use the chart from {} (SHA-256 {}, verified)",
+                                    facts_.chart->source, facts_.chart->sha256.substr(0, 12))},
+         {Action::get_values,
+          is_known ? fmt::format("Keep the values of revision {}", good.number)
+                   : "Keep the values of the last deployed revision",
+          is_known ? good.number : 0}});
+  }
 
-  if (facts.chart) add_preparation(steps, facts, *facts.chart);
-  // A listing does not show whether there are any, but the script can look.
-  const bool guards_settings =
-      activity.has_settings_to_keep || activity.has_saved_settings ||
-      (facts.release.is_from_listing && !rancher::kept_settings_of(facts.id()).empty());
-  if (guards_settings) steps.push_back(save_settings(facts.id()));
-  if (!policy.for_script && !facts.repair) add_clearing(steps, *facts.release.newest());
+  void add_verification() {
+    if (facts_.moves_by_helm()) {
+      steps_.push_back(
+          {Action::verify, policy_.wait
+                               ? "Check the version, the values, the objects and their readiness"
+                               : "Check the version, the values and the objects"});
+      return;
+    }
+    // Our earlier work is not done until it is ready, whatever Helm has recorded.
+    const Revision& newest = *real_.newest();
+    const bool may_be_ours = facts_.is<Repair>()
+                                 ? is_rollback(newest) && !should_ask_owner(facts_)
+                                 : Mark::on(newest.number, newest.labels).has_value();
+    if (facts_.move == Move::stay && policy_.wait && may_be_ours &&
+        !activity_.unready_workloads.empty())
+      steps_.push_back({Action::verify, "Wait for the workloads to be ready"});
+  }
 
-  add_tidying(steps, facts.release, recovery, policy);
-  add_move(steps, facts, recovery);
-  if (guards_settings) steps.push_back(restore_settings(facts.id()));
-  steps.push_back(
-      {Action::verify, policy.wait ? "Check the version, the values and the workloads' readiness"
-                                   : "Check the version and the values"});
-  return steps;
-}
+  const ReleaseFacts& facts_;
+  const Policy& policy_;
+  Release real_;
+  Activity activity_;
+  Steps steps_;
+};
 
 } // namespace
 
+Step rollback_step(const Revision& to) {
+  return {
+      Action::rollback,
+      fmt::format(fmt::runtime(was_deployed(to) ? "Roll back to revision {} ({})"
+                                                : "Deploy revision {} ({}) from its own record"),
+                  to.number, to.version),
+      to.number};
+}
+
+Steps removal_of(const Objects& orphans) {
+  if (orphans.empty()) return {};
+  return {{Action::remove,
+           fmt::format("Delete {} that an unfinished attempt left behind",
+                       io::counted(orphans.size(), "object")),
+           0, orphans}};
+}
+
 Steps steps_for(const ReleaseFacts& facts, const Policy& policy) {
-  Steps steps = steps_to_goal(facts, policy);
-  if (!facts.repair) return steps;
-  if (facts.has_goal<Unlock>() || facts.assessment.state == State::current) {
-    // Before any wait: a workload may need the very upgrade that the rewrite allows.
-    const Steps rewrite = rewrite_base(facts.release, *facts.repair);
-    steps.insert(std::ranges::find(steps, Action::verify, &Step::action), rewrite.begin(),
-                 rewrite.end());
-  }
-  if (should_ask_owner(facts, *facts.repair)) {
-    steps.push_back({Action::ask_owner, facts.owner.kind == Owner::Kind::fleet
-                                            ? "Have Fleet deploy it again, and see how that ends"
-                                            : "Have Rancher go over its charts again"});
-  }
-  return steps;
+  return Recipe(facts, policy).write();
 }
 
 } // namespace reconcile

@@ -1,13 +1,16 @@
 #pragma once
 
-#include <vector>
-
-#include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/policy.hpp"
 
 namespace reconcile {
 
 // What it takes to get one release where it should be. Whether that may be done is for the guards.
-std::vector<Step> steps_for(const ReleaseFacts& facts, const Policy& policy);
+// Without an inspection, these are the steps that the history alone calls for.
+Steps steps_for(const ReleaseFacts& facts, const Policy& policy);
+
+Step rollback_step(const Revision& to);
+// No step for no objects.
+Steps removal_of(const Objects& orphans);
 
 } // namespace reconcile

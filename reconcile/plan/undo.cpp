@@ -105,7 +105,7 @@ std::optional<Finding> reason_to_skip(const Mark& mark, const Release& release,
                            helm_command({"history", release.id.name, "-n", release.id.ns})}};
   };
   if (mark.previous == 0) return skip("No revision was deployed before the upgrade.");
-  const Revision* newest = release.newest();
+  const Revision* newest = release.last_attempt();
   if (newest == nullptr || !previous || !previous->damage.empty()) {
     return skip(
         fmt::format("Revision {}, from before the upgrade, is gone or unreadable.", mark.previous));

@@ -117,7 +117,7 @@ Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
 }
 
 Findings check_stored_values(const AssessedRelease& assessed) {
-  if (assessed.assessment.state != State::current || !assessed.has_goal<Stay>()) return {};
+  if (assessed.assessment.state != State::current || assessed.move != Move::stay) return {};
   const Revision& base = *assessed.release.newest();
   const Findings pinned = check_pins(old_pins(base.values, base.chart_defaults, base.app_version));
   return with_subject(assessed.id().text(), pinned.empty() ? check_inherited_image(base) : pinned);

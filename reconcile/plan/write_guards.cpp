@@ -5,25 +5,20 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
+#include "reconcile/helm/helm.hpp"
 #include "reconcile/helm/refusal.hpp"
 #include "reconcile/helm/removed_apis.hpp"
+#include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/fields.hpp"
+#include "reconcile/plan/ownership.hpp"
 #include "reconcile/plan/recovery.hpp"
-#include "reconcile/plan/writes.hpp"
 
 namespace reconcile {
 namespace {
 
 using io::Value;
-
-bool has_crd_of(const ObjectKey& key, const Prerequisites& from) {
-  return std::ranges::any_of(from.written, [&](const auto& entry) {
-    const Value& spec = entry.second["spec"];
-    return entry.first.is_crd() && spec["group"].text() == key.group &&
-           spec["names"]["kind"].text() == key.kind;
-  });
-}
 
 // Whether the refusal may be only for the lack of something in `from`: the object's CRD, or an
 // object that the server names, such as its namespace or its service account.
@@ -33,7 +28,7 @@ bool is_waiting_for(const RejectedWrite& write, const Prerequisites& from) {
     return entry.first != write.key && (io::contains(write.message, '"' + name + "\" not found") ||
                                         io::contains(write.message, "name " + name + " was found"));
   };
-  return has_crd_of(write.key, from) || std::ranges::any_of(from.written, is_named) ||
+  return has_crd_of(write.key, from.written) || std::ranges::any_of(from.written, is_named) ||
          (from.repairs_webhook && io::contains(write.message, "failed calling webhook"));
 }
 
@@ -49,24 +44,24 @@ Fix way_past_immutable_field(const ObjectKey& key, const Inspection& inspection)
   // Nobody knows what the operator of a custom object deletes with it.
   // A Secret's key may be a generated one, which Helm would not make the same again.
   const bool is_plain = std::ranges::count(groups, key.group) > 0 && !key.holds_data() &&
-                        key.kind != "Secret" &&
-                        !(inspection.live.contains(key) && inspection.live.at(key).kept);
-  const bool has_dependents = takes_data_along(key, inspection);
-  if (!is_plain || (has_dependents && key.kind != "StatefulSet"))
+                        key.kind != "Secret" && !is_kept(inspection.live.object(key));
+  const bool has_dependents = deletions_with(key, inspection).size() > 1;
+  const bool is_set = key.kind == "StatefulSet";
+  if (!is_plain || (has_dependents && !is_set))
     return other_way + " Deleting the object could destroy data.";
   return {other_way + " Or delete the object, and Helm makes it again. " +
-              (has_dependents ? "This keeps its pods and claims:" : "It is missing until then:"),
+              (is_set ? "This keeps its pods and claims:" : "It is missing until then:"),
           kubectl_for(key, inspection, "delete",
-                      has_dependents ? io::Strings{"--cascade=orphan"} : io::Strings{})};
+                      is_set ? io::Strings{"--cascade=orphan"} : io::Strings{})};
 }
 
 Fix way_past_stored_version(const RejectedWrite& write, const Inspection& inspection) {
-  const auto live = inspection.live.find(write.key);
-  const Value crd = live == inspection.live.end() ? Value() : live->second.object;
+  const Value& crd = inspection.live.object(write.key);
+  const Value& wanted = object_in(inspection.wanted.objects, write.key);
   for (const auto& version : crd["spec"]["versions"].items()) {
     const auto is_same = [&](const Value& other) { return other["name"] == version["name"]; };
     if (!version["storage"].is_true() ||
-        std::ranges::none_of(write.object["spec"]["versions"].items(), is_same))
+        std::ranges::none_of(wanted["spec"]["versions"].items(), is_same))
       continue;
     const std::string& name = version["name"].text();
     return {
@@ -102,6 +97,11 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
     finding.message =
         fmt::format("{} would lose a version in which its objects may be stored.", object);
     finding.fix = way_past_stored_version(write, inspection);
+  } else if (finding.id == "duplicate-list-key") {
+    finding.message = fmt::format("{} has two entries with one name in a list, such as `env`. "
+                                  "Helm cannot patch it.",
+                                  object);
+    finding.fix = "Use values or a chart version in which each name stands once.";
   } else {
     finding.id = "write-rejected";
     finding.message = fmt::format("The API server refuses {} in a dry run.", object);
@@ -127,46 +127,33 @@ Finding refuse_unknown_kinds(const Objects& objects) {
               "for this Kubernetes."};
 }
 
-Findings guard_ownership(const Objects& own, const Inspection& inspection) {
-  Findings findings;
-  const ReleaseId& id = inspection.id;
-  for (const auto& [key, object] : without(inspection.wanted.objects, own)) {
-    const auto live = inspection.live.find(key);
-    if (live == inspection.live.end() || live->second.owner == id.text()) continue;
-    const std::string& owner = live->second.owner;
-    Fix fix{
-        "If this release should take it over, tell Helm so:",
-        kubectl_for(key, inspection, "label", {"--overwrite", "app.kubernetes.io/managed-by=Helm"}),
-        kubectl_for(key, inspection, "annotate",
-                    {"--overwrite", "meta.helm.sh/release-name=" + id.name,
-                     "meta.helm.sh/release-namespace=" + id.ns})};
-    if (!owner.empty()) {
-      fix = fix + Fix{fmt::format("And stop the next upgrade of {} from deleting it:", owner),
-                      keep_command(key, inspection)};
-    }
-    findings.push_back(
-        {.id = "ownership-conflict",
-         .message = fmt::format("The chart would create {}, which exists and belongs to {}.",
-                                inspection.mask(key.text()), owner.empty() ? "no release" : owner),
-         .fix = fix});
+// Why Helm has stopped, in its own words.
+Finding refuse_as_helm_does(const Step& step, const std::string& error, const ReleaseFacts& facts) {
+  const auto id = refusal_id(error);
+  Finding finding{.id = id.value_or(FindingId("render-failed")),
+                  .message =
+                      fmt::format("Helm's rehearsal of the {} fails on this cluster, with the "
+                                  "release's values.",
+                                  name_of(step.action)),
+                  .evidence = facts.mask()(error),
+                  .fix = "Correct what Helm names, or choose a version that suits these values."};
+  if (lost_the_race(error)) {
+    return {.id = "helm-pending",
+            .message = "Another Helm has just begun to change this release.",
+            .fix = "Try again when it has finished.",
+            .fault = io::Fault::busy};
   }
-  return findings;
-}
-
-Finding refuse_as_helm_does(const HelmPreview& preview, bool renders) {
-  // The chart renders and nothing is refused, which leaves a temporary fault of the API server.
-  if (!preview.refusal && renders) {
-    return {.id = "helm-error",
-            .message = "Helm's dry run of the upgrade failed.",
-            .evidence = preview.error,
-            .fix = "Check the API server's health, and try again.",
-            .fault = io::Fault::connection};
+  if (facts.is<ScriptedUpgrade>() && step.action == Action::rollback) {
+    finding.id = "rollback-failed";
+    finding.message = "A script has to roll this release back first, and Helm fails at that.";
+    finding.fix = {"This needs no such rollback:", next_command({"apply"})};
+  } else if (!id && facts.inspection) {
+    // The chart renders and nothing is refused, which leaves a temporary fault of the API server.
+    finding.id = "helm-error";
+    finding.fix = "Check the API server's health, and try again.";
+    finding.fault = io::Fault::connection;
   }
-  return {.id = preview.refusal.value_or(FindingId("render-failed")),
-          .message =
-              "Helm's dry run of the upgrade fails on this cluster, with the release's values.",
-          .evidence = preview.error,
-          .fix = "Correct what Helm names, or choose a version that suits these values."};
+  return finding;
 }
 
 Finding not_checked(const std::string& message, const io::Strings& objects) {
@@ -176,62 +163,121 @@ Finding not_checked(const std::string& message, const io::Strings& objects) {
           .evidence = io::join(objects, ", ")};
 }
 
-Findings warn_of_unchecked(const io::Strings& checked_later, const io::Strings& unchecked,
-                           const Policy& policy) {
-  Findings findings;
-  if (!checked_later.empty()) {
-    findings.push_back(not_checked(
-        fmt::format("These objects need an earlier release of this plan, so {}.",
-                    policy.for_script ? "they were not checked" : "they are checked after it"),
-        checked_later));
-  }
-  if (!unchecked.empty()) {
-    findings.push_back(not_checked("The API server cannot try these objects before the real write, "
-                                   "most often because they need another object of the same chart.",
-                                   unchecked));
-  }
-  return findings;
+bool is_new_api(const ObjectKey& key, const Value& object, const Inspection& inspection) {
+  const Value& live = inspection.live.object(key);
+  if (live.is_null()) return key.is_crd() || key.kind == "APIService";
+  return key.is_crd() &&
+         std::ranges::any_of(object["spec"]["versions"].items(), [&](const Value& version) {
+           return version["served"].is_true() &&
+                  !item_named(live["spec"]["versions"], version["name"].text())["served"].is_true();
+         });
 }
 
 // Rancher's charts, for one, refuse to render until their CRDs are served.
-WriteCheck judge_unrendered(const HelmPreview& preview, const Prerequisites& earlier,
-                            const Policy& policy) {
-  if (policy.for_script || !earlier.adds_api) return {{refuse_as_helm_does(preview, false)}};
+WriteCheck judge_unrendered(const ReleaseFacts& facts, const Step* step,
+                            const Prerequisites& earlier) {
+  if (step == nullptr || !step->rehearsal || step->rehearsal->error.empty()) return {};
+  // A chart that does not render can still quote what `lookup` found in its Secrets.
+  Mask mask = facts.mask();
+  mask.add_secrets(parse_manifest(facts.release.base()->manifest, facts.id().ns).objects);
+  const std::string error = mask(step->rehearsal->error);
+  if (facts.is<ScriptedUpgrade>() || !earlier.adds_api)
+    return {{refuse_as_helm_does(*step, error, facts)}};
   return {{not_checked("The chart does not render yet, and may need the CRDs of an earlier release "
                        "in this plan. So its changes are not shown. All guards run on it after "
                        "that release, and can still stop it then.",
-                       {preview.error})},
+                       {error})},
           true};
 }
 
-Findings warn_of_new_api(const ReleaseFacts& facts, const Prerequisites& earlier,
-                         const Policy& policy) {
-  if (!policy.for_script || !earlier.adds_api || !facts.has_goal<Upgrade>()) return {};
-  return {not_checked(
-      "An earlier release of this script adds an API, after which this chart may render "
-      "otherwise. `apply` checks it again then, and a script cannot.",
-      {})};
-}
+// Sorts what was refused into blockers, and what could not be judged yet.
+class WriteGuard {
+ public:
+  WriteGuard(const ReleaseFacts& facts, const Inspection& inspection, const Prerequisites& earlier,
+             const Prerequisites& own, const Policy& policy)
+      : facts_(facts), inspection_(inspection), earlier_(earlier), own_(own), policy_(policy) {}
 
-// With those of the rollback on the way, if there is one.
-std::vector<RejectedWrite> rejected_writes(const ReleaseFacts& facts, const Inspection& inspection,
-                                           const Policy& policy) {
-  std::vector<RejectedWrite> rejected = inspection.rejected_writes;
-  if (plan_recovery(facts, inspection, policy).roll_back)
-    std::ranges::copy(inspection.rejected_recovery_writes, std::back_inserter(rejected));
-  return rejected;
-}
+  void check_kinds() {
+    Objects unknown;
+    for (const auto& [key, object] : inspection_.unknown_kinds) {
+      if (has_crd_of(key, earlier_.written)) {
+        checked_later_.push_back(name_of(key));
+      } else if (inspection_.wanted.objects.contains(key) || !has_crd_of(key, own_.written)) {
+        unknown.emplace(key, object);
+      } else {
+        unchecked_.push_back(name_of(key)); // Helm reads a hook only when it runs.
+      }
+    }
+    Objects removed;
+    for (const auto& [key, object] : inspection_.removed_apis) {
+      if (!has_crd_of(key, earlier_.written)) {
+        removed.emplace(key, object);
+      } else if (!inspection_.unknown_kinds.contains(key)) {
+        checked_later_.push_back(name_of(key));
+      }
+    }
+    if (!unknown.empty()) findings_.push_back(refuse_unknown_kinds(unknown));
+    if (!removed.empty()) findings_.push_back(removed_apis_finding(facts_.id(), kinds_of(removed)));
+  }
 
-bool is_new_api(const ObjectKey& key, const Value& object, const Inspection& inspection) {
-  const auto live = inspection.live.find(key);
-  if (live == inspection.live.end()) return key.is_crd() || key.kind == "APIService";
-  return key.is_crd() &&
-         std::ranges::any_of(object["spec"]["versions"].items(), [&](const Value& version) {
-           const Value& versions_now = live->second.object["spec"]["versions"];
-           return version["served"].is_true() &&
-                  !item_named(versions_now, version["name"].text())["served"].is_true();
-         });
-}
+  void check(const Step& step) {
+    append(findings_, guard_ownership(facts_, inspection_, step));
+    if (!step.rehearsal) return;
+    // Helm stops at the first trouble that it meets, and the checks above name them all.
+    const bool is_explained =
+        !findings_.empty() || !checked_later_.empty() || !facts_.denied_permissions.empty();
+    if (!step.rehearsal->error.empty() && !is_explained)
+      findings_.push_back(refuse_as_helm_does(step, step.rehearsal->error, facts_));
+
+    for (const auto& write : step.rehearsal->rejected) {
+      if (is_waiting_for(write, earlier_)) {
+        checked_later_.push_back(name_of(write.key));
+      } else if (is_waiting_for(write, own_) || is_unanswered(write)) {
+        unchecked_.push_back(name_of(write.key));
+      } else {
+        findings_.push_back(refuse_write(write, inspection_, policy_));
+      }
+    }
+  }
+
+  WriteCheck result() const {
+    Findings findings = each_once(findings_);
+    const bool is_script = facts_.is<ScriptedUpgrade>();
+    if (!checked_later_.empty()) {
+      findings.push_back(
+          not_checked(fmt::format("These objects need an earlier step of this plan, so {}.",
+                                  is_script ? "the release was not checked in full"
+                                            : "the release is checked again after that step"),
+                      checked_later_));
+    }
+    // A missing permission has a finding of its own.
+    if (!unchecked_.empty() && facts_.denied_permissions.empty()) {
+      findings.push_back(
+          not_checked("The API server cannot try these objects before the real write, "
+                      "most often because they need another object of the same chart.",
+                      unchecked_));
+    }
+    if (is_script && earlier_.adds_api && facts_.move == Move::upgrade) {
+      findings.push_back(not_checked(
+          "An earlier release of this script adds an API, after which this chart may render "
+          "otherwise. `apply` checks it again then, and a script cannot.",
+          {}));
+    }
+    return {findings, !checked_later_.empty()};
+  }
+
+ private:
+  std::string name_of(const ObjectKey& key) const { return inspection_.mask(key.text()); }
+
+  const ReleaseFacts& facts_;
+  const Inspection& inspection_;
+  const Prerequisites& earlier_;
+  const Prerequisites& own_;
+  const Policy& policy_;
+  Findings findings_;
+  io::Strings checked_later_;
+  io::Strings unchecked_;
+};
 
 } // namespace
 
@@ -245,69 +291,31 @@ Fix way_past_dead_webhook(const WebhookEntry& webhook) {
           "After the upgrade, turn the check on again:", set_policy("Fail")};
 }
 
-void Prerequisites::add(const ReleaseFacts& facts) {
-  if (!facts.inspection || facts.has_goal<Stay>()) return;
-  const Objects& before = facts.inspection->objects_of(*facts.release.base());
-  for (const auto& [key, object] : facts.inspection->wanted.objects) {
-    if (!before.contains(key) || before.at(key) != object ||
-        facts.release.deployed() != facts.release.newest())
-      written[key] = object;
-    adds_api = adds_api || is_new_api(key, object, *facts.inspection);
-  }
-  for (const auto& [key, hook] : facts.inspection->wanted_hooks()) {
-    written.emplace(key, hook);
-    adds_api = adds_api || is_new_api(key, hook, *facts.inspection);
+void Prerequisites::add(const ReleaseFacts& facts, const Steps& steps) {
+  const Step* step = last_helm_step(steps);
+  if (!facts.inspection || step == nullptr) return;
+  const Inspection& inspection = *facts.inspection;
+  Objects changed = transition_of(facts, inspection, steps).after;
+  for (const auto& hook : facts.hooks_of(*step)) changed.emplace(hook.key, hook.object);
+  for (const auto& [key, object] : changed) {
+    written[key] = object;
+    adds_api = adds_api || is_new_api(key, object, inspection);
   }
 }
 
-WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
+WriteCheck guard_writes(const ReleaseFacts& facts, const Steps& steps, Prerequisites earlier,
                         const Policy& policy) {
-  const HelmPreview* failure =
-      facts.preview && !facts.preview->error.empty() ? &*facts.preview : nullptr;
-  if (!facts.inspection)
-    return failure == nullptr ? WriteCheck() : judge_unrendered(*failure, earlier, policy);
-  const Inspection& inspection = *facts.inspection;
-
-  Findings findings = guard_ownership(
-      inspection.writes_all ? Objects() : inspection.objects_of(*facts.release.base()), inspection);
-  const Mask& mask = inspection.mask;
+  if (!facts.inspection) return judge_unrendered(facts, last_helm_step(steps), earlier);
   Prerequisites own;
-  own.add(facts);
-  io::Strings checked_later;
-  io::Strings unchecked;
+  own.add(facts, steps);
+  earlier.written.merge(crds_to_create(facts, *facts.inspection));
 
-  Objects unknown;
-  for (const auto& [key, object] : inspection.unknown_kinds) {
-    if (has_crd_of(key, earlier)) {
-      checked_later.push_back(mask(key.text()));
-    } else if (inspection.wanted.objects.contains(key) || !has_crd_of(key, own)) {
-      unknown.emplace(key, object);
-    } else {
-      unchecked.push_back(mask(key.text())); // Helm reads a hook only when it runs.
-    }
+  WriteGuard guard(facts, *facts.inspection, earlier, own, policy);
+  guard.check_kinds();
+  for (const auto& step : steps) {
+    if (step.runs_helm()) guard.check(step);
   }
-  if (!unknown.empty()) findings.push_back(refuse_unknown_kinds(unknown));
-  if (!inspection.removed_apis.empty())
-    findings.push_back(removed_apis_finding(facts.id(), kinds_of(inspection.removed_apis)));
-  // Helm stops at the first trouble that it meets, and the checks above name them all.
-  const bool is_explained =
-      !findings.empty() || !checked_later.empty() || facts.lacks_permissions();
-  if (failure != nullptr && !is_explained) findings.push_back(refuse_as_helm_does(*failure, true));
-
-  for (const auto& write : rejected_writes(facts, inspection, policy)) {
-    if (is_waiting_for(write, earlier)) {
-      checked_later.push_back(mask(write.key.text()));
-    } else if (is_waiting_for(write, own) || is_unanswered(write)) {
-      unchecked.push_back(mask(write.key.text()));
-    } else {
-      findings.push_back(refuse_write(write, inspection, policy));
-    }
-  }
-
-  if (facts.lacks_permissions()) unchecked.clear(); // That has a finding of its own.
-  append(findings, warn_of_unchecked(checked_later, unchecked, policy));
-  append(findings, warn_of_new_api(facts, earlier, policy));
-  return {findings, !checked_later.empty()};
+  return guard.result();
 }
 
 } // namespace reconcile

@@ -4,7 +4,7 @@
 
 #include "reconcile/plan/facts.hpp"
 
-// Turns what the dry runs of Helm and the API server have refused into findings.
+// Turns what Helm and the API server have refused in a rehearsal into findings.
 namespace reconcile {
 
 // What a plan's steps bring into the cluster, which a dry run cannot see yet.
@@ -13,7 +13,7 @@ struct Prerequisites {
   bool adds_api = false;
   bool repairs_webhook = false;
 
-  void add(const ReleaseFacts& facts);
+  void add(const ReleaseFacts& facts, const Steps& steps);
 };
 
 struct WriteCheck {
@@ -23,7 +23,7 @@ struct WriteCheck {
 };
 
 // `earlier` comes from the releases before this one in the plan.
-WriteCheck guard_writes(const ReleaseFacts& facts, const Prerequisites& earlier,
+WriteCheck guard_writes(const ReleaseFacts& facts, const Steps& steps, Prerequisites earlier,
                         const Policy& policy);
 
 Fix way_past_dead_webhook(const WebhookEntry& webhook);

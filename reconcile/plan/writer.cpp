@@ -45,7 +45,7 @@ bool may_be_owners(const Revision& revision) {
 
 std::string why_dead(const Release& release, const Controllers& controllers) {
   const Revision& newest = *release.newest();
-  if (is_working_copy(newest)) return "it is a copy that an earlier repair made";
+  if (is_working_copy(newest)) return "it is a working copy that an earlier run has made";
   if (!controllers.is_complete || !newest.created || !may_be_owners(newest)) return {};
   const io::Time created = *newest.created;
   for (const auto& operation : controllers.operations) {
@@ -77,17 +77,17 @@ io::Duration rounded_up(io::Duration left) {
 
 WriterVerdict judge_writer(const Release& release, const Controllers& controllers,
                            const Policy& policy) {
-  using State = WriterVerdict::State;
+  using enum WriterVerdict::State;
   if (release.newest() == nullptr) return {};
   if (auto reason = why_alive(release, controllers); !reason.empty())
-    return {State::alive, std::move(reason)};
+    return {alive, std::move(reason)};
   if (auto reason = why_dead(release, controllers); !reason.empty())
-    return {State::dead, std::move(reason)};
+    return {dead, std::move(reason)};
   const auto age = release.age();
-  if (!age) return {State::unknown, "its age is not known"};
+  if (!age) return {unknown, "its age is not known"};
   const io::Duration limit =
       policy.stale_after.value_or(longest_run(release, controllers.owner, policy));
-  return {State::unknown,
+  return {unknown,
           fmt::format(
               fmt::runtime(
                   policy.stale_after

@@ -8,7 +8,7 @@
 namespace reconcile {
 namespace {
 
-constexpr const char* api_version = "management.harvesterhci.io/v1beta1";
+constexpr const char* upgrade_plans_api = "management.harvesterhci.io/v1beta1";
 
 // From its clean-up on, a plan has no repository and waits for no release.
 bool has_ended(const io::Value& plan) {
@@ -19,7 +19,7 @@ bool has_ended(const io::Value& plan) {
 
 bool may_have_plans(ClusterReader& reader) {
   try {
-    return !reader.resources_in(api_version).empty();
+    return !reader.resources_in(upgrade_plans_api).empty();
   } catch (const NotCollected&) {
     return true; // A dump has no discovery, and needs no rights.
   }
@@ -30,7 +30,7 @@ bool may_have_plans(ClusterReader& reader) {
 std::optional<std::string> read_running_upgrade_plan(ClusterReader& reader) {
   // Discovery comes first, so that only a cluster with the add-on needs the right to list plans.
   if (!may_have_plans(reader)) return std::nullopt;
-  auto plans = reader.list({api_version, "upgradeplans"});
+  auto plans = reader.list({upgrade_plans_api, "upgradeplans"});
   std::erase_if(plans, has_ended);
   if (plans.empty()) return std::nullopt;
   const auto created = [](const io::Value& plan) {

@@ -37,7 +37,8 @@ Value changes_json(const Changes& changes) {
   return Value::map({{"images", images},
                      {"added", Value::list_of(changes.added)},
                      {"changed", Value::list_of(changes.changed)},
-                     {"removed", Value::list_of(changes.removed)}});
+                     {"removed", Value::list_of(changes.removed)},
+                     {"hooks", Value::list_of(changes.hooks)}});
 }
 
 } // namespace

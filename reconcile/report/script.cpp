@@ -46,15 +46,13 @@ class ReleaseWriter {
  public:
   ReleaseWriter(const ReleasePlan& release, Mark mark, const ScriptSetting& setting)
       : release_(release), id_(release.id()), base_(*release.facts.release.base()),
-        setting_(setting), mark_(std::move(mark)),
-        server_side_apply_(release.facts.release.newest()->server_side_apply) {
+        setting_(setting), mark_(std::move(mark)) {
     mark_.revision = release.facts.release.newest()->number;
     mark_.previous = release.facts.release.revision_to_return_to();
   }
 
   std::string write() {
     std::string text = "\n" + comment("== " + id_.text()) + expect_unchanged(release_);
-    if (!release_.has_step(Action::upgrade)) text += leave_repair_mark();
     for (const auto& step : release_.steps) {
       if (step.action != Action::pull) text += comment(step.description) + spell(step);
     }
@@ -66,13 +64,17 @@ class ReleaseWriter {
     switch (step.action) {
       case Action::get_values: return get_values(step.revision);
       case Action::save_settings: return line({"save_fleet_settings", id_.ns});
-      case Action::remove: return remove(step.deletes);
-      case Action::rollback: return roll_back();
-      case Action::upgrade: return upgrade();
+      case Action::remove: return remove(step.objects);
+      case Action::mark_run: return mark_run(step.revision);
+      case Action::rollback: return roll_back(step);
+      case Action::upgrade: return upgrade(step);
       case Action::restore_settings: return line({"restore_fleet_settings", id_.ns});
       case Action::verify: return verify();
       case Action::pull:
+      case Action::create_crds:
       case Action::copy_record:
+      case Action::close_copy:
+      case Action::remove_copy:
       case Action::ask_owner:
       case Action::mark_failed:
       case Action::mark_superseded: break;
@@ -81,20 +83,18 @@ class ReleaseWriter {
                     "Use the `apply` command.");
   }
 
-  std::string leave_repair_mark() const {
+  std::string mark_run(int revision) const {
     const Release& release = release_.facts.release;
-    if (std::ranges::none_of(release_.steps, is_repair) || mark_.continues(*release.newest()))
-      return {};
     io::Strings words{"kubectl",
                       "label",
                       "--overwrite",
                       "--namespace",
                       id_.ns,
                       setting_.storage == Storage::secret ? "secret" : "configmap",
-                      record_name(id_.name, release.newest()->number)};
+                      record_name(id_.name, revision)};
     const io::Value labels = RepairMark{mark_.target_set, mark_.run, release.seen_at}.labels();
     for (const auto& [key, value] : labels.members()) words.push_back(key + "=" + value.text());
-    return comment("Tell `undo` that this run only repairs") + line(words);
+    return line(words);
   }
 
   std::string get_values(int revision) {
@@ -114,14 +114,13 @@ class ReleaseWriter {
     return text;
   }
 
-  std::string roll_back() {
+  std::string roll_back(const Step& step) {
     mark_.previous = ++mark_.revision;
-    server_side_apply_ = base_.server_side_apply;
     return "expect_no_operation\nundisturbed sheltered helm " +
-           line(rollback_arguments(setting_.helm, id_, base_, setting_.timeout));
+           line(arguments_of(HelmCall::of(step, id_, setting_.timeout)));
   }
 
-  std::string upgrade() {
+  std::string upgrade(const Step& step) {
     ++mark_.revision;
     // A listing shows no values, so there is no telling whether they would come through a pipe.
     const Revision& source = *release_.facts.release.last_good();
@@ -132,15 +131,13 @@ class ReleaseWriter {
                       fmt::format("a script cannot carry the values of {} exactly", id_.text()),
                       "Use the `apply` command.");
     }
-    const UpgradeOptions upgrade{id_,
-                                 mark_,
-                                 setting_.timeout,
-                                 server_side_apply_,
-                                 piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself,
-                                 setting_.wait};
+    HelmCall call = HelmCall::of(step, id_, setting_.timeout);
+    call.mark = mark_;
+    call.wait = setting_.wait;
+    call.values = piped ? ValuesFrom::standard_input : ValuesFrom::helm_itself;
     const std::string command =
         fmt::format("undisturbed {}helm {} \"$work/{}\"", piped ? "with_values " : "",
-                    shell_command(upgrade_arguments(setting_.helm, upgrade)), archive_name(id_));
+                    shell_command(arguments_of(call)), archive_name(id_));
     if (!release_.facts.release.is_from_listing) return command + "\n";
     // Nor does it show the apply method, which only Helm 4 reports.
     return fmt::format("about=$({})\n"
@@ -175,7 +172,6 @@ class ReleaseWriter {
   const Revision& base_;
   const ScriptSetting& setting_;
   Mark mark_;
-  bool server_side_apply_;
   bool has_values_ = false;
 };
 
@@ -210,8 +206,8 @@ std::string choose_cluster(const ScriptSetting& setting) {
 
 std::string library_for(const Plan& plan) {
   const auto has = [&](Action action) {
-    return std::ranges::any_of(plan.releases,
-                               [&](const ReleasePlan& each) { return each.has_step(action); });
+    return std::ranges::any_of(
+        plan.releases, [&](const ReleasePlan& each) { return has_step(each.steps, action); });
   };
   std::string text(script_library::basics);
   if (has(Action::get_values)) text += script_library::values;

@@ -14,9 +14,8 @@ struct ScriptSetting {
   std::optional<Connection> connection; // None for a plan made from a listing.
   Storage storage = Storage::secret;
   std::string helm_program; // Empty for whichever the script finds.
-  HelmVersion helm;
-  std::string ca_file;     // The repository's.
-  std::vector<Mark> marks; // For each release of the plan.
+  std::string ca_file;      // The repository's.
+  std::vector<Mark> marks;  // For each release of the plan.
   bool wait = true;
   io::Duration timeout;
 };

@@ -33,7 +33,7 @@ std::string changes_text(const Changes& changes) {
   }
   for (const auto& object : changes.added) add("Adds:", object);
   for (const auto& object : changes.removed) {
-    const bool is_hook = std::ranges::count(changes.hooks, object) > 0;
+    const bool is_hook = std::ranges::count(changes.removed_by_hooks, object) > 0;
     add("Deletes:", object + (is_hook ? " (a hook, which Helm runs again)" : ""));
   }
   if (changes.changed.size() > changed_objects_named) {
@@ -41,17 +41,18 @@ std::string changes_text(const Changes& changes) {
   } else if (!changes.changed.empty()) {
     add("Changes:", io::join(changes.changed, ", "));
   }
+  if (!changes.hooks.empty()) add("Hooks:", io::join(changes.hooks, ", "));
   return text;
 }
 
 std::string outcome_text(const ReleasePlan& release) {
   const ReleaseSummary summary = summarise(release.facts);
-  if (release.facts.has_goal<Upgrade>())
+  if (release.facts.move == Move::upgrade)
     return fmt::format("{} -> {}", summary.deployed.empty() ? "(none)" : summary.deployed,
                        summary.target);
   if (const Revision* to = release.facts.rollback_to())
     return fmt::format("to revision {} ({})", to->number, to->version);
-  if (release.facts.has_goal<Unlock>()) return "only Helm's records change";
+  if (release.facts.move == Move::unlock) return "only Helm's records change";
   return "stays at " + summary.deployed;
 }
 

@@ -84,13 +84,14 @@ def test_any_other_refusal_is_quoted_and_can_be_overridden(both):
     assert "would fail in the same way" in run.json["error"]["fix"]
 
 
-def test_a_refusal_that_comes_after_the_plan_is_named_and_not_its_effect(both):
+def test_a_refusal_that_comes_after_the_plan_changes_nothing(both):
     both.install(app(1, deployment("web")))
     both.repository.publish(app(2, deployment("web"), deployment("new")))
     asking = Asking(both.user, *APP_2)
     both.api.send("DELETE", "/apis/apps/v1/namespaces/apps/deployments/web")
     both.create(json.loads(json.dumps(OTHER_SELECTOR).replace(IMAGE, "example.test/other")))
-    words = asking.answer(code=5).words
+    words = asking.answer(code=3).words
+    assert both.history() == "1:deployed"
     assert "[field-immutable]" in words and "workload-not-ready" not in words and "To go on" not in words
 
 
@@ -122,13 +123,13 @@ def test_the_earlier_target_may_bring_its_crd_as_a_hook(stage):
     assert stage.deployed()[0] == "2.0.0"
 
 
-def test_a_rollback_to_another_app_version_does_not_stop_the_upgrade(both):
+def test_a_copy_with_another_app_version_does_not_stop_the_upgrade(both):
     both.install(app(2, appVersion="other"))
     both.abandon(app(1))
     both.repository.publish(app(2))
     targets = both.user.write("targets.yaml", """
         releases: [{namespace: apps, name: app, version: 2.0.0, appVersion: 2.0.0}]""")
-    assert "rollback" in both.ask("apply", "--yes", *NOW, "-f", targets).actions()
+    assert "copy-record" in both.ask("apply", "--yes", *NOW, "-f", targets).actions()
     assert both.records()[-1]["chart"]["metadata"]["appVersion"] == "2.0.0"
 
 

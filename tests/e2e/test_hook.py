@@ -146,7 +146,7 @@ def test_it_does_not_loop_against_a_writer_that_is_quicker_still(stage):
     stage.install_candidates()
     helm = stage.user.write("undone-at-once", f"""#!/bin/sh
         helm "$@" || exit
-        case "$*" in *--dry-run*) exit ;; esac
+        case "$*" in *--no-hooks*) exit ;; esac
         [ "$1 $2" != "upgrade fleet" ] || helm upgrade fleet {fleet(FLEET_RC).file} -n cattle-fleet-system\n""", 0o755)
     assert "has left it again" in stage.run("hook", *INCIDENT, "--helm", helm, code=5).words
     assert stage.history("fleet") == "1:superseded 2:superseded 3:deployed"

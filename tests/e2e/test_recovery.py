@@ -16,9 +16,9 @@ def assert_clean_at(stage, number, values=None):
     assert stage.config_maps() == {"common": {f"key{number}": "set"}, f"only{number}": {}}
 
 
-@pytest.mark.parametrize("pending_at, rolls_back", [(1, False), (2, True), (3, False)],
+@pytest.mark.parametrize("pending_at, needs_copy", [(1, False), (2, True), (3, False)],
                          ids=["the-old-version", "a-third", "the-target"])
-def test_pending_upgrade(both, pending_at, rolls_back):
+def test_pending_upgrade(both, pending_at, needs_copy):
     both.install(app(1), *MINE)
     both.abandon(app(pending_at))
     both.repository.publish(app(3))
@@ -26,7 +26,7 @@ def test_pending_upgrade(both, pending_at, rolls_back):
 
     run = both.ask("apply", "--yes", *APP_3, *NOW)
 
-    assert ("rollback" in run.actions()) == rolls_back
+    assert ("copy-record" in run.actions()) == needs_copy and "rollback" not in run.actions()
     assert_clean_at(both, 3)
     assert both.image() == "example.test/app:v3.0.0"
     assert both.history().startswith("1:superseded 2:failed")
@@ -76,6 +76,8 @@ def test_several_failed_attempts_and_a_gap(both, reconcile):
     reconcile(both, *APP_3)
     assert both.deployed() == ("3.0.0", {"whose": "mine"})
     assert set(both.config_maps()) == {"common", "only3"}
+    if reconcile is by_apply:
+        assert_clean_at(both, 3)
 
 
 def test_deployed_at_the_target_under_a_failed_revision(both):

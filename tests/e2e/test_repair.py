@@ -38,7 +38,7 @@ def test_pending_upgrade_goes_back_and_a_second_run_changes_nothing(both):
     both.install(app(1), "--set", "whose=mine")
     both.abandon(app(2))
     run = repair(both)
-    assert run.actions() == ["rollback", "mark-failed", "verify"] and run.json["changed"]
+    assert run.actions() == ["mark-run", "rollback", "mark-failed", "verify"] and run.json["changed"]
     assert both.history() == "1:superseded 2:failed 3:deployed"
     assert both.deployed() == ("1.0.0", MINE) and both.image().endswith("v1.0.0")
     assert both.config_maps() == {"common": {"key1": "set"}, "only1": {}}
@@ -127,7 +127,7 @@ def test_unlock_touches_no_object_and_needs_no_helm(stage):
     stage.install(app(1))
     stage.abandon(app(2))
     objects = stage.config_maps(), stage.image()
-    assert repair(stage, "--strategy", "unlock", "--helm", "/nonexistent").actions() == ["mark-failed"]
+    assert repair(stage, "--strategy", "unlock", "--helm", "/nonexistent").actions() == ["mark-run", "mark-failed"]
     assert stage.history() == "1:deployed 2:failed" and (stage.config_maps(), stage.image()) == objects
     assert not repair(stage, "app").json["changed"]
     stage.install(app(2))
@@ -194,7 +194,7 @@ def test_a_rewrite_survives_being_cut_off_between_its_writes(stage, proxy, is_pe
         lambda call: call.method == "PUT" and call.path.endswith("app.v1"), 2, 9, 403)
     repair(stage, "app", "--kubeconfig", proxy.kubeconfig, code=5)
     assert rule.spoilt and stage.history() == (
-        "1:deployed 2:pending-upgrade 3:pending-upgrade" if is_pending else "1:deployed 2:deployed")
+        "1:deployed 2:pending-upgrade" if is_pending else "1:deployed 2:deployed")
 
     stage.run("repair", "app", "--yes")
     assert stage.deployed() == ("1.0.0", MINE) and stage.config_maps() == {"common": {"key1": "set"}, "only1": {}}

@@ -21,6 +21,7 @@
 #include "reconcile/explain/input.hpp"
 #include "reconcile/gather/saved_cluster.hpp"
 #include "reconcile/helm/listing.hpp"
+#include "reconcile/helm/proxy_rule.hpp"
 #include "reconcile/helm/record.hpp"
 #include "reconcile/kube/connection.hpp"
 #include "reconcile/model/manifest.hpp"
@@ -185,6 +186,18 @@ void archive(std::string_view input) {
   io::visit_files("input", io::in_one_chunk(input), visitor, limits);
 }
 
+// "METHOD PATH QUERY"
+void route(std::string_view input) {
+  io::Strings words = io::split(input, ' ');
+  words.resize(3);
+  const ProxyRoute found = route_of(words[0], words[1], words[2]);
+  if (found.target.empty()) return;
+  const io::Url url = io::Url::parse("http://127.0.0.1" + found.target);
+  require(url.path == io::split(found.target, '?').front(), "the path is sent as it was judged");
+  require(words[0] == "GET" || io::split(url.query, '&').front() == "dryRun=All",
+          "a write is a dry run");
+}
+
 } // namespace
 } // namespace reconcile
 
@@ -194,10 +207,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const char* const chosen = std::getenv("FUZZ_PARSER");
   static const auto parser =
       std::map<std::string, void (*)(std::string_view)>{
-          {"version", version},    {"duration", duration},          {"listing", listing},
-          {"record", record},      {"kubeconfig", kubeconfig},      {"index", reconcile::index},
-          {"log", reconcile::log}, {"archive", reconcile::archive}, {"dump", dump},
+          {"version", version},
+          {"duration", duration},
+          {"listing", listing},
+          {"record", record},
+          {"kubeconfig", kubeconfig},
+          {"index", reconcile::index},
+          {"log", reconcile::log},
+          {"archive", reconcile::archive},
+          {"dump", dump},
           {"manifest", manifest},
+          {"route", route},
       }
           .at(chosen == nullptr ? "" : chosen);
   try {

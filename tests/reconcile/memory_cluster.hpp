@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "chartcache/base/json.hpp"
 #include "reconcile/kube/api.hpp"
 #include "reconcile/kube/selector.hpp"
 
@@ -21,6 +22,7 @@ class MemoryCluster final : public Api {
     std::map<std::string, Reply> refusals; // By "METHOD PATH", with any query.
     io::Time now = io::Time(std::chrono::hours(24));
     int writes = 0;
+    io::Strings relayed;
   };
 
   explicit MemoryCluster(std::shared_ptr<Store> store = std::make_shared<Store>())
@@ -68,6 +70,13 @@ class MemoryCluster final : public Api {
       return {409};
     if (method == "DELETE") return {200, store_->objects.extract(found).mapped()};
     return {200, save(path, method == "PUT" ? body : merged(found->second, body))};
+  }
+
+  io::HttpResponse relay(const std::string& method, const std::string& target,
+                         io::Strings /*headers*/, const std::string& body) override {
+    store_->relayed.push_back(method + " " + target);
+    const Reply reply = send(method, target, body.empty() ? io::Value() : io::parse_json(body));
+    return {reply.status, {{"content-type", "application/json"}}, io::to_json(reply.body)};
   }
 
   std::vector<io::Value> resources_in(const std::string& api_version) override {

@@ -44,24 +44,37 @@ class MemoryHelm final : public Helm {
 
   HelmVersion version() const override { return {3, 19}; }
 
-  io::Exit dry_run(const ReleaseId& /*id*/, const chartcache::VerifiedChart& chart,
-                   const io::Value& /*values*/, std::optional<int> /*assumed_newest*/,
-                   io::Duration /*timeout*/) const override {
-    return {.output = io::to_json(payload(history().back().number + 1, "pending-upgrade",
-                                          chart.metadata().version, ""))};
+  Rehearsal rehearse(HelmCall /*call*/, const HelmInput& input, const ShownObjects& /*shown*/,
+                     Api& /*api*/) const override {
+    ++rehearsals;
+    if (input.chart == nullptr) return {};
+    return {.record = payload(history().back().number + 1, "deployed",
+                              input.chart->metadata().version, "")};
   }
 
-  std::unique_ptr<RunningHelm> start_upgrade(const UpgradeOptions& options,
-                                             const chartcache::VerifiedChart& chart,
-                                             const io::Value& /*values*/) const override {
-    return finish(upgrade, chart.metadata().version, options.mark.labels(), "");
+  io::Exit render(const ReleaseId& /*id*/, int /*revision*/, const HelmInput& /*input*/,
+                  io::Duration /*timeout*/) const override {
+    return {.code = 1};
   }
 
-  std::unique_ptr<RunningHelm> start_rollback(const ReleaseId& /*id*/, const Revision& to,
-                                              io::Duration /*timeout*/) const override {
-    return finish(rollback, to.version, "", "Rollback to " + std::to_string(to.number));
+  std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input) const override {
+    if (call.mark) return finish(upgrade, input.chart->metadata().version, call.mark->labels(), "");
+    const auto to = History(cluster_, Storage::secret).read_revision(call.id, call.rollback_to);
+    return finish(rollback, to.value_or(Revision()).version, "",
+                  "Rollback to " + std::to_string(call.rollback_to));
   }
 
+  // The object of this version, as Helm makes it.
+  void make_object(const std::string& version) const {
+    io::Value object = objects_of_version(version).begin()->second;
+    object.edit("metadata").edit("labels").edit("app.kubernetes.io/managed-by") = "Helm";
+    object.edit("metadata").edit("annotations") = io::Value::map(
+        {{"meta.helm.sh/release-name", "app"}, {"meta.helm.sh/release-namespace", "ns"}});
+    cluster_.put({"v1", "configmaps", "ns"}, object);
+  }
+
+  mutable int rehearsals = 0;
+  bool makes_objects = true;
   Ending upgrade;
   Ending rollback;
 
@@ -94,6 +107,7 @@ class MemoryHelm final : public Helm {
     }
     if (!ending.status.empty())
       record(before.back().number + 1, ending.status, version, labels, description);
+    if (ending.status == "deployed" && makes_objects) make_object(version);
     auto ended = std::make_unique<Ended>();
     ended->exit = {.code = ending.error.empty() ? 0 : 1, .errors = ending.error};
     return ended;

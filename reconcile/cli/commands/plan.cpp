@@ -34,7 +34,6 @@ ScriptSetting script_setting(Context& context, const Prepared& prepared, bool li
   if (live && prepared.plan.has_steps()) {
     setting.connection = context.cluster().api.connection();
     setting.storage = context.cluster().history.storage();
-    setting.helm = context.helm().version();
   }
   return setting;
 }
@@ -46,7 +45,8 @@ Result run_plan(Context& context) {
   const bool live = context.options().from_list.empty();
   if (context.format() == Format::script) refuse_what_a_script_cannot(context, live);
   Prepared prepared =
-      live ? prepare_upgrade(targets, context.services())
+      live ? prepare_upgrade(targets, context.services(),
+                             context.format() == Format::script ? by_script : by_this_program)
            : prepare_from_listing(targets, context.listing(), context.fetcher(), context.policy());
   const Heading heading{live ? context.cluster().api.connection().description() : "",
                         targets.origin};

@@ -52,6 +52,7 @@ Findings diagnose_workload(const Value& workload, const ClusterSnapshot& snapsho
   const bool is_job = workload["spec"]["template"]["spec"]["restartPolicy"].text() == "Never";
   Findings findings = refused_pods(workload, snapshot);
   append(findings, diagnose_pods(snapshot, [&](const Value& pod) {
+           if (workload["kind"].text() == "Pod") return path_of(pod) == path_of(workload);
            return pod["metadata"]["namespace"] == workload["metadata"]["namespace"] &&
                   selects(workload["spec"]["selector"]["matchLabels"], pod["metadata"]["labels"]) &&
                   (is_job || !has_ended(pod));

@@ -48,6 +48,7 @@ class Trial:
         self.user = User(plane.folder / pair.namespace)
         # Helm lives only for a moment, so collecting its garbage is wasted time.
         self.user.env |= {"KUBECONFIG": str(plane.kubeconfig), "GOGC": "off"}
+        self.planner = self.user.write("planner", plane.config(user={"token": plane.tokens["planner"]}))
         self.newest = 2 if pair.history.has_attempt else 1
         self.made_by_attempt: Inventory = {}
         self.helm_said = ""
@@ -57,10 +58,12 @@ class Trial:
         before = self.set_up()
         chart = self.save(self.pair.new_chart())
         run = self.user.ask("plan", f"--target={self.pair.namespace}/app=3.0.0", "--repo", chart.parent,
-                            "--helm", tool(self.pair.helm), "--stale-after", "0s", code=None)
+                            "--helm", tool(self.pair.helm), "--stale-after", "0s",
+                            "--kubeconfig", self.planner, code=None)
         plan = self.read_plan(run, wrote=versions(self.observer.look()) != versions(before))
 
-        error = self.recover(run, plan) or self.helm("upgrade", chart)
+        self.recover(plan)
+        error = self.helm("upgrade", chart)
         after = self.observer.settled()
         gone = {title(each, self.pair.namespace): each for uid, each in before.items() if uid not in after}
         outcome = Outcome(error, set(gone), {name for name, each in gone.items() if holds_data(each, before)},
@@ -128,24 +131,11 @@ class Trial:
         return Plan(run.code, {each["id"] for each in findings if each["severity"] == "blocker"}, removed,
                     json.dumps([each for each in findings if each["id"] == "check-not-run"]), wrote)
 
-    def recover(self, run: Run, plan: Plan) -> str:
-        """Does by hand what the plan would do before the upgrade. Returns Helm's error, if any."""
+    def recover(self, plan: Plan) -> None:
+        """Does by hand what the plain Helm cannot."""
         if self.pair.history.status.startswith("pending"):
             self.set_status("failed")
-        for step in (step for release in run.json.get("releases", []) for step in release["steps"]):
-            if step["action"] == "remove":
-                self.remove_leftovers(plan)
-            elif step["action"] == "rollback" and (error := self.roll_back(plan)):
-                return error
-        return ""
-
-    def roll_back(self, plan: Plan) -> str:
-        error = self.helm("rollback", 1)
-        if " with the name " not in error:
-            return error
-        # Helm 3 fails once where the attempt had not deleted an object. `apply` goes on in this way too.
         self.remove_leftovers(plan)
-        return self.helm("rollback", 1)
 
     def remove_leftovers(self, plan: Plan) -> None:
         for each in self.made_by_attempt.values():
@@ -178,7 +168,9 @@ def play(plane: ControlPlane, pair: Pair) -> tuple[Pair, Verdict, Json]:
 
 
 def play_all(pairs: list[Pair]) -> Iterator[tuple[Pair, Verdict, Json]]:
-    """On a control plane of their own, and in order."""
+    """On a control plane of their own, and in order. Its audit log must show no real write by a plan."""
     with tempfile.TemporaryDirectory(prefix="helm-reconcile-differential-") as folder, \
-            ControlPlane(Path(folder)) as plane, ThreadPoolExecutor(PAIRS_AT_ONCE) as pool:
+            ControlPlane(Path(folder), audit=True) as plane, ThreadPoolExecutor(PAIRS_AT_ONCE) as pool:
         yield from pool.map(functools.partial(play, plane), pairs)
+        assert plane.dry_writes("planner"), "the audit log does not show the plans"
+        assert not (writes := plane.real_writes("planner")), f"a plan made real writes: {writes}"

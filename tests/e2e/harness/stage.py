@@ -85,8 +85,9 @@ class Stage:
         process.communicate()
 
     def helm_that(self, on_upgrade: str) -> Path:
-        """A Helm that runs this shell command before a real upgrade, and not before a dry run."""
-        return self.user.write("odd-helm", f'#!/bin/sh\ncase "$*" in *--dry-run*) ;; upgrade*) {on_upgrade} ;; esac\n'
+        """A Helm that runs this shell command before a real upgrade, and not before a rehearsal."""
+        return self.user.write("odd-helm", '#!/bin/sh\ncase "$*" in *--dry-run* | *--no-hooks*) ;;\n'
+                                           f'upgrade*) {on_upgrade} ;; esac\n'
                                            'exec helm "$@"\n', mode=0o755)
 
     def create(self, *objects: Json, namespace: str = "apps") -> None:

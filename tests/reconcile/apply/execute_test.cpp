@@ -93,6 +93,38 @@ TEST(Execute, LooksAgainBeforeItWrites) {
   }
 }
 
+TEST(Execute, NoWorkingCopyIsLeftOpen) {
+  for (const auto& [upgrade, result] : std::vector<std::pair<MemoryHelm::Ending, std::string>>{
+           {{}, "superseded failed superseded deployed"},
+           {{"failed", "Error: context deadline exceeded"},
+            "deployed failed superseded failed -> failed"},
+           {{"", "Error: context deadline exceeded"}, "deployed failed -> failed"}}) {
+    World world("1:deployed:1 2:failed:2");
+    world.helm.make_object("2");
+    world.helm.upgrade = upgrade;
+    EXPECT_EQ(world.run(world.plan()), result);
+    EXPECT_EQ(world.cluster.history.read({"ns", "app"}).open_copies, std::set<int>());
+    if (const auto copy = world.cluster.history.read_revision({"ns", "app"}, 3))
+      EXPECT_EQ(copy->manifest, manifest_of_version("1"));
+  }
+}
+
+TEST(Execute, RehearsesAgainOnlyIfTheClusterHasChanged) {
+  for (const bool changes : {false, true}) {
+    World world("1:deployed:1");
+    Prepared prepared = world.plan();
+    if (changes) world.helm.make_object("1");
+    EXPECT_EQ(world.run(std::move(prepared)), "superseded deployed");
+    EXPECT_EQ(world.helm.rehearsals, changes ? 2 : 1);
+  }
+}
+
+TEST(Execute, HelmsSuccessIsNotEnough) {
+  World world("1:deployed:1");
+  world.helm.makes_objects = false;
+  EXPECT_EQ(world.run(world.plan()), "superseded deployed -> failed object-differs");
+}
+
 TEST(Execute, RollsBackAfterAFailureIfAsked) {
   for (const auto& [rollback, result] : std::vector<std::pair<MemoryHelm::Ending, std::string>>{
            {{}, "superseded failed deployed -> failed rolled-back"},
@@ -122,8 +154,9 @@ TEST(Execute, ASourceThatDoesNotAnswerStopsThePlan) {
 }
 
 TEST(Execute, ARecordThatCannotBeWrittenStopsThePlan) {
-  World world("1:deployed:1");
-  world.api.store().refusals["POST /api/v1/namespaces/ns/secrets?dryRun=All"] = {
+  World world("1:deployed:1 2:pending-upgrade:3");
+  world.api.store()
+      .refusals["PUT /api/v1/namespaces/ns/secrets/sh.helm.release.v1.app.v2?dryRun=All"] = {
       403, io::Value::map({{"message", "exceeded quota"}})};
   EXPECT_EQ(ids_of(blockers_in(world.plan().plan.findings)), "record-unwritable");
 }

@@ -8,8 +8,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* done = "1:deployed:2";
-constexpr const char* older = "1:deployed:1";
+constexpr const char* upgraded = "1:deployed:2";
+constexpr const char* behind = "1:deployed:1";
 constexpr const char* elsewhere = "1:deployed:1 2:pending-upgrade:1";
 constexpr const char* at_target = "1:deployed:1 2:pending-upgrade:2";
 
@@ -20,7 +20,7 @@ std::string forecast(const char* harvester, const io::Strings& histories, io::Du
     const ReleaseId id = rancher::system_charts.at(i).id();
     Release release = release_with(histories[i], id);
     release.seen_at = io::Time(std::chrono::duration_cast<std::chrono::seconds>(age));
-    survey.releases.push_back(assess(make_target(id.ns, id.name, "2"), release, {}, {}));
+    survey.releases.push_back(assess(Upgrade{make_target(id.ns, id.name, "2")}, release, {}, {}));
   }
   const auto rollbacks = forecast_rollbacks(survey, HarvesterRelease{harvester});
   io::Strings words;
@@ -31,8 +31,8 @@ std::string forecast(const char* harvester, const io::Strings& histories, io::Du
 
 TEST(HarvesterRollback, ComesFromVersion1Point8On) {
   for (const char* version : {"v1.8.0-rc1", "v1.8.0", "v1.10.2", "master-1a2b3c"})
-    EXPECT_EQ(forecast(version, {done, elsewhere}, 1h), "fleet now") << version;
-  EXPECT_EQ(forecast("v1.7.1", {done, elsewhere}, 1h), "");
+    EXPECT_EQ(forecast(version, {upgraded, elsewhere}, 1h), "fleet now") << version;
+  EXPECT_EQ(forecast("v1.7.1", {upgraded, elsewhere}, 1h), "");
 }
 
 TEST(HarvesterRollback, FollowsHarvestersOrderAndClock) {
@@ -42,15 +42,15 @@ TEST(HarvesterRollback, FollowsHarvestersOrderAndClock) {
     const char* forecast;
   };
   const std::vector<Row> rows{
-      {{done, elsewhere, done}, 3min, ""},
-      {{done, elsewhere, done}, 4min, "fleet soon"},
-      {{older, elsewhere, older}, 6min, "fleet now"},
-      {{done, at_target, done}, 1h, ""},
-      {{elsewhere, done, done}, 1h, "fleet-crd now"},
-      {{elsewhere, older, done}, 1h, ""},
-      {{done, older, elsewhere}, 1min, "rancher-webhook later"},
-      {{done, elsewhere, elsewhere}, 1h, "fleet now, rancher-webhook later"},
-      {{done, done, elsewhere}, 1h, "rancher-webhook now"},
+      {{upgraded, elsewhere, upgraded}, 3min, ""},
+      {{upgraded, elsewhere, upgraded}, 4min, "fleet soon"},
+      {{behind, elsewhere, behind}, 6min, "fleet now"},
+      {{upgraded, at_target, upgraded}, 1h, ""},
+      {{elsewhere, upgraded, upgraded}, 1h, "fleet-crd now"},
+      {{elsewhere, behind, upgraded}, 1h, ""},
+      {{upgraded, behind, elsewhere}, 1min, "rancher-webhook later"},
+      {{upgraded, elsewhere, elsewhere}, 1h, "fleet now, rancher-webhook later"},
+      {{upgraded, upgraded, elsewhere}, 1h, "rancher-webhook now"},
   };
   for (const auto& row : rows)
     EXPECT_EQ(forecast("v1.8.0", row.histories, row.age), row.forecast)

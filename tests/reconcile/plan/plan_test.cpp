@@ -12,23 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The blockers, or else the steps that write.
-std::string answer(const Situation& situation, const Policy& policy = {}) {
-  const Plan plan = make_plan({situation.facts()}, {}, policy);
-  io::Strings words;
-  for (const auto& finding : plan.findings) {
-    if (finding.severity != Severity::blocker) continue;
-    words.push_back(fmt::format("{}:{}", name_of(finding.fault), finding.id.name()));
-  }
-  if (!words.empty()) return io::join(words, " ");
-  for (const auto& step : plan.releases[0].steps) {
-    if (step.action == Action::pull || step.action == Action::verify) continue;
-    words.push_back(fmt::format("{}{}", name_of(step.action),
-                                step.revision > 0 ? fmt::format(":{}", step.revision) : ""));
-  }
-  return io::join(words, " ");
-}
-
 TEST(Plan, EveryStateHasAnAnswer) {
   struct Row {
     const char* history;
@@ -43,20 +26,23 @@ TEST(Plan, EveryStateHasAnAnswer) {
     {"1:deployed:3+abc", State::unordered, "refused:version-unordered"},
     {"1:deployed:1 2:pending-upgrade:1", State::pending, "get-values:1 mark-failed:2 upgrade"},
     {"1:deployed:1 2:pending-upgrade:3", State::pending, "get-values:1 mark-failed:2 upgrade"},
-    {"1:deployed:1 2:pending-upgrade:2", State::pending, "get-values:1 mark-failed:2 rollback:1 upgrade"},
+    {"1:deployed:1 2:pending-upgrade:2", State::pending, "get-values:1 mark-failed:2 copy-record:3 upgrade close-copy:3 mark-superseded:1"},
     {"1:deployed:4 2:pending-upgrade:3", State::pending, "refused:release-ahead"},
-    {"2:deployed:2 3:pending-rollback:1", State::pending, "get-values:2 mark-failed:3 rollback:2 upgrade"},
-    {"1:deployed:1 2:failed:2 3:pending-rollback:1", State::pending, "get-values:1 mark-failed:3 remove upgrade"},
+    {"2:deployed:2 3:pending-rollback:1", State::pending, "get-values:2 mark-failed:3 copy-record:4 upgrade close-copy:4 mark-superseded:2"},
+    {"1:deployed:1 2:failed:2 3:pending-rollback:1", State::pending, "get-values:1 mark-failed:3 copy-record:4 upgrade close-copy:4 mark-superseded:1"},
     {"1:pending-install:1", State::pending, "get-values:1 mark-failed:1 upgrade"},
     {"1:deployed:1 2:failed:3", State::failed, "get-values:1 upgrade"},
-    {"1:deployed:1 2:failed:2 3:failed:4", State::failed, "get-values:1 remove rollback:1 upgrade"},
-    {"1:deployed:3 2:failed:2", State::failed, "get-values:1 rollback:1 upgrade"},
-    {"1:failed:1 2:failed:2", State::failed, "get-values:2 remove upgrade"},
+    {"1:deployed:1 2:failed:2 3:failed:4", State::failed, "get-values:1 copy-record:4 upgrade close-copy:4 mark-superseded:1"},
+    {"1:deployed:3 2:failed:2", State::failed, "get-values:1 copy-record:3 upgrade close-copy:3 mark-superseded:1"},
+    {"1:failed:1 2:failed:2", State::failed, "get-values:2 copy-record:3 upgrade close-copy:3"},
     {"1:superseded:1", State::failed, "get-values:1 upgrade"},
-    {"1:superseded:1 2:superseded:2 3:failed:1", State::failed, "get-values:2 remove upgrade"},
+    {"1:superseded:1 2:superseded:2 3:failed:1", State::failed, "get-values:2 copy-record:4 upgrade close-copy:4"},
     {"1:superseded:1 2:superseded:4 3:failed:1", State::failed, "refused:release-ahead"},
-    {"1:deployed:1 2:deployed:2", State::behind, "get-values:2 mark-superseded:1 upgrade"},
-    {"1:deployed:1 2:deployed:3", State::current, "mark-superseded:1"},
+    {"1:deployed:1 2:deployed:2", State::behind, "get-values:2 copy-record:3 upgrade close-copy:3 mark-superseded:2 mark-superseded:1"},
+    {"1:deployed:1 2:deployed:3", State::current, "remove mark-superseded:1"},
+    {"1:deployed:1 2:failed:3 3:failed:1:copy", State::failed, "get-values:1 remove-copy:3 upgrade"},
+    {"1:deployed:1 2:failed:3 3:failed:1:copy 4:pending-upgrade:3", State::pending, "get-values:1 close-copy:3 mark-failed:4 upgrade"},
+    {"3:superseded:1:copy 4:deployed:3", State::current, "close-copy:3"},
     {"3:deployed:1 9:failed:1", State::failed, "get-values:3 upgrade"},
     {"1:pending-upgrade:2 2:deployed:3", State::current, ""},
     {"", State::missing, "refused:release-missing"},
@@ -69,114 +55,40 @@ TEST(Plan, EveryStateHasAnAnswer) {
   // clang-format on
   for (const auto& row : rows) {
     const Situation situation(row.history);
-    EXPECT_EQ(name_of(situation.assessed.assessment.state), name_of(row.state)) << row.history;
-    EXPECT_EQ(answer(situation), row.answer) << row.history;
+    EXPECT_EQ(name_of(situation.facts.assessment.state), name_of(row.state)) << row.history;
+    EXPECT_EQ(situation.answer(), row.answer) << row.history;
   }
 }
 
 TEST(Plan, APendingRevisionIsLeftWhileItsWriterMayLive) {
-  const Policy patient{.stale_after = 61min};
-  EXPECT_EQ(answer(Situation("1:deployed:1 2:pending-upgrade:3", patient), patient),
-            "busy:helm-pending");
-  Situation situation("1:deployed:1 2:pending-upgrade:3");
-  situation.activity.rancher_operations = {"helm-operation-x"};
-  EXPECT_EQ(answer(situation), "busy:rancher-operation");
-}
-
-TEST(Plan, AScriptRecoversByRollingBack) {
-  const Policy script{.for_script = true};
-  EXPECT_EQ(answer(Situation("1:deployed:1 2:pending-upgrade:3"), script),
-            "get-values:1 rollback:1 upgrade");
-  EXPECT_EQ(answer(Situation("1:deployed:1 2:deployed:3"), script), "rollback:2");
+  const std::string history = "1:deployed:1 2:pending-upgrade:3";
+  EXPECT_EQ(
+      Situation(history, Upgrade{make_target("ns", "app", "3")}, {.stale_after = 61min}).answer(),
+      "busy:helm-pending");
+  Situation situation(history);
+  situation.facts.activity = {.rancher_operations = {"helm-operation-x"}};
+  EXPECT_EQ(situation.answer(), "busy:rancher-operation");
 }
 
 TEST(Plan, AMinimumIsNeverDowngradedTo) {
   Target minimum = make_target("ns", "app", "3");
   minimum.match = Target::Match::minimum;
-  EXPECT_EQ(answer(Situation("1:deployed:4", {}, minimum)), "");
-  EXPECT_EQ(answer(Situation("1:deployed:4 2:pending-upgrade:5", {}, minimum)),
-            "mark-failed:2 rollback:1");
+  EXPECT_EQ(Situation("1:deployed:4", Upgrade{minimum}).answer(), "");
+  EXPECT_EQ(Situation("1:deployed:4 2:pending-upgrade:5", Upgrade{minimum}).answer(),
+            "rollback:1 mark-failed:2");
 }
 
-TEST(Plan, RecoveryLeavesWhatIsNotItsToDelete) {
-  const ObjectKey orphan = objects_of_version("2").begin()->first;
-  for (const LiveObject& live :
-       {LiveObject{.owner = "ns/other"}, LiveObject{.owner = "ns/app", .kept = true}}) {
-    Situation situation("1:deployed:1 2:failed:2");
-    situation.inspection.live[orphan] = live;
-    EXPECT_EQ(answer(situation), "get-values:1 upgrade");
-  }
-}
-
-TEST(Plan, AFieldThatAnUpgradeWouldLeaveCallsForARollback) {
-  const auto with = [](const std::string& kind, const io::Strings& specs) {
-    const auto objects = [&](const std::string& spec) {
-      return parse_manifest(fmt::format("{{{}, metadata: {{name: x}}, spec: {}}}", kind, spec),
-                            "ns")
-          .objects;
-    };
-    Situation situation("1:deployed:1 2:failed:2");
-    situation.inspection.manifests = {{1, {objects(specs[0])}}, {2, {objects(specs[1])}}};
-    situation.inspection.wanted = {objects(specs[2])};
-    return io::contains(answer(situation), "rollback");
-  };
-  const std::string built_in = "apiVersion: apps/v1, kind: Deployment";
-  const std::string custom = "apiVersion: example.test/v1, kind: Thing";
-  EXPECT_TRUE(with(built_in, {"{a: 1}", "{a: 1, b: 2}", "{a: 3}"}));
-  EXPECT_TRUE(with(built_in, {"[{name: a}]", "[{name: a}, {name: b}]", "[{name: a}]"}));
-  EXPECT_FALSE(with(built_in, {"{a: 1}", "{a: 2}", "{a: 1}"}));
-  EXPECT_TRUE(with(custom, {"{a: 1}", "{a: 2}", "{a: 1}"}));
-  EXPECT_FALSE(with(custom, {"{a: 1}", "{a: 2}", "{a: 3}"}));
-}
-
-TEST(Plan, ARollbackMustNotStripTheProtectionOfACrd) {
-  const auto crd = [](const std::string& annotations) {
-    return parse_manifest("{kind: CustomResourceDefinition, metadata: {name: x, annotations: {" +
-                              annotations + "}}}",
-                          "ns")
-        .objects;
-  };
-  Situation situation("1:deployed:1 2:pending-upgrade:2");
-  situation.inspection.manifests[1].objects.merge(crd(""));
-  situation.inspection.manifests[2].objects.merge(crd("helm.sh/resource-policy: keep"));
-  situation.inspection.live[crd("").begin()->first] = {.kept = true, .instances = 1};
-  EXPECT_EQ(answer(situation), "get-values:1 mark-failed:2 remove upgrade");
-  EXPECT_EQ(answer(situation, {.for_script = true}), "refused:crd-deletion");
-}
-
-TEST(Plan, DeletingDataIsRefused) {
-  const auto deleting = [](const std::string& kind, std::optional<std::size_t> instances,
-                           const Policy& policy = {}) {
-    Situation situation("1:deployed:1");
-    situation.inspection.manifests[1] =
-        parse_manifest("{apiVersion: v1, kind: " + kind + ", metadata: {name: x}}", "ns");
-    situation.inspection.live[situation.inspection.manifests[1].objects.begin()->first] = {
-        .instances = instances};
-    return answer(situation, policy);
-  };
-  EXPECT_EQ(deleting("CustomResourceDefinition", 0), "get-values:1 upgrade");
-  EXPECT_EQ(deleting("CustomResourceDefinition", 2), "refused:crd-deletion");
-  EXPECT_EQ(deleting("CustomResourceDefinition", std::nullopt), "refused:crd-deletion");
-  EXPECT_EQ(deleting("CustomResourceDefinition", 2, {.deletable_crds = {"y"}}),
-            "refused:crd-deletion");
-  EXPECT_EQ(deleting("CustomResourceDefinition", 2, {.deletable_crds = {"x"}}),
-            "get-values:1 upgrade");
-  EXPECT_EQ(deleting("PersistentVolumeClaim", std::nullopt), "refused:data-deletion");
-}
-
-TEST(Plan, AnOrphanWithDataStays) {
-  Situation situation("1:deployed:1 2:failed:2");
-  situation.inspection.manifests[2] =
-      parse_manifest("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: x}}", "ns");
-  situation.inspection.live[situation.inspection.manifests[2].objects.begin()->first] = {
-      .owner = "ns/app"};
-  EXPECT_EQ(answer(situation), "get-values:1 upgrade");
-  EXPECT_EQ(ids_of(make_plan({situation.facts()}, {}, {}).findings), "helm-failed orphan-kept");
+TEST(Plan, ARunThatDoesMoreThanUpgradeIsMarkedOnce) {
+  Situation situation("1:deployed:1 2:pending-upgrade:3");
+  situation.facts.target_set = "set";
+  EXPECT_EQ(situation.answer(), "get-values:1 mark-run:2 mark-failed:2 upgrade");
+  situation.facts.release.revisions.back().labels = io::parse_yaml(
+      "{helm-reconcile/format: 1, helm-reconcile/revision: 2, helm-reconcile/set: set}");
+  EXPECT_EQ(situation.answer(), "get-values:1 mark-failed:2 upgrade");
 }
 
 TEST(Plan, TwoDeployedRevisionsAreNamed) {
-  EXPECT_EQ(ids_of(make_plan({Situation("1:deployed:1 2:deployed:3").facts()}, {}, {}).findings),
-            "helm-two-deployed");
+  EXPECT_EQ(ids_of(Situation("1:deployed:1 2:deployed:3").plan().findings), "helm-two-deployed");
 }
 
 TEST(Mask, HidesAValueInEachOfItsForms) {

@@ -7,8 +7,9 @@ namespace reconcile {
 namespace {
 
 // The lines of the release's own part, without comments, and each cut to four words.
-std::string commands_for(const Situation& situation, bool for_script = true) {
-  const Plan plan = make_plan({situation.facts()}, {}, {.for_script = for_script});
+std::string commands_for(Situation situation) {
+  situation.facts.target_set = "set";
+  const Plan plan = situation.plan();
   const std::string script =
       write_script(plan, {.marks = {Mark{"set"}}, .timeout = std::chrono::minutes(5)});
   io::Strings commands;
@@ -33,16 +34,16 @@ TEST(Script, SpellsEachPlanAndCountsItsRevisions) {
   for (const auto& [history, commands] : std::vector<std::pair<std::string, std::string>>{
     {"1:deployed:3", ""},
     {"1:deployed:1", "expect 1; helm get; helm upgrade; expect 2"},
-    {"1:deployed:1 2:pending-upgrade:3", "expect 2; helm get; helm rollback app 1; helm upgrade; expect 4"},
-    {"1:failed:1 2:failed:2", "expect 2; helm get; kubectl delete; helm upgrade; expect 3"},
-    {"1:deployed:1 2:deployed:3", "expect 2; kubectl label; helm rollback app 2"},
-  }) EXPECT_EQ(commands_for(Situation(history)), commands) << history;
+    {"1:deployed:1 2:pending-upgrade:3", "expect 2; helm get; kubectl label; helm rollback app 1; helm upgrade; expect 4"},
+    {"1:failed:1 2:failed:2", "expect 2; helm get; kubectl label; kubectl delete; helm upgrade; expect 3"},
+    {"1:deployed:1 2:deployed:3", "expect 2; kubectl label; kubectl delete; helm rollback app 2"},
+  }) EXPECT_EQ(commands_for(Situation(history, scripted())), commands) << history;
   // clang-format on
 }
 
 TEST(Script, RefusesAStepThatHelmCannotDo) {
   EXPECT_TRUE(fails_with("a script cannot do this step", [] {
-    commands_for(Situation("1:deployed:1 2:pending-upgrade:3"), false);
+    commands_for(Situation("1:deployed:1 2:failed:3 3:failed:1:copy", scripted()));
   }));
 }
 

@@ -1,0 +1,152 @@
+#include "reconcile/gather/rehearse.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <ranges>
+#include <tuple>
+
+#include "chartcache/base/json.hpp"
+#include "reconcile/kube/dry_run.hpp"
+#include "reconcile/plan/record_copies.hpp"
+
+namespace reconcile {
+namespace {
+
+io::Duration rehearsal_timeout(const Policy& policy) {
+  return std::max(policy.timeout, policy.request_timeout);
+}
+
+// Those that a rehearsal plays. What follows the last Helm step is of no use to it.
+template <class Range>
+auto played_steps(Range& steps) {
+  const Step* last = last_helm_step(steps);
+  const std::size_t count =
+      last == nullptr ? steps.size() : static_cast<std::size_t>(last - steps.data()) + 1;
+  return steps | std::views::take(count) | std::views::filter([](const Step& step) {
+           return step.edits_record() || step.runs_helm();
+         });
+}
+
+class Player {
+ public:
+  Player(const ReleaseFacts& facts, const HelmInput& input, const Services& services)
+      : facts_(facts), input_(input), services_(services), api_(services.cluster.api),
+        storage_(services.cluster.history.storage()),
+        records_(records_in(storage_, facts.id().ns)) {}
+
+  Rehearsal play(const Step& step) {
+    if (step.runs_helm()) return play_helm(step);
+    const int number = step.copy.number != 0 ? step.copy.number : step.revision;
+    const io::Value original = record(step.revision);
+    io::Value& written = shown_[path_of(number)];
+    // If it is gone, there is another writer. That is found out where it matters.
+    if (step.action == Action::remove_copy || original.is_null()) {
+      written = {};
+      return {};
+    }
+    written = step.copy.number != 0 ? copy_of(original, storage_, step.copy)
+                                    : with_status(original, storage_, status_set_by(step), {});
+    const bool is_new = step.action == Action::copy_record;
+    const Reply reply =
+        send_dry_run(api_, is_new ? "POST" : "PUT",
+                     (is_new ? records_.path() : path_of(number)) + "?dryRun=All", written);
+    if (!is_refused(api_, reply) || reply.is_conflict() || reply.is_absent()) return {};
+    return {.rejected_record = RejectedWrite{{}, reply.status, reply.message()}};
+  }
+
+ private:
+  static Status status_set_by(const Step& step) {
+    return step.action == Action::mark_failed ? Status::failed : Status::superseded;
+  }
+
+  Rehearsal play_helm(const Step& step) {
+    Rehearsal rehearsal = services_.helm().rehearse(
+        HelmCall::of(step, facts_.id(), rehearsal_timeout(services_.policy)),
+        step.action == Action::upgrade ? input_ : HelmInput(), shown_, api_);
+    if (could_not_reach_cluster(rehearsal.error)) {
+      throw io::Error(io::Fault::connection,
+                      "Helm's rehearsal failed: " + facts_.mask()(rehearsal.error),
+                      "Check the API server's health, and try again.");
+    }
+    rehearsal.stored_earlier = stored_;
+    if (step.copy.number != 0 && facts_.inspection)
+      show_result(step, rehearsal, facts_.inspection->wanted.objects);
+    return rehearsal;
+  }
+
+  // For the upgrade that follows a script's rollback. Its patches go to the objects as they are
+  // now, so it is shown only those that it drops.
+  void show_result(const Step& rollback, const Rehearsal& rehearsal, const Objects& wanted) {
+    const io::Value original = record(rollback.revision);
+    if (original.is_null()) return;
+    shown_[path_of(rollback.copy.number)] = copy_of(original, storage_, rollback.copy);
+    stored_ = rehearsal.stored;
+    for (const auto& [key, object] : without(stored_, wanted)) {
+      if (const auto resource = services_.cluster.objects.resource_of(key, object, facts_.id().ns))
+        shown_[resource->path(key.name)] = object;
+    }
+  }
+
+  std::string path_of(int number) const {
+    return records_.path(record_name(facts_.id().name, number));
+  }
+
+  io::Value record(int number) const {
+    if (shown_.contains(path_of(number))) return shown_.at(path_of(number));
+    return api_.get(records_, record_name(facts_.id().name, number)).value_or(io::Value());
+  }
+
+  const ReleaseFacts& facts_;
+  const HelmInput& input_;
+  const Services& services_;
+  Api& api_;
+  Storage storage_;
+  Resource records_;
+  ShownObjects shown_;
+  Objects stored_;
+};
+
+} // namespace
+
+void rehearse(Steps& steps, const ReleaseFacts& facts, const HelmInput& input,
+              const Services& services) {
+  Player player(facts, input, services);
+  for (auto& step : played_steps(steps)) step.rehearsal = player.play(step);
+}
+
+bool take_rehearsals(Steps& steps, const Steps& rehearsed) {
+  const auto essence = [](const Step& step) {
+    return std::tie(step.action, step.revision, step.copy.number, step.copy.manifest, step.method);
+  };
+  auto these = played_steps(steps);
+  auto those = played_steps(rehearsed);
+  if (!std::ranges::equal(these, those, {}, essence, essence) ||
+      std::ranges::any_of(those, [](const Step& step) { return !step.rehearsal; }))
+    return false;
+  auto from = those.begin();
+  for (auto& step : these) step.rehearsal = (from++)->rehearsal;
+  return true;
+}
+
+std::optional<Revision> planned_revision(const Steps& steps, const ReleaseFacts& facts,
+                                         const HelmInput& input, const Services& services) {
+  const Step* upgrade = last_helm_step(steps);
+  if (upgrade == nullptr || !upgrade->rehearsal) return std::nullopt;
+  Revision planned{.number = next_revision(facts.release)};
+  if (!upgrade->rehearsal->record.is_null()) {
+    read_payload(upgrade->rehearsal->record, planned);
+    return planned;
+  }
+  // The manifest is still needed, to name every blocker and not only the one that stopped Helm.
+  for (const auto& step : played_steps(steps))
+    planned.number = std::max(planned.number, step.copy.number + 1);
+  const io::Exit exit =
+      services.helm().render(facts.id(), planned.number, input, rehearsal_timeout(services.policy));
+  if (!exit.succeeded()) return std::nullopt;
+  read_payload(io::during("Helm's dry run of " + facts.id().text(),
+                          [&] { return io::parse_json(exit.output); }),
+               planned);
+  return planned;
+}
+
+} // namespace reconcile

@@ -1,0 +1,164 @@
+#include "reconcile/helm/proxy.hpp"
+
+#include <algorithm>
+
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/json.hpp"
+#include "chartcache/base/text.hpp"
+#include "reconcile/kube/dry_run.hpp"
+#include "reconcile/kube/selector.hpp"
+
+namespace reconcile {
+namespace {
+
+constexpr const char* json_type = "application/json";
+
+RehearsalProxy::Response status_answer(long code, const std::string& reason,
+                                       const std::string& message = {}) {
+  return {code, json_type,
+          io::to_json(io::Value::map({{"apiVersion", "v1"},
+                                      {"kind", "Status"},
+                                      {"status", code == 200 ? "Success" : "Failure"},
+                                      {"code", code},
+                                      {"reason", reason},
+                                      {"message", message}}))};
+}
+
+Reply reply_in(const io::HttpResponse& response) {
+  // A refusal may come from a proxy before the server, in plain text.
+  if (!response.ok() && !response.header("content-type").starts_with(json_type))
+    return {response.status, io::Value::map({{"message", response.body}})};
+  return {response.status, io::parse_json(response.body)};
+}
+
+std::string label_selector_in(const std::string& query) {
+  constexpr std::string_view name = "labelSelector=";
+  for (const auto& parameter : io::split(query, '&')) {
+    if (parameter.starts_with(name))
+      return io::url_unescape(io::replace_all(parameter.substr(name.size()), "+", " "));
+  }
+  return {};
+}
+
+} // namespace
+
+RehearsalProxy::Response RehearsalProxy::answer(const Request& request) {
+  const ProxyRoute route = route_of(request.method, request.path, request.query);
+  switch (route.kind) {
+    case ProxyRoute::Kind::read: return read(route, request);
+    case ProxyRoute::Kind::dry_run:
+      return is_record(route, request) ? write_record(route, request)
+                                       : write_object(route, request);
+    case ProxyRoute::Kind::deletion: return note_deletion(route);
+    case ProxyRoute::Kind::refused: break;
+  }
+  return status_answer(405, "MethodNotAllowed", "a rehearsal does not pass on this request");
+}
+
+RehearsalProxy::Response RehearsalProxy::read(const ProxyRoute& route, const Request& request) {
+  const bool is_one = !route.name.empty();
+  if (is_one && shown_.contains(route.path())) {
+    const io::Value& object = shown_.at(route.path());
+    if (object.is_null()) return status_answer(404, "NotFound");
+    return {200, json_type, last_read_[route.path()] = io::to_json(object)};
+  }
+  const bool lists_records = !is_one && route.resource.ns == id_.ns && !shown_.empty() &&
+                             io::contains(label_selector_in(request.query), "owner=helm");
+  const bool needs_json = is_one || lists_records || request.accept.empty();
+  io::HttpResponse response =
+      api_.relay("GET", route.target, {"Accept: " + (needs_json ? json_type : request.accept)}, {});
+  // Helm would skip an object that it cannot read, and so hide its deletion.
+  if (response.status == 401 || (is_one && (response.status == 429 || response.status >= 500)))
+    api_.require(reply_in(response));
+  if (response.ok() && is_one) last_read_[route.path()] = response.body;
+  if (response.ok() && lists_records)
+    response.body = with_shown_items(route, request, response.body);
+  return {response.status, response.header("content-type"), std::move(response.body)};
+}
+
+std::string RehearsalProxy::with_shown_items(const ProxyRoute& route, const Request& request,
+                                             std::string_view list) const {
+  io::Strings items;
+  const io::Value rest = io::parse_json_list(list, [&](const io::Value& item) {
+    if (!shown_.contains(route.resource.path(item["metadata"]["name"].text())))
+      items.push_back(io::to_json(item));
+  });
+  const Selection selection{.labels = label_selector_in(request.query)};
+  for (const auto& [path, object] : shown_) {
+    if (path.starts_with(route.path() + "/") && !object.is_null() && is_selected(object, selection))
+      items.push_back(io::to_json(object));
+  }
+  return R"({"apiVersion":"v1","kind":)" + io::to_json(rest["kind"]) + R"(,"items":[)" +
+         io::join(items, ",") + "]}";
+}
+
+RehearsalProxy::Response RehearsalProxy::write_record(const ProxyRoute& route,
+                                                      const Request& request) {
+  const bool is_new = route.name.empty();
+  // The server has judged the new record already, and does not have it.
+  if (is_new || route.name != new_record_) {
+    const Reply reply = try_write(route, request);
+    if (is_new) new_record_ = reply.body["metadata"]["name"].text();
+    // The server lacks the records that are only shown, and has those that are only hidden.
+    if (is_refused(api_, reply) && !reply.is_absent() && !reply.is_conflict() &&
+        !result_.rejected_record)
+      result_.rejected_record = {{}, reply.status, reply.message()};
+  }
+  return {200, request.content_type, request.body};
+}
+
+RehearsalProxy::Response RehearsalProxy::write_object(const ProxyRoute& route,
+                                                      const Request& request) {
+  const auto before = last_read_.find(route.path());
+  const std::string& known = before == last_read_.end() ? request.body : before->second;
+  Reply reply = try_write(route, request);
+  if (is_refused(api_, reply)) {
+    result_.rejected.push_back(
+        {key_at(route, io::parse_json(known)), reply.status, reply.message()});
+    return {200, json_type, known};
+  }
+  const io::Value& stored = result_.stored[key_at(route, reply.body)] = reply.body;
+  return {reply.status, json_type, io::to_json(stored)};
+}
+
+RehearsalProxy::Response RehearsalProxy::note_deletion(const ProxyRoute& route) {
+  if (!last_read_.contains(route.path())) {
+    Response found = read({ProxyRoute::Kind::read, route.path(), route.resource, route.name}, {});
+    if (found.status != 200) return found;
+  }
+  const io::Value object = io::parse_json(last_read_.at(route.path()));
+  result_.deleted[key_at(route, object)] = object;
+  return status_answer(200, "");
+}
+
+Reply RehearsalProxy::try_write(const ProxyRoute& route, const Request& request) {
+  const auto send = [&] {
+    return api_.relay(
+        request.method, route.target,
+        {std::string("Accept: ") + json_type, "Content-Type: " + request.content_type},
+        request.body);
+  };
+  io::HttpResponse response = send();
+  if (response.status == 500) response = send(); // A dead webhook, or a passing fault.
+  return reply_in(response);
+}
+
+bool RehearsalProxy::is_record(const ProxyRoute& route, const Request& request) const {
+  const Resource& resource = route.resource;
+  if (resource.api_version != "v1" || resource.ns != id_.ns ||
+      (resource.plural != "secrets" && resource.plural != "configmaps"))
+    return false;
+  // Helm sends a chart's objects as JSON, and may send its records as protobuf.
+  if (io::contains(request.content_type, "protobuf")) return true;
+  const std::string name =
+      route.name.empty() ? io::parse_json(request.body)["metadata"]["name"].text() : route.name;
+  return name.starts_with("sh.helm.release.v1." + id_.name + ".v");
+}
+
+ObjectKey RehearsalProxy::key_at(const ProxyRoute& route, const io::Value& object) const {
+  ObjectKey key = key_of(object);
+  key.ns = route.resource.ns == id_.ns ? "" : route.resource.ns;
+  return key;
+}
+
+} // namespace reconcile

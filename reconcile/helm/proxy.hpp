@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "chartcache/net/loopback_server.hpp"
+#include "reconcile/helm/proxy_rule.hpp"
+#include "reconcile/kube/api.hpp"
+#include "reconcile/model/rehearsal.hpp"
+#include "reconcile/model/release.hpp"
+
+namespace reconcile {
+
+// Objects and records as earlier steps will have left them, by API path. Null for one that goes.
+using ShownObjects = std::map<std::string, io::Value>;
+
+// Plays the API server for a Helm that is rehearsed, and keeps what the real server says of each
+// write. Helm is told that every write has worked, so that one run finds all refusals.
+class RehearsalProxy {
+ public:
+  using Request = io::LoopbackServer::Request;
+  using Response = io::LoopbackServer::Response;
+
+  RehearsalProxy(Api& api, ReleaseId id, const ShownObjects& shown)
+      : api_(api), id_(std::move(id)), shown_(shown) {}
+
+  Response answer(const Request& request);
+  Rehearsal take_result() { return std::move(result_); }
+
+ private:
+  Response read(const ProxyRoute& route, const Request& request);
+  std::string with_shown_items(const ProxyRoute& route, const Request& request,
+                               std::string_view list) const;
+  Response write_record(const ProxyRoute& route, const Request& request);
+  Response write_object(const ProxyRoute& route, const Request& request);
+  Response note_deletion(const ProxyRoute& route);
+  Reply try_write(const ProxyRoute& route, const Request& request);
+  bool is_record(const ProxyRoute& route, const Request& request) const;
+  ObjectKey key_at(const ProxyRoute& route, const io::Value& object) const;
+
+  Api& api_;
+  ReleaseId id_;
+  const ShownObjects& shown_;
+  // By path. Helm reads each object before it patches or deletes it.
+  std::map<std::string, std::string> last_read_;
+  std::string new_record_;
+  Rehearsal result_;
+};
+
+} // namespace reconcile

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <variant>
+
+#include "reconcile/model/release.hpp"
+#include "reconcile/model/target.hpp"
+
+namespace reconcile {
+
+// The ways in which `repair` can end an abandoned revision.
+enum class Strategy { rollback, finish, unlock };
+
+inline constexpr std::array strategies{Strategy::rollback, Strategy::finish, Strategy::unlock};
+
+constexpr std::string_view name_of(Strategy strategy) {
+  if (strategy == Strategy::rollback) return "rollback";
+  return strategy == Strategy::finish ? "finish" : "unlock";
+}
+
+struct Upgrade {
+  Target target;
+};
+
+// The same, by helm and kubectl alone, which cannot edit Helm's records.
+struct ScriptedUpgrade {
+  Target target;
+};
+
+struct Undo {
+  Revision to;
+};
+
+struct Repair {
+  std::optional<Strategy> strategy; // Nothing for a release that is not stuck.
+  Revision to;
+  // The revisions whose stored manifests have removed APIs. In memory they have served ones.
+  std::set<int> rewritten;
+  std::set<std::string> api_changes;
+  bool fleet_is_stuck = false; // The release of Fleet itself.
+};
+
+// What a run is asked to do to one release.
+using Operation = std::variant<Upgrade, ScriptedUpgrade, Undo, Repair>;
+
+// Each operation has exactly one of these two.
+inline const Target* target_of(const Operation& operation) {
+  if (const auto* upgrade = std::get_if<Upgrade>(&operation)) return &upgrade->target;
+  const auto* scripted = std::get_if<ScriptedUpgrade>(&operation);
+  return scripted == nullptr ? nullptr : &scripted->target;
+}
+
+inline const Revision* revision_of(const Operation& operation) {
+  if (const auto* undo = std::get_if<Undo>(&operation)) return &undo->to;
+  const auto* repair = std::get_if<Repair>(&operation);
+  return repair == nullptr ? nullptr : &repair->to;
+}
+
+// What that takes, given the release's history.
+enum class Move {
+  stay,
+  upgrade,
+  rollback,
+  unlock, // Only Helm's records change.
+};
+
+} // namespace reconcile

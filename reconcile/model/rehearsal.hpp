@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reconcile/model/finding_id.hpp"
+#include "reconcile/model/manifest.hpp"
+#include "reconcile/model/webhook.hpp"
+
+namespace reconcile {
+
+// The API server's answer to the dry run of a write.
+struct RejectedWrite {
+  ObjectKey key;
+  long status = 0;
+  std::string message;
+  std::optional<WebhookEntry> webhook; // The one that did not answer.
+};
+
+// What a step would do, by the real Helm and the real API server. Its texts may hold secrets.
+struct Rehearsal {
+  Objects stored;  // Each object that is written, as the server would store it.
+  Objects deleted; // As Helm finds them.
+  std::vector<RejectedWrite> rejected;
+  std::optional<RejectedWrite> rejected_record;
+  Objects stored_earlier; // By the Helm steps before this one.
+  io::Value record;       // What an upgrade would record; null if Helm stops.
+  std::string error;      // Why Helm stops. Then the objects above are only a part.
+};
+
+} // namespace reconcile

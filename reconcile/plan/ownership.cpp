@@ -1,0 +1,79 @@
+#include "reconcile/plan/ownership.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/base/unicode.hpp"
+#include "reconcile/plan/data_guards.hpp"
+
+namespace reconcile {
+namespace {
+
+Finding refuse_foreign_object(const ObjectKey& key, const std::string& owner,
+                              const Inspection& inspection) {
+  const ReleaseId& id = inspection.id;
+  Fix fix{
+      "If this release should take it over, tell Helm so:",
+      kubectl_for(key, inspection, "label", {"--overwrite", "app.kubernetes.io/managed-by=Helm"}),
+      kubectl_for(key, inspection, "annotate",
+                  {"--overwrite", "meta.helm.sh/release-name=" + id.name,
+                   "meta.helm.sh/release-namespace=" + id.ns})};
+  if (!owner.empty()) {
+    fix = fix + Fix{fmt::format("And stop the next upgrade of {} from deleting it:", owner),
+                    keep_command(key, inspection)};
+  }
+  return {.id = "ownership-conflict",
+          .message = fmt::format("The chart has {}, which exists and belongs to {}.",
+                                 inspection.mask(key.text()), owner.empty() ? "no release" : owner),
+          .fix = fix};
+}
+
+Finding refuse_hook(const ObjectKey& key, const std::string& owner, const Mask& mask) {
+  return {.id = "ownership-conflict",
+          .message = fmt::format("A hook of the chart would replace {}, which belongs to {}.",
+                                 mask(key.text()), owner),
+          .fix = "Use values or a chart version in which the hook has another name."};
+}
+
+} // namespace
+
+Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection,
+                         const Step& step) {
+  Findings findings;
+  const Revision& good = *facts.release.last_good();
+  for (const auto& [key, object] : facts.manifest_of(step).objects) {
+    const io::Value& live = inspection.live.object(key);
+    if (live.is_null()) continue;
+    const std::string owner = owner_of(live);
+    // A person may have replaced one of the release's objects, which takes Helm's labels away.
+    const bool is_own = owner == facts.id().text() || (owner.empty() && was_deployed(good) &&
+                                                       inspection.objects_of(good).contains(key));
+    if (is_terminating(live)) {
+      findings.push_back(terminating_finding(key, live, inspection));
+    } else if (!is_own) {
+      findings.push_back(refuse_foreign_object(key, owner, inspection));
+    }
+  }
+  for (const auto& hook : facts.hooks_of(step)) {
+    const std::string owner = owner_of(inspection.live.object(hook.key));
+    if (!owner.empty() && owner != facts.id().text())
+      findings.push_back(refuse_hook(hook.key, owner, inspection.mask));
+  }
+  return findings;
+}
+
+Finding terminating_finding(const ObjectKey& key, const io::Value& live,
+                            const Inspection& inspection) {
+  io::Strings finalizers;
+  for (const auto& each : live["metadata"]["finalizers"].items()) finalizers.push_back(each.text());
+  return {.id = "object-terminating",
+          .subject = inspection.id.text(),
+          .message = fmt::format("{} is being deleted. Helm would not make it again.",
+                                 inspection.mask(key.text())),
+          .evidence = finalizers.empty() ? ""
+                                         : io::printable_line("it waits for the finalizer " +
+                                                              io::join(finalizers, ", ")),
+          .fix = {"Try again when it is gone. If it stays, see what holds it:",
+                  kubectl_for(key, inspection, "describe")}};
+}
+
+} // namespace reconcile

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "reconcile/plan/facts.hpp"
+
+namespace reconcile {
+
+// The guards of objects that are not the release's to write: those of someone else, and those
+// that are being deleted.
+Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection, const Step& step);
+
+// `object-terminating`
+Finding terminating_finding(const ObjectKey& key, const io::Value& live,
+                            const Inspection& inspection);
+
+} // namespace reconcile
