@@ -29,7 +29,8 @@ def repository():
 @pytest.fixture
 def user(tmp_path, repository):
     made = User(tmp_path / "home")
-    made.env["HELM_RECONCILE_REPO"] = repository.url
+    # Helm and kubectl live only for a moment, so collecting their garbage is wasted time.
+    made.env |= {"HELM_RECONCILE_REPO": repository.url, "GOGC": "off", "GOMEMLIMIT": "1GiB"}
     return made
 
 

@@ -138,7 +138,8 @@ def test_rollback_on_failure_leaves_another_writers_revision(both):
 def test_a_killed_undo_is_finished_by_the_next(stage):
     install_fleet_as_harvester_does(stage)
     by_apply(stage, *ONLY_FLEET)
-    helm = stage.user.write("fatal-helm", '#!/bin/sh\n[ "$1" != rollback ] || kill -9 $PPID\n'
+    helm = stage.user.write("fatal-helm", '#!/bin/sh\ncase "$*" in *--no-hooks*) ;;\n'
+                                          'rollback*) kill -9 $PPID ;; esac\n'
                                           'exec helm "$@"\n', mode=0o755)
     stage.run("undo", "--yes", "--helm", helm, code=-9)
     wait_until(lambda: stage.history("fleet").endswith("3:deployed"), "the orphaned Helm")

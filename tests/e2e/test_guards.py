@@ -64,7 +64,7 @@ def test_recovery_spares_the_crd_of_an_abandoned_revision(both):
     both.abandon(app(2, crd("Widget")))
     make_widget(both)
     both.repository.publish(app(3), app(4, crd("Widget")))
-    assert "rollback would delete" in refused(both, *APP_3, *NOW)["crd-deletion"]["message"]
+    assert "upgrade would delete" in refused(both, *APP_3, *NOW)["crd-deletion"]["message"]
 
     # This target has the CRD too. A script's only cure, the rollback, would still delete it.
     target = ("--target", "apps/app=4.0.0", *NOW)

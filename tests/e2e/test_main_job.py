@@ -81,7 +81,7 @@ def test_a_plan_tells_what_would_change_and_changes_nothing(both):
     assert [step["action"] for step in plan["steps"]] == ["pull", "get-values", "upgrade", "verify"]
     assert plan["changes"] == {
         "images": [{"from": "***:v1.0.0", "to": "***:v2.0.0"}],
-        "added": ["ConfigMap only2"], "removed": ["ConfigMap only1"],
+        "added": ["ConfigMap only2"], "removed": ["ConfigMap only1"], "hooks": [],
         "changed": ["ConfigMap common", "ConfigMap shown", "Deployment app", "Secret login"]}
     assert "-  line: 1.0.0 ***\n+  line: 2.0.0 ***\n" in text.out
     assert 'salt: "*** (changed)"' in text.out

@@ -191,12 +191,12 @@ def test_a_rewrite_survives_being_cut_off_between_its_writes(stage, proxy, is_pe
         stage.abandon(app(2, BUDGET))
     remove_api(stage, 1)
     rule = proxy.fail(calls("POST", "/secrets"), 2, 9, 403) if is_pending else proxy.fail(
-        lambda call: call.method == "PUT" and call.path.endswith("app.v1"), 2, 9, 403)
+        calls("PUT", "app.v1"), 2, 9, 403)
     repair(stage, "app", "--kubeconfig", proxy.kubeconfig, code=5)
     assert rule.spoilt and stage.history() == (
         "1:deployed 2:pending-upgrade" if is_pending else "1:deployed 2:deployed")
 
-    stage.run("repair", "app", "--yes")
+    repair(stage, "app")
     assert stage.deployed() == ("1.0.0", MINE) and stage.config_maps() == {"common": {"key1": "set"}, "only1": {}}
     stage.install(app(3, BUDGET))
 
