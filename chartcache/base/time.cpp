@@ -23,6 +23,14 @@ Duration parse_duration(std::string_view text) {
               "Give a number and a unit (ms, s, m or h), as in 90s, 5m or 1h30m.");
 }
 
+std::optional<Duration> try_parse_duration(std::string_view text) {
+  try {
+    return parse_duration(text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::string format_duration(Duration duration) {
   return duration > 0ms ? absl::FormatDuration(absl::FromChrono(duration)) : "0s";
 }

@@ -12,6 +12,7 @@ using Time = std::chrono::sys_seconds;
 
 // Go's syntax: 90s, 5m, 1h30m, 1.5h.
 Duration parse_duration(std::string_view text);
+std::optional<Duration> try_parse_duration(std::string_view text);
 // Exact, in the same syntax.
 std::string format_duration(Duration duration);
 // Rounded down to what a person wants to know: 12s, 47m, 3h5m, 9d.

@@ -654,7 +654,8 @@ signatures:
     message: The chart sets a field that {manager} has changed since, and server-side apply does not take it back by itself.
     fix: >-
       If {manager} should own the field, leave it out of the chart. If the chart should, add
-      --force-conflicts to Helm's command, which overwrites that change.
+      --force-conflicts to Helm's command, which overwrites that change. Fleet has no such flag. For
+      its releases, `repair` with the release's name makes it patch client-side.
 
   - <<: *short_cause
     id: record-too-large

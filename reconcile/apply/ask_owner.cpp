@@ -5,7 +5,9 @@
 
 #include "chartcache/base/signals.hpp"
 #include "reconcile/model/excerpt.hpp"
+#include "reconcile/plan/owners.hpp"
 #include "reconcile/rancher/fleet_bundles.hpp"
+#include "reconcile/rancher/helm_controller.hpp"
 
 namespace reconcile {
 namespace {
@@ -41,7 +43,7 @@ Finding outcome_of(SyncState state, const std::string& problem, const Policy& po
     case SyncState::failed:
     case SyncState::waiting: break;
   }
-  if (!problem.empty())
+  if (!problem.empty() && problem != objects_not_ready)
     return {"bundle-error",
             Severity::blocker,
             "",
@@ -70,6 +72,31 @@ void ask_owner(const ReleaseFacts& facts, const Services& services, Findings& fi
                                 {outcome_of(state, excerpt(facts.mask()(problem_of(deployment))),
                                             services.policy)}));
   if (state != SyncState::ready) throw io::Error(io::Fault::failed, "its Bundle is not ready");
+}
+
+void hold_owner(const ReleaseFacts& facts, const Services& services) {
+  hold_job(services.cluster.api, facts.owner, facts.id());
+  // Its script ignores SIGTERM, so a container that has just started runs on for a while.
+  for (const io::Stopwatch waiting; !is_job_at_rest(services.cluster.api, facts.owner);
+       io::pause_for(200ms)) {
+    if (waiting.elapsed() < services.policy.timeout) continue;
+    throw io::Error(io::Fault::busy,
+                    fmt::format("the Job {} still has a pod after {}", facts.owner.job.name,
+                                io::format_duration(services.policy.timeout)));
+  }
+}
+
+void resume_owner(const ReleaseFacts& facts, const Services& services, Findings& findings) {
+  const Owner& owner = facts.owner;
+  const auto job = services.cluster.api.get(jobs_in(owner.ns), owner.job.name);
+  if (!job || !held_for(*job)) return;
+  const Release release = services.cluster.history.read(facts.id());
+  const Status status = release.newest() == nullptr ? Status::unknown : release.newest()->status;
+  const bool is_upgraded = status == Status::deployed || status == Status::superseded ||
+                           status == Status::pending_upgrade;
+  if (is_upgraded || !owner.uninstalls_failed_release())
+    return resume_job(services.cluster.api, owner);
+  findings.push_back(held_job_finding(facts.id(), owner.ns + "/" + owner.job.name));
 }
 
 } // namespace reconcile

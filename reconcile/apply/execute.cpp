@@ -11,6 +11,7 @@
 #include "reconcile/apply/ask_owner.hpp"
 #include "reconcile/apply/performer.hpp"
 #include "reconcile/gather/inspect.hpp"
+#include "reconcile/plan/owners.hpp"
 
 namespace reconcile {
 namespace {
@@ -59,6 +60,23 @@ class Run {
       : prepared_(prepared), services_(services), outcome_(outcome), lock_(services.cluster.api) {}
 
   void perform_all() {
+    try {
+      change_all();
+    } catch (const io::Error&) {
+      resume_after_failure();
+      throw;
+    }
+    // Last, since an owner changes the release again.
+    for (const auto& release : prepared_.plan.releases) {
+      if (has_step(release.steps, Action::resume_job)) hand_over(release, resume_owner);
+    }
+    for (const auto& release : prepared_.plan.releases) {
+      if (has_step(release.steps, Action::ask_owner)) hand_over(release, ask_owner);
+    }
+  }
+
+ private:
+  void change_all() {
     std::deque<Performer> performers;
     for (std::size_t i = 0; i < prepared_.plan.releases.size(); ++i) {
       ReleasePlan& release = prepared_.plan.releases[i];
@@ -70,21 +88,30 @@ class Run {
               &Performer::perform);
     }
     for (auto& performer : performers) attempt(performer, &Performer::settle);
-    // Last, since an owner changes the release again.
+  }
+
+  void resume_after_failure() {
     for (const auto& release : prepared_.plan.releases) {
-      if (has_step(release.steps, Action::ask_owner)) hand_over(release);
+      if (!outcome_.changed || !has_step(release.steps, Action::resume_job)) continue;
+      try {
+        lock_.require_held();
+        resume_owner(release.facts, services_, outcome_.findings);
+      } catch (const io::Error&) {
+        const Owner& owner = release.facts.owner;
+        outcome_.findings.push_back(
+            held_job_finding(release.id(), owner.ns + "/" + owner.job.name));
+      }
     }
   }
 
- private:
-  void hand_over(const ReleasePlan& release) {
+  void hand_over(const ReleasePlan& release, decltype(ask_owner)& ask) {
     io::throw_if_stop_requested();
     lock_.require_held();
     services_.progress.say(release.id().name + ": " + release.steps.back().description);
     const bool changed_earlier = std::exchange(outcome_.changed, true);
     io::during(release.id().text(), [&] {
       try {
-        ask_owner(release.facts, services_, outcome_.findings);
+        ask(release.facts, services_, outcome_.findings);
       } catch (const io::Error& error) {
         // The plan has read all that the wait reads, so it was the write that was forbidden.
         if (error.fault() == io::Fault::access) outcome_.changed = changed_earlier;
@@ -162,13 +189,18 @@ class Run {
   ClusterLock lock_;
 };
 
+// After a repair, what its owner has deployed since is as good as what the repair did.
+bool is_handed_over(const ReleasePlan& release) {
+  return release.facts.is<Repair>() && (has_step(release.steps, Action::ask_owner) ||
+                                        has_step(release.steps, Action::resume_job));
+}
+
 void look_again(Plan& plan, Cluster& cluster) {
   for (auto& release : plan.releases) {
     ReleaseFacts& facts = release.facts;
     facts.release = cluster.history.read(release.id());
-    // What its owner has deployed since is as good as what the repair did.
     const Revision* deployed = facts.release.deployed();
-    if (has_step(release.steps, Action::ask_owner) && deployed != nullptr)
+    if (is_handed_over(release) && deployed != nullptr)
       std::get<Repair>(facts.operation).to = *deployed;
     facts.assessment = classify(facts.operation, facts.release);
   }
@@ -177,9 +209,8 @@ void look_again(Plan& plan, Cluster& cluster) {
 // Rancher may have undone an early release while a later one was being upgraded.
 void require_all_current(const Plan& plan) {
   for (const auto& release : plan.releases) {
-    const bool need_not_be =
-        release.facts.is<Repair>() &&
-        (release.facts.move != Move::rollback || has_step(release.steps, Action::ask_owner));
+    const bool need_not_be = is_handed_over(release) ||
+                             (release.facts.is<Repair>() && release.facts.move != Move::rollback);
     if (need_not_be || release.facts.assessment.state == State::current) continue;
     throw io::Error(io::Fault::busy,
                     fmt::format("{}: another writer has changed it meanwhile: {}",

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
+#include "reconcile/apply/ask_owner.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/helm/refusal.hpp"
 #include "reconcile/plan/data_guards.hpp"
@@ -55,16 +56,21 @@ void Performer::perform() {
 
 void Performer::perform(const Step& step) {
   if (step.ignores_pending() || step.action == Action::upgrade || step.action == Action::mark_run ||
-      step.action == Action::save_settings) {
+      step.action == Action::save_settings || step.action == Action::hold_job) {
     look_before_writing(step);
     services_.progress.say(fmt::format("{}: {}", id().name, step.description));
   }
 
   switch (step.action) {
     case Action::pull:
-    case Action::get_values:       // Planning needed these already.
-    case Action::create_crds:      // The release is planned again after this.
+    case Action::get_values:  // Planning needed these already.
+    case Action::create_crds: // The release is planned again after this.
+    case Action::resume_job:
     case Action::ask_owner: break; // After all releases have settled.
+    case Action::hold_job:
+      changed_ = true;
+      hold_owner(facts_, services_);
+      break;
     case Action::save_settings:
       changed_ = true;
       fleet_settings::save(services_.cluster.api, id().ns);
@@ -107,10 +113,12 @@ void Performer::look_before_writing(const Step& step) {
   const bool passes_others = step.ignores_pending() || step.action == Action::mark_run;
   const io::Strings operations =
       passes_others ? running_on(id(), read_rancher_operations(cluster.api)) : io::Strings();
-  if (facts_.owner.uninstalls_failed_release()) {
-    const std::string job = ControllerReader(cluster.api).read(seen_).active_job;
-    if (!job.empty())
-      throw Error(Fault::busy, "the Job " + job + " has become active",
+  const Owner::Kind owner = facts_.owner.kind;
+  if (owner == Owner::Kind::helm_controller || (owner == Owner::Kind::fleet && passes_others)) {
+    const Controllers controllers = ControllerReader(cluster.api).read(facts_.release);
+    if (const std::string reason = why_owner_is_at_work(controllers, cluster.api.now());
+        !reason.empty())
+      throw Error(Fault::busy, "its owner has begun to work: " + reason,
                   "Try again when it has finished.");
   }
   // Last of the looks, so that the least time passes between it and the write.

@@ -62,8 +62,13 @@ FlagGroup guards() {
   return {"Safety", {
     {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Let this CRD go, with its objects; repeatable"},
     {"--allow-deletion", &Options::allow_deletion, "KIND/NAME", "Let this claim, volume or namespace go, with its data, as in persistentvolumeclaim/data; repeatable. NAMESPACE/KIND/NAME is for a claim in another namespace than the release's"},
-    {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out, or pins the webhook otherwise"},
     {"--ignore-rejected-writes", &Options::ignore_rejected_writes, "", "Go ahead although the API server's dry run refuses an object. Data stays guarded"},
+  }};
+}
+
+FlagGroup ranchers_turn() {
+  return {"Safety", {
+    {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out, or pins the webhook otherwise"},
   }};
 }
 
@@ -83,6 +88,7 @@ FlagGroup undoing() {
 FlagGroup repairing() {
   return {"Repair", {
     {"--strategy", &Options::strategy, "rollback|finish|unlock", "Go back to the last deployed revision (the default where there is one), deploy the abandoned one, or only mark it as failed"},
+    {"--allow-downgrade", &Options::allow_downgrade, "", "Roll Rancher, Harvester or Longhorn back although the newer version has already run"},
     {"--skip-hooks", &Options::skip_hooks, "", "Finish although the abandoned revision's hooks do not run"},
   }};
 }

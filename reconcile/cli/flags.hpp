@@ -41,6 +41,7 @@ FlagGroup cache();
 FlagGroup cluster();
 FlagGroup helm();
 FlagGroup guards();
+FlagGroup ranchers_turn();
 FlagGroup waiting();
 FlagGroup undoing();
 FlagGroup repairing();

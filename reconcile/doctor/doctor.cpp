@@ -6,6 +6,7 @@
 
 #include "chartcache/base/yaml.hpp"
 #include "reconcile/doctor/checks/nodes.hpp"
+#include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/doctor/checks/pods.hpp"
 #include "reconcile/doctor/checks/rancher_index.hpp"
 #include "reconcile/doctor/checks/releases.hpp"
@@ -19,8 +20,10 @@
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/not_collected.hpp"
+#include "reconcile/plan/owners.hpp"
 #include "reconcile/rancher/forecast.hpp"
 #include "reconcile/rancher/harvester.hpp"
+#include "reconcile/rancher/helm_controller.hpp"
 #include "reconcile/rancher/index.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 #include "reconcile/rancher/upgrade_plan.hpp"
@@ -225,6 +228,7 @@ class Examination {
   SkipReason look_at_jobs() {
     reader_.for_each({"batch/v1", "jobs"}, {}, [&](const Value& job) {
       add(check_job(job, snapshot_));
+      if (const auto id = held_for(job)) add(held_job_finding(*id, path_of(job)));
       note_node_step(job, snapshot_);
     });
     return {};

@@ -62,7 +62,8 @@ std::vector<SuspectLog> logs_of_failed_operations(ClusterReader& reader, History
   for (const auto& operation : read_rancher_operations(reader)) last[operation.release] = operation;
   std::vector<SuspectLog> logs;
   for (const auto& [id, operation] : last) {
-    if (operation.has_failed && !was_deployed_since(operation, history)) {
+    if (operation.has_failed && std::ranges::count(logs, operation.pod, &SuspectLog::pod) == 0 &&
+        !was_deployed_since(operation, history)) {
       logs.push_back({std::string(rancher::system_namespace), operation.pod, "helm",
                       Severity::warning, mask_of(id, history)});
     }

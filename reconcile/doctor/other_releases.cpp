@@ -44,11 +44,9 @@ Findings find_system_charts_behind(History& history, const RancherView& rancher,
   }
   Findings findings;
   for (const auto& release : history.read(others)) {
-    const Target target =
-        rancher::target_for(*rancher::chart_of(release.id), *rancher.settings.pin_for(release.id));
+    const Target target = rancher::target_for(release.id, *rancher.settings.pin_for(release.id));
     const Assessment assessment = classify(target, release);
-    if (assessment.state != State::behind || owner_in(release).kind != Owner::Kind::rancher)
-      continue;
+    if (assessment.state != State::behind || owner_in(release).kind == Owner::Kind::fleet) continue;
     findings.push_back(
         {.id = "system-chart-behind",
          .severity = Severity::warning,
@@ -56,8 +54,11 @@ Findings find_system_charts_behind(History& history, const RancherView& rancher,
          .message = "This system chart of Rancher's is not at Rancher's version. It is not among "
                     "the targets.",
          .evidence = assessment.reason,
-         .fix = {"Upgrade it:", own_command({"apply", "--target",
-                                             release.id.name + "=" + target.version.text()})}});
+         .fix = {
+             "Upgrade it:",
+             rancher::manages(release.id)
+                 ? own_command({"apply", "--target", release.id.name + "=" + target.version.text()})
+                 : own_command({"apply", "--all-system-charts", "--only", release.id.name})}});
   }
   return findings;
 }

@@ -3,9 +3,10 @@
 #include <set>
 
 #include "reconcile/kube/lock.hpp"
+#include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/record_copies.hpp"
-#include "reconcile/plan/repair.hpp"
 #include "reconcile/rancher/fleet_bundles.hpp"
+#include "reconcile/rancher/helm_controller.hpp"
 
 namespace reconcile {
 namespace {
@@ -37,6 +38,9 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   add(needed, {"create", "update"}, records_in(cluster.history.storage(), ns));
   if (has_step(put_away_copies(facts.release), Action::remove_copy))
     add(needed, {"delete"}, records_in(cluster.history.storage(), ns));
+  if (facts.owner.job.state == HelmJob::State::waiting ||
+      facts.owner.job.state == HelmJob::State::held)
+    add(needed, {"patch"}, jobs_in(facts.owner.ns), facts.owner.job.name);
   if (should_ask_owner(facts))
     add(needed, {"patch"},
         facts.owner.kind == Owner::Kind::fleet ? bundles_in(facts.owner.ns) : cluster_repos(),

@@ -54,6 +54,7 @@ void look_at_rancher(const TargetSet& targets, ClusterReader& reader, Storage st
   for (const auto& target : targets.left_out) named.push_back(target.id);
   History history(reader, storage);
   if_permitted("Rancher's other system charts", assessed.findings, [&] {
+    rancher::pin_upgrade_controller(reader, assessed.rancher.settings);
     append(assessed.findings, find_system_charts_behind(history, assessed.rancher, named));
   });
 }

@@ -11,6 +11,7 @@
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/pending.hpp"
 #include "reconcile/plan/repair.hpp"
+#include "reconcile/rancher/helm_controller.hpp"
 
 namespace reconcile {
 namespace {
@@ -59,9 +60,14 @@ std::vector<Release> read_releases(const io::Strings& operands, const Services& 
   std::set<ReleaseId> ids;
   for (const auto& operand : operands) ids.insert(find_release(operand, services));
   History& history = services.cluster.history;
-  std::vector<Release> releases = operands.empty()
-                                      ? read_interrupted_releases(history)
-                                      : history.read(std::vector(ids.begin(), ids.end()));
+  if (operands.empty()) {
+    for (const auto& release : read_interrupted_releases(history)) ids.insert(release.id);
+    Findings not_ours_to_see;
+    if_permitted("held Jobs", not_ours_to_see, [&] {
+      for (const auto& id : releases_with_held_jobs(services.cluster.api)) ids.insert(id);
+    });
+  }
+  std::vector<Release> releases = history.read(std::vector(ids.begin(), ids.end()));
   std::erase_if(releases, [](const Release& each) { return each.newest() == nullptr; });
   for (auto& release : releases) find_old_copies(release, history);
   std::ranges::stable_sort(releases, {}, [](const Release& each) {

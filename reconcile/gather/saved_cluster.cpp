@@ -49,6 +49,8 @@ constexpr auto kinds = std::to_array<DumpKind>({
     {"fleet.cattle.io", "BundleDeployment", "bundledeployments", withheld},
     {"fleet.cattle.io", "Cluster", "clusters"},
     {"helm.cattle.io", "HelmChart", "helmcharts"},
+    {"helm.cattle.io", "HelmChartConfig", "helmchartconfigs"},
+    {"helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases"},
     {"management.cattle.io", "ManagedChart", "managedcharts"},
     {"management.cattle.io", "Setting", "settings", not_collected, cluster_wide},
     {"harvesterhci.io", "Addon", "addons"},

@@ -45,7 +45,8 @@ std::string label_selector_in(const std::string& query) {
 RehearsalProxy::Response RehearsalProxy::answer(const Request& request) {
   const ProxyRoute route = route_of(request.method, request.path, request.query);
   switch (route.kind) {
-    case ProxyRoute::Kind::read: return read(route, request);
+    case ProxyRoute::Kind::read:
+      return route.resource.plural.empty() ? describe_api(route, request) : read(route, request);
     case ProxyRoute::Kind::dry_run:
       return is_record(route, request) ? write_record(route, request)
                                        : write_object(route, request);
@@ -53,6 +54,14 @@ RehearsalProxy::Response RehearsalProxy::answer(const Request& request) {
     case ProxyRoute::Kind::refused: break;
   }
   return status_answer(405, "MethodNotAllowed", "a rehearsal does not pass on this request");
+}
+
+// Without its cache on disk, Helm asks for discovery again and again.
+RehearsalProxy::Response RehearsalProxy::describe_api(const ProxyRoute& route,
+                                                      const Request& request) {
+  Response& known = descriptions_[{route.target, request.accept}];
+  if (known.status != 200) known = read(route, request);
+  return known;
 }
 
 RehearsalProxy::Response RehearsalProxy::read(const ProxyRoute& route, const Request& request) {

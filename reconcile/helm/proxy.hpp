@@ -29,6 +29,7 @@ class RehearsalProxy {
   Rehearsal take_result() { return std::move(result_); }
 
  private:
+  Response describe_api(const ProxyRoute& route, const Request& request);
   Response read(const ProxyRoute& route, const Request& request);
   std::string with_shown_items(const ProxyRoute& route, const Request& request,
                                std::string_view list) const;
@@ -44,6 +45,7 @@ class RehearsalProxy {
   const ShownObjects& shown_;
   // By path. Helm reads each object before it patches or deletes it.
   std::map<std::string, std::string> last_read_;
+  std::map<std::pair<std::string, std::string>, Response> descriptions_; // By target and format.
   std::string new_record_;
   Rehearsal result_;
 };

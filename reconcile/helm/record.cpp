@@ -44,6 +44,16 @@ io::Value parse_payload(const std::string& json) {
   return payload;
 }
 
+// A change of labels alone does not count.
+std::optional<io::Time> time_of_last_write(const io::Value& metadata) {
+  auto last = io::parse_time(metadata["creationTimestamp"].text());
+  for (const auto& entry : metadata["managedFields"].items()) {
+    if (entry["fieldsV1"].has("f:data"))
+      last = std::max(last, io::parse_time(entry["time"].text()));
+  }
+  return last;
+}
+
 // As "3.open". Later revisions inherit labels, so it counts only on the revision that it names.
 std::string copy_label_of(int number, CopyState state) {
   return fmt::format("{}.{}", number, state == CopyState::open ? "open" : "closed");
@@ -76,6 +86,7 @@ Revision summarise_record(const io::Value& object) {
           .status = copy != CopyState::none && status == Status::deployed ? Status::failed : status,
           // Helm's own modifiedAt label is stale, and by the clock of whoever ran it.
           .created = io::parse_time(metadata["creationTimestamp"].text()),
+          .written = time_of_last_write(metadata),
           .resource_version = metadata["resourceVersion"].text(),
           .labels = labels,
           .copy = copy};
@@ -107,6 +118,8 @@ void read_payload(const io::Value& payload, Revision& revision) {
   revision.manifest = payload["manifest"].text();
   for (const auto& hook : payload["hooks"].items()) {
     revision.hooks += "\n---\n" + hook["manifest"].text() + "\n";
+    if (hook["last_run"]["phase"].text() == "Running")
+      revision.started_hook = hook["manifest"].text();
   }
   revision.values = payload["config"].is_map() ? payload["config"] : io::Value::map();
   revision.chart_defaults = payload["chart"]["values"];

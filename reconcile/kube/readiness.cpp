@@ -49,16 +49,17 @@ std::optional<std::string> unreadiness_of_job(const Value& job) {
 
 std::optional<std::string> unreadiness_of_pod(const Value& pod) {
   const Value& status = pod["status"];
-  const auto is_ready = [](const Value& condition) {
-    return condition["type"].text() == "Ready" && condition["status"].text() == "True";
-  };
-  if (status["phase"].text() == "Succeeded" ||
-      std::ranges::any_of(status["conditions"].items(), is_ready))
-    return std::nullopt;
+  if (status["phase"].text() == "Succeeded" || has_condition(pod, "Ready")) return std::nullopt;
   return fmt::format("is {}, and not ready", status["phase"].text());
 }
 
 } // namespace
+
+bool has_condition(const Value& object, std::string_view type) {
+  return std::ranges::any_of(object["status"]["conditions"].items(), [&](const Value& condition) {
+    return condition["type"].text() == type && condition["status"].text() == "True";
+  });
+}
 
 std::optional<std::string> unreadiness_of(const Value& workload) {
   const std::string& kind = workload["kind"].text();

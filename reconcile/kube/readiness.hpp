@@ -9,6 +9,9 @@
 
 namespace reconcile {
 
+// Whether its status has this condition as True.
+bool has_condition(const io::Value& object, std::string_view type);
+
 // What a live workload, Job, claim or Service is still waiting for, if anything.
 // Stricter than Helm 3, which calls a Deployment ready while its only pod is not.
 std::optional<std::string> unreadiness_of(const io::Value& workload);

@@ -57,6 +57,8 @@ struct Revision {
   int number = 0;
   Status status = Status::unknown;
   std::optional<io::Time> created; // By the API server's clock.
+  std::optional<io::Time>
+      written; // When its payload last changed. Helm writes it before each hook.
   std::string resource_version;
   io::Value labels;
   CopyState copy = CopyState::none;
@@ -70,8 +72,9 @@ struct Revision {
   std::string description;
   std::string began; // As its Helm wrote it, by that machine's clock.
   std::string manifest;
-  std::string hooks; // Their manifests.
-  io::Value values;  // The user's.
+  std::string hooks;        // Their manifests.
+  std::string started_hook; // The manifest of the one that Helm has not yet seen end.
+  io::Value values;         // The user's.
   io::Value chart_defaults;
   io::Value chart_annotations;
   bool server_side_apply = false;

@@ -17,6 +17,8 @@ std::string_view name_of(Action action) {
     case Action::close_copy: return "close-copy";
     case Action::remove_copy: return "remove-copy";
     case Action::create_crds: return "create-crds";
+    case Action::hold_job: return "hold-job";
+    case Action::resume_job: return "resume-job";
     case Action::mark_run: return "mark-run";
     case Action::ask_owner: return "ask-owner";
     case Action::rollback: return "rollback";

@@ -15,6 +15,7 @@ enum class Action {
   pull,            // Have the verified chart in hand.
   get_values,      // Take the user's values from `revision`.
   create_crds,     // Make `objects`, without which Helm cannot read a manifest.
+  hold_job,        // Suspend the Job in which the release's owner runs Helm.
   save_settings,   // Save what another program wrote into the release's objects.
   mark_run,        // Label `revision`, so that `undo` knows of this run.
   mark_failed,     // Clear the pending `revision`.
@@ -28,6 +29,7 @@ enum class Action {
   restore_settings,
   verify,    // See the result for ourselves.
   ask_owner, // Have the controller that manages the release try again.
+  resume_job,
 };
 
 std::string_view name_of(Action action);

@@ -28,14 +28,6 @@ void collect_images(const Value& value, const std::string& place,
   }
 }
 
-std::map<std::string, std::string> images_in(const Objects& objects) {
-  std::map<std::string, std::string> images;
-  for (const auto& [key, object] : objects) {
-    if (!key.is_crd()) collect_images(object, key.text(), images);
-  }
-  return images;
-}
-
 std::vector<ImageChange> image_changes(const Objects& before, const Objects& after,
                                        const Mask& mask) {
   std::map<std::string, ImageChange> by_place;
@@ -56,6 +48,14 @@ void add_once(io::Strings& names, std::string name) {
 }
 
 } // namespace
+
+std::map<std::string, std::string> images_in(const Objects& objects) {
+  std::map<std::string, std::string> images;
+  for (const auto& [key, object] : objects) {
+    if (!key.is_crd()) collect_images(object, key.text(), images);
+  }
+  return images;
+}
 
 Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection,
                          const Steps& steps) {

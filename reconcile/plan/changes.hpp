@@ -27,6 +27,9 @@ struct Changes {
   std::string diff;             // Only if it was asked for.
 };
 
+// By object and container.
+std::map<std::string, std::string> images_in(const Objects& objects);
+
 // The objects that differ after the steps.
 struct Transition {
   Objects before; // As they are live.

@@ -51,20 +51,29 @@ Finding pending_finding_for_other(const Release& release, const Controllers& con
   Finding finding = pending_finding(release, controllers.owner, writer,
                                     own_command({"repair", release.id.text()}));
   finding.severity = writer.is_gone() ? Severity::warning : Severity::note;
-  if (writer.is_gone() || controllers.owner.kind == Owner::Kind::flux)
+  if (writer.is_gone() || is_left_to_flux(release, controllers.owner))
     finding.fix = repair_fix(release, controllers.owner);
   return finding;
 }
 
+bool is_left_to_flux(const Release& release, const Owner& owner) {
+  const Status status = release.newest()->status;
+  return owner.kind == Owner::Kind::flux && owner.flux.is_watched &&
+         (is_pending(status) || status == Status::failed);
+}
+
+Command wake_flux(const Release& release, const Owner& owner) {
+  const std::string now = io::format_time(release.seen_at);
+  return kubectl_command({"-n", owner.ns, "annotate", "--overwrite",
+                          "helmreleases.helm.toolkit.fluxcd.io/" + owner.name,
+                          "reconcile.fluxcd.io/requestedAt=" + now,
+                          "reconcile.fluxcd.io/resetAt=" + now});
+}
+
 Fix repair_fix(const Release& release, const Owner& owner, const io::Strings& flags) {
-  if (owner.kind == Owner::Kind::flux) {
-    const std::string now = io::format_time(release.seen_at);
+  if (is_left_to_flux(release, owner))
     return {"Flux unlocks its releases by itself. To make it try again now:",
-            kubectl_command({"-n", owner.ns, "annotate", "--overwrite",
-                             "helmreleases.helm.toolkit.fluxcd.io/" + owner.name,
-                             "reconcile.fluxcd.io/requestedAt=" + now,
-                             "reconcile.fluxcd.io/resetAt=" + now})};
-  }
+            wake_flux(release, owner)};
   Command repair = own_command({"repair", release.id.text()});
   repair.words.insert(repair.words.end(), flags.begin(), flags.end());
   return {"Repair it. This needs no chart, shows its plan and asks first:", repair};

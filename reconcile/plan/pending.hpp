@@ -14,6 +14,10 @@ Finding pending_finding(const Release& release, const Owner& owner, const Writer
 Finding pending_finding_for_other(const Release& release, const Controllers& controllers,
                                   const Policy& policy);
 
+// Flux unlocks a pending release and retries a failed one. It mends nothing else.
+bool is_left_to_flux(const Release& release, const Owner& owner);
+Command wake_flux(const Release& release, const Owner& owner);
+
 // What gets a release out of an unfinished state: our `repair`, or its owner's own remedy.
 Fix repair_fix(const Release& release, const Owner& owner, const io::Strings& flags = {});
 

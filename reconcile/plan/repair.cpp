@@ -5,8 +5,9 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/helm/removed_apis.hpp"
-#include "reconcile/model/excerpt.hpp"
-#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/changes.hpp"
+#include "reconcile/plan/owners.hpp"
+#include "reconcile/rancher/fleet_bundles.hpp"
 
 namespace reconcile {
 namespace {
@@ -21,13 +22,9 @@ bool is_stuck(const Release& release, const Owner& owner, const Repair& repair) 
   const Revision& newest = *release.newest();
   if (newest.status == Status::deployed || is_removed(release)) return false;
   return is_pending(newest.status) || release.deployed() == nullptr || is_rollback(newest) ||
-         is_working_copy(newest) || owner.uninstalls_failed_release() ||
+         is_working_copy(newest) || owner.minds_failed_release() ||
+         (owner.bundle && is_field_conflict(owner.bundle->problem)) ||
          repair.rewritten.contains(release.base()->number);
-}
-
-bool changes_records(const ReleaseFacts& facts, const Repair& repair) {
-  return facts.move != Move::stay ||
-         (facts.assessment.state == State::current && !repair.rewritten.empty());
 }
 
 // What the abandoned revision was doing. A `finish` that has failed leaves a rollback to it.
@@ -67,60 +64,51 @@ Findings guard_hooks(const ReleaseFacts& facts, const Repair& repair, const Poli
                                                  "finish", "--skip-hooks"})}}};
 }
 
-Findings guard_owner(const ReleaseFacts& facts, const Repair& repair) {
-  const Owner& owner = facts.owner;
-  if (owner.kind == Owner::Kind::flux && changes_records(facts, repair)) {
-    return {{.id = "owner-forbids",
-             .message = owner.text() + " manages this release, and a repair would fight it.",
-             .fix = repair_fix(facts.release, owner)}};
-  }
-  if (!owner.uninstalls_failed_release() || facts.move != Move::unlock) return {};
-  return {{.id = "owner-forbids",
-           .message = owner.text() +
-                      " manages this release, and uninstalls it when it is marked as failed."}};
+// Whether the cluster runs an image of this attempt in place of the goal's.
+bool has_run(const Revision& attempt, const Inspection& inspection) {
+  Objects live;
+  for (const auto& [key, object] : inspection.objects_of(attempt))
+    live[key] = inspection.live.object(key);
+  auto running = images_in(live);
+  auto wanted = images_in(inspection.wanted.objects);
+  return std::ranges::any_of(images_in(inspection.objects_of(attempt)), [&](const auto& entry) {
+    return running[entry.first] == entry.second && wanted[entry.first] != entry.second;
+  });
 }
 
-Fix way_to_unpause(const Owner& owner) {
-  // A ManagedChart would write the field back into its Bundle.
-  const bool is_managed_chart = owner.name.starts_with("mcc-");
-  return {
-      "A running Harvester upgrade pauses it on purpose, and goes on by itself. Otherwise, first:",
-      kubectl_command(
-          {"-n", owner.ns, "patch",
-           is_managed_chart ? "managedcharts.management.cattle.io" : "bundles.fleet.cattle.io",
-           owner.name.substr(is_managed_chart ? 4 : 0), "--type", "merge", "-p",
-           R"({"spec":{"paused":false}})"})};
-}
-
-std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const Repair& repair) {
-  const auto because = [](const std::string& reason, const Fix& fix) {
-    return Finding{.id = "fleet-cannot-sync",
-                   .severity = Severity::warning,
-                   .message = "Fleet is not asked to deploy it again: " + reason + ".",
-                   .fix = fix};
-  };
-  if (!owner.bundle) {
-    return because("its Bundle was not found on this cluster",
-                   "If another Rancher manages this cluster, raise spec.forceSyncGeneration of the "
-                   "Bundle there.");
+Findings guard_downgrade(const ReleaseFacts& facts, const Policy& policy) {
+  const Revision* to = facts.rollback_to();
+  const auto version = to == nullptr ? std::nullopt : chartcache::Version::try_parse(to->version);
+  if (!version || !facts.inspection) return {};
+  for (const auto& attempt : facts.release.without_copies().revisions) {
+    if (attempt.number <= to->number ||
+        order_of(attempt, {.version = *version}) != chartcache::Order::newer ||
+        !has_run(attempt, *facts.inspection))
+      continue;
+    // Their makers support no way back but a restored backup.
+    const bool is_one_way =
+        to->chart == "rancher" || to->chart == "harvester" || to->chart == "longhorn";
+    const bool refuses = is_one_way && !policy.allow_downgrade;
+    return {
+        {.id = "rollback-downgrades",
+         .severity = refuses ? Severity::blocker : Severity::warning,
+         .message = fmt::format("Version {} has already been applied. After the rollback, {} runs "
+                                "over any data that the newer one has written.",
+                                attempt.version, to->version),
+         .fix = refuses ? Fix{"To go back all the same, add --allow-downgrade. It is safer to "
+                              "finish the upgrade:",
+                              next_command({"repair", facts.id().text(), "--strategy", "finish"})}
+                        : Fix()}};
   }
-  if (repair.fleet_is_stuck) {
-    return because("Fleet's own release is stuck",
-                   {"Repair that first:", own_command({"repair", "cattle-fleet-system/fleet"})});
-  }
-  return owner.bundle->is_paused ? std::optional(because("the Bundle " + owner.name + " is paused",
-                                                         way_to_unpause(owner)))
-                                 : std::nullopt;
-}
-
-bool owner_has_work(const ReleaseFacts& facts, const Repair& repair) {
-  const bool is_sound =
-      facts.assessment.state == State::current || facts.assessment.state == State::failed;
-  return changes_records(facts, repair) ||
-         (is_sound && facts.owner.bundle && !facts.owner.bundle->problem.empty());
+  return {};
 }
 
 } // namespace
+
+bool changes_records(const ReleaseFacts& facts, const Repair& repair) {
+  return facts.move != Move::stay ||
+         (facts.assessment.state == State::current && !repair.rewritten.empty());
+}
 
 Repair choose_repair(Repair repair, const Release& release, const Owner& owner) {
   if (!repair.strategy && is_stuck(release, owner, repair))
@@ -131,18 +119,8 @@ Repair choose_repair(Repair repair, const Release& release, const Owner& owner) 
   return repair;
 }
 
-bool should_ask_owner(const ReleaseFacts& facts) {
-  const Owner& owner = facts.owner;
-  if (facts.repair() == nullptr) return false;
-  const Repair& repair = *facts.repair();
-  if (!owner_has_work(facts, repair)) return false;
-  return owner.kind == Owner::Kind::fleet
-             ? !why_fleet_cannot_sync(owner, repair)
-             : owner.kind == Owner::Kind::rancher && !owner.name.empty();
-}
-
 Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
-  Findings findings = guard_owner(facts, repair);
+  Findings findings = guard_owner_of_repair(facts, repair);
   if (repair.strategy == Strategy::rollback && facts.move == Move::rollback &&
       !was_deployed(repair.to) && !is_removed(facts.release)) {
     findings.push_back(
@@ -150,22 +128,12 @@ Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Pol
          .message = "No revision was ever deployed, so there is none to roll back to."});
   }
   append(findings, guard_hooks(facts, repair, policy));
+  append(findings, guard_downgrade(facts, policy));
   if (!repair.api_changes.empty() && changes_records(facts, repair)) {
     Finding& note = findings.emplace_back(removed_apis_finding(
         facts.id(), io::join({repair.api_changes.begin(), repair.api_changes.end()}, "\n")));
     note.severity = Severity::note;
     note.fix = {};
-  }
-  if (facts.owner.kind != Owner::Kind::fleet || !owner_has_work(facts, repair)) return findings;
-  if (auto finding = why_fleet_cannot_sync(facts.owner, repair)) {
-    if (!changes_records(facts, repair)) finding->severity = Severity::blocker;
-    findings.push_back(std::move(*finding));
-  }
-  if (const auto& bundle = facts.owner.bundle; bundle && !bundle->problem.empty()) {
-    findings.push_back({.id = "bundle-error",
-                        .severity = Severity::note,
-                        .message = "Its Bundle is not ready.",
-                        .evidence = excerpt(facts.mask()(bundle->problem))});
   }
   return findings;
 }

@@ -10,8 +10,8 @@ namespace reconcile {
 // Fills in the revision to go to. Without a strategy it also chooses one, if the release is stuck.
 Repair choose_repair(Repair repair, const Release& release, const Owner& owner);
 
-// Whether this is a repair whose owner can be asked to try again, and has a reason to.
-bool should_ask_owner(const ReleaseFacts& facts);
+// Whether it does more than ask the owner to try again.
+bool changes_records(const ReleaseFacts& facts, const Repair& repair);
 
 // What a repair's strategy or the release's owner forbids, and what the user should know of them.
 Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy);

@@ -5,9 +5,9 @@
 #include <functional>
 
 #include "reconcile/helm/mark.hpp"
+#include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/record_copies.hpp"
 #include "reconcile/plan/recovery.hpp"
-#include "reconcile/plan/repair.hpp"
 #include "reconcile/plan/script_steps.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
@@ -29,9 +29,10 @@ class Recipe {
       if (facts_.is<ScriptedUpgrade>()) steps_ = by_helm_alone(steps_, facts_, policy_);
       add_mark();
       add_kept_settings();
-      add_preparation();
       add_verification();
     }
+    add_held_job();
+    add_preparation();
     if (should_ask_owner(facts_)) {
       steps_.push_back({Action::ask_owner, facts_.owner.kind == Owner::Kind::fleet
                                                ? "Have Fleet deploy it again, and see how that ends"
@@ -120,6 +121,22 @@ class Recipe {
     if (saves || (activity_.has_saved_settings && facts_.move == Move::stay))
       steps_.push_back(
           {Action::restore_settings, fmt::format("Put {} back where they are empty", settings)});
+  }
+
+  // A pending revision does not keep helm-controller out. It would uninstall the release.
+  void add_held_job() {
+    const Owner& owner = facts_.owner;
+    const std::string job = owner.ns + "/" + owner.job.name;
+    const bool is_held = owner.job.state == HelmJob::State::held;
+    const bool writes = last_helm_step(steps_) != nullptr ||
+                        std::ranges::any_of(steps_, std::mem_fn(&Step::ignores_pending));
+    const bool holds = writes && (is_held || owner.job.state == HelmJob::State::waiting);
+    if (holds)
+      add_first({{Action::hold_job,
+                  fmt::format("Suspend the Job {}, so that it runs no Helm meanwhile", job)}});
+    if (holds || is_held)
+      steps_.push_back(
+          {Action::resume_job, fmt::format("Resume the Job {}, which then tries again", job)});
   }
 
   void add_preparation() {

@@ -6,6 +6,7 @@
 
 #include "chartcache/chart/version.hpp"
 #include "reconcile/helm/mark.hpp"
+#include "reconcile/model/mask.hpp"
 
 namespace reconcile {
 namespace {
@@ -14,6 +15,9 @@ using namespace std::chrono_literals;
 
 constexpr io::Duration helms_default_timeout = 5min;
 constexpr io::Duration loop_window = 2min;
+constexpr io::Duration agents_turn = 1min;
+// A node's clock may differ from the API server's.
+constexpr std::chrono::seconds clock_margin = 2s;
 
 bool is_ours(const Revision& revision) {
   return Mark::on(revision.number, revision.labels) || is_working_copy(revision) ||
@@ -28,13 +32,17 @@ bool revisions_keep_appearing(const Release& release, const Owner& owner) {
   };
   const auto recent = std::ranges::count_if(release.revisions, is_recent_try);
   if (owner.kind != Owner::Kind::fleet) return recent >= 5 && is_pending(release.newest()->status);
-  return recent >= 2 && release.newest()->number - release.revisions.front().number >= 3;
+  // With a history of two, only the gap in the numbers shows the attempts between.
+  const auto gap = release.newest()->number - release.revisions.front().number;
+  return gap >= 3 &&
+         (recent >= 2 || (is_recent_try(*release.newest()) && release.revisions.size() == 2));
 }
 
 std::string why_alive(const Release& release, const Controllers& controllers) {
   if (const auto pods = running_on(release.id, controllers.operations); !pods.empty())
     return "Rancher may be running Helm on it, in pod " + pods.back();
-  if (!controllers.active_job.empty()) return "the Job " + controllers.active_job + " is active";
+  if (auto reason = why_owner_is_at_work(controllers, release.seen_at); !reason.empty())
+    return reason;
   return revisions_keep_appearing(release, controllers.owner) ? "new revisions keep appearing" : "";
 }
 
@@ -54,9 +62,24 @@ std::string why_dead(const Release& release, const Controllers& controllers) {
         operation.ended >= created)
       return "Rancher ran it in pod " + operation.pod + ", where it has ended";
   }
-  const auto& starts = controllers.agent_starts;
-  const bool all_are_newer = !starts.empty() && std::ranges::min(starts) > created;
-  return all_are_newer ? "it ran in Fleet's agent, which has restarted since" : "";
+  const FleetAgent& agent = controllers.agent;
+  if (!agent.starts.empty() && std::ranges::min(agent.starts) > created + clock_margin)
+    return "it ran in Fleet's agent, which has restarted since";
+  // The agent reports only after its Helm has returned.
+  return agent.last_error > created + clock_margin
+             ? "it ran in Fleet's agent, which has reported an error since"
+             : "";
+}
+
+// Since Helm last showed a sign of life. A hook that still runs is one, unless we know how long
+// Helm waits for it.
+std::optional<io::Duration> quiet_time(const Release& release, const Controllers& controllers) {
+  const Revision& newest = *release.newest();
+  if (!newest.created) return std::nullopt;
+  if (!controllers.hook.running.empty() && !controllers.owner.timeout) return 0s;
+  const io::Time last =
+      std::max({newest.created, newest.written, controllers.hook.ended}).value_or(*newest.created);
+  return std::max(io::Duration(release.seen_at - last), io::Duration::zero());
 }
 
 // Helm's timeout runs for the hooks before, for the wait, and for the hooks after.
@@ -75,6 +98,19 @@ io::Duration rounded_up(io::Duration left) {
 
 } // namespace
 
+std::string why_owner_is_at_work(const Controllers& controllers, io::Time now) {
+  const Owner& owner = controllers.owner;
+  if (owner.job.state == HelmJob::State::running)
+    return fmt::format("the Job {}/{} is running Helm", owner.ns, owner.job.name);
+  const FleetAgent& agent = controllers.agent;
+  const bool has_its_turn = std::ranges::any_of(agent.starts, [&](io::Time start) {
+    return start != io::Time::max() && start > now - agents_turn && !(agent.last_error >= start);
+  });
+  return agent.will_recover && has_its_turn
+             ? "Fleet's agent has just started, and rolls a pending release back by itself"
+             : "";
+}
+
 WriterVerdict judge_writer(const Release& release, const Controllers& controllers,
                            const Policy& policy) {
   using enum WriterVerdict::State;
@@ -83,10 +119,14 @@ WriterVerdict judge_writer(const Release& release, const Controllers& controller
     return {alive, std::move(reason)};
   if (auto reason = why_dead(release, controllers); !reason.empty())
     return {dead, std::move(reason)};
-  const auto age = release.age();
+  const auto age = quiet_time(release, controllers);
   if (!age) return {unknown, "its age is not known"};
   const io::Duration limit =
       policy.stale_after.value_or(longest_run(release, controllers.owner, policy));
+  if (!controllers.hook.running.empty() && !policy.stale_after && !controllers.owner.timeout)
+    return {unknown,
+            fmt::format("its hook {} has not ended", Mask(release)(controllers.hook.running)),
+            limit};
   return {unknown,
           fmt::format(
               fmt::runtime(

@@ -24,6 +24,9 @@ struct WriterVerdict {
   }
 };
 
+// The part that is asked again just before each write. Empty if the owner is not at work.
+std::string why_owner_is_at_work(const Controllers& controllers, io::Time now);
+
 WriterVerdict judge_writer(const Release& release, const Controllers& controllers,
                            const Policy& policy);
 

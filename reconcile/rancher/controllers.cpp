@@ -1,8 +1,12 @@
 #include "reconcile/rancher/controllers.hpp"
 
 #include <algorithm>
+#include <tuple>
 
+#include "reconcile/kube/readiness.hpp"
+#include "reconcile/model/manifest.hpp"
 #include "reconcile/rancher/fleet_bundles.hpp"
+#include "reconcile/rancher/helm_controller.hpp"
 #include "reconcile/rancher/settings.hpp"
 
 namespace reconcile {
@@ -21,12 +25,44 @@ bool try_reading(const std::function<void()>& read) {
   }
 }
 
-std::optional<io::Duration> duration_in(const io::Value& value) {
-  try {
-    return io::parse_duration(value.text());
-  } catch (const io::Error&) {
-    return std::nullopt;
+// Only a Job or a pod takes time.
+LastHook read_last_hook(ClusterReader& reader, const Release& release) {
+  LastHook last;
+  for (const auto& hook : parse_manifest(release.newest()->started_hook, release.id.ns).hooks) {
+    const std::string& ns = hook.key.ns.empty() ? release.id.ns : hook.key.ns;
+    const bool is_job = hook.key.kind == "Job";
+    if (!is_job && hook.key.kind != "Pod") continue;
+    const auto live = reader.get(is_job ? jobs_in(ns) : Resource{"v1", "pods", ns}, hook.key.name);
+    if (!live) continue;
+    const io::Value& status = (*live)["status"];
+    const bool has_ended =
+        is_job ? has_condition(*live, "Complete") || has_condition(*live, "Failed")
+               : status["phase"].text() == "Succeeded" || status["phase"].text() == "Failed";
+    if (!has_ended) last.running = hook.key.text();
+    for (const auto& condition : status["conditions"].items())
+      last.ended = std::max(last.ended, io::parse_time(condition["lastTransitionTime"].text()));
   }
+  return last;
+}
+
+// No owner if the HelmRelease is gone: its labels stay in the release.
+Owner read_flux_owner(ClusterReader& reader, Owner owner) {
+  const io::Strings versions = reader.versions_of("helm.toolkit.fluxcd.io");
+  if (versions.empty() || !is_namespace_name(owner.ns) || owner.name.empty()) return {};
+  const auto object = reader.get({versions.front(), "helmreleases", owner.ns}, owner.name);
+  if (!object) return {};
+  owner.timeout = io::try_parse_duration((*object)["spec"]["timeout"].text());
+  owner.flux = {!(*object)["spec"]["suspend"].is_true(), has_condition(*object, "Stalled")};
+  if (owner.flux.is_watched) {
+    try_reading([&] {
+      owner.flux.is_watched = !reader
+                                   .list({"v1", "pods"}, {.labels = "app=helm-controller",
+                                                          .fields = "status.phase=Running",
+                                                          .metadata_only = true})
+                                   .empty();
+    });
+  }
+  return owner;
 }
 
 } // namespace
@@ -42,41 +78,40 @@ Controllers ControllerReader::read(const Release& release) {
         [&](const RancherOperation& each) { return each.may_concern(release.id); });
   });
   found.is_complete = has_owner && has_operations;
+  if (is_pending(release.newest()->status))
+    try_reading([&] { found.hook = read_last_hook(reader_, release); });
   return found;
 }
 
 void ControllerReader::read_owner(const Release& release, Controllers& found) {
   switch (found.owner.kind) {
     case Owner::Kind::fleet:
-      found.owner = read_fleet_owner(reader_, release);
-      found.agent_starts = read_agent_starts(reader_, *release.newest());
+      try_reading([&] { read_helm_chart(release.id, found); }); // A chart can carry any annotation.
+      if (found.owner.kind == Owner::Kind::fleet)
+        std::tie(found.owner, found.agent) = read_fleet(reader_, release);
       break;
     case Owner::Kind::rancher:
       if (reader_.get(cluster_repos(), ranchers_repository)) found.owner.name = ranchers_repository;
-      if (is_pending(release.newest()->status))
-        found.owner.timeout = duration_in(rancher::read_settings(reader_).operation_timeout);
+      if (!is_pending(release.newest()->status)) break;
+      found.owner.timeout =
+          io::try_parse_duration(rancher::read_settings(reader_).operation_timeout);
+      if (const auto own = read_operation_timeout(reader_, release)) found.owner.timeout = own;
       break;
     case Owner::Kind::none:
-    case Owner::Kind::helm_controller: read_helm_chart(release.id, found); break;
-    case Owner::Kind::flux: break;
+    case Owner::Kind::helm_controller:
+      if (!read_helm_chart(release.id, found)) found.owner = {};
+      break;
+    case Owner::Kind::flux: found.owner = read_flux_owner(reader_, found.owner); break;
   }
 }
 
-void ControllerReader::read_helm_chart(const ReleaseId& id, Controllers& found) {
+bool ControllerReader::read_helm_chart(const ReleaseId& id, Controllers& found) {
   if (!helm_charts_) helm_charts_ = reader_.list({"helm.cattle.io/v1", "helmcharts"});
-  for (const auto& chart : *helm_charts_) {
-    const std::string& ns = chart["metadata"]["namespace"].text();
-    const std::string& target = chart["spec"]["targetNamespace"].text();
-    if (ReleaseId{target.empty() ? ns : target, chart["metadata"]["name"].text()} != id) continue;
-    found.owner = {Owner::Kind::helm_controller, ns, id.name,
-                   duration_in(chart["spec"]["timeout"])};
-    const std::string& named = chart["status"]["jobName"].text();
-    const std::string job = named.empty() ? "helm-install-" + id.name : named;
-    if (reader_.get({"batch/v1", "jobs", ns}, job)
-            .value_or(io::Value())["status"]["active"]
-            .integer() > 0)
-      found.active_job = ns + "/" + job;
-  }
+  const auto owner = helm_controller_owner(id, *helm_charts_);
+  if (!owner) return false;
+  found.owner = *owner;
+  read_job(reader_, found.owner);
+  return true;
 }
 
 void wake_rancher(Api& api, const Owner& owner) {

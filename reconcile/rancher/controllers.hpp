@@ -5,18 +5,25 @@
 #include <vector>
 
 #include "reconcile/kube/api.hpp"
+#include "reconcile/rancher/fleet_bundles.hpp"
 #include "reconcile/rancher/operations.hpp"
 #include "reconcile/rancher/owner.hpp"
 
 namespace reconcile {
 
+// The hook that a pending revision's Helm has last started.
+struct LastHook {
+  std::string running; // Its name, while it runs.
+  std::optional<io::Time> ended;
+};
+
 // Who manages a release, and the signs that one of them is at work on it.
 struct Controllers {
   Owner owner;
   std::vector<RancherOperation> operations; // Those that may concern the release.
-  std::string active_job;                   // helm-controller's, as NAMESPACE/NAME.
-  std::vector<io::Time> agent_starts;       // Fleet's.
-  bool is_complete = true;                  // Whether all of this could be read.
+  FleetAgent agent;
+  LastHook hook;
+  bool is_complete = true; // Whether all of this could be read.
 };
 
 // Reads each list once, however many releases are asked about.
@@ -28,7 +35,7 @@ class ControllerReader {
 
  private:
   void read_owner(const Release& release, Controllers& found);
-  void read_helm_chart(const ReleaseId& id, Controllers& found);
+  bool read_helm_chart(const ReleaseId& id, Controllers& found);
 
   ClusterReader& reader_;
   std::optional<std::vector<RancherOperation>> operations_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <fmt/core.h>
 
+#include "chartcache/chart/constraint.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -28,13 +30,40 @@ io::Time start_of_agent(const Value& pod) {
   io::Time first = io::Time::max();
   for (const auto& container : pod["status"]["containerStatuses"].items()) {
     const Value& running = container["state"]["running"];
-    if (running.is_map())
+    // That container runs no Helm.
+    if (running.is_map() && container["name"].text() != "fleet-agent-clusterstatus")
       first =
           std::min(first, io::parse_time(running["startedAt"].text()).value_or(io::Time::min()));
   }
   const bool tells_nothing =
       pod["status"]["phase"].text() != "Pending" && !pod["status"].has("containerStatuses");
   return tells_nothing ? io::Time::min() : first;
+}
+
+// From 0.7. An image whose tag is no version is taken to be new.
+bool recovers_pending_release(const Value& pod) {
+  const auto& containers = pod["spec"]["containers"].items();
+  const std::string image = containers.empty() ? "" : containers.front()["image"].text();
+  return chartcache::satisfies(io::split(image, ':').back(), ">=0.7.0-0").value_or(true);
+}
+
+FleetAgent read_agent(ClusterReader& reader, const Revision& revision, const Value& deployment) {
+  FleetAgent agent;
+  const std::string& ns = revision.chart_annotations["fleet.cattle.io/agent-namespace"].text();
+  if (!is_namespace_name(ns)) return agent;
+  const bool has_work =
+      !deployment["spec"]["paused"].is_true() &&
+      deployment["spec"]["deploymentID"] != deployment["status"]["appliedDeploymentID"];
+  reader.for_each({"v1", "pods", ns}, {.labels = "app=fleet-agent"}, [&](const Value& pod) {
+    agent.starts.push_back(start_of_agent(pod));
+    // The BundleDeployment of an outside Rancher cannot be seen, and may well have work.
+    agent.will_recover =
+        agent.will_recover || ((has_work || deployment.is_null()) && recovers_pending_release(pod));
+  });
+  for (const char* type : {"Installed", "Deployed"})
+    agent.last_error = std::max(
+        agent.last_error, io::parse_time(failure_in(deployment, type)["lastUpdateTime"].text()));
+  return agent;
 }
 
 } // namespace
@@ -60,30 +89,40 @@ std::string problem_of(const Value& deployment) {
       return failure["message"].text().empty() ? fmt::format("{} is False", type)
                                                : failure["message"].text();
   }
-  return is_modified(deployment) ? "its objects are modified" : "";
+  if (is_modified(deployment)) return "its objects are modified";
+  return deployment["status"]["nonReadyStatus"].items().empty() ? "" : objects_not_ready;
 }
 
-Owner read_fleet_owner(ClusterReader& reader, const Release& release) {
-  const auto deployment = find_bundle_deployment(reader, release);
-  if (!deployment) return {Owner::Kind::fleet};
+bool is_field_conflict(std::string_view problem) {
+  return io::contains(problem, "Apply failed with");
+}
+
+std::string managed_chart_of(const Value& bundle) {
+  // The Bundle's own name proves nothing, and is cut short where the chart's is long.
+  const Value& metadata = bundle["metadata"];
+  for (const auto& owner : metadata["ownerReferences"].items()) {
+    if (owner["kind"].text() == "ManagedChart") return owner["name"].text();
+  }
+  const Value& annotations = metadata["annotations"];
+  return annotations["objectset.rio.cattle.io/owner-gvk"].text().ends_with("Kind=ManagedChart")
+             ? annotations["objectset.rio.cattle.io/owner-name"].text()
+             : "";
+}
+
+std::pair<Owner, FleetAgent> read_fleet(ClusterReader& reader, const Release& release) {
+  const Value deployment = find_bundle_deployment(reader, release).value_or(Value());
+  const FleetAgent agent = read_agent(reader, *release.newest(), deployment);
+  if (deployment.is_null()) return {{Owner::Kind::fleet}, agent};
+
   Owner owner{Owner::Kind::fleet, local_workspace,
-              (*deployment)["metadata"]["labels"]["fleet.cattle.io/bundle-name"].text()};
-  const Value& spec = (*deployment)["spec"];
+              deployment["metadata"]["labels"]["fleet.cattle.io/bundle-name"].text()};
+  const Value& spec = deployment["spec"];
   if (const auto seconds = spec["options"]["helm"]["timeoutSeconds"].integer(); seconds > 0)
     owner.timeout = std::chrono::seconds(seconds);
   if (const auto bundle = reader.get(bundles_in(owner.ns), owner.name))
     owner.bundle = {(*bundle)["spec"]["paused"].is_true() || spec["paused"].is_true(),
-                    problem_of(*deployment)};
-  return owner;
-}
-
-std::vector<io::Time> read_agent_starts(ClusterReader& reader, const Revision& revision) {
-  const std::string& ns = revision.chart_annotations["fleet.cattle.io/agent-namespace"].text();
-  std::vector<io::Time> starts;
-  if (!is_namespace_name(ns)) return starts;
-  reader.for_each({"v1", "pods", ns}, {.labels = "app=fleet-agent"},
-                  [&](const Value& pod) { starts.push_back(start_of_agent(pod)); });
-  return starts;
+                    problem_of(deployment), managed_chart_of(*bundle)};
+  return {owner, agent};
 }
 
 std::int64_t force_sync(Api& api, const Owner& owner) {

@@ -92,7 +92,7 @@ Forecast RancherView::forecast(const Target& target, const Release& release) con
 }
 
 Findings RancherView::forecast_findings(const Target& target, const Release& release) const {
-  if (settings.pin_for(target.id) == nullptr) return {};
+  if (settings.pin_for(target.id) == nullptr || !rancher::manages(target.id)) return {};
   const auto note = [&](FindingId id, const std::string& message, const Fix& fix = {}) {
     return Findings{{.id = id,
                      .severity = Severity::note,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chartcache/chart/version.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
@@ -18,12 +19,49 @@ RancherOperation operation_in(const io::Value& pod) {
   if (phase == "Succeeded" || phase == "Failed") operation.ended = io::Time();
   for (const auto& container : pod["status"]["containerStatuses"].items()) {
     const io::Value& end = container["state"]["terminated"];
-    if (container["name"].text() != "helm" || !end.is_map()) continue;
+    if (container["name"].text() != "helm") continue;
+    const io::Value& state = end.is_map() ? end : container["state"]["running"];
+    operation.began = std::max(operation.began, time_in(state["startedAt"]));
+    if (!end.is_map()) continue;
     operation.ended = time_in(end["finishedAt"]);
     operation.has_failed = end["exitCode"].integer() != 0;
   }
   return operation;
 }
+
+struct HelmCommand {
+  ReleaseId release;
+  std::string version;
+  std::string timeout;
+};
+
+// Rancher fills in no chart and no version, and names only the last release. But status.command
+// has the words of each Helm: `helm`, the verb, --flag=value words, the release and the chart.
+std::vector<HelmCommand> commands_in(const io::Value& operation) {
+  const io::Value& status = operation["status"];
+  const HelmCommand unnamed{{status["namespace"].text()}};
+  std::vector<HelmCommand> commands{unnamed};
+  int operands = 0;
+  for (const auto& item : status["command"].items()) {
+    const std::string& word = item.text();
+    const std::string value = word.substr(word.find('=') + 1);
+    HelmCommand& command = commands.back();
+    if (word.starts_with("--namespace=")) command.release.ns = value;
+    if (word.starts_with("--version=")) command.version = value;
+    if (word.starts_with("--timeout=")) command.timeout = value;
+    if (word == ";") {
+      commands.push_back(unnamed);
+      operands = 0;
+    } else if (!word.starts_with('-') && ++operands == 3 && is_release_name(word)) {
+      command.release.name = word;
+    }
+  }
+  if (commands.back().release.name.empty())
+    commands.back().release.name = status["releaseName"].text();
+  return commands;
+}
+
+Resource all_operations() { return {"catalog.cattle.io/v1", "operations"}; }
 
 } // namespace
 
@@ -36,22 +74,40 @@ std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader) {
                   });
   if (operations.empty()) return operations;
 
-  reader.for_each({"catalog.cattle.io/v1", "operations"}, {}, [&](const io::Value& object) {
-    const io::Value& status = object["status"];
+  reader.for_each(all_operations(), {}, [&](const io::Value& object) {
     const auto found =
-        std::ranges::find(operations, status["podName"].text(), &RancherOperation::pod);
+        std::ranges::find(operations, object["status"]["podName"].text(), &RancherOperation::pod);
     if (found == operations.end()) return;
-    found->release = {status["namespace"].text(), status["releaseName"].text()};
-    found->version = status["version"].text();
+    RancherOperation operation = *found;
+    operations.erase(found);
+    for (const auto& command : commands_in(object)) {
+      operation.release = command.release;
+      operation.version = command.version;
+      operations.push_back(operation);
+    }
   });
   std::ranges::stable_sort(operations, {}, &RancherOperation::began);
   return operations;
 }
 
+std::optional<io::Duration> read_operation_timeout(ClusterReader& reader, const Release& release) {
+  std::optional<io::Duration> longest;
+  reader.for_each(all_operations(), {}, [&](const io::Value& object) {
+    for (const auto& command : commands_in(object)) {
+      if (command.release == release.id &&
+          chartcache::same_version(command.version, release.newest()->version))
+        longest = std::max(longest, io::try_parse_duration(command.timeout));
+    }
+  });
+  return longest;
+}
+
 io::Strings running_on(const ReleaseId& id, const std::vector<RancherOperation>& operations) {
   io::Strings pods;
   for (const auto& operation : operations) {
-    if (!operation.ended && operation.may_concern(id)) pods.push_back(operation.pod);
+    if (!operation.ended && operation.may_concern(id) &&
+        std::ranges::count(pods, operation.pod) == 0)
+      pods.push_back(operation.pod);
   }
   return pods;
 }

@@ -9,12 +9,12 @@
 
 namespace reconcile {
 
-// One run of Helm by Rancher, in a helm-operation-* pod.
+// One run of Helm by Rancher, in a helm-operation-* pod. A pod may run several in turn.
 struct RancherOperation {
   std::string pod;
   ReleaseId release;   // A part is empty where no Operation names it.
   std::string version; // Of the chart.
-  io::Time began;
+  io::Time began;      // Of the `helm` container; before that, of the pod.
   // Of the `helm` container. After a failure, the pod itself stays Running for an hour.
   std::optional<io::Time> ended;
   bool has_failed = false;
@@ -28,6 +28,9 @@ struct RancherOperation {
 
 // The oldest first.
 std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader);
+
+// Of the Operation that made the newest revision, also where its pod is gone.
+std::optional<io::Duration> read_operation_timeout(ClusterReader& reader, const Release& release);
 
 // The pods in which Rancher may be running Helm on this release right now.
 io::Strings running_on(const ReleaseId& id, const std::vector<RancherOperation>& operations);

@@ -11,6 +11,8 @@
 namespace reconcile {
 namespace {
 
+constexpr const char* bundle_annotation = "fleet.cattle.io/bundle-id";
+
 struct Names {
   std::string_view json;
   std::string_view controller;
@@ -54,13 +56,17 @@ Owner owner_in(const Release& release) {
   // Rancher has taken one of its charts over from Fleet, so here the newest revision decides.
   if (rancher::manages(release.id)) return {Owner::Kind::rancher};
   if (!fleet_deployment_of(*release.last_good()).empty()) return {Owner::Kind::fleet};
-  if (newest->labels.has("helmcharts.helm.cattle.io/configHash"))
+  if (newest->labels.has("helmcharts.helm.cattle.io/configHash") ||
+      newest->chart_annotations[bundle_annotation].text() == "rke2")
     return {Owner::Kind::helm_controller};
   return flux_owner_in(*newest).value_or(Owner());
 }
 
 std::string fleet_deployment_of(const Revision& revision) {
-  return revision.chart_annotations["fleet.cattle.io/bundle-id"].text();
+  // RKE2 writes a Bundle's name into all its charts. Only Fleet's agent also names itself.
+  const io::Value& annotations = revision.chart_annotations;
+  return annotations.has("fleet.cattle.io/agent-namespace") ? annotations[bundle_annotation].text()
+                                                            : "";
 }
 
 } // namespace reconcile

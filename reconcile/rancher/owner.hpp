@@ -11,8 +11,29 @@ namespace reconcile {
 // What a Bundle says of its deployment to this cluster.
 struct FleetBundle {
   bool is_paused = false;
-  // Fleet's words, where it has an error or calls the objects modified.
+  // Fleet's words, where it has an error, or calls the objects modified or not ready.
   std::string problem;
+  std::string managed_chart; // The one that makes the Bundle, if any.
+};
+
+// The Job in which helm-controller runs Helm.
+struct HelmJob {
+  enum class State {
+    idle,    // It is complete, absent, or suspended by someone else.
+    running, // Its container runs now.
+    waiting, // It will run again, as in CrashLoopBackOff.
+    held,    // We have suspended it.
+    gave_up,
+  };
+
+  std::string name;
+  State state = State::idle;
+  std::string failure_policy = "reinstall";
+};
+
+struct FluxRelease {
+  bool is_watched = true; // It is not suspended, and Flux runs.
+  bool is_stalled = false;
 };
 
 // The controller that manages a release.
@@ -25,16 +46,23 @@ struct Owner {
   std::string name;
   std::optional<io::Duration> timeout; // Of the Helm that it runs, if known.
   std::optional<FleetBundle> bundle;   // Nothing where it is on another cluster.
+  HelmJob job;
+  FluxRelease flux;
 
   // As "fleet", for JSON; empty for none.
   std::string_view kind_name() const;
   // As "Fleet (Bundle fleet-local/mcc-harvester)"; empty for none.
   std::string text() const;
-  // RKE2's helm-controller does, unless it is told otherwise.
-  bool uninstalls_failed_release() const { return kind == Kind::helm_controller; }
+  bool uninstalls_failed_release() const {
+    return kind == Kind::helm_controller && job.failure_policy == "reinstall";
+  }
+  // Whether its next try would be anything but a plain upgrade.
+  bool minds_failed_release() const {
+    return kind == Kind::helm_controller && job.failure_policy != "retry";
+  }
 };
 
-// As far as the release's own records tell.
+// As far as the release's own records tell. Only the owner's own object is proof.
 Owner owner_in(const Release& release);
 
 // The name of the BundleDeployment for which Fleet wrote this revision; empty if it did not.

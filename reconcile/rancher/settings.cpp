@@ -23,7 +23,7 @@ std::optional<Pin> pin_in(const Value& settings, const SystemChart& chart,
     // Rancher's own values come from its image, as variables or as defaults.
     const bool by_hand =
         setting["source"].text() != "env" && value_of(setting) != setting["default"].text();
-    return Pin{name, *version, minimum || chart.is_minimum, by_hand};
+    return Pin{name, *version, minimum || chart.is_minimum, by_hand, &chart};
   }
   return std::nullopt;
 }
@@ -59,8 +59,28 @@ bool is_downstream(ClusterReader& reader) {
   }
 }
 
-Target target_for(const SystemChart& chart, const Pin& pin) {
-  return {.id = chart.id(),
+std::optional<ReleaseId> pin_upgrade_controller(ClusterReader& reader, Settings& settings) {
+  const Pin* pin = settings.pin_for(chart_named("system-upgrade-controller")->id());
+  const auto agent = pin == nullptr
+                         ? std::nullopt
+                         : reader.get({"apps/v1", "deployments", std::string(system_namespace)},
+                                      "cattle-cluster-agent");
+  if (!agent) return std::nullopt;
+  for (const auto& container : (*agent)["spec"]["template"]["spec"]["containers"].items()) {
+    for (const auto& variable : container["env"].items()) {
+      const ReleaseId id{std::string(system_namespace), variable["value"].text()};
+      if (variable["name"].text() != "CATTLE_SUC_APP_NAME_OVERRIDE" || !is_release_name(id.name))
+        continue;
+      settings.pins.emplace(id, *pin);
+      return id;
+    }
+  }
+  return std::nullopt;
+}
+
+Target target_for(const ReleaseId& id, const Pin& pin) {
+  const SystemChart& chart = *pin.chart;
+  return {.id = id,
           .chart = std::string(chart.chart),
           .version = pin.version,
           .match = pin.is_minimum ? Target::Match::minimum : Target::Match::exact,

@@ -16,6 +16,7 @@ struct Pin {
   chartcache::Version version;
   bool is_minimum = false;
   bool is_set_by_hand = false;
+  const SystemChart* chart = nullptr;
 };
 
 struct Settings {
@@ -36,10 +37,14 @@ inline Settings read_settings(ClusterReader& reader) {
 }
 
 // Whether Rancher's agent runs here, and Rancher itself does not. The agent writes all of Rancher's
-// settings, but installs only the webhook.
+// settings, but installs only the webhook and the upgrade controller.
 bool is_downstream(ClusterReader& reader);
 
+// On a provisioned cluster, the upgrade controller's release has the cluster's name in it. This
+// adds a pin for that release, and returns it. Nothing elsewhere.
+std::optional<ReleaseId> pin_upgrade_controller(ClusterReader& reader, Settings& settings);
+
 // The target that a pin stands for.
-Target target_for(const SystemChart& chart, const Pin& pin);
+Target target_for(const ReleaseId& id, const Pin& pin);
 
 } // namespace reconcile::rancher

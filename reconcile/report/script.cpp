@@ -72,6 +72,8 @@ class ReleaseWriter {
       case Action::verify: return verify();
       case Action::pull:
       case Action::create_crds:
+      case Action::hold_job:
+      case Action::resume_job:
       case Action::copy_record:
       case Action::close_copy:
       case Action::remove_copy:

@@ -89,7 +89,7 @@ TargetSet from_release_file(const std::string& text, const std::string& upgrade)
 
 TargetSet from_settings(ClusterReader& reader) {
   const io::Value objects = rancher::read_setting_objects(reader);
-  const rancher::Settings settings = rancher::settings_in(objects);
+  rancher::Settings settings = rancher::settings_in(objects);
   TargetSet set{.origin = settings.version.empty()
                               ? "Rancher's settings"
                               : fmt::format("Rancher {}'s settings", settings.version)};
@@ -99,8 +99,11 @@ TargetSet from_settings(ClusterReader& reader) {
   for (const auto& chart : rancher::system_charts) {
     const auto* pin = settings.pin_for(chart.id());
     if (pin == nullptr || (only_webhook && !chart.is_webhook)) continue;
-    (chart.is_awaited ? set.targets : others).push_back(rancher::target_for(chart, *pin));
+    (chart.is_awaited ? set.targets : others).push_back(rancher::target_for(chart.id(), *pin));
   }
+  if (const auto id =
+          only_webhook ? rancher::pin_upgrade_controller(reader, settings) : std::nullopt)
+    others.push_back(rancher::target_for(*id, *settings.pin_for(*id)));
   if (!set.targets.empty()) return set;
   throw Error(
       Fault::usage,

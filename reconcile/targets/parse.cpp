@@ -90,13 +90,15 @@ TargetSet from_targets_file(const Value& file, const std::string& name) {
     throw wrong(file["format"], fmt::format("this release reads format {} only", targets_format),
                 "Use the helm-reconcile that wrote the file, or a later one.");
   }
-  refuse_unknown_keys(file, {"format", "rancher", "releases"});
+  refuse_unknown_keys(file, {"format", "rancher", "harvester", "minUpgradableVersion", "releases"});
   if (file["releases"].items().empty()) {
     throw wrong(file["releases"], "\"releases\" must be a list of at least one release");
   }
   if (file["releases"].items().size() > max_releases)
     throw wrong(file["releases"], fmt::format("more than {} releases", max_releases));
   TargetSet set{.origin = name, .rancher_version = scalar(file, "rancher")};
+  if (file.has("harvester"))
+    set.harvester = {scalar(file, "harvester"), scalar(file, "minUpgradableVersion")};
   std::set<ReleaseId> seen;
   for (const auto& entry : file["releases"].items()) {
     const ReleaseId& id = set.targets.emplace_back(target_in(entry)).id;
@@ -139,8 +141,9 @@ TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
     if (!chart.is_awaited && file[chart.build_key].text().empty()) continue;
     const rancher::Pin pin{.version =
                                ranchers_target(chart, file, std::string(chart.build_key)).version,
-                           .is_minimum = chart.is_minimum};
-    (chart.is_awaited ? set.targets : others).push_back(rancher::target_for(chart, pin));
+                           .is_minimum = chart.is_minimum,
+                           .chart = &chart};
+    (chart.is_awaited ? set.targets : others).push_back(rancher::target_for(chart.id(), pin));
   }
   return set;
 }

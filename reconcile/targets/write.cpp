@@ -21,6 +21,10 @@ std::string write_targets(const TargetSet& set) {
   }
   io::Value file = io::Value::map({{"format", targets_format}});
   if (!set.rancher_version.empty()) file.append("rancher", set.rancher_version);
+  if (set.harvester && !set.harvester->version.empty())
+    file.append("harvester", set.harvester->version);
+  if (set.harvester && !set.harvester->minimum_source.empty())
+    file.append("minUpgradableVersion", set.harvester->minimum_source);
   file.append("releases", std::move(releases));
   return io::to_yaml(file);
 }

@@ -67,7 +67,7 @@ def zsh_offers(user, line):
 def test_completions(user, offers):
     assert set(offers(user, "helm-reconcile ")) == set(commands_of(user))
     assert set(offers(user, "helm-reconcile apply --allow-")) == {
-        "--allow-downgrade", "--allow-crd-deletion"}
+        "--allow-downgrade", "--allow-crd-deletion", "--allow-deletion"}
     assert set(offers(user, "helm-reconcile plan -o s")) == {"script"}
     assert set(offers(user, "helm-reconcile cache p")) == {"prune"}
 

@@ -106,6 +106,8 @@ class MemoryCluster final : public Api {
   io::Value save(const std::string& path, io::Value object) {
     const std::scoped_lock guard(store_->mutex);
     io::Value& metadata = object.edit("metadata");
+    if (path.starts_with("/api/v1/namespaces/"))
+      metadata.edit("namespace") = io::split(path, '/')[4];
     metadata.edit("resourceVersion") = std::to_string(++store_->writes);
     if (!metadata.has("uid")) metadata.edit("uid") = metadata["resourceVersion"].text();
     if (!metadata.has("creationTimestamp"))

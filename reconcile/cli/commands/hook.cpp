@@ -41,7 +41,7 @@ Subcommand hook_command() {
           .examples = "helm-reconcile hook --repo cluster",
           .flags = {flags::hook(), flags::targets(), flags::charts(), flags::cache(),
                     flags::cluster(), flags::helm(), flags::waiting(), flags::downgrading(),
-                    flags::guards(), flags::applying(), flags::output()},
+                    flags::guards(), flags::ranchers_turn(), flags::applying(), flags::output()},
           .run = run_hook};
 }
 

@@ -72,8 +72,8 @@ Subcommand plan_command() {
                       "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
           .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
                     flags::helm(), flags::waiting(), flags::listing(), flags::showing(),
-                    flags::downgrading(), flags::upgrading(), flags::guards(), flags::applying(),
-                    flags::exit_code(), flags::output()},
+                    flags::downgrading(), flags::upgrading(), flags::guards(),
+                    flags::ranchers_turn(), flags::applying(), flags::exit_code(), flags::output()},
           .run = run_plan};
 }
 

@@ -48,7 +48,8 @@ Subcommand repair_command() {
                       "helm-reconcile repair harvester-system/harvester-crd --dry-run\n"
                       "helm-reconcile repair web --strategy unlock --yes",
           .flags = {flags::repairing(), flags::cluster(), flags::helm(), flags::waiting(),
-                    flags::consent(), flags::showing(), flags::guards(), flags::output()},
+                    flags::consent(), flags::showing(), flags::guards(),
+                    flags::unlisted(flags::ranchers_turn()), flags::output()},
           .run = run_repair};
 }
 

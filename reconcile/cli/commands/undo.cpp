@@ -23,7 +23,8 @@ Subcommand undo_command() {
           .examples = "helm-reconcile undo --dry-run\n"
                       "helm-reconcile undo",
           .flags = {flags::undoing(), flags::cluster(), flags::helm(), flags::waiting(),
-                    flags::consent(), flags::showing(), flags::guards(), flags::output()},
+                    flags::consent(), flags::showing(), flags::guards(), flags::ranchers_turn(),
+                    flags::output()},
           .run = run_undo};
 }
 

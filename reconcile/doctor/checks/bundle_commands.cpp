@@ -40,16 +40,6 @@ Value adding_compare_patches(const Value& entries, bool has_some) {
 
 } // namespace
 
-std::string managed_chart_of(const Value& bundle) {
-  // The Bundle's own name is cut short where the chart's is long.
-  for (const auto& owner : bundle["metadata"]["ownerReferences"].items()) {
-    if (owner["kind"].text() == "ManagedChart") return owner["name"].text();
-  }
-  constexpr std::string_view prefix = "mcc-";
-  const std::string& name = bundle["metadata"]["name"].text();
-  return name.starts_with(prefix) ? name.substr(prefix.size()) : "";
-}
-
 Command deploy_again(const Value& bundle) {
   const auto either = [](const Value& a, const Value& b) {
     return a.text().empty() ? b.text() : a.text();

@@ -5,11 +5,9 @@
 
 #include "reconcile/doctor/checks/drift.hpp"
 #include "reconcile/model/command.hpp"
+#include "reconcile/rancher/fleet_bundles.hpp"
 
 namespace reconcile {
-
-// The ManagedChart that made the Bundle; empty for none.
-std::string managed_chart_of(const io::Value& bundle);
 
 // Makes Fleet deploy the Bundle again, although nothing in it has changed. Where its release is on
 // this cluster, that is `repair`, which also clears a pending revision.

@@ -18,6 +18,14 @@ Advice left_pending(const Value& bundle) {
           {"Clear the pending revision, and have Fleet try again:", deploy_again(bundle)}};
 }
 
+Advice field_conflict(const Value& bundle) {
+  return {"Another program has changed a field that the chart sets. Fleet applies server-side, and "
+          "never takes such a field back.",
+          {"This goes back to the deployed revision by plain patches, which Fleet then uses too. "
+           "The other program's change is lost:",
+           deploy_again(bundle)}};
+}
+
 Advice records_cannot_be_deleted(const Value& bundle) {
   const std::string cause =
       "Harvester's own webhook does not let Helm delete the release's old records. ";
@@ -112,6 +120,7 @@ std::optional<Advice> known_error(const Value& bundle, const std::string& error)
   if (bundle["metadata"]["namespace"].text() != "fleet-local") return std::nullopt;
   if (says("another operation (install/upgrade/rollback) is in progress"))
     return left_pending(bundle);
+  if (is_field_conflict(error)) return field_conflict(bundle);
   if (!says("validator.harvesterhci.io")) return std::nullopt;
   if (says("no route match found for DELETE") && says("sh.helm.release"))
     return records_cannot_be_deleted(bundle);

@@ -116,7 +116,8 @@ std::optional<Finding> check_state(const Value& bundle, const ClusterSnapshot& s
       bundle, "bundle-not-ready", blocks,
       {"The Bundle does not become ready.",
        {"Look at the objects that are not ready. If there are none, look at Fleet's agent:",
-        kubectl_command({"-n", "cattle-fleet-local-system", "get", "pods"})}});
+        kubectl_command({"-n", "cattle-fleet-local-system", "get", "pods"}),
+        "If the cause is gone and this stays, have Fleet deploy it again:", deploy_again(bundle)}});
 }
 
 } // namespace

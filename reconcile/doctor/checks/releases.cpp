@@ -17,9 +17,10 @@ namespace {
 // An upgrade by hand would race the controller that manages the release.
 Fix way_past_failure(const Release& release, const Owner& owner) {
   if (owner.kind == Owner::Kind::helm_controller && !owner.name.empty()) {
-    return Fix{"Its next Job uninstalls a failed release, unless the HelmChart has another "
-               "failurePolicy. Its log has the cause:",
-               kubectl_command({"-n", owner.ns, "logs", "job/helm-install-" + owner.name})} +
+    return Fix{owner.uninstalls_failed_release()
+                   ? "Its next Job uninstalls a failed release. Its log has the cause:"
+                   : "Its Job's log has the cause:",
+               kubectl_command({"-n", owner.ns, "logs", "job/" + owner.job.name})} +
            repair_fix(release, owner);
   }
   if (owner.kind != Owner::Kind::none)

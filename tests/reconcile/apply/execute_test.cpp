@@ -103,7 +103,7 @@ TEST(Execute, NoWorkingCopyIsLeftOpen) {
     world.helm.make_object("2");
     world.helm.upgrade = upgrade;
     EXPECT_EQ(world.run(world.plan()), result);
-    EXPECT_EQ(world.cluster.history.read({"ns", "app"}).open_copies, std::set<int>());
+    EXPECT_EQ(world.cluster.history.read(ReleaseId{"ns", "app"}).open_copies, std::set<int>());
     if (const auto copy = world.cluster.history.read_revision({"ns", "app"}, 3))
       EXPECT_EQ(copy->manifest, manifest_of_version("1"));
   }

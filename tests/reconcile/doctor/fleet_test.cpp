@@ -25,7 +25,9 @@ std::string all_of(const Finding& finding) {
 
 io::Value bundle(const std::string& name, const std::string& summary,
                  const std::string& spec = "") {
-  return io::parse_yaml("{metadata: {name: " + name +
+  const std::string owner =
+      name.starts_with("mcc-") ? "{kind: ManagedChart, name: " + name.substr(4) + "}" : "";
+  return io::parse_yaml("{metadata: {ownerReferences: [" + owner + "], name: " + name +
                         ", namespace: fleet-local}, spec: {defaultNamespace: apps, " + spec +
                         "}, status: {summary: {desiredReady: 1, " + summary + "}}}");
 }

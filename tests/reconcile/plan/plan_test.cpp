@@ -75,7 +75,7 @@ TEST(Plan, AMinimumIsNeverDowngradedTo) {
   minimum.match = Target::Match::minimum;
   EXPECT_EQ(Situation("1:deployed:4", Upgrade{minimum}).answer(), "");
   EXPECT_EQ(Situation("1:deployed:4 2:pending-upgrade:5", Upgrade{minimum}).answer(),
-            "rollback:1 mark-failed:2");
+            "copy-record:3 rollback:1 close-copy:3 mark-failed:2");
 }
 
 TEST(Plan, ARunThatDoesMoreThanUpgradeIsMarkedOnce) {

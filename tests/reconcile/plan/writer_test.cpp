@@ -47,16 +47,27 @@ TEST(Writer, IsAliveDeadOrWaitedFor) {
     {upgrade, {.operations = {operation("2", written - 9s, written - 5s)}}, "15m"},
     {upgrade, {.operations = {operation("2", written + 5s, written + 9s)}}, "15m"},
     {upgrade, {.operations = {operation("2", written - 5s, written + 5s)}, .is_complete = false}, "15m"},
-    {upgrade, {.active_job = "ns/job"}, "alive"},
+    {upgrade, {.owner = {.job = {.state = HelmJob::State::running}}}, "alive"},
     {upgrade, {.owner = fleet}, "30m"},
     {upgrade, {.owner = {.kind = Owner::Kind::fleet, .timeout = 10s}}, "30s"},
-    {upgrade, {.owner = fleet, .agent_starts = {written + 5s}}, "dead"},
-    {upgrade, {.owner = fleet, .agent_starts = {written + 5s, written - 5s}}, "30m"},
-    {upgrade, {.owner = fleet, .agent_starts = {written + 5s, io::Time::min()}}, "30m"},
-    {rollback, {.owner = fleet, .agent_starts = {written + 5s}}, "30m"},
+    {upgrade, {.owner = fleet, .agent = {{written + 5s}}}, "dead"},
+    {upgrade, {.owner = fleet, .agent = {{written + 5s, written - 5s}}}, "30m"},
+    {upgrade, {.owner = fleet, .agent = {{written + 5s, io::Time::min()}}}, "30m"},
+    {rollback, {.owner = fleet, .agent = {{written + 5s}}}, "30m"},
     {rollback, {.owner = {.kind = Owner::Kind::fleet, .timeout = 10s}}, "15m"},
     {loop, {.owner = fleet}, "alive"},
     {loop, {}, "15m"},
+    {"1:deployed:1 9:pending-rollback:2", {.owner = fleet}, "alive"},
+    {upgrade, {.owner = {.job = {.state = HelmJob::State::waiting}}}, "15m"},
+    {upgrade, {.owner = fleet, .agent = {{written + 1s}}}, "30m"},
+    {upgrade, {.owner = fleet, .agent = {{written + 5s}, true}}, "alive"},
+    {upgrade, {.owner = fleet, .agent = {{written + 5s}, true, written + 9s}}, "dead"},
+    {upgrade, {.owner = fleet, .agent = {{io::Time::max()}, true}}, "dead"},
+    {upgrade, {.owner = fleet, .agent = {{written - 1h}, true, written + 5s}}, "dead"},
+    {upgrade, {.owner = fleet, .agent = {{written - 1h}, true, written - 5s}}, "30m"},
+    {upgrade, {.hook = {"Job migrate"}}, "16m"},
+    {upgrade, {.owner = fleet, .hook = {"Job migrate"}}, "30m"},
+    {upgrade, {.hook = {"", written + 1min}}, "16m"},
   };
   // clang-format on
   for (std::size_t i = 0; i < rows.size(); ++i)
@@ -80,7 +91,9 @@ TEST(Writer, StaleAfterSetsTheAgeAndNeverOverridesAlive) {
   const std::string history = "1:deployed:1 2:pending-upgrade:2";
   EXPECT_EQ(verdict(history, {}, {.stale_after = 0s}), "0s");
   EXPECT_EQ(verdict(history, {}, {.stale_after = 3min + 1s}), "3m");
-  EXPECT_EQ(verdict(history, {.active_job = "ns/job"}, {.stale_after = 0s}), "alive");
+  EXPECT_EQ(
+      verdict(history, {.owner = {.job = {.state = HelmJob::State::running}}}, {.stale_after = 0s}),
+      "alive");
 }
 
 } // namespace

@@ -1,0 +1,141 @@
+#include "reconcile/plan/owners.hpp"
+
+#include <fmt/core.h>
+
+#include "reconcile/model/excerpt.hpp"
+#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/repair.hpp"
+
+namespace reconcile {
+namespace {
+
+Fix way_to_unpause(const Owner& owner) {
+  // A ManagedChart would write the field back into its Bundle.
+  const std::string chart = owner.bundle ? owner.bundle->managed_chart : "";
+  return {
+      "A running Harvester upgrade pauses it on purpose, and goes on by itself. Otherwise, first:",
+      kubectl_command(
+          {"-n", owner.ns, "patch",
+           chart.empty() ? "bundles.fleet.cattle.io" : "managedcharts.management.cattle.io",
+           chart.empty() ? owner.name : chart, "--type", "merge", "-p",
+           R"({"spec":{"paused":false}})"})};
+}
+
+std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const Repair& repair) {
+  const auto because = [](const std::string& reason, const Fix& fix) {
+    return Finding{.id = "fleet-cannot-sync",
+                   .severity = Severity::warning,
+                   .message = "Fleet is not asked to deploy it again: " + reason + ".",
+                   .fix = fix};
+  };
+  if (!owner.bundle) {
+    return because("its Bundle was not found on this cluster",
+                   "If another Rancher manages this cluster, raise spec.forceSyncGeneration of the "
+                   "Bundle there.");
+  }
+  if (repair.fleet_is_stuck) {
+    return because("Fleet's own release is stuck",
+                   {"Repair that first:", own_command({"repair", "cattle-fleet-system/fleet"})});
+  }
+  return owner.bundle->is_paused ? std::optional(because("the Bundle " + owner.name + " is paused",
+                                                         way_to_unpause(owner)))
+                                 : std::nullopt;
+}
+
+bool owner_has_work(const ReleaseFacts& facts, const Repair& repair) {
+  const bool is_sound =
+      facts.assessment.state == State::current || facts.assessment.state == State::failed;
+  return changes_records(facts, repair) ||
+         (is_sound && facts.owner.bundle && !facts.owner.bundle->problem.empty());
+}
+
+Findings guard_fleet(const ReleaseFacts& facts, const Repair& repair) {
+  Findings findings;
+  if (!owner_has_work(facts, repair)) return findings;
+  if (auto finding = why_fleet_cannot_sync(facts.owner, repair)) {
+    if (!changes_records(facts, repair)) finding->severity = Severity::blocker;
+    findings.push_back(std::move(*finding));
+  }
+  if (const auto& bundle = facts.owner.bundle; bundle && !bundle->problem.empty()) {
+    findings.push_back({.id = "bundle-error",
+                        .severity = Severity::note,
+                        .message = "Its Bundle is not ready.",
+                        .evidence = excerpt(facts.mask()(bundle->problem))});
+  }
+  return findings;
+}
+
+Findings guard_helm_controller(const ReleaseFacts& facts) {
+  const Owner& owner = facts.owner;
+  Findings findings;
+  if (owner.uninstalls_failed_release() && facts.move == Move::unlock) {
+    findings.push_back(
+        {.id = "owner-forbids",
+         .message = owner.text() +
+                    " manages this release, and uninstalls it when it is marked as failed."});
+  }
+  if (owner.job.state == HelmJob::State::gave_up) {
+    findings.push_back(
+        {.id = "owner-gave-up",
+         .severity = Severity::warning,
+         .message = owner.text() + " has stopped trying: its Job has failed too often.",
+         .fix = {"Once the release is deployed again, delete the Job. The controller then makes a "
+                 "new one:",
+                 kubectl_command({"-n", owner.ns, "delete", "job", owner.job.name})}});
+  }
+  return findings;
+}
+
+Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
+  const Owner& owner = facts.owner;
+  const Revision& newest = *facts.release.newest();
+  // Flux cannot close a working copy, or rewrite a removed API.
+  if (owner.flux.is_watched && is_pending(newest.status) && !is_working_copy(newest) &&
+      repair.rewritten.empty()) {
+    return {{.id = "owner-forbids",
+             .message = owner.text() + " manages this release, and a repair would fight it.",
+             .fix = repair_fix(facts.release, owner)}};
+  }
+  if (!owner.flux.is_stalled) return {};
+  return {{.id = "owner-gave-up",
+           .severity = Severity::warning,
+           .message = owner.text() + " has stopped trying.",
+           .fix = {"When the cause is gone, make it try again:", wake_flux(facts.release, owner)}}};
+}
+
+} // namespace
+
+bool should_ask_owner(const ReleaseFacts& facts) {
+  const Owner& owner = facts.owner;
+  if (facts.repair() == nullptr) return false;
+  const Repair& repair = *facts.repair();
+  if (!owner_has_work(facts, repair)) return false;
+  return owner.kind == Owner::Kind::fleet
+             ? !why_fleet_cannot_sync(owner, repair)
+             : owner.kind == Owner::Kind::rancher && !owner.name.empty();
+}
+
+Findings guard_owner_of_repair(const ReleaseFacts& facts, const Repair& repair) {
+  switch (facts.owner.kind) {
+    case Owner::Kind::fleet: return guard_fleet(facts, repair);
+    case Owner::Kind::helm_controller: return guard_helm_controller(facts);
+    case Owner::Kind::flux: return guard_flux(facts, repair);
+    case Owner::Kind::none:
+    case Owner::Kind::rancher: break;
+  }
+  return {};
+}
+
+Finding held_job_finding(const ReleaseId& id, const std::string& job) {
+  return {.id = "job-held",
+          .severity = Severity::warning,
+          .subject = id.text(),
+          .message =
+              fmt::format("helm-reconcile has suspended the Job {} for its work on this release. "
+                          "Until it is resumed, helm-controller deploys nothing here.",
+                          excerpt(job)),
+          .fix = {"If no helm-reconcile is running, this finishes the work and resumes the Job:",
+                  own_command({"repair", id.text()})}};
+}
+
+} // namespace reconcile
