@@ -14,6 +14,7 @@ from harness.basics import ROOT, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, deployment, thing
 from harness.kubelet import now
 from harness.server import Server
+from harness.fleet import made_by
 from harness.stage import WEBHOOKS
 from harness.troubles import APPS, LONG_AGO, unready_since, unschedulable, waiting
 from ways import APP_2, INCIDENT, NOW
@@ -72,7 +73,8 @@ def add_bundles(stage, **summaries):
     for name, summary in summaries.items():
         stage.api.send("POST", "/apis/fleet.cattle.io/v1alpha1/namespaces/fleet-local/bundles",
                        thing("fleet.cattle.io/v1alpha1", "Bundle", name, status={"summary": summary},
-                             spec={"paused": "paused" in name}))
+                             spec={"paused": "paused" in name}, metadata={"name": name, "annotations": (
+                                 made_by(name.removeprefix("mcc-")) if name.startswith("mcc-") else {})}))
 
 
 def add_managed_chart(stage, name, **fields):

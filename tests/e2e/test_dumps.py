@@ -8,7 +8,7 @@ import yaml
 
 from harness import charts, dumps, harvester, troubles
 from harness.basics import tool
-from harness.charts import FLEET, WEBHOOK, app, crd, thing
+from harness.charts import FLEET, WEBHOOK, app
 from harness.troubles import waiting
 from ways import APP_2, NOW
 
@@ -64,9 +64,7 @@ def test_a_stuck_upgrade_is_told_from_the_jobs_log_and_the_apps(stage, upgrade_s
 def test_ranchers_failed_operation_is_explained_without_its_token(stage):
     harvester.start_operation(stage)
     harvester.report_operation(stage, ended="helm")
-    stage.define(crd("Operation", "catalog.cattle.io"))
-    stage.create(thing("catalog.cattle.io/v1", "Operation", "helm-operation-x", status={
-        "podName": "helm-operation-x", "releaseName": "fleet", "namespace": "cattle-fleet-system", "token": "hunter2"}))
+    harvester.name_operation(stage, ("fleet", FLEET), token="hunter2")
     log = dumps.log_file('Error: UPGRADE FAILED: "fleet" has no deployed releases')
     run = stage.ask("doctor", "--from-dump", dumps.support_bundle(stage, {
         "logs/cattle-system/helm-operation-x/helm.log": log}), **NO_CLUSTER)
@@ -78,7 +76,7 @@ def test_a_value_that_an_operations_log_quotes_is_masked(stage):
     time.sleep(1)
     harvester.start_operation(stage)
     harvester.report_operation(stage, ended="helm")
-    harvester.name_operation(stage, "fleet", FLEET)
+    harvester.name_operation(stage, ("fleet", FLEET))
     log = dumps.log_file('Error: UPGRADE FAILED: cannot patch "a" with kind Pod: Pod "a" is invalid: '
                          'spec.hostname: Invalid value: "S3cr3tPassw0rd": not a label')
     (folder := stage.user.home / "sent").mkdir()

@@ -6,6 +6,7 @@ import pytest
 
 from harness.basics import tool, wait_until
 from harness.charts import app, config_map, pack
+from harness.fleet import ANNOTATIONS
 from ways import APP_2, APP_3, NOW, by_apply, by_script, each_way
 
 MINE = ("--set", "whose=mine")
@@ -177,7 +178,7 @@ def test_what_is_refused_has_a_remedy_that_works(both, spoil, state, finding):
 
 def test_a_release_that_fleet_manages_is_reported_and_changed_only_when_named(stage):
     def managed(version):
-        return pack("bundle", version, [], annotations={"fleet.cattle.io/bundle-id": "bundle"})
+        return pack("bundle", version, [], annotations=ANNOTATIONS)
 
     stage.install(app(2))
     stage.install(managed("1.0.0"))

@@ -85,6 +85,10 @@ def annotated(made: Json, **annotations: str) -> Json:
         "helm.sh/" + name.replace("_", "-"): value for name, value in annotations.items()}}}
 
 
+def labelled(made: Json, labels: dict[str, str]) -> Json:
+    return made | {"metadata": made["metadata"] | {"labels": made["metadata"].get("labels", {}) | labels}}
+
+
 def claim(name: str) -> Json:
     return thing("v1", "PersistentVolumeClaim", name, spec={
         "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}})

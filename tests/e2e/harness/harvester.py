@@ -6,14 +6,14 @@ from . import charts
 from .api import Json
 from .basics import ROOT, tool, wait_until
 from .charts import FLEET, WEBHOOK, crd, thing
-from .kubelet import now
+from .owner import provide_kind
+from .rancher import operation, operation_containers, operation_pod
 from .server import Server
 from .stage import Stage, namespace_of
 
 SETTINGS = "/apis/management.cattle.io/v3/settings"
 UPGRADES = "/apis/harvesterhci.io/v1beta1/namespaces/harvester-system/upgrades"
 RANCHER = "/apis/apps/v1/namespaces/cattle-system/deployments/rancher"
-OPERATION = "/apis/catalog.cattle.io/v1/namespaces/apps/operations/helm-operation-x"
 OPERATION_POD = "/api/v1/namespaces/cattle-system/pods/helm-operation-x"
 UPGRADE_SCRIPT = ROOT / "tests/e2e/harness/upgrade_manifests.sh"
 CATALOG = "/var/lib/rancher-data/local-catalogs/v2/rancher-charts/" + charts.Chart(
@@ -49,18 +49,16 @@ def run_rancher(stage: Stage, version: str = "v2.11.0", fleet: str = FLEET, webh
 
 def start_operation(stage: Stage) -> None:
     """The pod in which Rancher runs Helm, beside a proxy to the API server."""
-    pod = charts.unattended_pod("helm-operation-x")
-    pod["spec"] = {"restartPolicy": "Never", "containers": [
-        {"name": name, "image": "example.test/shell"} for name in ("helm", "proxy")]}
-    stage.create(pod, namespace="cattle-system")
+    pod = operation_pod()
+    pod["metadata"]["name"] = "helm-operation-x"
+    stage.api.send("POST", OPERATION_POD.rpartition("/")[0], pod)
 
 
 def report_operation(stage: Stage, ended: str | None = None, code: int = 1) -> None:
     """The pod is Running even if the container `ended` has: Rancher stops the proxy only after a success."""
-    stage.api.send("PATCH", f"{OPERATION_POD}/status", {"status": {"phase": "Running", "containerStatuses": [
-        {"name": name, "image": "example.test/shell", "ready": name != ended,
-         "state": {"terminated": {"exitCode": code}} if name == ended else {"running": {}}}
-        for name in ("helm", "proxy")]}})
+    started = stage.api.get(OPERATION_POD)["metadata"]["creationTimestamp"]
+    stage.api.send("PATCH", f"{OPERATION_POD}/status", {"status": {
+        "phase": "Running", "containerStatuses": operation_containers(started, ended, code)}})
 
 
 def announce_upgrade(stage: Stage) -> None:
@@ -71,18 +69,20 @@ def announce_upgrade(stage: Stage) -> None:
     stage.api.send("POST", UPGRADES, upgrade)
 
 
-def name_operation(stage: Stage, release: str, version: str) -> None:
-    stage.define(crd("Operation", "catalog.cattle.io"))
-    stage.create(thing("catalog.cattle.io/v1", "Operation", "helm-operation-x", status={
-        "releaseName": release, "namespace": namespace_of(release), "version": version,
-        "podName": "helm-operation-x"}))
+def name_operation(stage: Stage, *releases: tuple[str, str], **more: str) -> str:
+    """Makes the pod's Operation, or makes it anew, and returns its path. `more` is for its status."""
+    provide_kind(stage.api, "Operation", "catalog.cattle.io", "v1")
+    namespace = namespace_of(releases[0][0])
+    made = operation("helm-operation-x", namespace, *releases)
+    made["status"] |= more
+    stage.api.send("DELETE", path := f"/apis/catalog.cattle.io/v1/namespaces/{namespace}/operations")
+    stage.api.send("POST", path, made)
+    return f"{path}/helm-operation-x"
 
 
 def end_operation(stage: Stage) -> None:
     """As if its Helm had been killed just now."""
-    stage.api.send("PATCH", f"{OPERATION_POD}/status", {"status": {"phase": "Running", "containerStatuses": [
-        {"name": "helm", "image": "example.test/shell", "ready": False,
-         "state": {"terminated": {"exitCode": 137, "finishedAt": now()}}}]}})
+    report_operation(stage, ended="helm", code=137)
 
 
 def start_upgrade(stage: Stage, server: Server, text: str | None = None) -> None:

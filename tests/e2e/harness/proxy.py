@@ -73,6 +73,7 @@ class Proxy(Server):
         self.rules: list[Rule] = []
         self.guard = threading.Lock()
         self.clock_ahead = timedelta()  # Clients are told so, and take every object to be that much older.
+        self.field_manager = ""  # Takes the place of Helm's, as in a program that has Helm's library in it.
         self.intercept = self.relay
         self.kubeconfig = folder / "proxied-kubeconfig"
         self.kubeconfig.write_text(json.dumps(plane.config(
@@ -90,6 +91,8 @@ class Proxy(Server):
         return self.rules[-1]
 
     def relay(self, request: Request) -> bool:
+        if self.field_manager:
+            request.path = request.path.replace("fieldManager=helm", f"fieldManager={self.field_manager}")
         url = urllib.parse.urlsplit(request.path)
         call = Call(request.command, url.path, url.query, request.body, request.headers.get("User-Agent", ""))
         with self.guard:

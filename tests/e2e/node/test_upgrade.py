@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from harness.basics import PROGRAM, ROOT, tool, wait_until
-from harness.charts import FLEET, FLEET_RC, WEBHOOK, crd, fleet, pod_template, thing
-from harness.harvester import OPERATION_POD, UPGRADE_SCRIPT, announce_upgrade, release_file, run_rancher
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, fleet, pod_template, thing
+from harness.harvester import OPERATION_POD, UPGRADE_SCRIPT, announce_upgrade, name_operation, release_file, run_rancher
 from harness.node import BUSYBOX, SHARED, add_libraries, add_program
 from harness.user import finish
 from ways import INCIDENT
@@ -129,11 +129,8 @@ def test_a_rancher_operation_whose_helm_is_killed(stage, node, job_image):
     operation["spec"]["volumes"] = [{"name": "chart", "secret": {"secretName": "chart"}}]
     operation["spec"]["containers"][0]["volumeMounts"] = [{"name": "chart", "mountPath": "/chart"}]
     operation["spec"]["containers"].append({"name": "proxy", "image": BUSYBOX})
-    stage.define(crd("Operation", "catalog.cattle.io"))
-    stage.create(operation, thing("catalog.cattle.io/v1", "Operation", "helm-operation-x", status={
-        "action": "upgrade", "chart": "fleet", "version": FLEET, "releaseName": "fleet",
-        "namespace": "cattle-fleet-system", "podName": "helm-operation-x", "podNamespace": "cattle-system"}),
-        namespace="cattle-system")
+    stage.create(operation, namespace="cattle-system")
+    name_operation(stage, ("fleet", FLEET))
     stage.await_stuck_pod(":absent")
     apply = ("apply", "--yes", *INCIDENT, "--only", "fleet", "--settle", "0s")
 

@@ -156,7 +156,6 @@ class Bench:
         stage = self.stage
         good = stage.records("fleet")[-1]["version"]
         harvester.start_operation(stage)
-        harvester.name_operation(stage, "fleet", "")
 
         def abandon() -> None:
             stage.helm("upgrade", "fleet", self.candidates[1], "--wait", "--history-max", 0)
@@ -164,7 +163,7 @@ class Bench:
             stage.forge_status("fleet", newest["version"] - 1, "deployed")
             stage.forge_status("fleet", newest["version"], "pending-upgrade")
             version = newest["chart"]["metadata"]["version"]
-            stage.api.send("PATCH", harvester.OPERATION, {"status": {"version": version}})
+            harvester.name_operation(stage, ("fleet", version))
             harvester.end_operation(stage)
 
         cost = measure(self.user, {
