@@ -10,11 +10,12 @@ from harness.basics import PROGRAM
 from harness.charts import config_map, thing
 from histories.ingredients import MARKER
 from histories.judge import Case, judge, judge_pasted, judge_rollback, judge_second_run, judge_upgrade
+from histories.owners import OWNERS
 from histories.printed import commands_to_paste
 from histories.shrink import shrink
 from histories.state import Record, State, title
 from histories.trial import Problem, Result
-from histories.walks import MOST_MOVES, Walk, generate
+from histories.walks import MOST_MOVES, Walk, generate, generate_owned
 from histories.workers import Workers
 
 # Each of these has gone wrong on Helm 3.
@@ -27,6 +28,7 @@ KNOWN = ["env gadget set pre-hook / install 1; upgrade 2 kill@end; repair hook@p
 def test_no_walk_fails():
     walks = [Walk.parse(helm, each) for each in KNOWN for helm in HELMS]
     walks += [generate(helm, 1, number) for number in range(1, 9) for helm in HELMS]
+    walks += [generate_owned(helm, 1, number, owner) for owner in OWNERS for number, helm in enumerate(HELMS, 1)]
     with Workers(2) as workers:
         results = list(workers.play_all(walks))
     failures = [f"scripts/histories --helm {each.walk.helm} --replay '{each.walk}'\n  {each.problems}"
@@ -34,6 +36,7 @@ def test_no_walk_fails():
     assert not failures, "\n".join(failures)
     tally = sum((each.tally for each in results), collections.Counter())
     assert tally["runs of ours: exit 0, with the objects compared"] and tally["plain rollbacks at the end"]
+    assert tally["deployments by the owner at the end"]
 
 
 def test_walks_are_short_and_can_be_replayed():

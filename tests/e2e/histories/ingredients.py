@@ -1,6 +1,6 @@
 """What the three versions of a walk's chart are made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import yaml
 
@@ -89,17 +89,25 @@ class Recipe:
     names: tuple[str, ...]
     # Ends the name of each object, so that no two walks share one.
     tag: str
+    # An owner's marks: on the chart, and on each object.
+    annotations: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def marked(self, obj: Json) -> Json:
+        return charts.labelled(obj, self.labels) if self.labels else obj
 
     def text(self, name: str, obj: Json) -> str:
         text = obj if isinstance(obj, str) else yaml.dump(obj, width=999)
         return text.replace(NAME, name.partition(":")[0] + self.tag)
 
     def templates(self, version: int) -> list[str]:
-        return [self.text(name, each) for name in self.names for each in find(name).versions[version - 1]]
+        return [self.text(name, self.marked(each)) for name in self.names for each in find(name).versions[version - 1]]
 
     def chart(self, version: int, called: int = 0) -> charts.Chart:
         full = f"{called or version}.0.0"
-        return charts.pack("app", full, [charts.config_map(MARKER, version=full), *self.templates(version)])
+        about = {"annotations": self.annotations} if self.annotations else {}
+        marker = self.marked(charts.config_map(MARKER, version=full))
+        return charts.pack("app", full, [marker, *self.templates(version)], **about)
 
     def by_others(self, part: str) -> list[Json]:
         return [yaml.safe_load(self.text(name, each))

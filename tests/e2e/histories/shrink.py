@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from .trial import Result
-from .walks import Walk
+from .walks import OWNER, Walk
 
 
 def smaller(walk: Walk) -> Iterator[Walk]:
@@ -15,7 +15,7 @@ def smaller(walk: Walk) -> Iterator[Walk]:
         if move.fault:
             yield replace(walk, moves=(*moves[:index], replace(move, fault=""), *moves[index + 1:]))
     for name in walk.ingredients:
-        if name not in needed:
+        if name not in needed and not name.startswith(OWNER):
             yield replace(walk, ingredients=tuple(each for each in walk.ingredients if each != name))
 
 

@@ -18,7 +18,7 @@ from .judge import NO_STATE, Case, Problem, judge, judge_pasted, judge_rollback,
 from .printed import commands_to_paste
 from .site import Site
 from .trap import Trap, cut_power
-from .walks import OURS, Move, Walk
+from .walks import OURS, OWNER, Move, Walk
 
 
 @dataclass
@@ -47,7 +47,7 @@ def values_of(words: list[str], *flags: str) -> list[str]:
 class Trial:
     def __init__(self, user: User, proxy: Proxy, walk: Walk, tag: str) -> None:
         self.user, self.proxy, self.walk, self.result = user, proxy, walk, Result(walk)
-        self.recipe = Recipe(tuple(name for name in walk.ingredients if name != "wait"), tag)
+        self.recipe = Recipe(tuple(name for name in walk.ingredients if not name.startswith(("wait", OWNER))), tag)
         self.site = Site(proxy.api, self.recipe)
         self.charts = user.home / "charts"
         self.state = self.base = NO_STATE
@@ -69,11 +69,14 @@ class Trial:
                         + self.recipe.by_others("patches"):
                     self.site.furnish()
                     self.look()
-            if self.last and self.last.vouches_for_history:
-                self.try_plain_helm()
+            self.end()
             return self.result
         finally:
             self.clear()
+
+    def end(self) -> None:
+        if self.last and self.last.vouches_for_history:
+            self.try_plain_helm()
 
     def prepare(self) -> None:
         self.charts.mkdir()
@@ -139,7 +142,8 @@ class Trial:
 
     def run(self, command: list[object], fault: str = "") -> tuple[Run, str]:
         """Returns the kind of fault too, if it struck."""
-        process = self.user.spawn(command, {"KUBECONFIG": self.proxy.kubeconfig} if fault else {})
+        is_proxied = fault or self.proxy.field_manager
+        process = self.user.spawn(command, {"KUBECONFIG": self.proxy.kubeconfig} if is_proxied else {})
         trap = Trap(fault, process)
         if fault:
             self.proxy.fail(trap.refuses, times=sys.maxsize, status=400)
@@ -156,6 +160,7 @@ class Trial:
         self.result.tally["faults that struck"] += trap.sprung
         self.look()
         shown = " ".join(map(str, command)).replace(str(PROGRAM), PROGRAM.name).replace(f"{self.user.home}/", "")
+        shown = shown.replace(f"{tool('helm3').parent}/", "")
         ending = "killed" if trap.has_killed else f"exit {run.code}"
         self.result.story.append(f"{shown.partition(' --yes')[0]}{f' [{fault}]' * trap.sprung}\n"
                                  f"    {ending}: {self.state.history()}")

@@ -4,9 +4,11 @@ import random
 from dataclasses import dataclass, replace
 
 from .ingredients import CHANGES, CURABLE, SHAPES
+from .owners import OWNERS
 
 MOST_MOVES = 6
 OURS = ("apply", "undo", "repair")
+OWNER = "by:"
 # Each needs this ingredient.
 EDITS = {"delete": "", "note": "", "image": "env", "value-from": "env", "colour": "gadget", "scale": "set",
          "neighbour": "shared"}
@@ -16,8 +18,9 @@ EDITS = {"delete": "", "note": "", "image": "env", "value-from": "env", "colour"
 class Move:
     """As in "upgrade 2 kill@4".
 
-    The verb is Helm's, ours, `edit`, or `paste` for what our last run printed. The fault is hook@pre, hook@post,
-    kill@N for the N-th real write, or kill@end for the moment when the objects are written and the result is not."""
+    The verb is Helm's, ours, `edit`, or `paste` for what our last run printed. An owner's verbs are
+    `deploy` and `retry`. The fault is hook@pre, hook@post, kill@N for the N-th real write, or kill@end for the moment
+    when the objects are written and the result is not."""
 
     verb: str
     argument: str = ""
@@ -41,7 +44,7 @@ class Move:
 @dataclass(frozen=True)
 class Walk:
     helm: str
-    # "wait" is no object: with it, our commands run without --no-wait.
+    # "wait" is no object: with it, our commands run without --no-wait. Nor is "by:" and an owner.
     ingredients: tuple[str, ...]
     moves: tuple[Move, ...]
 
@@ -52,6 +55,9 @@ class Walk:
     def parse(helm: str, text: str) -> "Walk":
         ingredients, _, moves = text.partition("/")
         return Walk(helm, tuple(ingredients.split()), tuple(map(Move.parse, moves.split(";"))))
+
+    def owner(self) -> str:
+        return next((name.removeprefix(OWNER) for name in self.ingredients if name.startswith(OWNER)), "")
 
     def size(self) -> tuple[int, int, int]:
         return len(self.moves), sum(bool(move.fault) for move in self.moves), len(self.ingredients)
@@ -118,6 +124,25 @@ class Dice(random.Random):
         if len(moves) <= MOST_MOVES - 3 and self.random() < (0.7 if last.verb == "apply" else 0.2):
             moves += [last, Move("paste")]
         return [*moves, last]
+
+    def moves_beside_an_owner(self) -> list[Move]:
+        first = Move("deploy", "1")
+        moves = [self.spoilt(first)] if self.random() < 0.15 else [
+            first, self.spoilt(self.move({"deploy 2": 5, "upgrade 2": 1}), early=1, late=6)]
+        repairs = {"repair": 6, "repair all": 1, "repair rollback": 2, "repair finish": 2, "repair unlock": 1}
+        for _ in range(self.randint(0, 2)):
+            move = self.move(repairs | {"retry": 5, "deploy 3": 3})
+            moves.append(self.spoilt(move) if self.random() < 0.85 else move)
+        return [*moves, self.move(repairs)]
+
+
+def generate_owned(helm: str, seed: int, number: int, owner: str) -> Walk:
+    """Any of these charts can follow any other, so the owner's last deployment has no excuse."""
+    dice = Dice(f"{seed} {helm} {number} {owner}")
+    moves, variants = dice.moves_beside_an_owner(), list(OWNERS[owner])
+    names = {"env"} | {name for name in ("gadget", "own-maps") if dice.random() < 0.4} | {
+        move.needs() for move in moves} - {""}
+    return Walk(helm, (OWNER + variants[(number - 1) % len(variants)], *sorted(names)), tuple(moves))
 
 
 def generate(helm: str, seed: int, number: int) -> Walk:

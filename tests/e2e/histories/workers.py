@@ -18,6 +18,7 @@ from harness.user import User
 
 from .ingredients import GADGETS
 from .judge import Problem
+from .owned_trial import OwnedTrial
 from .site import define
 from .trial import Result, Trial
 from .walks import Walk
@@ -43,7 +44,8 @@ def work(tasks: "Queue[tuple[int, Walk]]", results: "Queue[tuple[int, Result]]",
         (user.home / "bin/kubectl").symlink_to(tool("kubectl"))
         define(plane.api, GADGETS)
         for count, (index, walk) in enumerate(until_stopped(tasks, stop)):
-            trial = Trial(user, proxy, walk, f"-w{count:05}")
+            tag = f"-w{count:05}"
+            trial = OwnedTrial(plane, user, proxy, walk, tag) if walk.owner() else Trial(user, proxy, walk, tag)
             try:
                 trial.play()
             except Exception:  # It fails the run, but the other walks are still worth their results.

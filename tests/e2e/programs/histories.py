@@ -8,9 +8,10 @@ import sys
 import textwrap
 
 from differential.catalogue import HELMS
+from histories.owners import OWNERS
 from histories.shrink import shrink
 from histories.trial import Result
-from histories.walks import Walk, generate
+from histories.walks import Walk, generate, generate_owned
 from histories.workers import Workers
 
 
@@ -20,6 +21,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--first", type=int, default=1, metavar="N", help="the number of the first walk")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--helm", choices=HELMS, action="append")
+    parser.add_argument("--owner", choices=OWNERS, help="a controller that deploys the release too")
     parser.add_argument("--workers", type=int, default=3, help="each has a control plane")
     parser.add_argument("--shrink", type=int, default=20, metavar="N", help="tries to shorten each kind of failure")
     parser.add_argument("--replay", action="append", metavar="WALK",
@@ -44,11 +46,19 @@ def tell_shortest(failures: dict[str, list[Result]], workers: Workers, most_trie
             tell(shortest)
 
 
+def walk_named(name: str, helm: str, options: argparse.Namespace) -> Walk:
+    if not name.isdigit():
+        return Walk.parse(helm, name)
+    if options.owner:
+        return generate_owned(helm, options.seed, int(name), options.owner)
+    return generate(helm, options.seed, int(name))
+
+
 def main() -> None:
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     names = options.replay or map(str, range(options.first, options.first + options.walks))
-    walks = [(name, generate(helm, options.seed, int(name)) if name.isdigit() else Walk.parse(helm, name))
+    walks = [(name, walk_named(name, helm, options))
              for name in names for helm in dict.fromkeys(options.helm or HELMS)]
 
     tallies: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
