@@ -1,12 +1,13 @@
 """Rancher, another Helm, and another copy of the tool."""
 
 import time
+from datetime import timedelta
 
 import pytest
 
 from harness.basics import wait_until
-from harness.charts import FLEET, app, crd, deployment, pack, thing
-from harness.harvester import OPERATION_POD, report_operation, start_operation
+from harness.charts import FLEET, app, deployment, hook_job, pack
+from harness.harvester import OPERATION_POD, name_operation, report_operation, start_operation
 from harness.stage import LEASES
 from harness.user import finish
 from ways import APP_2, APP_3, INCIDENT, NOW, Asking, each_way, run_script
@@ -36,6 +37,20 @@ def test_a_young_pending_revision_is_left_to_its_helm(both):
     assert both.ask("apply", "--yes", *APP_2).json["changed"] is False
 
 
+def test_a_helm_whose_hook_still_runs_is_not_taken_for_gone(stage, proxy):
+    stage.install(app(1))
+    stage.kubelet.run("migrate")
+    chart = app(2, hook_job("migrate", "pre-upgrade", "example.test/migrate"))
+    stage.user.spawn(["helm", "upgrade", "app", stage.file_of(chart), "-n", "apps", "--timeout", "1h"])
+    stage.await_stuck_pod("migrate")
+    proxy.clock_ahead = timedelta(minutes=30)
+    repair = ("repair", "app", "--kubeconfig", proxy.kubeconfig)
+
+    assert "helm-pending" in stage.ask(*repair, "--yes", code=4).findings("blocker")
+    assert stage.history() == "1:deployed 2:pending-upgrade"
+    stage.run(*repair, "--dry-run", *NOW)
+
+
 def test_an_operation_pod_blocks_recovery_unless_it_is_for_another_release(stuck):
     script = stuck.run("plan", *APP_2, *NOW, "-o", "script").out
     start_operation(stuck)
@@ -43,14 +58,11 @@ def test_an_operation_pod_blocks_recovery_unless_it_is_for_another_release(stuck
         "helm-pending", "rancher-operation"]
     assert "Rancher is running Helm" in run_script(stuck, script, code=1).err
 
-    stuck.define(crd("Operation", "catalog.cattle.io"))
-    path = "/apis/catalog.cattle.io/v1/namespaces/cattle-system/operations"
-    stuck.api.send("POST", path, thing("catalog.cattle.io/v1", "Operation", "x", status={
-        "podName": "helm-operation-x", "releaseName": "app", "namespace": "apps"}))
+    name_operation(stuck, ("app", "2.0.0"))
     stuck.run("plan", *APP_2, *NOW, code=4)
-    stuck.api.send("PATCH", f"{path}/x", {"status": {"releaseName": "other"}})
+    path = name_operation(stuck, ("other", "2.0.0"))
     stuck.run("plan", *APP_2, *NOW)
-    stuck.api.send("DELETE", f"{path}/x")
+    stuck.api.send("DELETE", path)
     stuck.api.send("PATCH", f"{OPERATION_POD}/status", {"status": {"phase": "Failed"}})
     stuck.run("apply", "--yes", *APP_2, *NOW)
 

@@ -56,6 +56,13 @@ def paste(stage, finding):
     stage.user.call("sh", "-ec", "\n".join(commands_in(finding)))
 
 
+def paste_repair(stage, finding):
+    """Of the commands that a finding offers, the one that repairs the sample app."""
+    lines = [line for line in commands_in(finding) if " repair apps/app" in line]
+    assert lines, finding
+    stage.user.call("sh", "-ec", lines[0] + " --yes")
+
+
 class Asking:
     """An `apply` that has made its plan, and waits for the answer."""
 

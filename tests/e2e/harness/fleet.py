@@ -38,12 +38,14 @@ def made_by(managed_chart: str) -> dict[str, str]:
             "objectset.rio.cattle.io/owner-gvk": "management.cattle.io/v3, Kind=ManagedChart"}
 
 
-def fleet_on(stage: Stage, version: str = VERSIONS[0], proxy: Proxy | None = None) -> "Fleet":
-    """With the CRDs of the real fleet-crd chart where the real data is there, since they drop unknown fields.
-
-    From 0.15 the field manager matters, so the agent needs a proxy of its own."""
+def install_real_crds(stage: Stage) -> None:
+    """Where the real data is there. They drop the fields that Fleet does not know, and cost some seconds."""
     if REAL_CRDS.exists():
         stage.helm("install", "fleet-crd", REAL_CRDS)
+
+
+def fleet_on(stage: Stage, version: str = VERSIONS[0], proxy: Proxy | None = None) -> "Fleet":
+    """From 0.15 the field manager matters, so the agent needs a proxy."""
     fleet = Fleet(stage.plane, stage.user, version)
     if proxy:
         proxy.field_manager, fleet.env = fleet.field_manager, {"KUBECONFIG": proxy.kubeconfig}
