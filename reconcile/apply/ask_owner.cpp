@@ -94,7 +94,7 @@ void resume_owner(const ReleaseFacts& facts, const Services& services, Findings&
   const Status status = release.newest() == nullptr ? Status::unknown : release.newest()->status;
   const bool is_upgraded = status == Status::deployed || status == Status::superseded ||
                            status == Status::pending_upgrade;
-  if (is_upgraded || !owner.uninstalls_failed_release())
+  if (is_upgraded || release.newest() == nullptr || !owner.uninstalls_failed_release())
     return resume_job(services.cluster.api, owner);
   findings.push_back(held_job_finding(facts.id(), owner.ns + "/" + owner.job.name));
 }

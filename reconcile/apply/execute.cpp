@@ -150,10 +150,19 @@ class Run {
 
   void replace(ReleasePlan& release, Plan plan) {
     if (const Finding* blocker = deciding_blocker(plan.findings)) {
-      outcome_.findings = blockers_in(plan.findings);
+      const Findings blockers = blockers_in(plan.findings);
+      append(outcome_.findings, blockers);
       outcome_.retry_can_succeed = !io::is_refusal(blocker->fault);
-      throw io::Error(blocker->fault,
-                      "stopped by " + io::counted(outcome_.findings.size(), "blocker"));
+      throw io::Error(blocker->fault, "stopped by " + io::counted(blockers.size(), "blocker"));
+    }
+    for (const auto& finding : plan.findings) {
+      const auto is_same = [&](const Finding& told) {
+        return told.id == finding.id && told.subject == finding.subject &&
+               told.message == finding.message;
+      };
+      if (finding.severity == Severity::warning &&
+          std::ranges::none_of(prepared_.plan.findings, is_same))
+        outcome_.findings.push_back(finding);
     }
     for (const auto& object : plan.releases.front().changes.removed) {
       if (std::ranges::count(release.changes.removed, object) == 0)
@@ -176,7 +185,7 @@ class Run {
       record_progress();
       outcome_.retry_can_succeed = performer.can_retry_succeed();
       if (error.fault() != io::Fault::failed && outcome_.retry_can_succeed) throw;
-      outcome_.findings = performer.explain_failure();
+      append(outcome_.findings, performer.explain_failure());
       if (const auto left = performer.mark_left(); left && services_.policy.rollback_on_failure)
         append(outcome_.findings, rollback_after_failure(performer.id(), *left, services_, lock_));
       throw;

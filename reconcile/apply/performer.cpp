@@ -81,7 +81,11 @@ void Performer::perform(const Step& step) {
     case Action::copy_record:
     case Action::close_copy:
     case Action::remove_copy: edit_history(step); break;
+    case Action::forget: forget(); break;
     case Action::remove: remove(step.objects); break;
+    case Action::remove_hook:
+    case Action::recreate: clear_away(step.objects); break;
+    case Action::uninstall: uninstall(step); break;
     case Action::rollback:
     case Action::upgrade: run_helm(step); break;
     case Action::restore_settings: restore_settings(); break;
@@ -165,7 +169,7 @@ void Performer::edit_history(const Step& step) {
   } else if (step.action == Action::remove_copy) {
     const Revision open = *seen_.newest();
     write_history(newest - 1,
-                  [&] { return open.number == step.revision && records.remove_copy(id(), open); });
+                  [&] { return open.number == step.revision && records.remove(id(), open); });
   } else {
     write_history(std::max(newest, step.copy.number),
                   [&] { return records.copy_record(id(), step.revision, step.copy).has_value(); });
@@ -212,6 +216,45 @@ void Performer::remove(const Objects& objects) {
     changed_ = true;
     cluster.remove(services_.cluster.api, key, *live, id().ns);
   }
+}
+
+// These very objects. Helm cannot make another of the same name until they are gone.
+void Performer::clear_away(const Objects& objects) {
+  using enum LiveObjects::Dependents;
+  changed_ = true;
+  for (const auto& [key, live] : objects) {
+    services_.cluster.objects.remove(services_.cluster.api, key, live, id().ns,
+                                     key.kind == "StatefulSet" ? keep : remove);
+  }
+  waiter_.await_gone(objects);
+}
+
+// The oldest first, so that a kill leaves the release in the state that it had.
+void Performer::forget() {
+  auto summaries = services_.cluster.history.summarise(id().ns, "name=" + id().name);
+  for (const auto& revision : summaries[id()]) {
+    lock_.require_held();
+    changed_ = true;
+    if (revision.number > seen_.newest()->number ||
+        !services_.cluster.records.forget(id(), revision))
+      throw Error(Fault::busy, "another writer has changed it meanwhile");
+  }
+  seen_ = {.id = id()};
+}
+
+void Performer::uninstall(const Step& step) {
+  const auto helm = services_.helm().start(HelmCall::of(step, id(), services_.policy.timeout), {});
+  changed_ = helm_is_running_ = true;
+  const io::Exit exit = waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched());
+  helm_is_running_ = false;
+  seen_ = services_.cluster.history.read(id());
+  if (exit.succeeded()) return;
+  // So that the next try need not wait for this Helm.
+  if (seen_.newest() != nullptr && seen_.newest()->status == Status::uninstalling) {
+    services_.cluster.records.set_status(id(), *seen_.newest(), Status::uninstalling,
+                                         fmt::format("Uninstall did not finish; {}", failed_by_us));
+  }
+  throw failure_of(exit, name_of(step.action));
 }
 
 void Performer::run_helm(const Step& step) {
@@ -335,6 +378,8 @@ void Performer::restore_settings() {
 }
 
 void Performer::verify() {
+  if (facts_.move == Move::uninstall && facts_.inspection)
+    return waiter_.await_gone(dropped_by(*last_helm_step(plan_.steps), *facts_.inspection));
   const Assessment assessment = classify(facts_.operation, seen_);
   if (assessment.state != State::current) {
     throw Error(Fault::failed, "it is not at its target after all: " + assessment.reason);
@@ -374,6 +419,7 @@ void Performer::verify_objects_of(const Step& step) {
 // What Helm waits for: its objects, and the Jobs among its hooks.
 Objects Performer::watched() const {
   const Step* step = last_helm_step(plan_.steps);
+  if (facts_.move == Move::forget || facts_.move == Move::unlock) return {};
   if (!facts_.inspection || step == nullptr)
     return parse_workloads(facts_.release.newest()->manifest, id().ns);
   Objects objects = facts_.inspection->wanted.objects;

@@ -52,6 +52,9 @@ class Performer {
   void set_status(int number, Status status, const std::string& description);
   void remove(const Objects& objects);
 
+  void clear_away(const Objects& objects);
+  void forget();
+  void uninstall(const Step& step);
   void run_helm(const Step& step);
   io::Exit await(RunningHelm& helm, const Step& step);
   bool is_ours(const Revision& made, const Step& step) const;

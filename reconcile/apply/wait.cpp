@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/json.hpp"
 #include "chartcache/base/signals.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 
@@ -49,7 +50,7 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
                       "It is left running, since killing it would leave a pending revision.");
     }
     if (!stopping && since_look.elapsed() >= look_interval) {
-      report(io::stop_requested() ? "the rollback, which cannot be stopped safely"
+      report(io::stop_requested() ? "Helm, which cannot be stopped safely in this step"
                                   : describe(look(watched)));
       since_look = {};
     }
@@ -58,8 +59,8 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
 
 void Waiter::give_up_on(RunningHelm& helm, OnSignal on_signal) {
   const bool can_stop = on_signal == OnSignal::forward;
-  services_.progress.say(fmt::format("{}: {}", id_.name,
-                                     can_stop ? "asking Helm to stop" : "the rollback is overdue"));
+  services_.progress.say(
+      fmt::format("{}: {}", id_.name, can_stop ? "asking Helm to stop" : "Helm is overdue"));
   if (can_stop) helm.ask_to_stop();
 }
 
@@ -90,6 +91,23 @@ void Waiter::await(const Objects& workloads, io::Duration deadline) {
                                   mask_(describe(readiness))));
     }
     report(describe(readiness));
+  }
+}
+
+void Waiter::await_gone(const Objects& objects) {
+  const io::Stopwatch waiting;
+  for (const auto& [key, deleted] : objects) {
+    for (;; io::pause_for(100ms)) {
+      const auto live = services_.cluster.objects.find(key, deleted, id_.ns);
+      if (!live || (*live)["metadata"]["uid"] != deleted["metadata"]["uid"]) break;
+      if (waiting.elapsed() >= services_.policy.timeout) {
+        throw io::Error(io::Fault::failed,
+                        fmt::format("{} is still there after {}; its finalizers are {}", key.text(),
+                                    io::format_duration(services_.policy.timeout),
+                                    io::to_json((*live)["metadata"]["finalizers"])));
+      }
+      report("the deletion of " + key.text());
+    }
   }
 }
 

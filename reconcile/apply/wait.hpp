@@ -34,6 +34,9 @@ class Waiter {
   void await_ready(const Objects& workloads, io::Time changed_at);
   void await_settled(const Objects& workloads);
 
+  // `objects` are live ones that have been deleted.
+  void await_gone(const Objects& objects);
+
   // Why those of `objects` that are not ready are not: the pods' reasons and last events.
   Findings explain(const Objects& objects);
 

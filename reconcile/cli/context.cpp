@@ -51,6 +51,19 @@ ObjectKey data_object_named(const std::string& text) {
       "For a CRD, use --allow-crd-deletion.");
 }
 
+// [NAMESPACE/]KIND/NAME
+ObjectKey recreatable_named(const std::string& text) {
+  const io::Strings parts = io::split(text, '/');
+  const bool has_namespace = parts.size() == 3 && is_namespace_name(parts.front());
+  if ((parts.size() != 2 && !has_namespace) || std::ranges::count(parts, "") > 0) {
+    throw Error(Fault::usage, fmt::format("--recreate {}: this names no object", text),
+                "Write [NAMESPACE/]KIND/NAME, as in statefulset/db.");
+  }
+  return {.kind = io::lowercase(parts[parts.size() - 2]),
+          .name = parts.back(),
+          .ns = has_namespace ? parts.front() : ""};
+}
+
 Policy policy_of(const Options& options) {
   Policy policy{.wait = !options.no_wait,
                 .allow_downgrade = options.allow_downgrade,
@@ -63,6 +76,7 @@ Policy policy_of(const Options& options) {
                 .skip_hooks = options.skip_hooks};
   for (const auto& name : options.allow_deletion)
     policy.deletable_data.insert(data_object_named(name));
+  for (const auto& name : options.recreate) policy.recreatable.insert(recreatable_named(name));
   policy.timeout = timeout_flag("--timeout", options.timeout, policy.timeout);
   policy.request_timeout =
       timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);

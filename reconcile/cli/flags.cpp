@@ -62,6 +62,7 @@ FlagGroup guards() {
   return {"Safety", {
     {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Let this CRD go, with its objects; repeatable"},
     {"--allow-deletion", &Options::allow_deletion, "KIND/NAME", "Let this claim, volume or namespace go, with its data, as in persistentvolumeclaim/data; repeatable. NAMESPACE/KIND/NAME is for a claim in another namespace than the release's"},
+    {"--recreate", &Options::recreate, "KIND/NAME", "Delete this object just before Helm runs, if a field of it cannot change, as in statefulset/db; repeatable. A StatefulSet's pods and claims stay. Never for an object that holds data"},
     {"--ignore-rejected-writes", &Options::ignore_rejected_writes, "", "Go ahead although the API server's dry run refuses an object. Data stays guarded"},
   }};
 }
@@ -87,9 +88,9 @@ FlagGroup undoing() {
 
 FlagGroup repairing() {
   return {"Repair", {
-    {"--strategy", &Options::strategy, "rollback|finish|unlock", "Go back to the last deployed revision (the default where there is one), deploy the abandoned one, or only mark it as failed"},
+    {"--strategy", &Options::strategy, "rollback|finish|unlock|uninstall|forget", "rollback: go back to the last deployed revision (the default where there is one). finish: deploy the abandoned revision. unlock: only mark it as failed. uninstall: finish an uninstall. forget: let `helm install` start again, if no revision was ever deployed"},
     {"--allow-downgrade", &Options::allow_downgrade, "", "Roll Rancher, Harvester or Longhorn back although the newer version has already run"},
-    {"--skip-hooks", &Options::skip_hooks, "", "Finish although the abandoned revision's hooks do not run"},
+    {"--skip-hooks", &Options::skip_hooks, "", "With finish or uninstall: go on without the chart's hooks"},
   }};
 }
 

@@ -38,7 +38,8 @@ bool is_repeated(std::string_view flag, const Command& command) {
   constexpr std::array never{
       "--yes",    "--dry-run",           "--diff",    "--from-list", "--from-dump",
       "--output", "--detailed-exitcode", "--verbose", "--quiet",     "--request-timeout"};
-  if (std::ranges::count(command.words, flag) > 0) return false;
+  // The command names only the objects that it adds to those of this run.
+  if (flag != "--recreate" && std::ranges::count(command.words, flag) > 0) return false;
   return command.repeats_flags ? std::ranges::count(never, flag) == 0
                                : std::ranges::count(always, flag) > 0;
 }

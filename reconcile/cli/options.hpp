@@ -40,6 +40,7 @@ struct Options {
   bool allow_downgrade = false;
   io::Strings allow_crd_deletion;
   io::Strings allow_deletion;
+  io::Strings recreate;
   bool ignore_rancher = false;
   bool ignore_rejected_writes = false;
   bool reapply = false;

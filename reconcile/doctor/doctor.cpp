@@ -20,6 +20,7 @@
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/not_collected.hpp"
+#include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/rancher/forecast.hpp"
 #include "reconcile/rancher/harvester.hpp"
@@ -251,24 +252,46 @@ class Examination {
   }
 
   SkipReason look_at_releases() {
-    const History::Summaries summaries = history_.summarise("", "");
     ControllerReader controllers(reader_);
     LiveObjects objects(reader_);
-    for (const auto& [id, revisions] : summaries) {
-      if (!is_unfinished(revisions.back().status) || !is_release_name(id.name) ||
-          target_for(id) != nullptr)
-        continue;
-      const Release release = history_.read(id, revisions);
-      add(diagnose_release(release, controllers.read(release), policy_));
-    }
-    history_.for_each_deployed([&](const ReleaseId& id, const Revision& deployed) {
-      // Where a target is already held up, the survey says more.
-      const AssessedRelease* target = target_for(id);
-      if (target == nullptr || target->assessment.state == State::current)
-        add(check_hidden_prerelease(id, deployed));
-      if (has_discovery_) add(check_removed_apis(id, deployed, objects));
+    Attempts attempts;
+    std::map<ReleaseId, Findings> found;
+    bool knows_all = true;
+    history_.for_each("", [&](const Release& release) {
+      knows_all = knows_all && !release.is_from_listing;
+      Findings& findings = found[release.id];
+      attempts.run([&] { look_at_release(release, controllers, objects, findings); });
     });
+    if (knows_all) snapshot_.releases.emplace();
+    for (const auto& [id, findings] : found) {
+      if (knows_all) snapshot_.releases->insert(id);
+      add(findings);
+    }
+    attempts.finish();
     return {};
+  }
+
+  void look_at_release(const Release& release, ControllerReader& controllers, LiveObjects& objects,
+                       Findings& findings) {
+    if (release.newest() == nullptr) return;
+    const auto add = [&](std::optional<Finding> finding) {
+      if (finding) findings.push_back(std::move(*finding));
+    };
+    // Where a target is held up, the survey says more.
+    const AssessedRelease* target = target_for(release.id);
+    const Condition condition = condition_of(release);
+    if (target == nullptr && condition.is_stuck())
+      add(diagnose_stuck_release(release, controllers.read(release), policy_));
+    if (target == nullptr && condition.state == State::missing) add(describe_kept_history(release));
+    if (const Revision* deployed = release.deployed()) {
+      if (target == nullptr || target->assessment.state == State::current)
+        add(check_hidden_prerelease(release.id, *deployed));
+      if (has_discovery_) add(check_removed_apis(release.id, *deployed, objects));
+    }
+    // A live Helm deletes its hooks itself.
+    const bool may_be_at_work = std::ranges::count(findings, io::Fault::busy, &Finding::fault) > 0;
+    if (has_discovery_ && !may_be_at_work && !is_removed(release))
+      add(check_left_hooks(release, objects));
   }
 
   void look_at_fleet() {

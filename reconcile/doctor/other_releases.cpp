@@ -4,33 +4,23 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/state.hpp"
 
 namespace reconcile {
 
-std::vector<Release> read_interrupted_releases(History& history,
-                                               const std::vector<ReleaseId>& except) {
+Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
+                                   const std::vector<ReleaseId>& targets, const Policy& policy) {
   std::vector<ReleaseId> suspects;
   for (const auto& [id, revisions] :
        history.summarise("", "status in (pending-install,pending-upgrade,pending-rollback)")) {
-    if (is_release_name(id.name) && std::ranges::count(except, id) == 0) suspects.push_back(id);
+    if (is_release_name(id.name) && std::ranges::count(targets, id) == 0) suspects.push_back(id);
   }
-  std::vector<Release> releases = history.read(suspects);
-  // An old pending row under a newer revision does no harm.
-  std::erase_if(releases, [](const Release& each) {
-    return each.newest() == nullptr ||
-           (!is_pending(each.newest()->status) && each.open_copies.empty());
-  });
-  return releases;
-}
-
-Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
-                                   const std::vector<ReleaseId>& targets, const Policy& policy) {
   Findings findings;
-  for (const auto& release : read_interrupted_releases(history, targets)) {
-    if (is_pending(release.newest()->status))
-      findings.push_back(pending_finding_for_other(release, controllers.read(release), policy));
+  for (const auto& release : history.read(suspects)) {
+    // An old pending row under a newer revision does no harm.
+    if (condition_of(release).state == State::pending)
+      findings.push_back(stuck_finding_for_other(release, controllers.read(release), policy));
   }
   return findings;
 }

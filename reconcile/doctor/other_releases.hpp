@@ -10,12 +10,8 @@
 
 namespace reconcile {
 
-// In any namespace, those whose newest revision is pending, also if only a working copy is left
-// of a repair that was cut off.
-std::vector<Release> read_interrupted_releases(History& history,
-                                               const std::vector<ReleaseId>& except = {});
-
-// Of those whose writer is gone. Harvester's own releases are among those that get stuck so.
+// The pending ones, as far as the labels tell. Harvester's own releases are among those that get
+// stuck so.
 Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
                                    const std::vector<ReleaseId>& targets, const Policy& policy);
 

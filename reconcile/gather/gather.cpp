@@ -15,6 +15,7 @@
 #include "reconcile/kube/not_collected.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
+#include "reconcile/plan/recreation.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
 #include "reconcile/rancher/operations.hpp"
@@ -40,7 +41,7 @@ io::Strings find_unready_workloads(const ReleaseFacts& facts, const Services& se
     unready = Settling(services.policy.settle)
                   .look(services.cluster.api, services.cluster.objects, workloads, ns);
   io::Strings texts;
-  for (const auto& each : unready) texts.push_back(facts.mask()(each.text()));
+  for (const auto& each : unready) texts.push_back(each.text());
   return texts;
 }
 
@@ -62,8 +63,9 @@ void look_at_kept_settings(ReleaseFacts& facts, Activity& activity, ClusterReade
 
 Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   Activity activity;
-  if_permitted("whether the workloads are ready", facts.findings,
-               [&] { activity.unready_workloads = find_unready_workloads(facts, services); });
+  if (facts.move == Move::upgrade || facts.assessment.state == State::current)
+    if_permitted("whether the workloads are ready", facts.findings,
+                 [&] { activity.unready_workloads = find_unready_workloads(facts, services); });
   if (!facts.denied_permissions.empty()) return activity;
   const Release& release = facts.release;
   if (!rancher::kept_settings_of(release.id).empty())
@@ -86,18 +88,24 @@ class Drafter {
 
   void draft() {
     steps_ = steps_for(facts_, services_.policy);
-    if (facts_.move == Move::stay && facts_.assessment.state != State::current) return;
+    const State state = facts_.assessment.state;
+    if (facts_.move == Move::stay && state != State::current &&
+        (state != State::failed || !facts_.is<Repair>()))
+      return;
     if (input_.chart != nullptr) {
       inspect_upgrade();
     } else if (const Revision* to = facts_.rollback_to()) {
       inspect(*to);
-    } else if (facts_.move == Move::stay && !facts_.release.also_deployed.empty()) {
+    } else if (facts_.move == Move::uninstall) {
+      inspect(Revision{.hooks = facts_.release.last_attempt()->hooks});
+    } else if (state == State::current && !facts_.release.also_deployed.empty()) {
       inspect(*facts_.release.newest());
-    } else if (std::ranges::any_of(steps_, std::mem_fn(&Step::edits_record))) {
-      inspect(std::nullopt);
+    } else {
+      inspect_records_and_hooks();
     }
     facts_.activity = look_at_activity(facts_, services_);
     plan_and_rehearse();
+    plan_recreation();
     complete_rehearsals(facts_, steps_, services_.cluster);
   }
 
@@ -119,10 +127,39 @@ class Drafter {
     return true;
   }
 
+  // Only what the rehearsal has refused is deleted, so a second run deletes nothing.
+  void plan_recreation() {
+    const Step* step = last_helm_step(steps_);
+    if (step == nullptr || !facts_.inspection) return;
+    Inspection& inspection = *facts_.inspection;
+    if (inspection.recreatable.empty()) return;
+    inspection.recreated = find_recreatable(*step, inspection);
+    std::erase_if(inspection.recreated,
+                  [&](const auto& entry) { return !inspection.recreatable.contains(entry.first); });
+    plan_and_rehearse();
+  }
+
+  void inspect_records_and_hooks() {
+    if (facts_.is<Repair>())
+      facts_.inspection = begin_inspection_of_hooks(facts_, services_.cluster.objects);
+    if (facts_.inspection || facts_.move == Move::forget ||
+        std::ranges::any_of(steps_, std::mem_fn(&Step::edits_record)))
+      look_at_cluster();
+  }
+
   void inspect(const std::optional<Revision>& wanted) {
-    Cluster& cluster = services_.cluster;
     facts_.inspection.reset();
-    if (wanted) facts_.inspection = begin_inspection(facts_, *wanted, cluster.objects);
+    if (wanted) {
+      Inspection inspection = begin_inspection(facts_, *wanted, services_.cluster.objects);
+      inspection.recreatable =
+          named_by_recreate(inspection.wanted.objects, facts_.id(), services_.policy);
+      facts_.inspection = std::move(inspection);
+    }
+    look_at_cluster();
+  }
+
+  void look_at_cluster() {
+    Cluster& cluster = services_.cluster;
     facts_.denied_permissions = PermissionCheck(cluster).denied_for(facts_);
     if (facts_.inspection) inspect_objects(facts_, *facts_.inspection, cluster);
     if (facts_.inspection && services_.policy.with_diff) mask_older_values(facts_.inspection->mask);

@@ -9,6 +9,7 @@
 #include "reconcile/kube/dependents.hpp"
 #include "reconcile/kube/dry_run.hpp"
 #include "reconcile/plan/fields.hpp"
+#include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
@@ -16,15 +17,14 @@ namespace {
 
 using io::Value;
 
-// The hooks that a plan's steps could run.
-Objects possible_hooks(const ReleaseFacts& facts, const Inspection& inspection) {
-  if (!facts.runs_hooks()) return {};
-  Objects hooks =
-      inspection.wanted.hook_objects_at(facts.move == Move::upgrade ? "upgrade" : "rollback");
-  if (facts.is<ScriptedUpgrade>())
-    hooks.merge(inspection.manifests.at(facts.release.without_copies().base()->number)
-                    .hook_objects_at("rollback"));
-  return hooks;
+Objects objects_of(const std::vector<Hook>& hooks) {
+  Objects objects;
+  for (const auto& hook : hooks) objects.emplace(hook.key, hook.object);
+  return objects;
+}
+
+IsClusterWide scopes_by(LiveObjects& objects) {
+  return std::bind_front(&LiveObjects::is_cluster_wide, &objects);
 }
 
 class Inspector {
@@ -34,7 +34,9 @@ class Inspector {
         dependents_(cluster.api, cluster.objects) {}
 
   LiveState look(const Inspection& inspection) {
-    Objects may_go = possible_hooks(facts_, inspection);
+    Objects may_go = objects_of(hooks_to_run(facts_, inspection));
+    may_go.merge(objects_of(inspection.next_hooks));
+    may_go.merge(Objects(inspection.recreatable));
     for (const auto& [number, manifest] : inspection.manifests) {
       may_go.merge(without(manifest.objects, inspection.wanted.objects));
       // A script's rollback deletes what only an attempt has.
@@ -111,7 +113,9 @@ Objects unserved(Objects objects, const ReleaseId& id, LiveObjects& cluster) {
 
 void try_hooks(const ReleaseFacts& facts, const Step& step, Rehearsal& rehearsal,
                Cluster& cluster) {
-  for (const auto& hook : facts.hooks_of(step)) {
+  const Objects removed = left_hooks_of(facts).in_the_way;
+  for (auto& hook : facts.hooks_of(step)) {
+    hook.deleted_before = hook.deleted_before || removed.contains(hook.key);
     const auto resource = cluster.objects.resource_of(hook.key, hook.object, facts.id().ns);
     if (!resource || !facts.inspection) continue;
     if (const auto reply = dry_run_hook(cluster.api, *resource, hook,
@@ -126,8 +130,7 @@ void try_hooks(const ReleaseFacts& facts, const Step& step, Rehearsal& rehearsal
 Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects& objects) {
   return io::during(
       fmt::format("the manifest of {}, revision {}", id.text(), revision.number), [&] {
-        return parse_manifest(revision.manifest + revision.hooks, id.ns,
-                              std::bind_front(&LiveObjects::is_cluster_wide, &objects));
+        return parse_manifest(revision.manifest + revision.hooks_text(), id.ns, scopes_by(objects));
       });
 }
 
@@ -139,13 +142,27 @@ Inspection begin_inspection(const ReleaseFacts& facts, const Revision& wanted,
   for (const auto* revisions : {&real.revisions, &real.also_deployed}) {
     for (const auto& revision : *revisions) {
       inspection.manifests[revision.number] = manifest_of(revision, real.id, objects);
-      inspection.mask.add_secrets(inspection.objects_of(revision));
+      inspection.mask.add_objects(inspection.objects_of(revision));
+      inspection.mask.add_objects(objects_of(inspection.manifests[revision.number].hooks));
     }
   }
   inspection.writers = real.recent_writers();
   inspection.mask.add(wanted.values);
-  inspection.mask.add_secrets(inspection.wanted.objects);
-  inspection.mask.add_secrets(possible_hooks(facts, inspection));
+  inspection.mask.add_objects(inspection.wanted.objects);
+  inspection.mask.add_objects(objects_of(inspection.wanted.hooks));
+  if (facts.move != Move::upgrade && facts.move != Move::uninstall)
+    inspection.next_hooks = next_hooks_of(real, scopes_by(objects));
+  return inspection;
+}
+
+std::optional<Inspection> begin_inspection_of_hooks(const ReleaseFacts& facts,
+                                                    LiveObjects& objects) {
+  const Release real = facts.release.without_copies();
+  Inspection inspection{.id = real.id,
+                        .mask = Mask(facts.release),
+                        .next_hooks = next_hooks_of(real, scopes_by(objects))};
+  if (inspection.next_hooks.empty()) return std::nullopt;
+  for (const auto& revision : real.revisions) inspection.manifests[revision.number] = {};
   return inspection;
 }
 
@@ -154,15 +171,15 @@ void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& clust
   Objects secrets;
   for (const auto& [key, live] : inspection.live.objects)
     secrets[key] = key.kind == "Secret" ? live.object : Value();
-  inspection.mask.add_secrets(secrets);
-  if (facts.move == Move::stay) return;
+  inspection.mask.add_objects(secrets);
+  if (!facts.moves_by_helm()) return;
 
   inspection.removed_apis =
       unserved(inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move)),
                facts.id(), cluster.objects);
   inspection.unknown_kinds = unserved(inspection.wanted.objects, facts.id(), cluster.objects);
   inspection.unknown_kinds.merge(
-      unserved(possible_hooks(facts, inspection), facts.id(), cluster.objects));
+      unserved(objects_of(hooks_to_run(facts, inspection)), facts.id(), cluster.objects));
 }
 
 void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {

@@ -15,6 +15,9 @@ Manifest manifest_of(const Revision& revision, const ReleaseId& id, LiveObjects&
 Inspection begin_inspection(const ReleaseFacts& facts, const Revision& wanted,
                             LiveObjects& objects);
 
+// The same where only the records change. Nothing if no hook can have left anything in Helm's way.
+std::optional<Inspection> begin_inspection_of_hooks(const ReleaseFacts& facts,
+                                                    LiveObjects& objects);
 // Fills in `live`, `removed_apis` and `unknown_kinds`.
 void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster);
 

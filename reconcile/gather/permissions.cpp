@@ -3,6 +3,7 @@
 #include <set>
 
 #include "reconcile/kube/lock.hpp"
+#include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/record_copies.hpp"
 #include "reconcile/rancher/fleet_bundles.hpp"
@@ -36,7 +37,8 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
     }
   };
   add(needed, {"create", "update"}, records_in(cluster.history.storage(), ns));
-  if (has_step(put_away_copies(facts.release), Action::remove_copy))
+  if (facts.move == Move::uninstall || facts.move == Move::forget ||
+      has_step(put_away_copies(facts.release), Action::remove_copy))
     add(needed, {"delete"}, records_in(cluster.history.storage(), ns));
   if (facts.owner.job.state == HelmJob::State::waiting ||
       facts.owner.job.state == HelmJob::State::held)
@@ -54,9 +56,9 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   need(without(wanted, inspection.objects_of(*facts.release.without_copies().base())), {"create"});
   for (const auto& [number, manifest] : inspection.manifests)
     need(without(manifest.objects, wanted), {"get", "delete"});
-  if (!facts.runs_hooks()) return needed;
-  const Objects hooks =
-      inspection.wanted.hook_objects_at(facts.move == Move::upgrade ? "upgrade" : "rollback");
+  need(inspection.recreatable, {"create", "delete"});
+  Objects hooks;
+  for (const auto& hook : hooks_to_run(facts, inspection)) hooks[hook.key] = hook.object;
   need(hooks, {"get", "create", "delete"});
   if (helm.major >= 4) need(hooks, {"patch", "list", "watch"});
   return needed;

@@ -6,10 +6,9 @@
 #include <variant>
 
 #include "chartcache/base/unicode.hpp"
-#include "reconcile/doctor/other_releases.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/helm/removed_apis.hpp"
-#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/repair.hpp"
 #include "reconcile/rancher/helm_controller.hpp"
 
@@ -19,7 +18,7 @@ namespace {
 using io::Error;
 using io::Fault;
 
-ReleaseId find_release(const std::string& operand, const Services& services) {
+std::optional<ReleaseId> find_release(const std::string& operand, const Services& services) {
   const io::Strings parts = io::split(operand, '/');
   const std::string& name = parts.back();
   const std::string ns = parts.size() == 2 ? parts.front() : "";
@@ -30,12 +29,7 @@ ReleaseId find_release(const std::string& operand, const Services& services) {
   }
   const auto found = services.cluster.history.summarise(ns, "name=" + name);
   if (found.size() == 1) return found.begin()->first;
-  if (found.empty()) {
-    const Fix advice{"Check the cluster and HELM_DRIVER, and see which releases there are:",
-                     helm_command({"list", "-A", "--deployed", "--failed", "--pending"})};
-    throw Error(Fault::not_found, "there is no release " + operand,
-                advice.text(services.write_command));
-  }
+  if (found.empty()) return std::nullopt;
   io::Strings candidates;
   for (const auto& [id, revisions] : found) candidates.push_back(id.text());
   throw Error(
@@ -55,18 +49,52 @@ void find_old_copies(Release& release, History& history) {
   }
 }
 
-// Rancher's come first, since Fleet's releases need a working Fleet. X-crd comes before X.
-std::vector<Release> read_releases(const io::Strings& operands, const Services& services) {
+bool ends_the_history(std::optional<Strategy> strategy) {
+  return strategy == Strategy::uninstall || strategy == Strategy::forget;
+}
+
+std::set<ReleaseId> find_named(const io::Strings& operands, std::optional<Strategy> strategy,
+                               const Services& services, Findings& findings) {
   std::set<ReleaseId> ids;
-  for (const auto& operand : operands) ids.insert(find_release(operand, services));
-  History& history = services.cluster.history;
-  if (operands.empty()) {
-    for (const auto& release : read_interrupted_releases(history)) ids.insert(release.id);
-    Findings not_ours_to_see;
-    if_permitted("held Jobs", not_ours_to_see, [&] {
-      for (const auto& id : releases_with_held_jobs(services.cluster.api)) ids.insert(id);
-    });
+  for (const auto& operand : operands) {
+    if (const auto id = find_release(operand, services)) {
+      ids.insert(*id);
+    } else if (ends_the_history(strategy)) {
+      findings.push_back({"release-missing", Severity::note, operand, "There is no such release."});
+    } else {
+      const Fix advice{"Check the cluster and HELM_DRIVER, and see which releases there are:",
+                       helm_command({"list", "-A", "--deployed", "--failed", "--pending"})};
+      throw Error(Fault::not_found, "there is no release " + operand,
+                  advice.text(services.write_command));
+    }
   }
+  return ids;
+}
+
+// `findings` gets those that only a person can decide on.
+std::set<ReleaseId> find_interrupted(const Services& services, Findings& findings) {
+  std::set<ReleaseId> ids;
+  ControllerReader controllers(services.cluster.api);
+  services.cluster.history.for_each("", [&](const Release& release) {
+    const Condition condition = condition_of(release);
+    if (condition.blocks_upgrade && !condition.by_default) {
+      findings.push_back(
+          stuck_finding_for_other(release, controllers.read(release), services.policy));
+    } else if (condition.blocks_upgrade || !release.open_copies.empty()) {
+      ids.insert(release.id);
+    }
+  });
+  Findings not_ours_to_see;
+  if_permitted("held Jobs", not_ours_to_see, [&] {
+    for (const auto& id : releases_with_held_jobs(services.cluster.api)) ids.insert(id);
+  });
+  for (auto& finding : findings)
+    finding.severity = ids.empty() ? Severity::blocker : Severity::warning;
+  return ids;
+}
+
+// Rancher's come first, since Fleet's releases need a working Fleet. X-crd comes before X.
+std::vector<Release> read_releases(const std::set<ReleaseId>& ids, History& history) {
   std::vector<Release> releases = history.read(std::vector(ids.begin(), ids.end()));
   std::erase_if(releases, [](const Release& each) { return each.newest() == nullptr; });
   for (auto& release : releases) find_old_copies(release, history);
@@ -85,8 +113,8 @@ struct Candidate {
   ReleaseFacts assess(std::optional<Strategy> strategy, const Policy& policy) const {
     Repair asked = repair;
     asked.strategy = strategy;
-    ReleaseFacts facts{reconcile::assess(choose_repair(asked, release, controllers.owner), release,
-                                         controllers, policy),
+    ReleaseFacts facts{reconcile::assess(choose_repair(asked, release, controllers.owner, policy),
+                                         release, controllers, policy),
                        "repair"};
     if (!controllers.is_complete) {
       facts.findings.push_back({.id = "check-not-run",
@@ -101,20 +129,18 @@ struct Candidate {
   Candidate with_served_apis(LiveObjects& objects, const Objects& coming_crds) const {
     Candidate changed = *this;
     for (auto& revision : changed.release.revisions) {
-      ServedManifest served = reconcile::with_served_apis(revision.manifest, objects, coming_crds);
-      if (served.changes.empty()) continue;
-      revision.manifest = std::move(served.text);
-      changed.repair.rewritten.insert(revision.number);
-      changed.repair.api_changes.merge(served.changes);
+      std::set<std::string> changes = use_served_apis(revision, objects, coming_crds);
+      if (!changes.empty()) changed.repair.rewritten.insert(revision.number);
+      changed.repair.api_changes.merge(changes);
     }
     return changed;
   }
 };
 
-std::vector<Candidate> read_candidates(const io::Strings& operands, const Services& services) {
+std::vector<Candidate> read_candidates(const std::set<ReleaseId>& ids, const Services& services) {
   ControllerReader controllers(services.cluster.api);
   std::vector<Candidate> candidates;
-  for (const auto& release : read_releases(operands, services))
+  for (const auto& release : read_releases(ids, services.cluster.history))
     candidates.emplace_back(release, controllers.read(release));
   return candidates;
 }
@@ -139,7 +165,7 @@ Findings leave_out_busy(std::vector<Candidate>& candidates, const Policy& policy
   for (const auto& each : candidates) {
     if (!is_busy(each)) continue;
     Finding& warning =
-        warnings.emplace_back(pending_finding_for_other(each.release, each.controllers, policy));
+        warnings.emplace_back(stuck_finding_for_other(each.release, each.controllers, policy));
     warning.severity = Severity::warning;
     warning.message += " It is left out.";
   }
@@ -176,8 +202,8 @@ std::variant<Objects, Finding> look_at_apis(Candidate& candidate, std::optional<
 }
 
 // Takes out those that cannot be repaired, and returns their blockers.
-Findings use_served_apis(std::vector<Candidate>& candidates, std::optional<Strategy> strategy,
-                         const Services& services) {
+Findings rewrite_removed_apis(std::vector<Candidate>& candidates, std::optional<Strategy> strategy,
+                              const Services& services) {
   Findings blockers;
   Objects coming_crds;
   std::vector<Candidate> kept;
@@ -200,6 +226,7 @@ Findings use_served_apis(std::vector<Candidate>& candidates, std::optional<Strat
 Fix other_strategies(const Candidate& candidate, const Services& services) {
   Fix commands;
   for (const Strategy strategy : strategies) {
+    if (!why_unfit(strategy, candidate.release).empty()) continue;
     const Plan plan = plan_with({candidate.assess(strategy, services.policy)}, {}, {}, services);
     if (!plan.has_steps() || deciding_blocker(plan.findings) != nullptr) continue;
     commands = commands + Fix{next_command({"repair", candidate.release.id.text(), "--strategy",
@@ -212,9 +239,17 @@ Fix other_strategies(const Candidate& candidate, const Services& services) {
 
 Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> strategy,
                         const Services& services) {
-  std::vector<Candidate> candidates = read_candidates(operands, services);
-  Findings findings = operands.empty() ? leave_out_busy(candidates, services.policy) : Findings();
-  append(findings, use_served_apis(candidates, strategy, services));
+  if (operands.empty() && ends_the_history(strategy)) {
+    throw Error(Fault::usage, "this strategy needs the name of a release",
+                "Name it, as in `repair NAMESPACE/RELEASE`.");
+  }
+  Findings findings;
+  std::vector<Candidate> candidates =
+      read_candidates(operands.empty() ? find_interrupted(services, findings)
+                                       : find_named(operands, strategy, services, findings),
+                      services);
+  if (operands.empty()) append(findings, leave_out_busy(candidates, services.policy));
+  append(findings, rewrite_removed_apis(candidates, strategy, services));
   std::vector<ReleaseFacts> releases;
   for (auto& candidate : candidates) {
     if (candidate.controllers.owner.kind == Owner::Kind::fleet)
@@ -228,7 +263,8 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
   for (const auto& candidate : candidates) {
     const auto refusal = std::ranges::find_if(prepared.plan.findings, [&](const Finding& each) {
       return each.subject == candidate.release.id.text() && each.severity == Severity::blocker &&
-             each.fault == Fault::refused;
+             each.fault == Fault::refused && each.id != "helm-uninstalling" && // These name them.
+             each.id != "release-missing";
     });
     if (refusal != prepared.plan.findings.end())
       refusal->fix = refusal->fix + other_strategies(candidate, services);

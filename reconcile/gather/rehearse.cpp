@@ -23,7 +23,7 @@ auto played_steps(Range& steps) {
   const std::size_t count =
       last == nullptr ? steps.size() : static_cast<std::size_t>(last - steps.data()) + 1;
   return steps | std::views::take(count) | std::views::filter([](const Step& step) {
-           return step.edits_record() || step.runs_helm();
+           return step.edits_record() || step.runs_helm() || step.action == Action::recreate;
          });
 }
 
@@ -36,6 +36,10 @@ class Player {
 
   Rehearsal play(const Step& step) {
     if (step.runs_helm()) return play_helm(step);
+    if (step.action == Action::recreate) {
+      for (const auto& [key, live] : step.objects) show(key, live, {});
+      return {};
+    }
     const int number = step.copy.number != 0 ? step.copy.number : step.revision;
     const io::Value original = record(step.revision);
     io::Value& written = shown_[path_of(number)];
@@ -81,10 +85,12 @@ class Player {
     if (original.is_null()) return;
     shown_[path_of(rollback.copy.number)] = copy_of(original, storage_, rollback.copy);
     stored_ = rehearsal.stored;
-    for (const auto& [key, object] : without(stored_, wanted)) {
-      if (const auto resource = services_.cluster.objects.resource_of(key, object, facts_.id().ns))
-        shown_[resource->path(key.name)] = object;
-    }
+    for (const auto& [key, object] : without(stored_, wanted)) show(key, object, object);
+  }
+
+  void show(const ObjectKey& key, const io::Value& object, const io::Value& shown) {
+    if (const auto resource = services_.cluster.objects.resource_of(key, object, facts_.id().ns))
+      shown_[resource->path(key.name)] = shown;
   }
 
   std::string path_of(int number) const {

@@ -27,13 +27,14 @@ io::Strings dry_run_arguments(const ReleaseId& id) {
 }
 
 HelmCall HelmCall::of(const Step& step, const ReleaseId& id, io::Duration timeout) {
-  return {id, step.action == Action::rollback ? step.revision : 0, step.method, step.runs_hooks,
-          timeout};
+  return {id, step.action, step.revision, step.method, step.runs_hooks, timeout};
 }
 
 io::Strings arguments_of(const HelmCall& call) {
   io::Strings arguments;
-  if (call.rollback_to != 0) {
+  if (call.action == Action::uninstall) {
+    arguments = {"uninstall", call.id.name, "--namespace", call.id.ns};
+  } else if (call.action == Action::rollback) {
     // Without --wait: a rollback cannot be stopped without leaving it pending, so it must be short.
     arguments = {"rollback", call.id.name, std::to_string(call.rollback_to), "--namespace",
                  call.id.ns};
@@ -45,12 +46,14 @@ io::Strings arguments_of(const HelmCall& call) {
                        : io::Strings{"--reset-then-reuse-values"});
     if (call.wait) arguments.emplace_back("--wait");
   }
+  add(arguments, {"--timeout", io::format_duration(call.timeout)});
+  if (!call.runs_hooks) arguments.emplace_back("--no-hooks");
+  if (call.action == Action::uninstall) return arguments;
   // With any other limit, Helm deletes old release records.
-  add(arguments, {"--timeout", io::format_duration(call.timeout), "--history-max", "0"});
+  add(arguments, {"--history-max", "0"});
   // Else one hand-edited field stops Helm 4 halfway.
   if (call.method == ApplyMethod::server_side) arguments.emplace_back("--force-conflicts");
   if (call.method == ApplyMethod::client_side_forced) arguments.emplace_back("--server-side=false");
-  if (!call.runs_hooks) arguments.emplace_back("--no-hooks");
   if (call.mark) add(arguments, {"--labels", call.mark->labels()});
   return arguments;
 }

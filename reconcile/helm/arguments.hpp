@@ -24,10 +24,11 @@ struct HelmVersion {
 
 enum class ValuesFrom { standard_input, helm_itself };
 
-// One upgrade or rollback.
+// One upgrade, rollback or uninstall.
 struct HelmCall {
   ReleaseId id;
-  int rollback_to = 0; // 0 for an upgrade.
+  Action action = Action::upgrade;
+  int rollback_to = 0;
   ApplyMethod method = ApplyMethod::client_side;
   bool runs_hooks = true;
   io::Duration timeout;

@@ -31,10 +31,7 @@ bool is_attempt(const Revision& revision) {
 // Whether it can have left nothing in the cluster that one of `kept` has not.
 bool adds_nothing(const Revision& attempt, const std::vector<Revision>& kept) {
   return kept.size() >= newest_attempts_kept &&
-         std::ranges::any_of(kept, [&](const Revision& other) {
-           return other.manifest == attempt.manifest && other.hooks == attempt.hooks &&
-                  other.values == attempt.values;
-         });
+         std::ranges::any_of(kept, std::bind_front(have_same_content, std::cref(attempt)));
 }
 
 // Nothing for a copy that someone kept under another name, which is not part of the history.
@@ -129,19 +126,22 @@ History::Summaries History::summarise(const std::string& ns, const std::string& 
   return summaries;
 }
 
-void History::for_each_deployed(
-    const std::function<void(const ReleaseId&, const Revision&)>& visit) {
+void History::for_each(const std::string& ns, const std::function<void(Release)>& visit) {
+  Summaries summaries = summarise(ns, "");
+  std::erase_if(summaries, [](const auto& entry) { return !is_release_name(entry.first.name); });
+  // Most releases are at rest, and one list has all that they need.
   const Selection selection{.labels = "owner=helm,status=deployed",
                             .page_size = whole_records_per_page};
-  reader_.for_each(records_in(storage_, ""), selection, [&](const io::Value& object) {
-    const Revision revision = decode_record(object, storage_);
-    if (const auto id = release_of(object, revision.number)) visit(*id, revision);
+  reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& object) {
+    const int number = summarise_record(object).number;
+    const auto found = summaries.find(release_of(object, number).value_or(ReleaseId()));
+    if (found == summaries.end()) return;
+    Whole at_hand{{{found->first, number}, decode_record(object, storage_)}};
+    visit(read(found->first, found->second, at_hand));
+    summaries.erase(found);
   });
-}
-
-Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries) {
   Whole none;
-  return read(id, summaries, none);
+  for (const auto& [id, revisions] : summaries) visit(read(id, revisions, none));
 }
 
 Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand) {
@@ -170,6 +170,12 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
   std::ranges::reverse(release.revisions);
   find_open_copies(release, summaries);
   release.seen_at = reader_.now();
+  release.is_in_config_maps = storage_ == Storage::config_map;
+  // A dump may show no time that is later than its records. Then their age is not known.
+  for (auto& revision : release.revisions) {
+    if (!reader_.knows_time() && revision.since() >= release.seen_at)
+      revision.created = revision.written = std::nullopt;
+  }
   release.is_from_listing =
       release.newest() != nullptr && release.newest()->labels.has(mirrored_label);
   return release;

@@ -23,15 +23,13 @@ class History {
   // In the order of `ids`. A release that does not exist has no revisions.
   std::vector<Release> read(const std::vector<ReleaseId>& ids);
   Release read(const ReleaseId& id);
-  // Where its summaries are at hand.
-  Release read(const ReleaseId& id, const std::vector<Revision>& summaries);
   std::optional<Revision> read_revision(const ReleaseId& id, int number);
 
   // The records that match a label selector, in one namespace or, for an empty one, in all.
   Summaries summarise(const std::string& ns, const std::string& selector);
 
-  // Every revision that is labelled as deployed, whole, in all namespaces.
-  void for_each_deployed(const std::function<void(const ReleaseId&, const Revision&)>& visit);
+  // Every release of one namespace or, for an empty one, of all. They come in no order.
+  void for_each(const std::string& ns, const std::function<void(Release)>& visit);
 
  private:
   using Whole = std::map<std::pair<ReleaseId, int>, Revision>;

@@ -44,11 +44,22 @@ std::optional<Revision> HistoryWriter::close_copy(const ReleaseId& id, const Rev
   });
 }
 
-bool HistoryWriter::remove_copy(const ReleaseId& id, const Revision& open) {
-  const std::string path = records_in(storage_, id.ns).path(record_name(id.name, open.number));
+bool HistoryWriter::remove(const ReleaseId& id, const Revision& revision) {
+  const std::string path = records_in(storage_, id.ns).path(record_name(id.name, revision.number));
   io::Value options;
-  options.edit("preconditions").edit("resourceVersion") = open.resource_version;
+  options.edit("preconditions").edit("resourceVersion") = revision.resource_version;
   return api_.write("DELETE", path, options, path, std::mem_fn(&io::Value::is_null)).has_value();
+}
+
+bool HistoryWriter::forget(const ReleaseId& id, const Revision& revision) {
+  const Resource records = records_in(storage_, id.ns);
+  const auto found = api_.get(records, record_name(id.name, revision.number));
+  if (!found) return false;
+  const io::Value copy = forgotten_copy_of(*found);
+  const auto exists = [](const io::Value& now) { return !now.is_null(); };
+  return api_.write("POST", records.path(), copy, records.path(copy["metadata"]["name"].text()),
+                    exists) &&
+         remove(id, revision);
 }
 
 std::optional<Revision> HistoryWriter::update(const ReleaseId& id, const Revision& revision,

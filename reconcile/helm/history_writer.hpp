@@ -26,7 +26,9 @@ class HistoryWriter {
   std::optional<Revision> close_copy(const ReleaseId& id, const Revision& open, int original,
                                      const RecordCopy& copy);
   // False if another has changed it since it was read.
-  bool remove_copy(const ReleaseId& id, const Revision& open);
+  bool remove(const ReleaseId& id, const Revision& revision);
+  // The same, but it first stores a copy that Helm does not see.
+  bool forget(const ReleaseId& id, const Revision& revision);
 
  private:
   std::optional<Revision> update(const ReleaseId& id, const Revision& revision,

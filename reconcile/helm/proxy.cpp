@@ -50,7 +50,8 @@ RehearsalProxy::Response RehearsalProxy::answer(const Request& request) {
     case ProxyRoute::Kind::dry_run:
       return is_record(route, request) ? write_record(route, request)
                                        : write_object(route, request);
-    case ProxyRoute::Kind::deletion: return note_deletion(route);
+    case ProxyRoute::Kind::deletion:
+      return is_record(route, request) ? status_answer(200, "") : note_deletion(route);
     case ProxyRoute::Kind::refused: break;
   }
   return status_answer(405, "MethodNotAllowed", "a rehearsal does not pass on this request");
@@ -118,6 +119,7 @@ RehearsalProxy::Response RehearsalProxy::write_record(const ProxyRoute& route,
 
 RehearsalProxy::Response RehearsalProxy::write_object(const ProxyRoute& route,
                                                       const Request& request) {
+  if (auto answer = create_again(route, request)) return std::move(*answer);
   const auto before = last_read_.find(route.path());
   const std::string& known = before == last_read_.end() ? request.body : before->second;
   Reply reply = try_write(route, request);
@@ -128,6 +130,24 @@ RehearsalProxy::Response RehearsalProxy::write_object(const ProxyRoute& route,
   }
   const io::Value& stored = result_.stored[key_at(route, reply.body)] = reply.body;
   return {reply.status, json_type, io::to_json(stored)};
+}
+
+// For an object that an earlier step deletes. The server still has it, but it validates a new
+// object before it finds that the name is taken.
+std::optional<RehearsalProxy::Response> RehearsalProxy::create_again(const ProxyRoute& route,
+                                                                     const Request& request) {
+  const io::Value object = io::parse_json(request.body);
+  const auto found = shown_.find(route.resource.path(object["metadata"]["name"].text()));
+  if (found == shown_.end() || !found->second.is_null()) return std::nullopt;
+  const Request creation{.method = "POST", .content_type = json_type, .body = request.body};
+  const Reply reply = try_write(route_of("POST", route.resource.path(), ""), creation);
+  if (reply.is_conflict() || io::contains(reply.message(), "is already allocated") ||
+      !is_refused(api_, reply)) {
+    result_.stored[key_at(route, object)] = object;
+  } else {
+    result_.rejected.push_back({key_at(route, object), reply.status, reply.message()});
+  }
+  return Response{200, json_type, request.body};
 }
 
 RehearsalProxy::Response RehearsalProxy::note_deletion(const ProxyRoute& route) {
@@ -158,7 +178,7 @@ bool RehearsalProxy::is_record(const ProxyRoute& route, const Request& request) 
       (resource.plural != "secrets" && resource.plural != "configmaps"))
     return false;
   // Helm sends a chart's objects as JSON, and may send its records as protobuf.
-  if (io::contains(request.content_type, "protobuf")) return true;
+  if (route.name.empty() && io::contains(request.content_type, "protobuf")) return true;
   const std::string name =
       route.name.empty() ? io::parse_json(request.body)["metadata"]["name"].text() : route.name;
   return name.starts_with("sh.helm.release.v1." + id_.name + ".v");

@@ -9,6 +9,7 @@
 #include "reconcile/kube/api.hpp"
 #include "reconcile/model/rehearsal.hpp"
 #include "reconcile/model/release.hpp"
+#include <optional>
 
 namespace reconcile {
 
@@ -35,6 +36,7 @@ class RehearsalProxy {
                                std::string_view list) const;
   Response write_record(const ProxyRoute& route, const Request& request);
   Response write_object(const ProxyRoute& route, const Request& request);
+  std::optional<Response> create_again(const ProxyRoute& route, const Request& request);
   Response note_deletion(const ProxyRoute& route);
   Reply try_write(const ProxyRoute& route, const Request& request);
   bool is_record(const ProxyRoute& route, const Request& request) const;

@@ -66,6 +66,16 @@ CopyState copy_state_of(int number, const io::Value& labels) {
   return CopyState::none;
 }
 
+io::Value with_manifests(const io::Value& stored, const std::vector<StoredHook>& hooks) {
+  io::Value changed = io::Value::list();
+  for (std::size_t i = 0; i < std::min(hooks.size(), stored.items().size()); ++i) {
+    io::Value hook = stored.items()[i];
+    hook.edit("manifest") = hooks[i].manifest;
+    if (!hooks[i].manifest.empty()) changed.append(std::move(hook));
+  }
+  return changed;
+}
+
 } // namespace
 
 Storage storage_from(const io::Environment& environment) {
@@ -116,11 +126,8 @@ void read_payload(const io::Value& payload, Revision& revision) {
   revision.began = payload["info"]["last_deployed"].text();
   if (revision.description == working_copy_description) revision.copy = CopyState::open;
   revision.manifest = payload["manifest"].text();
-  for (const auto& hook : payload["hooks"].items()) {
-    revision.hooks += "\n---\n" + hook["manifest"].text() + "\n";
-    if (hook["last_run"]["phase"].text() == "Running")
-      revision.started_hook = hook["manifest"].text();
-  }
+  for (const auto& hook : payload["hooks"].items())
+    revision.hooks.push_back({hook["manifest"].text(), hook["last_run"]["phase"].text()});
   revision.values = payload["config"].is_map() ? payload["config"] : io::Value::map();
   revision.chart_defaults = payload["chart"]["values"];
   revision.chart_annotations = chart["annotations"];
@@ -146,6 +153,7 @@ io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& co
   io::Value payload = parse_payload(unpack(object, storage));
   payload.edit("version") = copy.number;
   payload.edit("manifest") = copy.manifest;
+  if (!copy.hooks.empty()) payload.edit("hooks") = with_manifests(payload["hooks"], copy.hooks);
   payload.edit("info").edit("status") = name_of(copy.status);
   payload.edit("info").edit("description") = copy.description;
 
@@ -161,6 +169,19 @@ io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& co
   if (object.has("type")) record.append("type", object["type"]);
   record.edit("data").edit("release") = encode_payload(payload, storage);
   return record;
+}
+
+io::Value forgotten_copy_of(const io::Value& object) {
+  const io::Value& metadata = object["metadata"];
+  io::Value labels = metadata["labels"];
+  labels.edit("owner") = "helm-reconcile";
+  labels.edit("helm-reconcile/forgotten") = "1"; // The format.
+  // A later first install may be forgotten too.
+  const std::string name =
+      fmt::format("helm-reconcile.forgotten.{}.v{}.{}", labels["name"].text(),
+                  labels["version"].text(), metadata["uid"].text().substr(0, 8));
+  return io::Value::map({{"metadata", io::Value::map({{"name", name}, {"labels", labels}})},
+                         {"data", object["data"]}});
 }
 
 } // namespace reconcile

@@ -37,4 +37,7 @@ io::Value with_status(io::Value object, Storage storage, Status status,
 // A new record with the same chart, values and labels.
 io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& copy);
 
+// The same data, under a name and labels that Helm does not look for.
+io::Value forgotten_copy_of(const io::Value& object);
+
 } // namespace reconcile

@@ -9,21 +9,17 @@
 
 namespace reconcile {
 
-// A stored manifest, with each object in an API version that the cluster serves.
-struct ServedManifest {
-  std::string text;
-  std::set<std::string> changes; // As "PodDisruptionBudget in policy/v1beta1 is now in policy/v1".
-};
-
-// The kinds of `coming_crds` count as served. Throws Fault::connection while discovery is
-// incomplete for one of its groups.
-ServedManifest with_served_apis(const std::string& manifest, LiveObjects& objects,
-                                const Objects& coming_crds = {});
+// Puts each object of the revision into an API version that the cluster serves, in memory. Returns
+// the changes, as "PodDisruptionBudget in policy/v1beta1 is now in policy/v1". The kinds of
+// `coming_crds` count as served. Throws Fault::connection while discovery is incomplete for one of
+// its groups.
+std::set<std::string> use_served_apis(Revision& revision, LiveObjects& objects,
+                                      const Objects& coming_crds = {});
 
 // `api-removed`
 Finding removed_apis_finding(const ReleaseId& id, const std::string& evidence);
 // The same as a warning, before anyone tries an upgrade. A note if discovery cannot tell.
-std::optional<Finding> check_removed_apis(const ReleaseId& id, const Revision& deployed,
+std::optional<Finding> check_removed_apis(const ReleaseId& id, Revision deployed,
                                           LiveObjects& objects);
 
 } // namespace reconcile

@@ -77,12 +77,12 @@ void LiveObjects::create(Api& writer, const ObjectKey& key, io::Value object,
 }
 
 void LiveObjects::remove(Api& writer, const ObjectKey& key, const io::Value& live,
-                         const std::string& release_namespace) {
+                         const std::string& release_namespace, Dependents dependents) {
   const auto resource = resource_of(key, live, release_namespace);
   if (!resource) return;
-  const io::Value options =
-      io::Value::map({{"propagationPolicy", "Background"},
-                      {"preconditions", io::Value::map({{"uid", live["metadata"]["uid"]}})}});
+  const io::Value options = io::Value::map(
+      {{"propagationPolicy", dependents == Dependents::keep ? "Orphan" : "Background"},
+       {"preconditions", io::Value::map({{"uid", live["metadata"]["uid"]}})}});
   const std::string path = resource->path(key.name);
   writer.write("DELETE", path, options, path, [&](const io::Value& now) {
     return now["metadata"]["uid"] != live["metadata"]["uid"] || is_terminating(now);

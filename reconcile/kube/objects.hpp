@@ -34,8 +34,9 @@ class LiveObjects {
   // As Helm would for this release. It is no fault if the object exists by now.
   void create(Api& writer, const ObjectKey& key, io::Value object, const ReleaseId& release);
   // Deletes this very object, and no other that has taken its name since.
+  enum class Dependents { remove, keep };
   void remove(Api& writer, const ObjectKey& key, const io::Value& live,
-              const std::string& release_namespace);
+              const std::string& release_namespace, Dependents dependents = Dependents::remove);
 
   // The UIDs of a live CRD's objects, in all namespaces; nothing if they cannot be listed.
   std::optional<std::set<std::string>> instances_of(const io::Value& crd);

@@ -53,6 +53,8 @@ class ClusterReader {
   virtual std::string kubernetes_version() = 0;
   // The cluster's clock at the last read.
   virtual io::Time now() const = 0;
+  // False where now() is only the last time that some object shows.
+  virtual bool knows_time() const { return true; }
   // A reader of the same cluster for another thread; null where that would gain nothing.
   virtual std::unique_ptr<ClusterReader> another() const { return nullptr; }
 

@@ -61,6 +61,13 @@ bool has_condition(const Value& object, std::string_view type) {
   });
 }
 
+bool is_running_task(const Value& live) {
+  const std::string& kind = live["kind"].text();
+  const std::string& phase = live["status"]["phase"].text();
+  if (kind == "Pod") return phase != "Succeeded" && phase != "Failed";
+  return kind == "Job" && !has_condition(live, "Complete") && !has_condition(live, "Failed");
+}
+
 std::optional<std::string> unreadiness_of(const Value& workload) {
   const std::string& kind = workload["kind"].text();
   const Value& status = workload["status"];

@@ -12,6 +12,9 @@ namespace reconcile {
 // Whether its status has this condition as True.
 bool has_condition(const io::Value& object, std::string_view type);
 
+// Whether it is a Job or a pod that has not ended.
+bool is_running_task(const io::Value& live);
+
 // What a live workload, Job, claim or Service is still waiting for, if anything.
 // Stricter than Helm 3, which calls a Deployment ready while its only pod is not.
 std::optional<std::string> unreadiness_of(const io::Value& workload);

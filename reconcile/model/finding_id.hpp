@@ -23,11 +23,14 @@ class FindingId {
       "harvester-wait-managed-chart", "harvester-wait-plan", "harvester-wait-rollout",
       "helm-corrupt", "helm-error", "helm-failed", "helm-missing", "helm-no-deployed",
       "helm-pending", "helm-two-deployed", "helm-uninstalling", "hidden-prerelease", "hook-failed",
-      "hooks-skipped", "image-pull", "init-not-finished", "job-held", "kind-unknown",
+      "hook-left-over", "hooks-skipped",
+      "image-pull", "init-not-finished", "job-held", "kind-unknown",
       "kube-version", "kubekey-kubernetes-unsupported", "kubekey-same-version",
       "kubekey-unknown-version", "kubekey-unsupported-plan", "kubekey-version-prefix", "lock-held",
       "managed-chart-left-over", "managed-chart-not-ready", "mount-failed", "nfs-malformed-server",
-      "node-not-ready", "number-altered", "object-differs", "object-moved", "object-terminating",
+      "name-in-use", "node-not-ready",
+      "number-altered", "object-differs", "object-moved", "object-recreated",
+      "object-terminating",
       "orphan-kept", "owner-forbids", "owner-gave-up", "owner-may-undo", "ownership-conflict",
       "permission-denied", "pod-not-created", "pod-not-ready", "pod-terminating",
       "pod-unschedulable", "probe-failed", "pvc-unbound", "rancher-index-stale",
@@ -38,7 +41,7 @@ class FindingId {
       "rollback-failed", "rolled-back", "sandbox-failed", "stale-image", "sudo-requiretty",
       "system-chart-behind", "target-mismatch", "undo-skipped", "upgrade-failed", "upgrade-path",
       "upgrade-phase", "upgrade-refused", "version-unordered", "webhook-no-endpoints",
-      "webhook-unreachable", "workload-not-ready", "write-rejected",
+      "webhook-unreachable", "workload-not-ready", "write-rejected", "wrong-strategy",
   });
   // clang-format on
 

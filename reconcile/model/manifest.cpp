@@ -34,17 +34,6 @@ std::vector<io::Value> objects_in(io::Value document) {
   return objects;
 }
 
-// Helm reads these annotations on a whole document, and never on the items of a list.
-Hook hook_settings_of(const io::Value& document) {
-  const io::Strings policies = annotation_words(document, "helm.sh/hook-delete-policy");
-  const auto has = [&](const char* policy) { return std::ranges::count(policies, policy) > 0; };
-  const bool is_crd = document["kind"].text() == "CustomResourceDefinition"; // Helm spares these.
-  return {.events = annotation_words(document, "helm.sh/hook"),
-          .deleted_before = !is_crd && (policies.empty() || has("before-hook-creation")),
-          .deleted_after = !is_crd && has("hook-succeeded"),
-          .deleted_on_failure = !is_crd && has("hook-failed")};
-}
-
 // Most of a CRD chart is text in which "Deployment" occurs, but never as the whole of a kind.
 bool may_hold_workload(std::string_view document) {
   for (auto at = document.find("kind"); at != std::string_view::npos;
@@ -59,7 +48,32 @@ bool may_hold_workload(std::string_view document) {
   return false;
 }
 
+// By the container's place, so that the old and the new image can be paired.
+void collect_images(const io::Value& value, const std::string& place,
+                    std::map<std::string, std::string>& images) {
+  for (const auto& [key, member] : value.members()) {
+    if (key != "containers" && key != "initContainers") {
+      collect_images(member, place, images);
+      continue;
+    }
+    for (const auto& container : member.items()) {
+      images[place + "/" + container["name"].text()] = container["image"].text();
+    }
+  }
+}
+
 } // namespace
+
+// Helm reads these annotations on a whole document, and never on the items of a list.
+Hook hook_settings_of(const io::Value& document) {
+  const io::Strings policies = annotation_words(document, "helm.sh/hook-delete-policy");
+  const auto has = [&](const char* policy) { return std::ranges::count(policies, policy) > 0; };
+  const bool is_crd = document["kind"].text() == "CustomResourceDefinition"; // Helm spares these.
+  return {.events = annotation_words(document, "helm.sh/hook"),
+          .deleted_before = !is_crd && (policies.empty() || has("before-hook-creation")),
+          .deleted_after = !is_crd && has("hook-succeeded"),
+          .deleted_on_failure = !is_crd && has("hook-failed")};
+}
 
 ObjectKey key_of(const io::Value& object) {
   const io::Strings api = io::split(object["apiVersion"].text(), '/');
@@ -138,6 +152,14 @@ Objects parse_workloads(std::string_view text, const std::string& release_namesp
   }
   std::erase_if(workloads, [](const auto& entry) { return !entry.first.runs_pods(); });
   return workloads;
+}
+
+std::map<std::string, std::string> images_in(const Objects& objects) {
+  std::map<std::string, std::string> images;
+  for (const auto& [key, object] : objects) {
+    if (!key.is_crd()) collect_images(object, key.text(), images);
+  }
+  return images;
 }
 
 Objects without(const Objects& these, const Objects& those) {

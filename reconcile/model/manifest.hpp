@@ -43,9 +43,12 @@ struct Hook {
   bool deleted_after = false;
   bool deleted_on_failure = false;
 
-  // `action` is "install", "upgrade" or "rollback".
+  // `action` is "install", "upgrade", "rollback" or "delete".
   bool runs_at(const std::string& action) const;
 };
+
+// What an object's annotations say of it as a hook. It has no events if it is none.
+Hook hook_settings_of(const io::Value& object);
 
 // What a chart rendered to.
 struct Manifest {
@@ -65,6 +68,9 @@ Manifest parse_manifest(std::string_view text, const std::string& release_namesp
                         const IsClusterWide& is_cluster_wide = {});
 // Only its objects that run pods, without the cost of parsing the rest.
 Objects parse_workloads(std::string_view text, const std::string& release_namespace);
+
+// By object and container.
+std::map<std::string, std::string> images_in(const Objects& objects);
 
 // The objects of `these` that `those` lacks.
 Objects without(const Objects& these, const Objects& those);

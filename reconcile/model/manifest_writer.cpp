@@ -8,22 +8,29 @@
 
 namespace reconcile {
 
+namespace {
+
+std::string write_document(const ObjectKey& key, const io::Value& document) {
+  const std::string written = io::to_yaml(document);
+  // yaml-cpp replaces what it takes for no character.
+  if (io::parse_yaml(written) != document)
+    throw io::Error(io::Fault::refused, key.text() + " has text that cannot be copied unchanged",
+                    "Report this as a bug, with the name of the chart.");
+  return "---\n" + written;
+}
+
+} // namespace
+
 std::string write_manifest(const Objects& objects) {
   std::string text;
   for (const auto& [key, object] : objects) {
     // It came from a list, in which Helm ignores that annotation.
     const bool looks_like_hook = object["metadata"]["annotations"].has("helm.sh/hook");
-    const io::Value document =
-        looks_like_hook
-            ? io::Value::map(
-                  {{"apiVersion", "v1"}, {"kind", "List"}, {"items", io::Value::list({object})}})
-            : object;
-    const std::string written = io::to_yaml(document);
-    // yaml-cpp replaces what it takes for no character.
-    if (io::parse_yaml(written) != document)
-      throw io::Error(io::Fault::refused, key.text() + " has text that cannot be copied unchanged",
-                      "Report this as a bug, with the name of the chart.");
-    text += "---\n" + written;
+    text +=
+        write_document(key, looks_like_hook ? io::Value::map({{"apiVersion", "v1"},
+                                                              {"kind", "List"},
+                                                              {"items", io::Value::list({object})}})
+                                            : object);
   }
   return text;
 }
@@ -55,6 +62,17 @@ std::string with_api_versions(std::string_view manifest, const ApiVersionFor& ap
     text += after == before ? std::string(document) : write_manifest(after);
   }
   return text;
+}
+
+std::string hook_with_api_versions(std::string_view hook, const ApiVersionFor& api_version_for) {
+  const auto documents = io::parse_yaml_documents(hook, io::YamlRules::helm);
+  io::Value document = documents.size() == 1 ? documents.front() : io::Value();
+  const std::string stored = document["apiVersion"].text();
+  if (document["items"].is_list() || stored.empty()) return std::string(hook);
+  const std::string served = api_version_for(stored, document["kind"].text());
+  if (served == stored) return std::string(hook);
+  document.edit("apiVersion") = served;
+  return served.empty() ? "" : write_document(key_of(document), document);
 }
 
 } // namespace reconcile

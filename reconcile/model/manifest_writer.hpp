@@ -21,4 +21,7 @@ using ApiVersionFor =
 // Only the documents that change are written again. The others keep their bytes.
 std::string with_api_versions(std::string_view manifest, const ApiVersionFor& api_version_for);
 
+// The same for the manifest of one hook.
+std::string hook_with_api_versions(std::string_view hook, const ApiVersionFor& api_version_for);
+
 } // namespace reconcile

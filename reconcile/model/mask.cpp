@@ -15,6 +15,7 @@ namespace {
 // A shorter value is hidden only where it stands as a word, or "a" would blot out every line.
 constexpr std::size_t shortest_hidden_anywhere = 6;
 constexpr std::size_t longest_message = 2000;
+constexpr std::size_t longest_name = 400;
 // Twice, as for a registry's password in a Secret.
 constexpr int base64_layers = 2;
 
@@ -48,24 +49,44 @@ bool stands_alone(std::string_view text, std::size_t start, std::size_t end) {
          (end == text.size() || !io::is_alnum(text[end]));
 }
 
+using Names = std::set<std::string, std::less<>>;
+
+// Whether these bytes of `text` are a part of one of `names`, which stands there as a word.
+bool is_in_a_name(std::string_view text, std::size_t begin, std::size_t end, const Names& names) {
+  const auto may_be_in_name = [](char c) {
+    return io::is_alnum(c) || io::contains("-._/:@", {&c, 1});
+  };
+  const auto starts_word = [&](std::size_t at) { return at == 0 || !io::is_alnum(text[at - 1]); };
+  for (std::size_t first = begin; end - first <= longest_name; --first) {
+    for (std::size_t last = end; starts_word(first) && last - first <= longest_name; ++last) {
+      if (stands_alone(text, first, last) && names.contains(text.substr(first, last - first)))
+        return true;
+      if (last == text.size() || !may_be_in_name(text[last])) break;
+    }
+    if (first == 0 || !may_be_in_name(text[first - 1])) break;
+  }
+  return false;
+}
+
 // Marks the bytes of the original text in which `reading` has one of `values`.
-void cover(std::vector<bool>& covered, const Reading& reading,
-           const std::set<std::string>& values) {
+void cover(std::vector<bool>& covered, std::string_view original, const Reading& reading,
+           const std::set<std::string>& values, const Names& shown) {
   const std::string& text = reading.text;
   for (const auto& value : values) {
     for (auto at = text.find(value); at != std::string::npos; at = text.find(value, at + 1)) {
       const std::size_t end = at + value.size();
       if (value.size() < shortest_hidden_anywhere && !stands_alone(text, at, end)) continue;
       const std::size_t first = reading.origins[at].begin;
-      std::fill_n(covered.begin() + static_cast<std::ptrdiff_t>(first),
-                  reading.origins[end - 1].end - first, true);
+      const std::size_t last = reading.origins[end - 1].end;
+      if (is_in_a_name(original, first, last, shown)) continue;
+      std::fill_n(covered.begin() + static_cast<std::ptrdiff_t>(first), last - first, true);
     }
   }
 }
 
 } // namespace
 
-Mask::Mask(const Release& release) : public_{release.id.name, release.id.ns} {
+Mask::Mask(const Release& release) : shown_{release.id.name, release.id.ns} {
   for (const auto& revision : release.revisions) add(revision.values);
   for (const auto& revision : release.also_deployed) add(revision.values);
 }
@@ -76,22 +97,20 @@ void Mask::add(const io::Value& values) {
   }
 }
 
-void Mask::add_secrets(const Objects& objects) {
-  // Such as a database's host. The user needs these names, and the cluster shows them to anyone.
-  const auto is_in_a_name = [&](const std::string& text) {
-    return std::ranges::any_of(
-        objects, [&](const auto& each) { return io::contains(each.first.name, text); });
-  };
+void Mask::add_objects(const Objects& objects) {
+  for (const auto& [place, image] : images_in(objects)) shown_.insert(image);
   for (const auto& [key, object] : objects) {
+    shown_.insert({key.name, key.ns});
+    for (const auto& claim : object["spec"]["volumeClaimTemplates"].items())
+      shown_.insert(claim["metadata"]["name"].text());
+    for (const auto& container : object["spec"]["template"]["spec"]["containers"].items())
+      shown_.insert(container["name"].text());
     if (key.kind != "Secret") continue;
-    for (const auto& text : data_of(object)) {
-      if (!is_in_a_name(text)) hide(text);
-    }
+    for (const auto& text : data_of(object)) hide(text);
   }
 }
 
 void Mask::hide(const std::string& value) {
-  if (std::ranges::find(public_, value) != public_.end()) return;
   for (auto& spelling : spellings_of(value)) {
     std::string bare = folded(unescaped(Reading::of(spelling))).text;
     if (bare.size() >= shortest_hidden_anywhere) folded_.insert(std::move(bare));
@@ -111,13 +130,13 @@ std::string Mask::hide_values(std::string_view text) const {
   // All matches are found first: replacing one value could otherwise uncover half of another.
   std::vector<bool> covered(text.size());
   Reading layer = Reading::of(text);
-  cover(covered, layer, spellings_);
+  cover(covered, text, layer, spellings_, shown_);
   for (int depth = 0; depth <= base64_layers; ++depth) {
     if (depth > 0) layer = base64_decoded(layer);
     for (const Reading& reading : {unescaped(layer), unescaped(url_decoded(layer))}) {
       // Most words decode to noise, in which a short value would be found by chance.
-      if (depth == 0) cover(covered, reading, spellings_);
-      cover(covered, folded(reading), folded_);
+      if (depth == 0) cover(covered, text, reading, spellings_, shown_);
+      cover(covered, text, folded(reading), folded_, shown_);
     }
   }
   std::string masked;

@@ -21,10 +21,10 @@ class Mask {
 
   // Also hides these values.
   void add(const io::Value& values);
-  // Also hides the data of the Secrets among these objects.
-  void add_secrets(const Objects& objects);
+  // Also hides the data of the Secrets among these objects, and shows their names and images.
+  void add_objects(const Objects& objects);
 
-  // For a name, or a message from Helm or the API server. An object that it quotes goes whatever it
+  // For a message from Helm or the API server. An object that it quotes goes whatever it
   // holds, since a chart can generate values that we never see. A very long message is cut.
   std::string operator()(std::string_view message) const;
 
@@ -34,7 +34,7 @@ class Mask {
  private:
   void hide(const std::string& value);
 
-  io::Strings public_;
+  std::set<std::string, std::less<>> shown_; // The user needs these, and any viewer can see them.
   std::set<std::string> spellings_;
   std::set<std::string> folded_; // Of the values that are long enough to be hidden anywhere.
 };

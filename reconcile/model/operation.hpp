@@ -11,14 +11,21 @@
 
 namespace reconcile {
 
-// The ways in which `repair` can end an abandoned revision.
-enum class Strategy { rollback, finish, unlock };
+// The ways in which `repair` can end an unfinished revision.
+enum class Strategy { rollback, finish, unlock, uninstall, forget };
 
-inline constexpr std::array strategies{Strategy::rollback, Strategy::finish, Strategy::unlock};
+inline constexpr std::array strategies{Strategy::rollback, Strategy::finish, Strategy::unlock,
+                                       Strategy::uninstall, Strategy::forget};
 
 constexpr std::string_view name_of(Strategy strategy) {
-  if (strategy == Strategy::rollback) return "rollback";
-  return strategy == Strategy::finish ? "finish" : "unlock";
+  switch (strategy) {
+    case Strategy::rollback: return "rollback";
+    case Strategy::finish: return "finish";
+    case Strategy::unlock: return "unlock";
+    case Strategy::uninstall: return "uninstall";
+    case Strategy::forget: break;
+  }
+  return "forget";
 }
 
 struct Upgrade {
@@ -37,6 +44,7 @@ struct Undo {
 struct Repair {
   std::optional<Strategy> strategy; // Nothing for a release that is not stuck.
   Revision to;
+  bool runs_hooks = true;
   // The revisions whose stored manifests have removed APIs. In memory they have served ones.
   std::set<int> rewritten;
   std::set<std::string> api_changes;
@@ -64,7 +72,10 @@ enum class Move {
   stay,
   upgrade,
   rollback,
-  unlock, // Only Helm's records change.
+  uninstall,
+  // Only Helm's records change.
+  unlock,
+  forget,
 };
 
 } // namespace reconcile

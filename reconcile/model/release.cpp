@@ -76,6 +76,17 @@ bool was_deployed(const Revision& revision) {
          (revision.status == Status::superseded && !unfinished);
 }
 
+std::string Revision::hooks_text() const {
+  std::string text;
+  for (const auto& hook : hooks) text += "\n---\n" + hook.manifest + "\n";
+  return text;
+}
+
+bool have_same_content(const Revision& a, const Revision& b) {
+  return a.manifest == b.manifest && a.values == b.values &&
+         std::ranges::equal(a.hooks, b.hooks, {}, &StoredHook::manifest, &StoredHook::manifest);
+}
+
 bool is_back_at(const Revision& revision, const Revision& goal) {
   return revision.status == Status::deployed &&
          revision.description == "Rollback to " + std::to_string(goal.number);
@@ -128,9 +139,9 @@ std::vector<int> Release::recent_writers() const {
 }
 
 std::optional<io::Duration> Release::age() const {
-  const auto created = revisions.empty() ? std::nullopt : revisions.back().created;
-  if (!created) return std::nullopt;
-  return std::max(io::Duration(seen_at - *created), io::Duration::zero());
+  const auto since = revisions.empty() ? std::nullopt : revisions.back().since();
+  if (!since) return std::nullopt;
+  return std::max(io::Duration(seen_at - *since), io::Duration::zero());
 }
 
 bool is_unchanged(const Release& before, const Release& now) {

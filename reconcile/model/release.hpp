@@ -52,6 +52,11 @@ enum class CopyState {
   closed, // It has since been made a true copy of another revision.
 };
 
+struct StoredHook {
+  std::string manifest;
+  std::string phase; // Of its last run, in Helm's words: Running, Succeeded or Failed.
+};
+
 // One record of Helm's history.
 struct Revision {
   int number = 0;
@@ -72,13 +77,22 @@ struct Revision {
   std::string description;
   std::string began; // As its Helm wrote it, by that machine's clock.
   std::string manifest;
-  std::string hooks;        // Their manifests.
-  std::string started_hook; // The manifest of the one that Helm has not yet seen end.
-  io::Value values;         // The user's.
+  std::vector<StoredHook> hooks;
+  io::Value values; // The user's.
   io::Value chart_defaults;
   io::Value chart_annotations;
   bool server_side_apply = false;
+
+  // As one manifest.
+  std::string hooks_text() const;
+  // When Helm began the work that its status tells of. An uninstall reuses the newest record.
+  std::optional<io::Time> since() const {
+    return status == Status::uninstalling ? written : created;
+  }
 };
+
+// Whether they have the same manifest, hooks and values.
+bool have_same_content(const Revision& a, const Revision& b);
 
 // Whether `revision` is a finished rollback to `goal`. Only Helm's description tells.
 bool is_back_at(const Revision& revision, const Revision& goal);
@@ -111,7 +125,8 @@ struct Release {
   std::set<int> open_copies;
   // Old failed or pending revisions that were too many to read.
   std::size_t skipped_attempts = 0;
-  io::Time seen_at;             // By the API server's clock.
+  io::Time seen_at; // By the API server's clock.
+  bool is_in_config_maps = false;
   bool is_from_listing = false; // Then it has only its newest revision, with no values or manifest.
 
   // Each is null where there is no such revision.
@@ -124,6 +139,8 @@ struct Release {
   const Revision* last_good() const;
   // The revision that `undo` returns to after an upgrade; 0 if none ever was deployed.
   int revision_to_return_to() const;
+  // Whether any revision was deployed since the install.
+  bool was_ever_deployed() const { return revision_to_return_to() != 0; }
   // The newest that is no working copy.
   const Revision* last_attempt() const;
 

@@ -13,6 +13,10 @@ std::string_view name_of(Action action) {
     case Action::mark_failed: return "mark-failed";
     case Action::mark_superseded: return "mark-superseded";
     case Action::remove: return "remove";
+    case Action::remove_hook: return "remove-hook";
+    case Action::recreate: return "recreate";
+    case Action::forget: return "forget";
+    case Action::uninstall: return "uninstall";
     case Action::copy_record: return "copy-record";
     case Action::close_copy: return "close-copy";
     case Action::remove_copy: return "remove-copy";
@@ -29,6 +33,15 @@ std::string_view name_of(Action action) {
   return "verify";
 }
 
+Action helm_action_of(Move move) {
+  if (move == Move::uninstall) return Action::uninstall;
+  return move == Move::upgrade ? Action::upgrade : Action::rollback;
+}
+
+std::string hook_event_of(Action action) {
+  return std::string(action == Action::uninstall ? "delete" : name_of(action));
+}
+
 bool Step::is_answered(const ObjectKey& key) const {
   return rehearsal && (rehearsal->stored.contains(key) ||
                        (is_rehearsed() &&
@@ -42,7 +55,8 @@ bool Step::edits_record() const {
 }
 
 bool Step::ignores_pending() const {
-  return edits_record() || action == Action::remove || action == Action::rollback;
+  return edits_record() || deletes() || action == Action::rollback || action == Action::uninstall ||
+         action == Action::forget;
 }
 
 bool has_step(const Steps& steps, Action action) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/operation.hpp"
 #include "reconcile/model/rehearsal.hpp"
 #include "reconcile/model/release.hpp"
 
@@ -21,11 +22,15 @@ enum class Action {
   mark_failed,     // Clear the pending `revision`.
   mark_superseded, // Demote `revision`, the older of two deployed ones.
   remove,          // Delete `objects`, which abandoned revisions left behind.
+  remove_hook,     // Delete `objects`, which hooks have left in Helm's way.
+  recreate,        // Delete `objects`, so that the next step makes them again.
+  forget,          // Take all records out of Helm's sight.
   copy_record,     // Store `revision` again under a new number, with another manifest.
   close_copy,      // Make a working copy a true copy of `revision`.
   remove_copy,     // Delete `revision`, a working copy that no Helm has used.
   rollback,        // Go back to `revision`.
   upgrade,
+  uninstall,
   restore_settings,
   verify,    // See the result for ourselves.
   ask_owner, // Have the controller that manages the release try again.
@@ -33,6 +38,10 @@ enum class Action {
 };
 
 std::string_view name_of(Action action);
+// Of a move that runs Helm.
+Action helm_action_of(Move move);
+// As in a hook's "pre-delete".
+std::string hook_event_of(Action action);
 
 // Where a copy of a record differs from the original.
 struct RecordCopy {
@@ -41,7 +50,8 @@ struct RecordCopy {
   std::string manifest;
   std::string description;
   CopyState state = CopyState::none;
-  bool is_upgrade_base = false; // An upgrade is to compare with it, and not with the deployed one.
+  bool is_upgrade_base = false;  // An upgrade is to compare with it, and not with the deployed one.
+  std::vector<StoredHook> hooks; // One for each of the original's. An empty one is left out.
 };
 
 enum class ApplyMethod {
@@ -61,7 +71,13 @@ struct Step {
   bool runs_hooks = true;
   std::optional<Rehearsal> rehearsal;
 
-  bool runs_helm() const { return action == Action::upgrade || action == Action::rollback; }
+  bool runs_helm() const {
+    return action == Action::upgrade || action == Action::rollback || action == Action::uninstall;
+  }
+  // Whether we delete `objects` ourselves.
+  bool deletes() const {
+    return action == Action::remove || action == Action::remove_hook || action == Action::recreate;
+  }
   // Whether Helm has played this step to its end.
   bool is_rehearsed() const { return runs_helm() && rehearsal && rehearsal->error.empty(); }
   // Whether the rehearsal tells what becomes of this object.

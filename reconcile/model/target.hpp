@@ -23,7 +23,8 @@ struct Target {
   std::string app_version; // Empty where any will do.
   std::optional<chartcache::Sha256> pin;
   Match match = Match::exact;
-  bool if_installed = false; // Where the release does not exist, it is no target.
+  bool is_chart_guessed = false; // From the release's name. The deployed chart's name wins.
+  bool if_installed = false;     // Where the release does not exist, it is no target.
 
   bool is_met_by(const chartcache::Version& candidate) const {
     const chartcache::Order order = compare(candidate, version);

@@ -1,4 +1,5 @@
 #include "reconcile/plan/assess.hpp"
+#include "reconcile/plan/condition.hpp"
 
 namespace reconcile {
 namespace {
@@ -33,6 +34,9 @@ Move move_for(const Repair& repair, const Release& release, State state) {
   if (state == State::corrupt || state == State::too_large || status == Status::deployed ||
       !release.last_good()->damage.empty())
     return Move::stay;
+  if (repair.strategy && !why_unfit(*repair.strategy, release).empty()) return Move::stay;
+  if (repair.strategy == Strategy::uninstall) return Move::uninstall;
+  if (repair.strategy == Strategy::forget) return Move::forget;
   if (repair.strategy && repair.strategy != Strategy::unlock) return Move::rollback;
   const bool has_wrong_records =
       repair.rewritten.contains(release.base()->number) || !release.open_copies.empty();
@@ -47,8 +51,18 @@ const Revision* AssessedRelease::rollback_to() const {
   return target() != nullptr ? release.deployed() : revision_of(operation);
 }
 
+Command AssessedRelease::command() const {
+  if (is<Repair>()) return next_command({"repair", id().text()});
+  return next_command({target() == nullptr ? "undo" : "apply"});
+}
+
 AssessedRelease assess(Operation operation, Release release, const Controllers& controllers,
                        const Policy& policy) {
+  if (auto* upgrade = std::get_if<Upgrade>(&operation)) {
+    const Revision* good = release.last_good();
+    if (upgrade->target.is_chart_guessed && good != nullptr && !good->chart.empty())
+      upgrade->target.chart = good->chart;
+  }
   AssessedRelease assessed{std::move(release), std::move(operation)};
   const Release& history = assessed.release;
   assessed.assessment = classify(assessed.operation, history);
@@ -68,6 +82,12 @@ AssessedRelease assess(Operation operation, Release release, const Controllers& 
 ReleaseSummary summarise(const AssessedRelease& assessed) {
   const Release& release = assessed.release;
   const Target* target = assessed.target();
+  std::string goal;
+  if (target != nullptr) {
+    goal = target->version.text();
+  } else if (assessed.move != Move::uninstall && assessed.move != Move::forget) {
+    goal = revision_of(assessed.operation)->version;
+  }
   return {.id = release.id,
           .assessment = assessed.assessment,
           .revision =
@@ -75,8 +95,7 @@ ReleaseSummary summarise(const AssessedRelease& assessed) {
           .status = release.newest() == nullptr ? Status::unknown : release.newest()->status,
           .age = release.age(),
           .deployed = release.deployed() == nullptr ? "" : release.deployed()->version,
-          .target =
-              target == nullptr ? revision_of(assessed.operation)->version : target->version.text(),
+          .target = goal,
           .is_minimum = target != nullptr && target->match == Target::Match::minimum,
           .owner = assessed.owner};
 }

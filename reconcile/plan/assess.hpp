@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include "reconcile/model/command.hpp"
 #include "reconcile/plan/policy.hpp"
 #include "reconcile/plan/state.hpp"
 #include "reconcile/plan/writer.hpp"
@@ -28,9 +29,14 @@ struct AssessedRelease {
   const Target* target() const { return target_of(operation); }
   const Repair* repair() const { return std::get_if<Repair>(&operation); }
   const Revision* rollback_to() const;
-  bool moves_by_helm() const { return move == Move::upgrade || move == Move::rollback; }
-  // To finish an upgrade is no way back, so a hook that undoes a migration must not run.
-  bool runs_hooks() const { return repair() == nullptr || repair()->strategy != Strategy::finish; }
+  bool moves_by_helm() const {
+    return move == Move::upgrade || move == Move::rollback || move == Move::uninstall;
+  }
+  bool runs_hooks() const {
+    return moves_by_helm() && (repair() == nullptr || repair()->runs_hooks);
+  }
+  // The command that the user has run, or is about to.
+  Command command() const;
 };
 
 AssessedRelease assess(Operation operation, Release release, const Controllers& controllers,

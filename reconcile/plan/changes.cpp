@@ -14,33 +14,23 @@ namespace {
 
 using io::Value;
 
-// By the container's place, so that the old and the new image can be paired.
-void collect_images(const Value& value, const std::string& place,
-                    std::map<std::string, std::string>& images) {
-  for (const auto& [key, member] : value.members()) {
-    if (key != "containers" && key != "initContainers") {
-      collect_images(member, place, images);
-      continue;
-    }
-    for (const auto& container : member.items()) {
-      images[place + "/" + container["name"].text()] = container["image"].text();
-    }
-  }
-}
-
-std::vector<ImageChange> image_changes(const Objects& before, const Objects& after,
-                                       const Mask& mask) {
+std::vector<ImageChange> image_changes(const Objects& before, const Objects& after) {
   std::map<std::string, ImageChange> by_place;
   for (const auto& [place, image] : images_in(before)) by_place[place].from = image;
   for (const auto& [place, image] : images_in(after)) by_place[place].to = image;
   std::vector<ImageChange> changes;
   for (const auto& [place, change] : by_place) {
-    const ImageChange shown{io::printable_line(mask(change.from)),
-                            io::printable_line(mask(change.to))};
+    const ImageChange shown{io::printable_line(change.from), io::printable_line(change.to)};
     if (change.from != change.to && std::ranges::count(changes, shown) == 0)
       changes.push_back(shown);
   }
   return changes;
+}
+
+const char* reason_of(Deletion::Route route) {
+  if (route == Deletion::Route::hook) return "a hook, which Helm runs again";
+  if (route == Deletion::Route::left_by_hook) return "left by a hook";
+  return route == Deletion::Route::recreated ? "Helm makes it again" : nullptr;
 }
 
 void add_once(io::Strings& names, std::string name) {
@@ -48,14 +38,6 @@ void add_once(io::Strings& names, std::string name) {
 }
 
 } // namespace
-
-std::map<std::string, std::string> images_in(const Objects& objects) {
-  std::map<std::string, std::string> images;
-  for (const auto& [key, object] : objects) {
-    if (!key.is_crd()) collect_images(object, key.text(), images);
-  }
-  return images;
-}
 
 Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection,
                          const Steps& steps) {
@@ -88,21 +70,21 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
 
 Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const Policy& policy) {
   if (!facts.inspection) return {};
-  const Mask& mask = facts.inspection->mask;
   const auto [before, after] = transition_of(facts, *facts.inspection, steps);
 
-  Changes changes{.images = image_changes(before, after, mask)};
+  Changes changes{.images = image_changes(before, after)};
   for (const auto& [key, object] : after)
-    (before.contains(key) ? changes.changed : changes.added).push_back(mask(key.text()));
+    (before.contains(key) ? changes.changed : changes.added).push_back(key.text());
   for (const auto& step : steps) {
-    for (const auto& hook : facts.hooks_of(step)) add_once(changes.hooks, mask(hook.key.text()));
+    for (const auto& hook : facts.hooks_of(step)) add_once(changes.hooks, hook.key.text());
     for (const auto& deletion : deletions_of(step, facts)) {
-      const std::string name = mask(deletion.key.text());
+      const std::string name = deletion.key.text();
       add_once(changes.removed, name);
-      if (deletion.route == Deletion::Route::hook) changes.removed_by_hooks.push_back(name);
+      if (const char* reason = reason_of(deletion.route)) changes.why_removed[name] = reason;
     }
   }
-  if (policy.with_diff) changes.diff = diff_objects(facts.id(), before, after, mask);
+  if (policy.with_diff)
+    changes.diff = diff_objects(facts.id(), before, after, facts.inspection->mask);
   return changes;
 }
 

@@ -7,7 +7,7 @@
 #include "reconcile/plan/facts.hpp"
 #include "reconcile/plan/policy.hpp"
 
-// What steps do to a release's objects, with Secrets' data and the user's string values masked.
+// What steps do to a release's objects. Only the diff is masked: names and images are shown.
 namespace reconcile {
 
 struct ImageChange {
@@ -22,13 +22,10 @@ struct Changes {
   io::Strings added;
   io::Strings changed;
   io::Strings removed;
-  io::Strings hooks;            // Those that will run.
-  io::Strings removed_by_hooks; // Those of `removed` that go because a hook has their name.
-  std::string diff;             // Only if it was asked for.
+  io::Strings hooks;                              // Those that will run.
+  std::map<std::string, std::string> why_removed; // Where the chart has not dropped it.
+  std::string diff;                               // Only if it was asked for.
 };
-
-// By object and container.
-std::map<std::string, std::string> images_in(const Objects& objects);
 
 // The objects that differ after the steps.
 struct Transition {

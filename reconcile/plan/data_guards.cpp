@@ -19,7 +19,7 @@ class DeletionGuard {
  public:
   DeletionGuard(const Step& step, const Inspection& inspection, const Policy& policy)
       : inspection_(inspection), policy_(policy),
-        step_(step.action == Action::remove ? "recovery" : name_of(step.action)) {}
+        step_(step.deletes() ? "recovery" : name_of(step.action)) {}
 
   std::optional<Finding> check(const Deletion& deletion, const WantedBy& wanted_by) {
     if (auto finding = check_move(deletion, wanted_by)) return finding;
@@ -28,13 +28,12 @@ class DeletionGuard {
     const ObjectKey& key = deletion.key;
     const bool allowed = is_deletion_allowed(key, inspection_.id, policy_);
     const std::string name =
-        inspection_.mask((key.ns.empty() ? "" : key.ns + "/") + key.resource() + "/" + key.name);
+        io::printable_line((key.ns.empty() ? "" : key.ns + "/") + key.resource() + "/" + key.name);
     return Finding{
         .id = "data-deletion",
         .severity = allowed ? Severity::warning : Severity::blocker,
         .message = fmt::format("The {} {} delete {}, with all that it holds.{}", step_,
-                               allowed ? "will" : "would", inspection_.mask(key.text()),
-                               reason_for(deletion)),
+                               allowed ? "will" : "would", key.text(), reason_for(deletion)),
         .fix = allowed ? Fix()
                        : way_to_keep(deletion) +
                              fmt::format("If the data is meant to go, add --allow-deletion {}.",
@@ -60,7 +59,7 @@ class DeletionGuard {
     return Finding{.id = "object-moved",
                    .message = fmt::format("{} moves to the release {}, but the {} of this release "
                                           "would delete it.",
-                                          inspection_.mask(deletion.key.text()), other, step_),
+                                          deletion.key.text(), other, step_),
                    .fix = way_to_keep(deletion)};
   }
 
@@ -92,11 +91,13 @@ class DeletionGuard {
   }
 
   std::string reason_for(const Deletion& deletion) const {
-    const std::string cause = inspection_.mask(deletion.cause.text());
+    const std::string cause = deletion.cause.text();
     switch (deletion.route) {
       case Route::hook: return " It is a hook, and Helm deletes a hook's object each time it runs.";
+      case Route::left_by_hook: return " A hook has left it, and it is in Helm's way.";
       case Route::dependent: return " Kubernetes deletes it together with " + cause + ".";
       case Route::scale_down: return " " + cause + " gets fewer pods, and has whenScaled: Delete.";
+      case Route::recreated:
       case Route::dropped: break;
     }
     return {};
@@ -106,6 +107,7 @@ class DeletionGuard {
     constexpr const char* other_chart = "To keep it, use values or a chart version in which ";
     switch (deletion.route) {
       case Route::hook:
+      case Route::left_by_hook:
         return fmt::format("{}it is not a hook. No annotation protects a hook's object.",
                            other_chart);
       case Route::scale_down:
@@ -122,6 +124,7 @@ class DeletionGuard {
         return {"To keep it, remove its owner:",
                 kubectl_for(deletion.key, inspection_, "patch",
                             {"--type=merge", "-p", R"({"metadata":{"ownerReferences":null}})"})};
+      case Route::recreated:
       case Route::dropped: break;
     }
     return {"To keep it:", keep_command(deletion.key, inspection_)};
@@ -161,9 +164,8 @@ Findings guard_deletions(const Step& step, const ReleaseFacts& facts, const Want
 
 Command kubectl_for(const ObjectKey& key, const Inspection& inspection, const std::string& verb,
                     const io::Strings& rest) {
-  const Mask& mask = inspection.mask;
-  io::Strings words{"-n", mask(key.ns.empty() ? inspection.id.ns : key.ns), verb,
-                    key.resource() + "/" + mask(key.name)};
+  io::Strings words{"-n", key.ns.empty() ? inspection.id.ns : key.ns, verb,
+                    key.resource() + "/" + key.name};
   words.insert(words.end(), rest.begin(), rest.end());
   return kubectl_command(words);
 }

@@ -1,5 +1,6 @@
 #include "reconcile/plan/deletions.hpp"
 
+#include "reconcile/plan/hooks.hpp"
 #include <algorithm>
 
 namespace reconcile {
@@ -78,7 +79,20 @@ Deletions deletions_of(const Step& step, const ReleaseFacts& facts) {
   Deletions deletions;
   if (!facts.inspection) return deletions;
   const Inspection& inspection = *facts.inspection;
-  for (const auto& hook : facts.hooks_of(step)) add_hook(deletions, hook, inspection);
+  const Objects removed_earlier = step.runs_helm() ? left_hooks_of(facts).in_the_way : Objects();
+  for (const auto& hook : facts.hooks_of(step)) {
+    if (!removed_earlier.contains(hook.key)) add_hook(deletions, hook, inspection);
+  }
+  if (step.action == Action::recreate) {
+    for (const auto& [key, live] : step.objects)
+      deletions.push_back({key, Deletion::Route::recreated});
+  }
+  if (step.action == Action::remove_hook) {
+    for (const auto& [key, live] : step.objects) {
+      deletions.push_back({key, Deletion::Route::left_by_hook});
+      add_dependents(deletions, key, live, inspection.live);
+    }
+  }
   const Objects dropped = dropped_by(step, inspection);
   for (const auto& [key, object] : dropped) deletions.push_back({key});
   for (const auto& [key, object] : dropped) add_dependents(deletions, key, object, inspection.live);

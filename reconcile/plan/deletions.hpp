@@ -11,8 +11,10 @@ namespace reconcile {
 
 struct Deletion {
   enum class Route {
-    dropped,    // The new manifest does not have it.
-    hook,       // A hook has its name.
+    dropped, // The new manifest does not have it.
+    hook,    // A hook has its name.
+    left_by_hook,
+    recreated,
     dependent,  // It goes with `cause`.
     scale_down, // It is a claim of `cause`, a StatefulSet that gets fewer pods.
   };

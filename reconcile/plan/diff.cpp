@@ -70,7 +70,7 @@ std::string diff_objects(const ReleaseId& id, const Objects& before, const Objec
     };
     const std::string hunks =
         io::unified_diff(text_of(old_object, {}), text_of(new_object, old_object));
-    diff += fmt::format("--- {0}: {1}\n+++ {0}: {1}\n{2}", id.name, mask(key.text()),
+    diff += fmt::format("--- {0}: {1}\n+++ {0}: {1}\n{2}", id.name, key.text(),
                         hunks.empty() ? "@@ only masked text differs @@\n" : hunks);
   }
   return diff;

@@ -22,9 +22,8 @@ const Manifest& ReleaseFacts::manifest_of(const Step& step) const {
 std::vector<Hook> ReleaseFacts::hooks_of(const Step& step) const {
   std::vector<Hook> hooks;
   if (!inspection || !step.runs_helm() || !step.runs_hooks) return hooks;
-  std::ranges::copy_if(manifest_of(step).hooks, std::back_inserter(hooks), [&](const Hook& hook) {
-    return hook.runs_at(std::string(name_of(step.action)));
-  });
+  std::ranges::copy_if(manifest_of(step).hooks, std::back_inserter(hooks),
+                       [&](const Hook& hook) { return hook.runs_at(hook_event_of(step.action)); });
   return hooks;
 }
 

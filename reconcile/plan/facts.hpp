@@ -52,8 +52,11 @@ struct Inspection {
   std::map<int, Manifest> manifests; // Of each revision that is no working copy.
   std::vector<int> writers;          // The revisions whose fields the live objects may hold.
   LiveState live;
-  Objects removed_apis;  // In the stored manifest that Helm has to read.
-  Objects unknown_kinds; // In `wanted`.
+  Objects removed_apis;         // In the stored manifest that Helm has to read.
+  Objects unknown_kinds;        // In `wanted`.
+  std::vector<Hook> next_hooks; // Where the next upgrade is the user's own.
+  Objects recreatable;          // Those of `wanted` that --recreate names.
+  Objects recreated;            // Those of them that need it, as they are live.
 
   const Objects& objects_of(const Revision& revision) const {
     return manifests.at(revision.number).objects;

@@ -8,7 +8,7 @@
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
 #include "reconcile/helm/refusal.hpp"
-#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/recovery.hpp"
 #include "reconcile/plan/write_guards.hpp"
 
@@ -79,18 +79,17 @@ Findings warn_of_owner(const ReleaseFacts& facts) {
        .message = fmt::format(
            "{} manages this release, and may undo an upgrade by hand.{}", owner.text(),
            owner.kind == Owner::Kind::fleet ? " The new revision will lack Fleet's marks." : ""),
-       .fix = Fix("Change the version there instead. If the release is stuck:") +
-              repair_fix(facts.release, owner)}};
+       .fix = Fix("Change the version there instead.") + ways_out(facts.release, owner)}};
 }
 
-Findings warn_of_spared_orphans(const Objects& spared, const Mask& mask) {
+Findings warn_of_spared_orphans(const Objects& spared) {
   Findings findings;
   for (const auto& [key, object] : spared) {
     findings.push_back({.id = "orphan-kept",
                         .severity = Severity::warning,
                         .message = fmt::format("An unfinished attempt made {}, which the target "
                                                "does not have. It may hold data, so it stays.",
-                                               mask(key.text())),
+                                               key.text()),
                         .fix = "Delete it yourself if it is not needed."});
   }
   return findings;
@@ -112,8 +111,7 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
   }
   append(findings, guard_permissions(facts.denied_permissions));
   if (const auto& inspection = facts.inspection)
-    append(findings,
-           warn_of_spared_orphans(orphans_of(facts, *inspection, policy).spared, inspection->mask));
+    append(findings, warn_of_spared_orphans(orphans_of(facts, *inspection, policy).spared));
   if (facts.release.skipped_attempts > 0 && !steps.empty()) {
     findings.push_back(
         {.id = "check-not-run",
@@ -128,7 +126,7 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
     // For a pending revision, its own finding says so.
     if (facts.activity->rancher_operations.empty() &&
         facts.writer.state == WriterVerdict::State::alive &&
-        facts.assessment.state != State::pending)
+        facts.assessment.state != State::pending && facts.assessment.state != State::uninstalling)
       findings.push_back({.id = "helm-failed",
                           .message = fmt::format("A writer is at work: {}.", facts.writer.reason),
                           .fix = wait_for_writer(facts.owner),

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/advice.hpp"
 
 namespace reconcile {
 namespace {
@@ -10,43 +10,20 @@ namespace {
 using chartcache::Order;
 using chartcache::Version;
 
-Command bring_back(const ReleaseId& id) {
-  return own_command({"repair", id.text(), "--strategy", "rollback"});
-}
-
-// The command that the user has run, or is about to.
-Command command_for(const AssessedRelease& assessed) {
-  if (assessed.is<Repair>()) return next_command({"repair", assessed.id().text()});
-  return next_command({assessed.target() == nullptr ? "undo" : "apply"});
-}
-
-Finding pending(const AssessedRelease& assessed) {
-  Finding finding =
-      pending_finding(assessed.release, assessed.owner, assessed.writer, command_for(assessed));
-  finding.evidence = assessed.assessment.reason;
-  if (!assessed.writer.is_gone()) return finding;
+// For a release whose newest revision is pending, failed or uninstalling.
+Finding stuck(const AssessedRelease& assessed) {
+  const Release& release = assessed.release;
+  const bool is_pending = assessed.assessment.state == State::pending;
   // The other commands would first mark the revision as failed.
-  finding.apply_cures_it = assessed.is<Repair>() || !assessed.owner.uninstalls_failed_release();
-  if (finding.apply_cures_it) return finding;
-  finding.fault = io::Fault::refused;
-  finding.fix = repair_fix(assessed.release, assessed.owner);
+  const bool may_go_on =
+      !is_pending || assessed.is<Repair>() || !assessed.owner.uninstalls_failed_release();
+  const bool moves = may_go_on && assessed.move != Move::stay;
+  Finding finding = stuck_finding(release, assessed.owner, assessed.writer,
+                                  moves ? std::optional(assessed.command()) : std::nullopt);
+  if (finding.evidence.empty()) finding.evidence = assessed.assessment.reason;
+  finding.apply_cures_it = (moves || finding.id == "helm-failed") &&
+                           finding.fault != io::Fault::busy && release.last_good()->damage.empty();
   return finding;
-}
-
-Finding failed(const Release& release, const Owner& owner, const std::string& reason) {
-  const Revision* deployed = release.deployed();
-  return {.id = "helm-failed",
-          .message =
-              release.is_from_listing
-                  ? "The newest revision is not deployed, and the earlier ones are not known."
-              : deployed == nullptr
-                  ? "No revision is deployed."
-                  : fmt::format("Revision {} is the deployed one, but the cluster may run "
-                                "what a later attempt left.",
-                                deployed->number),
-          .evidence =
-              reason + (owner.kind == Owner::Kind::none ? "" : "; its owner is " + owner.text()),
-          .apply_cures_it = true};
 }
 
 Finding missing(const Release& release, const std::string& reason) {
@@ -56,8 +33,7 @@ Finding missing(const Release& release, const std::string& reason) {
                   .fix = "Check the cluster, the namespace and HELM_DRIVER, or leave the release "
                          "out with --only."};
   if (release.newest() != nullptr) {
-    finding.fix = {"If it was not meant to go, bring it back with its values:",
-                   bring_back(release.id)};
+    finding.fix = ways_out(release, {});
   } else if (release.is_from_listing) {
     finding.message = "The release is not in the listing.";
     finding.fix = {"List every namespace and every state:",
@@ -65,27 +41,6 @@ Finding missing(const Release& release, const std::string& reason) {
                                  "--uninstalling", "--superseded"})};
   }
   return finding;
-}
-
-Finding corrupt(const ReleaseId& id, const Revision& revision, const std::string& reason) {
-  if (revision.is_too_large) {
-    return {.id = "record-too-large",
-            .message = "Helm's record is larger than helm-reconcile can read. It may be valid.",
-            .evidence = reason,
-            .fix = "Do not delete it. Upgrade this release with Helm itself, and leave it out here "
-                   "with --only."};
-  }
-  const std::string record = record_name(id.name, revision.number);
-  Command save = kubectl_command({"-n", id.ns, "get", "secret", record, "-o", "yaml"});
-  save.output_file = record + ".yaml";
-  return {
-      .id = "helm-corrupt",
-      .message = "Helm's record is corrupt, so the release's values and objects are unknown.",
-      .evidence = reason,
-      .fix = {
-          "Restore the record from a backup. If there is none, save and delete it, and check what "
-          "`helm history` then shows (with HELM_DRIVER=configmap it is a ConfigMap):",
-          save, kubectl_command({"-n", id.ns, "delete", "secret", record})}};
 }
 
 Finding other_app_version(const std::string& reason, const Policy& policy) {
@@ -148,20 +103,14 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
   const auto& [state, reason] = assessed.assessment;
   switch (state) {
     case State::missing:
-    case State::uninstalling:
-      if (assessed.move == Move::rollback) break; // The user has asked for it back.
-      return state == State::missing ? missing(release, reason)
-                                     : uninstalling_finding(release, reason);
+      if (assessed.move != Move::stay) break; // The user has chosen a way out.
+      return missing(release, reason);
     case State::other_app_version: return other_app_version(reason, policy);
+    case State::uninstalling:
     case State::too_large:
-    case State::corrupt: return corrupt(release.id, *release.newest(), reason);
+    case State::corrupt:
     case State::pending:
-    case State::failed:
-      if (const Revision& base = *release.last_good(); !base.damage.empty()) {
-        return corrupt(release.id, base,
-                       fmt::format("revision {} cannot be read: {}", base.number, base.damage));
-      }
-      return state == State::pending ? pending(assessed) : failed(release, assessed.owner, reason);
+    case State::failed: return stuck(assessed);
     case State::current:
     case State::behind:
     case State::ahead:
@@ -171,15 +120,6 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
 }
 
 } // namespace
-
-Finding uninstalling_finding(const Release& release, const std::string& reason) {
-  return {.id = "helm-uninstalling",
-          .subject = release.id.text(),
-          .message = "Someone began to uninstall this release.",
-          .evidence = reason,
-          .fix = {"Find out why. If no Helm is running and the release should stay, bring it back:",
-                  bring_back(release.id)}};
-}
 
 Findings obstacles_of(const AssessedRelease& assessed, const RancherView& rancher,
                       const Policy& policy) {

@@ -10,6 +10,4 @@ namespace reconcile {
 Findings obstacles_of(const AssessedRelease& assessed, const RancherView& rancher,
                       const Policy& policy);
 
-Finding uninstalling_finding(const Release& release, const std::string& reason);
-
 } // namespace reconcile

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/model/excerpt.hpp"
-#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/repair.hpp"
 
 namespace reconcile {
@@ -94,7 +94,7 @@ Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
       repair.rewritten.empty()) {
     return {{.id = "owner-forbids",
              .message = owner.text() + " manages this release, and a repair would fight it.",
-             .fix = repair_fix(facts.release, owner)}};
+             .fix = ways_out(facts.release, owner)}};
   }
   if (!owner.flux.is_stalled) return {};
   return {{.id = "owner-gave-up",
@@ -107,7 +107,7 @@ Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
 
 bool should_ask_owner(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
-  if (facts.repair() == nullptr) return false;
+  if (facts.repair() == nullptr || facts.move == Move::uninstall) return false;
   const Repair& repair = *facts.repair();
   if (!owner_has_work(facts, repair)) return false;
   return owner.kind == Owner::Kind::fleet
@@ -116,6 +116,11 @@ bool should_ask_owner(const ReleaseFacts& facts) {
 }
 
 Findings guard_owner_of_repair(const ReleaseFacts& facts, const Repair& repair) {
+  if (facts.move == Move::uninstall && facts.owner.kind != Owner::Kind::none) {
+    return {{.id = "owner-may-undo",
+             .severity = Severity::warning,
+             .message = facts.owner.text() + " manages this release, and may install it again."}};
+  }
   switch (facts.owner.kind) {
     case Owner::Kind::fleet: return guard_fleet(facts, repair);
     case Owner::Kind::helm_controller: return guard_helm_controller(facts);

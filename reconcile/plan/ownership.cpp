@@ -22,15 +22,15 @@ Finding refuse_foreign_object(const ObjectKey& key, const std::string& owner,
                     keep_command(key, inspection)};
   }
   return {.id = "ownership-conflict",
-          .message = fmt::format("The chart has {}, which exists and belongs to {}.",
-                                 inspection.mask(key.text()), owner.empty() ? "no release" : owner),
+          .message = fmt::format("The chart has {}, which exists and belongs to {}.", key.text(),
+                                 owner.empty() ? "no release" : owner),
           .fix = fix};
 }
 
-Finding refuse_hook(const ObjectKey& key, const std::string& owner, const Mask& mask) {
+Finding refuse_hook(const ObjectKey& key, const std::string& owner) {
   return {.id = "ownership-conflict",
           .message = fmt::format("A hook of the chart would replace {}, which belongs to {}.",
-                                 mask(key.text()), owner),
+                                 key.text(), owner),
           .fix = "Use values or a chart version in which the hook has another name."};
 }
 
@@ -56,7 +56,7 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
   for (const auto& hook : facts.hooks_of(step)) {
     const std::string owner = owner_of(inspection.live.object(hook.key));
     if (!owner.empty() && owner != facts.id().text())
-      findings.push_back(refuse_hook(hook.key, owner, inspection.mask));
+      findings.push_back(refuse_hook(hook.key, owner));
   }
   return findings;
 }
@@ -67,8 +67,7 @@ Finding terminating_finding(const ObjectKey& key, const io::Value& live,
   for (const auto& each : live["metadata"]["finalizers"].items()) finalizers.push_back(each.text());
   return {.id = "object-terminating",
           .subject = inspection.id.text(),
-          .message = fmt::format("{} is being deleted. Helm would not make it again.",
-                                 inspection.mask(key.text())),
+          .message = fmt::format("{} is being deleted. Helm would not make it again.", key.text()),
           .evidence = finalizers.empty() ? ""
                                          : io::printable_line("it waits for the finalizer " +
                                                               io::join(finalizers, ", ")),

@@ -4,7 +4,9 @@
 
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/guards.hpp"
+#include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/obstacles.hpp"
+#include "reconcile/plan/recreation.hpp"
 #include "reconcile/plan/repair.hpp"
 #include "reconcile/plan/script_steps.hpp"
 #include "reconcile/plan/value_checks.hpp"
@@ -27,7 +29,8 @@ bool is_dead_webhook(const ReleasePlan& release) {
 }
 
 Findings check_idle_workloads(const ReleaseFacts& facts) {
-  if (facts.move != Move::stay || !facts.activity || facts.activity->unready_workloads.empty())
+  if (facts.move != Move::stay || facts.assessment.state != State::current || !facts.activity ||
+      facts.activity->unready_workloads.empty())
     return {};
   return {{.id = "workload-not-ready",
            .severity = Severity::warning,
@@ -47,6 +50,9 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
   append(findings, facts.findings);
   if (const Repair* repair = facts.repair()) append(findings, guard_repair(facts, *repair, policy));
   append(findings, guard_release(facts, release.steps, cluster, policy));
+  append(findings, warn_of_install_hooks(facts));
+  append(findings, guard_running_hooks(facts));
+  append(findings, warn_of_recreation(facts));
   append(findings, of_writes);
   for (const auto& step : release.steps)
     append(findings, guard_deletions(step, facts, wanted_by, policy));

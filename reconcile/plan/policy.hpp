@@ -20,6 +20,7 @@ struct Policy {
   bool allow_downgrade = false;
   io::Strings deletable_crds;
   std::set<ObjectKey> deletable_data; // Without a namespace, in that of the release.
+  std::set<ObjectKey> recreatable;    // The same, with kinds in lower case.
   bool ignore_rancher = false;
   bool ignore_rejected_writes = false;
   bool reapply = false;

@@ -24,6 +24,8 @@ Step working_copy(const ReleaseFacts& facts, const Revision& original, int numbe
   // Before a rollback it keeps other Helms out, as the abandoned revision has done.
   if (facts.move == Move::rollback && is_pending(facts.release.last_attempt()->status))
     status = Status::pending_upgrade;
+  else if (facts.release.last_attempt()->status == Status::uninstalling)
+    status = Status::uninstalling;
   else if (facts.owner.uninstalls_failed_release())
     status = Status::superseded;
   return {.action = Action::copy_record,
@@ -31,7 +33,8 @@ Step working_copy(const ReleaseFacts& facts, const Revision& original, int numbe
           .revision = original.number,
           .copy = {number, status, std::move(manifest), std::string(working_copy_description),
                    CopyState::open,
-                   facts.move == Move::upgrade && facts.release.deployed() != nullptr}};
+                   facts.move == Move::upgrade && facts.release.deployed() != nullptr,
+                   original.hooks}};
 }
 
 Step stored_again(const Revision& revision, int number) {
@@ -43,7 +46,8 @@ Step stored_again(const Revision& revision, int number) {
       {},
       {number, is_deployed ? Status::deployed : Status::failed, revision.manifest,
        fmt::format("Revision {} with served APIs, {}", revision.number,
-                   is_deployed ? "rewritten by helm-reconcile" : failed_by_us)}};
+                   is_deployed ? "rewritten by helm-reconcile" : failed_by_us),
+       CopyState::none, false, revision.hooks}};
 }
 
 } // namespace
@@ -60,7 +64,7 @@ WorkingCopies make_working_copies(const ReleaseFacts& facts, const Inspection& i
   int next = next_revision(facts.release);
   // Helm would take a closed copy that has become the newest record.
   const bool is_hidden = next - 1 != real.newest()->number &&
-                         (facts.move == Move::rollback || real.deployed() == nullptr);
+                         (facts.move != Move::upgrade || real.deployed() == nullptr);
 
   WorkingCopies copies{.goal = to == nullptr ? 0 : to->number};
   bool needs_copy =
@@ -73,7 +77,7 @@ WorkingCopies make_working_copies(const ReleaseFacts& facts, const Inspection& i
   }
   if (needs_copy) {
     copies.steps.push_back(
-        working_copy(facts, *real.last_good(), next,
+        working_copy(facts, facts.move == Move::uninstall ? helms_choice : *real.last_good(), next,
                      with_objects(helms_choice.manifest, compared, facts.id().ns),
                      "that shows Helm what is in the cluster"));
   }
@@ -88,7 +92,7 @@ Step close_copy(int number, const Release& release) {
           .revision = good.number,
           .copy = {number, was_deployed(good) ? Status::superseded : Status::failed, good.manifest,
                    fmt::format("Copy of revision {}, made by helm-reconcile", good.number),
-                   CopyState::closed}};
+                   CopyState::closed, false, good.hooks}};
 }
 
 Steps put_away_copies(const Release& release) {

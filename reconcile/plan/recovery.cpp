@@ -58,6 +58,10 @@ Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspecti
            !(was_deployed(good) && inspection.objects_of(good).contains(key));
   });
   compared.merge(orphans_of(facts, inspection, policy).removable);
+  // An uninstall looks for that annotation only in the manifest.
+  if (facts.move == Move::uninstall)
+    std::erase_if(compared,
+                  [&](const auto& entry) { return is_kept(inspection.live.object(entry.first)); });
   if (apply_method_for(facts) == ApplyMethod::server_side) return compared;
 
   // At an object that exists and is not compared, Helm 3's rollback fails, and Helm 4's deletes
@@ -104,6 +108,7 @@ Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, cons
 
 ApplyMethod apply_method_for(const ReleaseFacts& facts) {
   if (facts.helm.major < 4) return ApplyMethod::client_side;
+  if (facts.move == Move::uninstall) return ApplyMethod::server_side; // Of its hooks.
   const Release real = facts.release.without_copies();
   const Revision* to = facts.rollback_to();
   const bool by_default = (to != nullptr ? to : real.newest())->server_side_apply;

@@ -6,51 +6,28 @@
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/changes.hpp"
+#include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/owners.hpp"
-#include "reconcile/rancher/fleet_bundles.hpp"
 
 namespace reconcile {
 namespace {
 
-bool is_removed(const Release& release) {
-  const Status status = release.newest()->status;
-  return status == Status::uninstalling || status == Status::uninstalled;
-}
-
-// Helm can upgrade over a failed revision, so that alone is no reason.
-bool is_stuck(const Release& release, const Owner& owner, const Repair& repair) {
-  const Revision& newest = *release.newest();
-  if (newest.status == Status::deployed || is_removed(release)) return false;
-  return is_pending(newest.status) || release.deployed() == nullptr || is_rollback(newest) ||
-         is_working_copy(newest) || owner.minds_failed_release() ||
-         (owner.bundle && is_field_conflict(owner.bundle->problem)) ||
-         repair.rewritten.contains(release.base()->number);
-}
-
-// What the abandoned revision was doing. A `finish` that has failed leaves a rollback to it.
-std::string unfinished_action(const Release& release, const Revision& revision) {
-  const auto is_origin = [&](const Revision& each) {
-    return !is_working_copy(each) && !was_deployed(each) && each.manifest == revision.manifest &&
-           each.hooks == revision.hooks && each.values == revision.values;
-  };
-  const auto origin = std::ranges::find_if(release.revisions, is_origin);
-  const Revision& first =
-      is_rollback(revision) && origin != release.revisions.end() ? *origin : revision;
-  if (first.number == 1 || first.status == Status::pending_install || is_removed(release))
-    return "install";
-  return is_rollback(first) ? "rollback" : "upgrade";
+io::Strings hooks_at(const std::string& action, const Revision& revision, const ReleaseId& id) {
+  io::Strings names;
+  for (const auto& [key, hook] :
+       parse_manifest(revision.hooks_text(), id.ns).hook_objects_at(action))
+    names.push_back(key.text());
+  return names;
 }
 
 Findings guard_hooks(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
   const Revision* to = facts.rollback_to();
-  if (to == nullptr || !facts.inspection || was_deployed(*to) ||
+  if (to == nullptr || was_deployed(*to) ||
       (repair.strategy != Strategy::finish && !is_removed(facts.release)))
     return {};
   const std::string action = unfinished_action(facts.release, *to);
-  io::Strings hooks;
-  for (const auto& [key, object] : facts.inspection->wanted.hook_objects_at(action))
-    hooks.push_back(facts.inspection->mask(key.text()));
-  if (hooks.empty()) return {};
+  const io::Strings hooks = hooks_at(action, *to, facts.id());
+  if (hooks.empty() || (action == "rollback" && repair.runs_hooks)) return {};
   const bool is_allowed = policy.skip_hooks || is_removed(facts.release);
   return {{.id = "hooks-skipped",
            .severity = is_allowed ? Severity::warning : Severity::blocker,
@@ -62,6 +39,26 @@ Findings guard_hooks(const ReleaseFacts& facts, const Repair& repair, const Poli
                              : Fix{"If they have run, or are not needed:",
                                    next_command({"repair", facts.id().text(), "--strategy",
                                                  "finish", "--skip-hooks"})}}};
+}
+
+Findings guard_strategy(const ReleaseFacts& facts, Strategy strategy) {
+  const Release& release = facts.release;
+  if (const std::string reason = why_unfit(strategy, release); !reason.empty())
+    return {{.id = "wrong-strategy", .message = reason, .evidence = facts.assessment.reason}};
+  if (strategy != Strategy::rollback || facts.move != Move::rollback || is_removed(release))
+    return {};
+  if (!release.was_ever_deployed()) {
+    return {{.id = "helm-no-deployed",
+             .message = "No revision was ever deployed, so there is none to roll back to."}};
+  }
+  if (!has_unfinished_rollback(release)) return {};
+  return {{.id = "rollback-failed",
+           .severity = Severity::warning,
+           .message = fmt::format("Someone began a rollback to version {}. This plan does not "
+                                  "complete it: it deploys the revision that they were leaving.",
+                                  release.last_attempt()->version),
+           .fix = {"To complete their rollback:",
+                   next_command({"repair", release.id.text(), "--strategy", "finish"})}}};
 }
 
 // Whether the cluster runs an image of this attempt in place of the goal's.
@@ -110,23 +107,51 @@ bool changes_records(const ReleaseFacts& facts, const Repair& repair) {
          (facts.assessment.state == State::current && !repair.rewritten.empty());
 }
 
-Repair choose_repair(Repair repair, const Release& release, const Owner& owner) {
-  if (!repair.strategy && is_stuck(release, owner, repair))
-    repair.strategy = was_deployed(*release.last_good()) ? Strategy::rollback : Strategy::finish;
-  const bool goes_on = repair.strategy == Strategy::finish ||
-                       (repair.strategy == Strategy::rollback && is_removed(release));
-  repair.to = goes_on ? *release.last_attempt() : *release.last_good();
+Repair choose_repair(Repair repair, const Release& release, const Owner& owner,
+                     const Policy& policy) {
+  const Condition condition = condition_of(release, owner);
+  if (!repair.strategy) repair.strategy = condition.by_default;
+  // Helm cannot upgrade from a manifest with a removed API.
+  if (!repair.strategy && condition.state == State::failed &&
+      repair.rewritten.contains(release.base()->number))
+    repair.strategy = Strategy::rollback;
+  if (repair.strategy == Strategy::finish) {
+    repair.to = *release.last_attempt();
+    // To finish an upgrade is no way back, so a hook that undoes a migration must not run.
+    repair.runs_hooks = has_unfinished_rollback(release) && !policy.skip_hooks;
+  } else if (is_removed(release)) {
+    // An uninstall overwrites the newest revision's status, whether that had succeeded or not.
+    const bool goes_back = repair.strategy == Strategy::rollback && release.deployed() != nullptr;
+    repair.to = goes_back ? *release.deployed() : *release.last_attempt();
+    repair.runs_hooks = repair.strategy != Strategy::uninstall || !policy.skip_hooks;
+  } else {
+    repair.to = *release.last_good();
+  }
   return repair;
+}
+
+Findings warn_of_install_hooks(const ReleaseFacts& facts) {
+  const Release& release = facts.release;
+  const bool leaves_it_to_upgrade =
+      facts.move == Move::upgrade ||
+      (facts.repair() != nullptr && facts.repair()->strategy == Strategy::unlock);
+  if (!leaves_it_to_upgrade || release.newest() == nullptr || release.was_ever_deployed() ||
+      is_removed(release))
+    return {};
+  const io::Strings hooks = hooks_at("install", *release.last_attempt(), release.id);
+  if (hooks.empty()) return {};
+  return {{.id = "hooks-skipped",
+           .severity = Severity::warning,
+           .message = "The first install did not finish. An upgrade does not run the chart's "
+                      "install hooks, not even with --install.",
+           .evidence = io::join(hooks, ", "),
+           .fix = {"To have them run, do this first, and then install again:",
+                   own_command({"repair", release.id.text(), "--strategy", "forget"})}}};
 }
 
 Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
   Findings findings = guard_owner_of_repair(facts, repair);
-  if (repair.strategy == Strategy::rollback && facts.move == Move::rollback &&
-      !was_deployed(repair.to) && !is_removed(facts.release)) {
-    findings.push_back(
-        {.id = "helm-no-deployed",
-         .message = "No revision was ever deployed, so there is none to roll back to."});
-  }
+  if (repair.strategy) append(findings, guard_strategy(facts, *repair.strategy));
   append(findings, guard_hooks(facts, repair, policy));
   append(findings, guard_downgrade(facts, policy));
   if (!repair.api_changes.empty() && changes_records(facts, repair)) {

@@ -8,7 +8,11 @@
 namespace reconcile {
 
 // Fills in the revision to go to. Without a strategy it also chooses one, if the release is stuck.
-Repair choose_repair(Repair repair, const Release& release, const Owner& owner);
+Repair choose_repair(Repair repair, const Release& release, const Owner& owner,
+                     const Policy& policy);
+
+// Where the next Helm command is an upgrade of a release that was never installed in full.
+Findings warn_of_install_hooks(const ReleaseFacts& facts);
 
 // Whether it does more than ask the owner to try again.
 bool changes_records(const ReleaseFacts& facts, const Repair& repair);

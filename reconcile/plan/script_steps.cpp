@@ -78,7 +78,7 @@ Findings warn_of_script_limits(const ReleaseFacts& facts, const Steps& steps) {
                                                            : inspection.objects_of(*real.base());
   io::Strings objects;
   for (const auto& [key, object] : with_leftover_fields(undone, inspection.writers, inspection)) {
-    if (object != object_in(undone, key)) objects.push_back(inspection.mask(key.text()));
+    if (object != object_in(undone, key)) objects.push_back(key.text());
   }
   if (objects.empty()) return {};
   return {{.id = "orphan-kept",

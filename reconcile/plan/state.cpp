@@ -1,5 +1,6 @@
 #include "reconcile/plan/state.hpp"
 
+#include "reconcile/plan/condition.hpp"
 #include <fmt/core.h>
 
 namespace reconcile {
@@ -19,7 +20,7 @@ Assessment by_order(Order order, const std::string& deployed, const std::string&
 }
 
 Assessment classify_deployed(const Target& target, const Revision& revision) {
-  if (revision.chart != target.chart) {
+  if (revision.chart != target.chart && !target.is_chart_guessed) {
     return {State::unordered,
             fmt::format("its chart is {}, and the target's is {}", revision.chart, target.chart)};
   }
@@ -46,26 +47,10 @@ Assessment classify_deployed(const Revision& wanted, const Revision& revision) {
 
 template <class Wanted>
 Assessment classify_against(const Wanted& wanted, const Release& release) {
-  const Revision* newest = release.newest();
-  if (newest == nullptr) return {State::missing, "there is no such release"};
-  if (!newest->damage.empty()) {
-    return {newest->is_too_large ? State::too_large : State::corrupt,
-            fmt::format("revision {} cannot be read: {}", newest->number, newest->damage)};
-  }
-  const std::string reason = fmt::format("revision {} ({}) is {}", newest->number, newest->version,
-                                         name_of(newest->status));
-  switch (newest->status) {
-    case Status::deployed: return classify_deployed(wanted, *newest);
-    case Status::pending_install:
-    case Status::pending_upgrade:
-    case Status::pending_rollback: return {State::pending, reason};
-    case Status::failed:
-    case Status::superseded: return {State::failed, reason};
-    case Status::uninstalling: return {State::uninstalling, reason};
-    case Status::uninstalled: return {State::missing, reason};
-    case Status::unknown: break;
-  }
-  return {State::corrupt, fmt::format("revision {} has no known status", newest->number)};
+  Condition condition = condition_of(release);
+  return condition.state == State::current
+             ? classify_deployed(wanted, *release.newest())
+             : Assessment{condition.state, std::move(condition.reason)};
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "reconcile/helm/mark.hpp"
+#include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/record_copies.hpp"
 #include "reconcile/plan/recovery.hpp"
@@ -24,13 +25,20 @@ class Recipe {
   Steps write() {
     const bool is_current = facts_.assessment.state == State::current;
     if (facts_.move == Move::upgrade && !facts_.chart) return {};
-    if (facts_.move != Move::stay || is_current) {
+    const bool may_change = facts_.move != Move::stay || is_current;
+    add_hook_removal();
+    if (facts_.move == Move::forget) {
+      steps_.push_back({Action::forget, "Keep a copy of Helm's records, and delete them"});
+    } else if (may_change) {
       add_changes();
-      if (facts_.is<ScriptedUpgrade>()) steps_ = by_helm_alone(steps_, facts_, policy_);
-      add_mark();
-      add_kept_settings();
-      add_verification();
     }
+    if (facts_.is<ScriptedUpgrade>()) steps_ = by_helm_alone(steps_, facts_, policy_);
+    // A mark and saved settings would go with the release.
+    if (facts_.move != Move::forget && facts_.move != Move::uninstall) {
+      add_mark();
+      if (may_change) add_kept_settings();
+    }
+    if (may_change) add_verification();
     add_held_job();
     add_preparation();
     if (should_ask_owner(facts_)) {
@@ -44,6 +52,16 @@ class Recipe {
  private:
   void add(const Steps& more) { steps_.insert(steps_.end(), more.begin(), more.end()); }
   void add_first(const Steps& more) { steps_.insert(steps_.begin(), more.begin(), more.end()); }
+
+  // First, while the release still shows that there is work to do.
+  void add_hook_removal() {
+    const Objects left = left_hooks_of(facts_).in_the_way;
+    if (left.empty()) return;
+    steps_.push_back({Action::remove_hook,
+                      fmt::format("Delete {} that an earlier hook has left in Helm's way",
+                                  io::counted(left.size(), "object")),
+                      0, left});
+  }
 
   void add_changes() {
     add(put_away_copies(facts_.release));
@@ -65,10 +83,16 @@ class Recipe {
       add(rewrite_base(facts_.release, *facts_.repair()));
   }
 
+  Step helm_step() const {
+    if (facts_.move == Move::rollback) return rollback_step(*facts_.rollback_to());
+    if (facts_.move == Move::upgrade)
+      return {Action::upgrade, "Upgrade to " + facts_.target()->version.text()};
+    return {Action::uninstall, fmt::format("Uninstall the release{}, and delete its history",
+                                           facts_.runs_hooks() ? "" : " without its delete hooks")};
+  }
+
   void add_helm_step() {
-    Step step = facts_.move == Move::upgrade
-                    ? Step{Action::upgrade, "Upgrade to " + facts_.target()->version.text()}
-                    : rollback_step(*facts_.rollback_to());
+    Step step = helm_step();
     step.method = apply_method_for(facts_);
     step.runs_hooks = facts_.runs_hooks();
     if (!facts_.inspection) return steps_.push_back(std::move(step));
@@ -79,7 +103,13 @@ class Recipe {
     const auto [copies, goal] = make_working_copies(facts_, inspection, policy_);
     step.revision = goal;
     add(copies);
+    if (!inspection.recreated.empty())
+      steps_.push_back({Action::recreate,
+                        fmt::format("Delete {}, for Helm to make again",
+                                    io::counted(inspection.recreated.size(), "object")),
+                        0, inspection.recreated});
     steps_.push_back(std::move(step));
+    if (facts_.move == Move::uninstall) return; // The copy goes with the history.
     for (const auto& copy : copies) {
       steps_.push_back(close_copy(copy.copy.number, real_));
       if (copy.copy.is_upgrade_base) add_mark_superseded(*real_.deployed());
@@ -101,6 +131,7 @@ class Recipe {
 
   // Without it, `undo` would take an earlier run for the last one.
   void add_mark() {
+    if (steps_.empty()) return;
     const Revision& newest = *real_.newest();
     const auto earlier = Mark::on(newest.number, newest.labels);
     if (facts_.target_set.empty() || (earlier && earlier->target_set == facts_.target_set) ||
@@ -161,6 +192,10 @@ class Recipe {
   }
 
   void add_verification() {
+    if (facts_.move == Move::uninstall) {
+      if (policy_.wait) steps_.push_back({Action::verify, "Wait until its objects are gone"});
+      return;
+    }
     if (facts_.moves_by_helm()) {
       steps_.push_back(
           {Action::verify, policy_.wait
@@ -171,7 +206,8 @@ class Recipe {
     // Our earlier work is not done until it is ready, whatever Helm has recorded.
     const Revision& newest = *real_.newest();
     const bool may_be_ours = facts_.is<Repair>()
-                                 ? is_rollback(newest) && !should_ask_owner(facts_)
+                                 ? is_rollback(newest) && !should_ask_owner(facts_) &&
+                                       facts_.repair()->strategy != Strategy::unlock
                                  : Mark::on(newest.number, newest.labels).has_value();
     if (facts_.move == Move::stay && policy_.wait && may_be_ours &&
         !activity_.unready_workloads.empty())

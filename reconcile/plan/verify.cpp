@@ -17,7 +17,7 @@ std::optional<std::string> difference_of(const ObjectKey& key, const io::Value& 
   // Without the server's answer, its defaults cannot be told from what an attempt left.
   // The same goes for a kind whose CRD, and so whose defaults, this step has changed.
   if (!step.rehearsal || !step.rehearsal->stored.contains(key) ||
-      has_crd_of(key, step.rehearsal->stored))
+      has_crd_of(key, step.rehearsal->stored) || inspection.recreated.contains(key))
     return std::nullopt;
   for (const int number : inspection.writers) {
     const io::Value& earlier = object_in(inspection.manifests.at(number).objects, key);
@@ -44,8 +44,8 @@ Findings verify_objects(const Inspection& inspection, const Step& step, const Ob
       findings.push_back(
           {.id = "object-differs",
            .subject = inspection.id.text(),
-           .message = io::printable_line(inspection.mask(
-               fmt::format("Helm has finished, but {} {}.", key.text(), *difference))),
+           .message = io::printable_line(fmt::format("Helm has finished, but {} {}.", key.text(),
+                                                     inspection.mask(*difference))),
            .fix = {"A hook, a controller or a person has changed it meanwhile. Look at it:",
                    kubectl_for(key, inspection, "describe")}});
     }

@@ -10,10 +10,10 @@
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/data_guards.hpp"
-#include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/fields.hpp"
 #include "reconcile/plan/ownership.hpp"
 #include "reconcile/plan/recovery.hpp"
+#include "reconcile/plan/recreation.hpp"
 
 namespace reconcile {
 namespace {
@@ -36,23 +36,6 @@ bool is_waiting_for(const RejectedWrite& write, const Prerequisites& from) {
 bool is_unanswered(const RejectedWrite& write) {
   return io::contains(write.message, "does not support dry run") ||
          (write.status == 403 && io::contains(write.message, "\" cannot "));
-}
-
-Fix way_past_immutable_field(const ObjectKey& key, const Inspection& inspection) {
-  constexpr std::array groups{"", "apps", "batch", "rbac.authorization.k8s.io", "storage.k8s.io"};
-  const std::string other_way = "Use values or a chart version that keep this field.";
-  // Nobody knows what the operator of a custom object deletes with it.
-  // A Secret's key may be a generated one, which Helm would not make the same again.
-  const bool is_plain = std::ranges::count(groups, key.group) > 0 && !key.holds_data() &&
-                        key.kind != "Secret" && !is_kept(inspection.live.object(key));
-  const bool has_dependents = deletions_with(key, inspection).size() > 1;
-  const bool is_set = key.kind == "StatefulSet";
-  if (!is_plain || (has_dependents && !is_set))
-    return other_way + " Deleting the object could destroy data.";
-  return {other_way + " Or delete the object, and Helm makes it again. " +
-              (is_set ? "This keeps its pods and claims:" : "It is missing until then:"),
-          kubectl_for(key, inspection, "delete",
-                      is_set ? io::Strings{"--cascade=orphan"} : io::Strings{})};
 }
 
 Fix way_past_stored_version(const RejectedWrite& write, const Inspection& inspection) {
@@ -80,7 +63,7 @@ Fix way_past_stored_version(const RejectedWrite& write, const Inspection& inspec
 Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
                      const Policy& policy) {
   const Mask& mask = inspection.mask;
-  const std::string object = mask(write.key.text());
+  const std::string object = write.key.text();
   Finding finding{.id = refusal_id(write.message).value_or(FindingId("write-rejected")),
                   .severity = policy.ignore_rejected_writes ? Severity::warning : Severity::blocker,
                   .evidence = io::printable_line(mask(write.message))};
@@ -92,7 +75,6 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
     finding.fix = way_past_dead_webhook(*write.webhook);
   } else if (finding.id == "field-immutable") {
     finding.message = fmt::format("A field of {} would change that cannot be changed.", object);
-    finding.fix = way_past_immutable_field(write.key, inspection);
   } else if (finding.id == "crd-stored-version") {
     finding.message =
         fmt::format("{} would lose a version in which its objects may be stored.", object);
@@ -179,7 +161,7 @@ WriteCheck judge_unrendered(const ReleaseFacts& facts, const Step* step,
   if (step == nullptr || !step->rehearsal || step->rehearsal->error.empty()) return {};
   // A chart that does not render can still quote what `lookup` found in its Secrets.
   Mask mask = facts.mask();
-  mask.add_secrets(parse_manifest(facts.release.base()->manifest, facts.id().ns).objects);
+  mask.add_objects(parse_manifest(facts.release.base()->manifest, facts.id().ns).objects);
   const std::string error = mask(step->rehearsal->error);
   if (facts.is<ScriptedUpgrade>() || !earlier.adds_api)
     return {{refuse_as_helm_does(*step, error, facts)}};
@@ -201,11 +183,11 @@ class WriteGuard {
     Objects unknown;
     for (const auto& [key, object] : inspection_.unknown_kinds) {
       if (has_crd_of(key, earlier_.written)) {
-        checked_later_.push_back(name_of(key));
+        checked_later_.push_back(key.text());
       } else if (inspection_.wanted.objects.contains(key) || !has_crd_of(key, own_.written)) {
         unknown.emplace(key, object);
       } else {
-        unchecked_.push_back(name_of(key)); // Helm reads a hook only when it runs.
+        unchecked_.push_back(key.text()); // Helm reads a hook only when it runs.
       }
     }
     Objects removed;
@@ -213,7 +195,7 @@ class WriteGuard {
       if (!has_crd_of(key, earlier_.written)) {
         removed.emplace(key, object);
       } else if (!inspection_.unknown_kinds.contains(key)) {
-        checked_later_.push_back(name_of(key));
+        checked_later_.push_back(key.text());
       }
     }
     if (!unknown.empty()) findings_.push_back(refuse_unknown_kinds(unknown));
@@ -229,13 +211,16 @@ class WriteGuard {
     if (!step.rehearsal->error.empty() && !is_explained)
       findings_.push_back(refuse_as_helm_does(step, step.rehearsal->error, facts_));
 
+    const Objects recreatable = find_recreatable(step, inspection_);
     for (const auto& write : step.rehearsal->rejected) {
       if (is_waiting_for(write, earlier_)) {
-        checked_later_.push_back(name_of(write.key));
+        checked_later_.push_back(write.key.text());
       } else if (is_waiting_for(write, own_) || is_unanswered(write)) {
-        unchecked_.push_back(name_of(write.key));
+        unchecked_.push_back(write.key.text());
       } else {
-        findings_.push_back(refuse_write(write, inspection_, policy_));
+        Finding& finding = findings_.emplace_back(refuse_write(write, inspection_, policy_));
+        if (finding.id == "field-immutable")
+          finding.fix = way_past_immutable_field(write.key, recreatable, facts_);
       }
     }
   }
@@ -267,8 +252,6 @@ class WriteGuard {
   }
 
  private:
-  std::string name_of(const ObjectKey& key) const { return inspection_.mask(key.text()); }
-
   const ReleaseFacts& facts_;
   const Inspection& inspection_;
   const Prerequisites& earlier_;

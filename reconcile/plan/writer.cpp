@@ -46,13 +46,18 @@ std::string why_alive(const Release& release, const Controllers& controllers) {
   return revisions_keep_appearing(release, controllers.owner) ? "new revisions keep appearing" : "";
 }
 
-// A person may have started a rollback, whoever owns the release.
+// A person may have started a rollback or an uninstall, whoever owns the release.
 bool may_be_owners(const Revision& revision) {
-  return revision.status != Status::pending_rollback && !is_ours(revision);
+  return revision.status != Status::pending_rollback && revision.status != Status::uninstalling &&
+         !is_ours(revision);
 }
 
 std::string why_dead(const Release& release, const Controllers& controllers) {
   const Revision& newest = *release.newest();
+  if (newest.status == Status::uninstalling) {
+    if (was_failed_by_us(newest)) return "an earlier run has seen it fail";
+    return controllers.hook.has_failed ? "its delete hook has failed" : "";
+  }
   if (is_working_copy(newest)) return "it is a working copy that an earlier run has made";
   if (!controllers.is_complete || !newest.created || !may_be_owners(newest)) return {};
   const io::Time created = *newest.created;
@@ -128,12 +133,8 @@ WriterVerdict judge_writer(const Release& release, const Controllers& controller
             fmt::format("its hook {} has not ended", Mask(release)(controllers.hook.running)),
             limit};
   return {unknown,
-          fmt::format(
-              fmt::runtime(
-                  policy.stale_after
-                      ? "--stale-after is {}"
-                      : "it leaves no sign of life, and can take {} (three timeouts and a minute)"),
-              io::format_duration(limit)),
+          policy.stale_after ? "--stale-after is " + io::format_duration(limit)
+                             : "nothing shows that it has stopped",
           rounded_up(limit - *age)};
 }
 

@@ -28,18 +28,17 @@ bool try_reading(const std::function<void()>& read) {
 // Only a Job or a pod takes time.
 LastHook read_last_hook(ClusterReader& reader, const Release& release) {
   LastHook last;
-  for (const auto& hook : parse_manifest(release.newest()->started_hook, release.id.ns).hooks) {
+  Revision started{.hooks = release.newest()->hooks};
+  std::erase_if(started.hooks, [](const StoredHook& hook) { return hook.phase != "Running"; });
+  for (const auto& hook : parse_manifest(started.hooks_text(), release.id.ns).hooks) {
     const std::string& ns = hook.key.ns.empty() ? release.id.ns : hook.key.ns;
     const bool is_job = hook.key.kind == "Job";
     if (!is_job && hook.key.kind != "Pod") continue;
     const auto live = reader.get(is_job ? jobs_in(ns) : Resource{"v1", "pods", ns}, hook.key.name);
     if (!live) continue;
-    const io::Value& status = (*live)["status"];
-    const bool has_ended =
-        is_job ? has_condition(*live, "Complete") || has_condition(*live, "Failed")
-               : status["phase"].text() == "Succeeded" || status["phase"].text() == "Failed";
-    if (!has_ended) last.running = hook.key.text();
-    for (const auto& condition : status["conditions"].items())
+    if (is_running_task(*live)) last.running = hook.key.text();
+    last.has_failed = has_condition(*live, "Failed") && hook.runs_at("delete");
+    for (const auto& condition : (*live)["status"]["conditions"].items())
       last.ended = std::max(last.ended, io::parse_time(condition["lastTransitionTime"].text()));
   }
   return last;
@@ -78,7 +77,8 @@ Controllers ControllerReader::read(const Release& release) {
         [&](const RancherOperation& each) { return each.may_concern(release.id); });
   });
   found.is_complete = has_owner && has_operations;
-  if (is_pending(release.newest()->status))
+  if (const Status status = release.newest()->status;
+      is_pending(status) || status == Status::uninstalling)
     try_reading([&] { found.hook = read_last_hook(reader_, release); });
   return found;
 }

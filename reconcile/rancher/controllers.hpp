@@ -11,10 +11,11 @@
 
 namespace reconcile {
 
-// The hook that a pending revision's Helm has last started.
+// The hook that an unfinished revision's Helm has last started.
 struct LastHook {
   std::string running; // Its name, while it runs.
   std::optional<io::Time> ended;
+  bool has_failed = false; // And is a hook of an uninstall, which Helm then gives up.
 };
 
 // Who manages a release, and the signs that one of them is at work on it.

@@ -72,6 +72,10 @@ class ReleaseWriter {
       case Action::verify: return verify();
       case Action::pull:
       case Action::create_crds:
+      case Action::remove_hook:
+      case Action::recreate:
+      case Action::forget:
+      case Action::uninstall:
       case Action::hold_job:
       case Action::resume_job:
       case Action::copy_record:
@@ -156,12 +160,11 @@ class ReleaseWriter {
                                    facts.chart ? facts.chart->metadata.version : base_.version);
     if (has_values_) text += line({"expect_values", id_.ns, id_.name});
     if (!facts.inspection || !setting_.wait) return text;
-    const Mask mask = facts.mask();
     for (const auto& [key, object] : facts.inspection->wanted.objects) {
       const bool rolls = key.is_workload() &&
                          object["spec"]["updateStrategy"]["type"].text() != "OnDelete" &&
                          !object["spec"]["paused"].is_true();
-      if (!rolls || mask(key.text()) != key.text()) continue;
+      if (!rolls) continue;
       text += line({"kubectl", "rollout", "status", resource_name(key), "--namespace",
                     key.ns.empty() ? id_.ns : key.ns, "--timeout",
                     io::format_duration(setting_.timeout)});

@@ -33,8 +33,9 @@ std::string changes_text(const Changes& changes) {
   }
   for (const auto& object : changes.added) add("Adds:", object);
   for (const auto& object : changes.removed) {
-    const bool is_hook = std::ranges::count(changes.removed_by_hooks, object) > 0;
-    add("Deletes:", object + (is_hook ? " (a hook, which Helm runs again)" : ""));
+    const auto reason = changes.why_removed.find(object);
+    add("Deletes:",
+        object + (reason == changes.why_removed.end() ? "" : " (" + reason->second + ")"));
   }
   if (changes.changed.size() > changed_objects_named) {
     add("Changes:", io::counted(changes.changed.size(), "object") + " (see --diff)");
@@ -52,7 +53,8 @@ std::string outcome_text(const ReleasePlan& release) {
                        summary.target);
   if (const Revision* to = release.facts.rollback_to())
     return fmt::format("to revision {} ({})", to->number, to->version);
-  if (release.facts.move == Move::unlock) return "only Helm's records change";
+  if (release.facts.move == Move::uninstall) return "is uninstalled";
+  if (release.facts.move != Move::stay) return "only Helm's records change";
   return "stays at " + summary.deployed;
 }
 
@@ -95,9 +97,11 @@ std::string states_text(const std::vector<ReleaseSummary>& releases) {
   for (const auto& release : releases) ++uses[release.id.name];
   std::vector<io::Strings> rows{{"RELEASE", "DEPLOYED", "TARGET", "STATE"}};
   for (const auto& release : releases) {
-    rows.push_back({uses[release.id.name] > 1 ? release.id.text() : release.id.name,
-                    release.deployed.empty() ? "-" : release.deployed,
-                    (release.is_minimum ? ">=" : "") + release.target, state_text(release)});
+    rows.push_back(
+        {uses[release.id.name] > 1 ? release.id.text() : release.id.name,
+         release.deployed.empty() ? "-" : release.deployed,
+         release.target.empty() ? "-" : (release.is_minimum ? ">=" : "") + release.target,
+         state_text(release)});
   }
   return wrapped_table(rows);
 }

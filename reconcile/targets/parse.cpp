@@ -185,7 +185,9 @@ Target parse_target_flag(const std::string& text) {
     if (sides.size() != 2 || path.size() > 2 || path.front().empty()) {
       throw Error(Fault::usage, "the form is [NAMESPACE/]RELEASE=VERSION");
     }
-    return make_target(path.size() == 2 ? path.front() : "", path.back(), sides.back());
+    Target target = make_target(path.size() == 2 ? path.front() : "", path.back(), sides.back());
+    target.is_chart_guessed = rancher::chart_named(target.id.name) == nullptr;
+    return target;
   };
   return io::during("--target " + io::printable_line(text), parse,
                     "For example: --target fleet=106.0.0+up0.12.0");

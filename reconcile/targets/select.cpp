@@ -58,6 +58,7 @@ void lay_over(std::vector<Target>& targets, Target flag) {
   } else {
     // The file's pin and app version were those of another build.
     flag.chart = listed->chart;
+    flag.is_chart_guessed = false;
     *listed = std::move(flag);
   }
 }

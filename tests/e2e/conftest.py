@@ -3,6 +3,7 @@ import pytest
 from harness.basics import REAL_DATA
 from harness.certificates import Authority
 from harness.control_plane import ControlPlane
+from harness.printed import assert_accepted
 from harness.proxy import Proxy
 from harness.server import Server
 from harness.stage import Stage
@@ -31,7 +32,8 @@ def user(tmp_path, repository):
     made = User(tmp_path / "home")
     # Helm and kubectl live only for a moment, so collecting their garbage is wasted time.
     made.env |= {"HELM_RECONCILE_REPO": repository.url, "GOGC": "off", "GOMEMLIMIT": "1GiB"}
-    return made
+    yield made
+    assert_accepted(made, made.printed)
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ void refuse_what_a_script_cannot(Context& context, bool live) {
                     "a script cannot do --rollback-on-failure, which needs the guards",
                     "Use the `apply` command, or `undo` after a failure.");
   }
+  if (!context.policy().recreatable.empty())
+    throw io::Error(io::Fault::usage, "a script cannot do --recreate", "Use the `apply` command.");
   if (!live || context.cluster().api.connection().overrides.empty()) return;
   throw io::Error(io::Fault::usage,
                   fmt::format("a script cannot hand {} on to kubectl",

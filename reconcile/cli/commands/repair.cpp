@@ -11,7 +11,7 @@ std::optional<Strategy> strategy_named(const std::string& name) {
     if (name_of(strategy) == name) return strategy;
   }
   throw io::Error(io::Fault::usage, "--strategy " + name + ": no such strategy",
-                  "Choose rollback, finish or unlock.");
+                  "Choose rollback, finish, unlock, uninstall or forget.");
 }
 
 Result run_repair(Context& context) {

@@ -40,7 +40,7 @@ Value adding_compare_patches(const Value& entries, bool has_some) {
 
 } // namespace
 
-Command deploy_again(const Value& bundle) {
+Command deploy_again(const Value& bundle, const ClusterSnapshot& snapshot) {
   const auto either = [](const Value& a, const Value& b) {
     return a.text().empty() ? b.text() : a.text();
   };
@@ -48,7 +48,8 @@ Command deploy_again(const Value& bundle) {
   const ReleaseId id{either(spec["namespace"], spec["defaultNamespace"]),
                      either(spec["helm"]["releaseName"], bundle["metadata"]["name"])};
   const bool is_known = bundle["metadata"]["namespace"].text() == "fleet-local" &&
-                        is_namespace_name(id.ns) && is_release_name(id.name);
+                        is_namespace_name(id.ns) && is_release_name(id.name) &&
+                        (!snapshot.releases || snapshot.releases->contains(id));
   return is_known ? own_command({"repair", id.text()}) : force_sync(bundle);
 }
 

@@ -11,28 +11,28 @@ namespace {
 
 using io::Value;
 
-Advice left_pending(const Value& bundle) {
+Advice left_pending(const Command& again) {
   return {"Fleet's agent died while its Helm was at work. That left the release pending, and Helm "
           "refuses to upgrade it. " +
               see_harvester_issue(3616),
-          {"Clear the pending revision, and have Fleet try again:", deploy_again(bundle)}};
+          {"Clear the pending revision, and have Fleet try again:", again}};
 }
 
-Advice field_conflict(const Value& bundle) {
+Advice field_conflict(const Command& again) {
   return {"Another program has changed a field that the chart sets. Fleet applies server-side, and "
           "never takes such a field back.",
           {"This goes back to the deployed revision by plain patches, which Fleet then uses too. "
            "The other program's change is lost:",
-           deploy_again(bundle)}};
+           again}};
 }
 
-Advice records_cannot_be_deleted(const Value& bundle) {
+Advice records_cannot_be_deleted(const Command& again) {
   const std::string cause =
       "Harvester's own webhook does not let Helm delete the release's old records. ";
   return {cause + see_harvester_issue(7088),
           {"Harvester's manual gives three steps. Delete the webhook's configuration:",
            kubectl_command({"delete", "validatingwebhookconfiguration", "harvester-validator"}),
-           "Have Fleet try again, mcc-harvester-crd before mcc-harvester:", deploy_again(bundle),
+           "Have Fleet try again, mcc-harvester-crd before mcc-harvester:", again,
            "Delete two Services that the new Longhorn no longer has:",
            kubectl_command({"-n", "longhorn-system", "delete", "service", "longhorn-engine-manager",
                             "longhorn-replica-manager", "--ignore-not-found"})}};
@@ -48,7 +48,7 @@ Advice other_default_storage_class() {
                 R"({"spec":{"values":{"storageClass":{"defaultStorageClass":false}}}})"})}};
 }
 
-Advice crds_are_old(const Value& bundle) {
+Advice crds_are_old(const Command& again) {
   return {"Helm does not upgrade the CRDs of Harvester's subcharts, so an old or missing CRD does "
           "not take what the chart wants. " +
               see_harvester_issue(8163),
@@ -56,7 +56,7 @@ Advice crds_are_old(const Value& bundle) {
            "deploy/charts/harvester/dependency_charts/*/crds "
            "of kubevirt-operator, csi-snapshotter, whereabouts and cdi, with `kubectl apply -f`. "
            "Then have Fleet deploy again:",
-           deploy_again(bundle)}};
+           again}};
 }
 
 Advice storage_network_rewrote_monitoring(const Value& bundle, const std::vector<Drift>& drifts) {
@@ -114,26 +114,28 @@ bool is_unseen_crd_manager(const Drift& drift) {
 
 } // namespace
 
-std::optional<Advice> known_error(const Value& bundle, const std::string& error) {
+std::optional<Advice> known_error(const Value& bundle, const std::string& error,
+                                  const Command& again) {
   const auto says = [&](std::string_view words) { return io::contains(error, words); };
   // The release of any other Bundle is on another cluster.
   if (bundle["metadata"]["namespace"].text() != "fleet-local") return std::nullopt;
   if (says("another operation (install/upgrade/rollback) is in progress"))
-    return left_pending(bundle);
-  if (is_field_conflict(error)) return field_conflict(bundle);
+    return left_pending(again);
+  if (is_field_conflict(error)) return field_conflict(again);
   if (!says("validator.harvesterhci.io")) return std::nullopt;
   if (says("no route match found for DELETE") && says("sh.helm.release"))
-    return records_cannot_be_deleted(bundle);
+    return records_cannot_be_deleted(again);
   if (says("default storage class") && says("harvester-longhorn"))
     return other_default_storage_class();
   return std::nullopt;
 }
 
-std::optional<Advice> known_drift(const Value& bundle, const std::vector<Drift>& drifts) {
+std::optional<Advice> known_drift(const Value& bundle, const std::vector<Drift>& drifts,
+                                  const Command& again) {
   const std::string chart = managed_chart_of(bundle);
   if (drifts.empty()) return std::nullopt;
   if (chart == "harvester" && std::ranges::any_of(drifts, needs_newer_crd))
-    return crds_are_old(bundle);
+    return crds_are_old(again);
   if (chart == "rancher-monitoring" && std::ranges::all_of(drifts, is_changed_monitor))
     return storage_network_rewrote_monitoring(bundle, drifts);
   if (chart == "rancher-monitoring-crd" && std::ranges::all_of(drifts, is_unseen_crd_manager))

@@ -16,7 +16,10 @@ struct Advice {
 };
 
 // The stalls of a Bundle that Harvester's manual documents, told by Fleet's error or by the drift.
-std::optional<Advice> known_error(const io::Value& bundle, const std::string& error);
-std::optional<Advice> known_drift(const io::Value& bundle, const std::vector<Drift>& drifts);
+// `again` makes Fleet deploy it again.
+std::optional<Advice> known_error(const io::Value& bundle, const std::string& error,
+                                  const Command& again);
+std::optional<Advice> known_drift(const io::Value& bundle, const std::vector<Drift>& drifts,
+                                  const Command& again);
 
 } // namespace reconcile

@@ -49,7 +49,7 @@ std::string problems_in(const Value& summary) {
   return io::join(lines, "\n");
 }
 
-Fix fix_for_drift(const Value& bundle, const std::vector<Drift>& drifts) {
+Fix fix_for_drift(const Value& bundle, const std::vector<Drift>& drifts, const Command& again) {
   const auto has = [&](Drift::Kind kind) {
     return std::ranges::count(drifts, kind, &Drift::kind) > 0;
   };
@@ -62,29 +62,29 @@ Fix fix_for_drift(const Value& bundle, const std::vector<Drift>& drifts) {
   }
   fix = fix + Fix{"Have Fleet deploy the chart again. That brings back what is missing, and undoes "
                   "changes made by hand:",
-                  deploy_again(bundle)};
+                  again};
   if (!has(Drift::Kind::changed)) return fix;
   return fix + how_to_overlook("If the change is wanted, or a controller makes it again, have "
                                "Fleet overlook these fields instead:",
                                bundle, drifts);
 }
 
-Advice advice_for_drift(const Value& bundle) {
+Advice advice_for_drift(const Value& bundle, const Command& again) {
   const std::vector<Drift> drifts = drifts_in(bundle["status"]["summary"]);
-  return known_drift(bundle, drifts)
-      .value_or(
-          Advice{"The Bundle's objects differ from its chart.", fix_for_drift(bundle, drifts)});
+  return known_drift(bundle, drifts, again)
+      .value_or(Advice{"The Bundle's objects differ from its chart.",
+                       fix_for_drift(bundle, drifts, again)});
 }
 
-Advice advice_for_error(const Value& bundle) {
+Advice advice_for_error(const Value& bundle, const Command& again) {
   const Command whole =
       kubectl_on(bundle, {"get", "bundles.fleet.cattle.io"}, {"-o", "jsonpath={.status.summary}"});
-  return known_error(bundle, errors_in(bundle["status"]["summary"]))
+  return known_error(bundle, errors_in(bundle["status"]["summary"]), again)
       .value_or(Advice{
           "Fleet cannot apply this Bundle.",
           {"Fix what the message names. The whole of it:", whole,
            "Fleet does not try again after some errors, such as a timeout. If this one stays:",
-           deploy_again(bundle)}});
+           again}});
 }
 
 bool is_local(const Value& bundle) {
@@ -103,12 +103,13 @@ Finding finding_about(const Value& bundle, FindingId id, bool blocks, Advice adv
 // Harvester neither starts nor ends an upgrade until the Bundles of its ManagedCharts are ready.
 std::optional<Finding> check_state(const Value& bundle, const ClusterSnapshot& snapshot) {
   const Value& summary = bundle["status"]["summary"];
+  const Command again = deploy_again(bundle, snapshot);
   if (summary["errApplied"].integer() > 0)
-    return finding_about(bundle, "bundle-error", is_local(bundle), advice_for_error(bundle));
+    return finding_about(bundle, "bundle-error", is_local(bundle), advice_for_error(bundle, again));
   if (!is_local(bundle) || bundle["spec"]["paused"].is_true()) return std::nullopt;
   const bool blocks = !managed_chart_of(bundle).empty();
   if (summary["modified"].integer() > 0)
-    return finding_about(bundle, "bundle-modified", blocks, advice_for_drift(bundle));
+    return finding_about(bundle, "bundle-modified", blocks, advice_for_drift(bundle, again));
   if (summary["ready"].integer() >= summary["desiredReady"].integer() ||
       !snapshot.has_lasted(condition_of(bundle, "Ready")["lastUpdateTime"]))
     return std::nullopt;
@@ -117,7 +118,7 @@ std::optional<Finding> check_state(const Value& bundle, const ClusterSnapshot& s
       {"The Bundle does not become ready.",
        {"Look at the objects that are not ready. If there are none, look at Fleet's agent:",
         kubectl_command({"-n", "cattle-fleet-local-system", "get", "pods"}),
-        "If the cause is gone and this stays, have Fleet deploy it again:", deploy_again(bundle)}});
+        "If the cause is gone and this stays, have Fleet deploy it again:", again}});
 }
 
 } // namespace

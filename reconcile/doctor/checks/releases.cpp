@@ -4,68 +4,45 @@
 
 #include "chartcache/chart/version.hpp"
 #include "reconcile/doctor/checks/object.hpp"
-#include "reconcile/model/excerpt.hpp"
-#include "reconcile/model/mask.hpp"
-#include "reconcile/plan/obstacles.hpp"
-#include "reconcile/plan/pending.hpp"
+#include "reconcile/plan/advice.hpp"
+#include "reconcile/plan/hooks.hpp"
 #include "reconcile/rancher/owner.hpp"
 #include "reconcile/rancher/system_charts.hpp"
+#include <functional>
 
 namespace reconcile {
-namespace {
 
-// An upgrade by hand would race the controller that manages the release.
-Fix way_past_failure(const Release& release, const Owner& owner) {
-  if (owner.kind == Owner::Kind::helm_controller && !owner.name.empty()) {
-    return Fix{owner.uninstalls_failed_release()
-                   ? "Its next Job uninstalls a failed release. Its log has the cause:"
-                   : "Its Job's log has the cause:",
-               kubectl_command({"-n", owner.ns, "logs", "job/" + owner.job.name})} +
-           repair_fix(release, owner);
-  }
-  if (owner.kind != Owner::Kind::none)
-    return Fix("Fix the cause first.") + repair_fix(release, owner);
-  const bool may_go_back =
-      release.is_from_listing ? release.newest()->number > 1 : was_deployed(*release.last_good());
-  return Fix("Fix the cause, and upgrade again. Or, for a deployed revision without an upgrade:") +
-         Fix{own_command(
-             {"repair", release.id.text(), "--strategy", may_go_back ? "rollback" : "finish"})};
+Finding diagnose_stuck_release(const Release& release, const Controllers& controllers,
+                               const Policy& policy) {
+  Finding finding = stuck_finding_for_other(release, controllers, policy);
+  if (finding.id == "helm-pending" && finding.severity != Severity::note)
+    finding.severity = severity_in(release.id.ns);
+  // Unlike an upgrade, an uninstall is seldom at work for long.
+  if (finding.id == "helm-uninstalling") finding.severity = Severity::warning;
+  return finding;
 }
 
-Finding failed(const Release& release, const Owner& owner) {
-  const Revision& newest = *release.newest();
-  return {.id = "helm-failed",
-          .severity = Severity::warning,
+Finding describe_kept_history(const Release& release) {
+  return {.id = "name-in-use",
+          .severity = Severity::note,
           .subject = release.id.text(),
-          .message = fmt::format(
-              "Revision {} has failed, and {}.{}", newest.number,
-              release.deployed() == nullptr && !release.is_from_listing
-                  ? "none is deployed"
-                  : "the cluster may run what it left",
-              owner.kind == Owner::Kind::none ? "" : " " + owner.text() + " manages it."),
-          .evidence = excerpt(Mask(release)(newest.description)),
-          .fix = way_past_failure(release, owner)};
+          .message = "It was uninstalled, and its history was kept. `helm install` refuses the "
+                     "name, and `helm upgrade` needs --install.",
+          .fix = ways_out(release, {})};
 }
 
-} // namespace
-
-bool is_unfinished(Status status) {
-  return is_pending(status) || status == Status::failed || status == Status::uninstalling;
-}
-
-std::optional<Finding> diagnose_release(const Release& release, const Controllers& controllers,
-                                        const Policy& policy) {
-  const Revision* newest = release.newest();
-  if (newest == nullptr || !is_unfinished(newest->status)) return std::nullopt;
-  if (newest->status == Status::uninstalling) {
-    Finding finding =
-        uninstalling_finding(release, fmt::format("revision {} is uninstalling", newest->number));
-    finding.severity = Severity::warning; // Its Helm may still be at work.
-    return finding;
+std::optional<Finding> check_left_hooks(const Release& release, LiveObjects& objects) {
+  const auto hooks =
+      next_hooks_of(release, std::bind_front(&LiveObjects::is_cluster_wide, &objects));
+  LiveState live;
+  for (const auto& hook : hooks) {
+    if (auto found = objects.find(hook.key, hook.object, release.id.ns))
+      live.objects[hook.key] = {*found};
   }
-  if (!is_pending(newest->status)) return failed(release, controllers.owner);
-  Finding finding = pending_finding_for_other(release, controllers, policy);
-  if (finding.severity != Severity::note) finding.severity = severity_in(release.id.ns);
+  const LeftHooks left = find_left_hooks({}, hooks, live);
+  if (left.in_the_way.empty()) return std::nullopt;
+  Finding finding = left_hooks_finding(release.id, left);
+  finding.severity = Severity::warning;
   return finding;
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "reconcile/kube/objects.hpp"
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/release.hpp"
 #include "reconcile/plan/policy.hpp"
@@ -9,12 +10,13 @@
 
 namespace reconcile {
 
-// Whether a newest revision with this status leaves the release stuck, or may.
-bool is_unfinished(Status status);
+// Of a release that is no target.
+Finding diagnose_stuck_release(const Release& release, const Controllers& controllers,
+                               const Policy& policy);
+// Of one that is uninstalled.
+Finding describe_kept_history(const Release& release);
 
-// Of a release that is no target, if it is pending or has failed.
-std::optional<Finding> diagnose_release(const Release& release, const Controllers& controllers,
-                                        const Policy& policy);
+std::optional<Finding> check_left_hooks(const Release& release, LiveObjects& objects);
 
 // If the deployed version is a prerelease that SemVer takes for the final one.
 std::optional<Finding> check_hidden_prerelease(const ReleaseId& id, const Revision& deployed);

@@ -8,7 +8,9 @@
 
 #include "chartcache/base/time.hpp"
 #include "chartcache/base/value.hpp"
+#include "reconcile/model/release.hpp"
 #include "reconcile/rancher/harvester.hpp"
+#include <set>
 
 namespace reconcile {
 
@@ -33,6 +35,7 @@ struct ClusterSnapshot {
   // Each is nothing if it could not be read.
   std::optional<ByPath> claims;
   std::optional<ByPath> storage_classes;
+  std::optional<std::set<ReleaseId>> releases;
   ByPath nfs_volumes;
   std::map<std::string, std::vector<io::Value>> warnings; // By KIND/PATH, the latest last.
 

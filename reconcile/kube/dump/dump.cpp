@@ -117,7 +117,9 @@ const DumpKind* Dump::kind_of(const Resource& resource) const {
 void Dump::add(const DumpKind& kind, Packed object) {
   count_size(sizeof(Packed) + object.json.size());
   ++object_count_;
-  last_change_ = std::max(last_change_, object.last_change.value_or(last_change_));
+  // The newest of Helm's records would always seem to be new.
+  if (!object.name.starts_with("sh.helm.release."))
+    last_change_ = std::max(last_change_, object.last_change.value_or(last_change_));
   collections_.at(&kind).json[object.ns][object.name] = std::move(object.json);
 }
 

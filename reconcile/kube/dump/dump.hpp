@@ -71,6 +71,7 @@ class Dump final : public ClusterReader {
   std::string kubernetes_version() override { return coverage.kubernetes_version; }
   // When it was taken or, if it does not say, the last time in its objects.
   io::Time now() const override { return coverage.time.value_or(last_change_); }
+  bool knows_time() const override { return coverage.time.has_value(); }
   std::string read_log(const std::string& ns, const std::string& pod,
                        const std::string& container) override;
   // read_log() gives its end.

@@ -9,6 +9,7 @@ from typing import Any
 
 from .api import Json
 from .basics import PROGRAM, free_port
+from .printed import commands_in
 
 
 @dataclass
@@ -44,6 +45,7 @@ class User:
     def __init__(self, home: Path) -> None:
         self.home = home
         self.started: list[subprocess.Popen[str]] = []
+        self.printed: set[str] = set()
         self.cache = home / ".cache/helm-reconcile/v1"
         (home / "bin").mkdir(parents=True)
         (home / "tmp").mkdir()
@@ -78,7 +80,10 @@ class User:
         return self.spawn([PROGRAM, *arguments], **options)
 
     def run(self, *arguments: object, code: int | None = 0, stdin: str = "", **options: Any) -> Run:
-        return finish(self.start(*arguments, **options), code, stdin)
+        run = finish(self.start(*arguments, **options), code, stdin)
+        if not {"help", "--help", "-h", "completion"} & set(map(str, arguments)) and arguments:
+            self.printed |= {*commands_in(run.out), *commands_in(run.err)}
+        return run
 
     def ask(self, *arguments: object, **options: Any) -> Run:
         """The same, for JSON."""

@@ -63,7 +63,7 @@ TEST(Mask, HidesSecretsDataButNoObjectsName) {
   const io::Value secret = io::parse_yaml("{data: {a: aHVudGVyMg==, b: not base64}, "
                                           "stringData: {c: swordfish, host: database}}");
   Mask mask{Release()};
-  mask.add_secrets({{{.kind = "Secret", .name = "database-login"}, secret},
+  mask.add_objects({{{.kind = "Secret", .name = "database-login"}, secret},
                     {{.kind = "ConfigMap", .name = "c"}, io::parse_yaml("data: {a: visible}")}});
   EXPECT_EQ(mask("hunter2, not base64, c3dvcmRmaXNo, database, visible"),
             "***, ***, ***, database, visible");

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "reconcile/model/finding.hpp"
+#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/writer.hpp"
+
+// A release's condition in words, with the commands that lead out of it.
+namespace reconcile {
+
+// For a release that is stuck. Its Helm may have to be waited for; `own` is then the command to
+// print in place of the ways out.
+Finding stuck_finding(const Release& release, const Owner& owner, const WriterVerdict& writer,
+                      const std::optional<Command>& own = std::nullopt);
+// The same for a release that this run does not change: a note while its Helm may be at work.
+Finding stuck_finding_for_other(const Release& release, const Controllers& controllers,
+                                const Policy& policy);
+
+// Our `repair` with each strategy that fits, or the owner's own remedy.
+Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flags = {});
+// The first of those commands.
+std::optional<Command> best_way_out(const Release& release, const Owner& owner);
+
+Command wake_flux(const Release& release, const Owner& owner);
+// What to do about a writer that is alive.
+Fix wait_for_writer(const Owner& owner);
+
+} // namespace reconcile
