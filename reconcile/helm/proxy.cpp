@@ -136,8 +136,10 @@ RehearsalProxy::Response RehearsalProxy::write_object(const ProxyRoute& route,
 // object before it finds that the name is taken.
 std::optional<RehearsalProxy::Response> RehearsalProxy::create_again(const ProxyRoute& route,
                                                                      const Request& request) {
+  if (shown_.empty()) return std::nullopt;
   const io::Value object = io::parse_json(request.body);
-  const auto found = shown_.find(route.resource.path(object["metadata"]["name"].text()));
+  const std::string& name = object["metadata"]["name"].text();
+  const auto found = name.empty() ? shown_.end() : shown_.find(route.resource.path(name));
   if (found == shown_.end() || !found->second.is_null()) return std::nullopt;
   const Request creation{.method = "POST", .content_type = json_type, .body = request.body};
   const Reply reply = try_write(route_of("POST", route.resource.path(), ""), creation);

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.charts import FLEET, FLEET_RC, WEBHOOK, WEBHOOK_RC, rancher_charts
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, WEBHOOK_RC, app, rancher_charts
 from harness.harvester import UPGRADES, release_file, run_rancher, set_setting, start_upgrade
 
 
@@ -97,3 +97,11 @@ def test_a_release_file_that_names_a_candidate(stage):
         f"deployed {WEBHOOK_RC}, target 106.0.0+up0.7.0-rc.10, Rancher's rancher-webhook-version {WEBHOOK}")
     assert "The release file is likely wrong" in mismatches[2]["message"]
     stage.run("apply", "--yes", *file, "--ignore-rancher")
+
+
+def test_a_target_takes_its_charts_name_from_the_release(stage):
+    stage.helm("install", "web", stage.file_of(app(1)))
+    stage.repository.publish(app(2))
+    stage.run("apply", "--yes", "--target", "apps/web=2.0.0")
+    assert stage.deployed("web")[0] == "2.0.0"
+    assert stage.ask("status", "--target", "apps/web=2.0.0").states() == {"web": "current"}

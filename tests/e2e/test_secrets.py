@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.charts import app, config_map, pack, thing
+from harness.charts import annotated, app, claim, config_map, pack, thing
 from ways import APP_2, run_script
 
 PASSWORD = "tr0ub4dor&<horse> it's " + "staple battery " * 8 + "zebra"
@@ -36,6 +36,24 @@ def test_a_diff_hides_a_secrets_data_where_it_is_repeated(stage):
     stage.repository.publish(app(2, thing("v1", "Secret", "login", stringData={"password": "from-the-chart"}),
                                  config_map("client", url="db://me:from-the-chart@host")))
     assert "db://me:***@host" in stage.run("plan", *APP_2, "--diff").out
+
+
+def test_so_it_does_a_hooks_secret(stage):
+    stage.install(app(1))
+    secret = thing("v1", "Secret", "login", stringData={"password": "from-the-hook"})
+    stage.repository.publish(app(2, annotated(secret, hook="pre-install"), config_map("client", key="from-the-hook")))
+    out = stage.run("plan", *APP_2, "--diff").out
+    assert "client" in out and "from-the-hook" not in out
+
+
+def test_names_and_images_are_shown_although_values_make_them(stage):
+    stage.install(app(1, claim("{{ .Values.fullnameOverride }}-data")), "--set", "fullnameOverride=billing",
+                  "--set", "image.repository=mirror.test/billing,first=alpha-map,second=beta-map")
+    stage.repository.publish(app(2, config_map("{{ .Values.first }}"), config_map("{{ .Values.second }}")))
+    run = stage.run("plan", *APP_2, code=3)
+    for shown in ("ConfigMap alpha-map", "ConfigMap beta-map", "persistentvolumeclaim/billing-data",
+                  "mirror.test/billing:v2.0.0"):
+        assert shown in run.words
 
 
 def with_secret(number, more=""):

@@ -53,7 +53,8 @@ def commands_in(finding):
 
 def paste(stage, finding):
     assert commands_in(finding), finding
-    stage.user.call("sh", "-ec", "\n".join(commands_in(finding)))
+    stage.user.call("sh", "-ec", "\n".join(
+        line + " --yes" * (line.split()[0].endswith("helm-reconcile")) for line in commands_in(finding)))
 
 
 def paste_repair(stage, finding):

@@ -62,7 +62,7 @@ struct Situation {
       : policy(flags) {
     const Release release = release_with(history);
     if (auto* repair = std::get_if<Repair>(&operation))
-      *repair = choose_repair(*repair, release, {});
+      *repair = choose_repair(*repair, release, {}, policy);
     facts = {assess(operation, release, {}, policy)};
     facts.helm = {3, 19};
     facts.activity.emplace();

@@ -47,9 +47,10 @@ Trace trace(const Backend& backend, const Command& removal, const ClusterSnapsho
     if (workload["spec"]["replicas"].integer(1) == 0) {
       return {fmt::format("{}: {} {} is scaled to zero", silent, workload["kind"].text(),
                           path_of(workload)),
-              {"Unless an upgrade is at work on it, give it its former count of pods:",
+              {"Unless an upgrade is at work on it, start it again. Use its former number of pods, "
+               "if that was more:",
                kubectl_on(workload, {"scale", io::lowercase(workload["kind"].text())},
-                          {"--replicas=COUNT"})}};
+                          {"--replicas=1"})}};
     }
     causes = diagnose_workload(workload, snapshot);
   }

@@ -22,8 +22,6 @@ class Change:
     new: list[Json]
     refusal: str | None = None
     refused_on: tuple[str, ...] = HELMS
-    # If set, it is refused only after an attempt that was stopped at this hook event.
-    refused_after: str = ""
     # Objects that someone else creates, and merge patches that they make.
     before_install: list[Json] = field(default_factory=list)
     after_install: list[Json] = field(default_factory=list)
@@ -237,8 +235,7 @@ HARMLESS = {
     "hook-job-image": Change([hook(job(), "before-hook-creation", "post-install,post-upgrade")], [
         hook(job(image="example.test/app:2"), "before-hook-creation", "post-install,post-upgrade")]),
     # An attempt that is stopped among its hooks leaves this one in the way.
-    "hook-deleted-on-success": same(hook(config_map(), "hook-succeeded"), refusal="write-rejected",
-                                    refused_on=("helm3",), refused_after="pre-upgrade"),
+    "hook-deleted-on-success": same(hook(config_map(), "hook-succeeded")),
     "hook-gains-policies": Change([hook(config_map())], [hook(config_map(), "before-hook-creation,hook-succeeded")]),
     "hook-on-rollback": same(hook(config_map(), events="pre-install,pre-rollback")),
     "install-hook-claim": same(hook(claim(), events="pre-install")),

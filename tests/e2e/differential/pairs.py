@@ -56,8 +56,7 @@ class Pair:
 
     def refused_changes(self) -> dict[str, Change]:
         changes = {name: CATALOGUE[name] for name in self.names}
-        return {name: each for name, each in changes.items() if each.refusal and self.helm in each.refused_on
-                and each.refused_after in ("", self.history.stopped_at)}
+        return {name: each for name, each in changes.items() if each.refusal and self.helm in each.refused_on}
 
     def texts(self, part: str, names: list[str] | None = None) -> list[str]:
         """One field of the changes, as YAML and with the pair's own names."""

@@ -139,9 +139,11 @@ class Trial:
 
     def remove_leftovers(self, plan: Plan) -> None:
         for each in self.made_by_attempt.values():
-            # Hooks lack this annotation: deleting those is left to Helm.
-            if "meta.helm.sh/release-name" in each["metadata"].get("annotations", {}) \
-                    and title(each, self.pair.namespace) in plan.removed:
+            annotations = each["metadata"].get("annotations", {})
+            # Deleting the other hooks is left to Helm.
+            is_ours_to_delete = "meta.helm.sh/release-name" in annotations \
+                or annotations.get("helm.sh/hook-delete-policy") == "hook-succeeded"
+            if is_ours_to_delete and title(each, self.pair.namespace) in plan.removed:
                 self.observer.delete(each)
 
     def explain(self) -> set[str]:

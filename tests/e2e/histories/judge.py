@@ -182,10 +182,18 @@ def judge_second_run(before: State, after: State, code: int) -> list[Problem]:
     return [Problem("second-run", detail) for detail in details + [f"exit {code}"] * (code not in (0, 3))]
 
 
+def judge_dead_end(blockers: set[str], state: State) -> list[Problem]:
+    """For advice that has not led to a working release. Only a person can give up data, or change a chart."""
+    choices = {"data-deletion", "crd-deletion", "field-immutable", "write-rejected", "ownership-conflict"}
+    return [] if blockers and blockers <= choices else [
+        Problem("no-way-out", f"{state.history()}, with the blockers {sorted(blockers)}")]
+
+
 def judge_upgrade(error: str, vouched_for_objects: bool) -> list[Problem]:
     """For a plain upgrade to the objects that the release already has."""
     is_history = re.search("another operation|no deployed releases|release: already exists", error)
-    is_old_hook = re.search("(?i)hook.*(already exists|immutable)", error)
+    # A chart whose hook stays after its success fails on every second upgrade.
+    is_old_hook = re.search("(?i)hook-left-in-the-way.*(already exists|immutable)", error)
     is_ours = is_history or (vouched_for_objects and not is_old_hook)
     return [Problem("plain-upgrade", error)] if error and is_ours else []
 

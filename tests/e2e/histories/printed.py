@@ -23,3 +23,9 @@ def commands_to_paste(report: Json) -> list[list[str]]:
         or commands_in(report.get("error", {}).get("fix") or "")
     ours = [words for words in commands if words[0] == str(PROGRAM)]
     return [words for words in commands if words not in ours] + ours[:1]
+
+
+def first_commands(report: Json, subject: str) -> list[list[str]]:
+    """Of `doctor`: the first that it prints for this release."""
+    return [words for each in report["findings"] if each["subject"] == subject
+            for words in commands_in(each["fix"])][:1]

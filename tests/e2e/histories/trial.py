@@ -14,11 +14,14 @@ from harness.proxy import Proxy
 from harness.user import Run, User, finish
 
 from .ingredients import VERSIONS, Recipe
-from .judge import NO_STATE, Case, Problem, judge, judge_pasted, judge_rollback, judge_second_run, judge_upgrade
-from .printed import commands_to_paste
+from .judge import (NO_STATE, Case, Problem, judge, judge_dead_end, judge_pasted, judge_rollback, judge_second_run,
+                    judge_upgrade)
+from .printed import commands_to_paste, first_commands
 from .site import Site
 from .trap import Trap, cut_power
 from .walks import OURS, OWNER, Move, Walk
+
+MOST_PASTES = 4
 
 
 @dataclass
@@ -52,6 +55,7 @@ class Trial:
         self.charts = user.home / "charts"
         self.state = self.base = NO_STATE
         self.printed: list[list[str]] = []
+        self.blockers: set[str] = set()
         # Our last run, while nothing else has happened since.
         self.last: Case | None = None
         self.vouched_for_objects = False
@@ -75,8 +79,25 @@ class Trial:
             self.clear()
 
     def end(self) -> None:
-        if self.last and self.last.vouches_for_history:
+        if not (self.last and self.last.vouches_for_history):
+            self.follow_advice()
+        if self.last and self.last.vouches_for_history and not self.result.problems:
             self.try_plain_helm()
+
+    def follow_advice(self) -> None:
+        """Pastes what `doctor` prints, and what that prints in turn, until the release works."""
+        if self.state.status() in ("deployed", "uninstalled"):
+            return
+        self.result.tally["ways out that were followed"] += 1
+        report = json.loads(self.run([PROGRAM, "doctor", "-o", "json", "--stale-after", "0s"])[0].out)
+        self.printed = first_commands(report, f"{self.site.namespace}/app")
+        for _ in range(MOST_PASTES):
+            for words in self.printed:
+                self.paste(words, "")
+            if self.result.problems or self.state.status() in ("deployed", "uninstalled"):
+                return
+        self.result.tally["ways out that ended at a person's choice"] += 1
+        self.result.problems += judge_dead_end(self.blockers, self.state)
 
     def prepare(self) -> None:
         self.charts.mkdir()
@@ -194,6 +215,7 @@ class Trial:
         self.result.said = run.err + run.out
         report: Json = {} if struck == "kill" or run.code < 0 else json.loads(run.out)
         self.printed = commands_to_paste(report)
+        self.blockers = {each["id"] for each in report.get("findings", []) if each["severity"] == "blocker"}
         self.last = case = Case(
             before, self.state, words[0], run.code, struck,
             target="".join(values_of(words, "--target")).rpartition("=")[2], base=base,

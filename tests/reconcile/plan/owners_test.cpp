@@ -7,7 +7,7 @@ namespace reconcile {
 namespace {
 
 Situation owned_by(const Owner& owner, const std::string& history, const Repair& repair = {}) {
-  Situation situation(history, choose_repair(repair, release_with(history), owner));
+  Situation situation(history, choose_repair(repair, release_with(history), owner, {}));
   situation.facts.owner = owner;
   return situation;
 }

@@ -37,6 +37,15 @@ TEST(Repair, EachHistoryUnderEachStrategy) {
     {"1:deployed:1 2:pending-upgrade:2 3:pending-upgrade:1:copy", unlock, "remove-copy:3 mark-failed:2"},
     {"1:deployed:1 2:failed:2 3:failed:1:copy 4:failed:2", {}, "close-copy:3"},
     {"1:uninstalling:1", {}, "refused:helm-uninstalling"},
+    {"1:uninstalling:1", uninstall, "uninstall"},
+    {"1:uninstalling:1", forget, "refused:helm-uninstalling refused:wrong-strategy"},
+    {"1:deployed:1 2:uninstalling:2", uninstall, "copy-record:3 uninstall"},
+    {"1:deployed:1 2:uninstalling:1", rollback, "rollback:1"},
+    {"1:superseded:1 2:uninstalling:1", rollback, "rollback:2"},
+    {"1:deployed:1", uninstall, "refused:wrong-strategy"},
+    {"1:failed:1 2:pending-upgrade:1", forget, "forget"},
+    {"1:superseded:1 2:failed:1", forget, "refused:wrong-strategy"},
+    {"1:superseded:1 2:uninstalled:1", forget, "forget"},
     {"1:uninstalled:1", {}, "refused:release-missing"},
     {"1:uninstalled:1", rollback, "rollback:1"},
     {"1:deployed:1 2:pending-upgrade:?", {}, "refused:helm-corrupt"},
@@ -74,11 +83,12 @@ TEST(Repair, FinishRunsNoHookAndNamesThoseThatItSkips) {
     {"1:deployed:1 2:pending-upgrade:2", "pre-rollback", false},
     {"1:pending-install:1", "post-install", true},
     {"1:pending-install:1", "post-upgrade", false},
-    {"2:deployed:2 3:pending-rollback:1:back", "pre-rollback", true},
+    {"2:deployed:2 3:pending-rollback:2:back", "pre-rollback", true},
     {"1:deployed:1 2:failed:2 3:failed:2:back", "post-upgrade", true}, // After a `finish` that failed.
     {"1:deployed:1 2:failed:2 3:failed:2:back", "pre-rollback", false},
   }) { // clang-format on
     Situation situation(history, Repair{Strategy::finish});
+    std::get<Repair>(situation.facts.operation).to.hooks = {{hook(event)}};
     const Plan plan = situation.wanted(hook(event)).plan();
     EXPECT_EQ(ids_of(blockers_in(plan.findings)), is_missed ? "hooks-skipped" : "")
         << history << " " << event;

@@ -1,0 +1,69 @@
+"""What a hook leaves behind when its Helm dies, if the chart does not have Helm delete it first."""
+
+import pytest
+
+from attempts import CLAIMS, HELD, die_in_hook, repair
+from harness.basics import wait_until
+from harness.charts import annotated, app, claim, config_map, hook_job, thing
+from ways import APP_3, NOW, paste, refused
+
+JOB = "/apis/batch/v1/namespaces/apps/jobs/migrate"
+
+
+def tidy_hook(made, events="pre-upgrade", weight="0"):
+    return annotated(made, hook=events, hook_delete_policy="hook-succeeded", hook_weight=weight)
+
+
+def chart(number, *more):
+    return app(number, tidy_hook(hook_job("migrate", "", f"v{number}.{HELD}")),
+               tidy_hook(config_map("script"), weight="-1"), *more)
+
+
+def die_in_migration(stage, *more):
+    stage.install(app(1))
+    die_in_hook(stage, "upgrade", stage.file_of(chart(2, *more)))
+    wait_until(lambda: stage.api.get(JOB)["status"].get("completionTime"), "the hook to end")
+
+
+@pytest.mark.parametrize("strategy", ["rollback", "unlock"])
+def test_the_next_plain_upgrade_works(both, strategy):
+    die_in_migration(both)
+    run = repair(both, "--strategy", strategy)
+    assert {"Job migrate", "ConfigMap script"} <= set(run.json["releases"][0]["changes"]["removed"])
+    assert not repair(both, "--strategy", strategy).json["changed"]
+    both.install(chart(3))
+
+
+def test_apply_clears_the_way_for_its_own_hooks(both):
+    die_in_migration(both)
+    both.repository.publish(chart(3))
+    both.run("apply", "--yes", *APP_3, *NOW)
+    assert both.deployed()[0] == "3.0.0" and not both.api.find(JOB)
+
+
+def test_a_running_hook_is_never_removed_nor_what_it_uses(stage):
+    stage.install(app(1))
+    helm = stage.begin("upgrade", "app", HELD, stage.file_of(chart(2)))
+    helm.kill(), helm.communicate()
+    blocker = repair(stage, code=4).finding("hook-left-over")
+    assert stage.api.find(JOB) and "script" in stage.config_maps()
+    paste(stage, blocker)
+    repair(stage)
+    assert "script" not in stage.config_maps()
+
+
+def test_a_hooks_data_is_guarded(stage):
+    die_in_migration(stage, tidy_hook(claim("backup"), weight="-1"))
+    assert "data-deletion" in refused(stage, "app", *NOW, command="repair")
+    assert stage.api.find(f"{CLAIMS}/backup")
+
+
+def test_a_removed_api_in_a_stored_hook_is_rewritten(both):
+    budget = thing("policy/v1", "PodDisruptionBudget", "during", spec={"minAvailable": 0})
+    both.install(app(1, annotated(budget, hook="pre-rollback")))
+    both.forge_payload("app", 1, lambda payload: payload["hooks"][0].update(
+        manifest=payload["hooks"][0]["manifest"].replace("policy/v1", "policy/v1beta1")))
+    both.abandon(app(2))
+    repair(both)
+    assert both.deployed()[0] == "1.0.0"
+    assert both.api.names("/apis/policy/v1/namespaces/apps/poddisruptionbudgets") == {"during"}
