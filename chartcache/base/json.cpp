@@ -1,6 +1,7 @@
 #include "chartcache/base/json.hpp"
 
 #include <cmath>
+#include <sstream>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -14,7 +15,8 @@ namespace {
 // The library's own tree would round numbers; its events carry them as written.
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit TreeBuilder(std::function<void(Value)> take_item) : take_item_(std::move(take_item)) {}
+  explicit TreeBuilder(std::function<void(Value)> take_item, std::size_t start = 0)
+      : take_item_(std::move(take_item)), start_(start) {}
 
   Value take_root() { return std::move(root_); }
 
@@ -37,7 +39,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   }
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const nlohmann::detail::exception& /*error*/) override {
-    throw Error(Fault::input, fmt::format("malformed JSON at byte {}", position));
+    throw Error(Fault::input, fmt::format("malformed JSON at byte {}", start_ + position));
   }
 
  private:
@@ -74,6 +76,7 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   std::function<void(Value)> take_item_;
+  std::size_t start_; // Of this document in its text.
   std::size_t values_ = 0;
   std::size_t values_before_item_ = 0;
   Value root_;
@@ -123,6 +126,17 @@ Value parse_json_list(std::string_view text, const std::function<void(Value)>& t
   TreeBuilder builder(take_item);
   nlohmann::json::sax_parse(text, &builder);
   return builder.take_root();
+}
+
+void parse_json_lists(std::string_view text, const std::function<void(Value)>& take_item,
+                      const std::function<void(Value)>& take_root) {
+  std::istringstream stream{std::string(text)};
+  while (!(stream >> std::ws).eof()) {
+    TreeBuilder builder(take_item, static_cast<std::size_t>(stream.tellg()));
+    nlohmann::json::sax_parse(stream, &builder, nlohmann::json::input_format_t::json,
+                              /*strict=*/false);
+    take_root(builder.take_root());
+  }
 }
 
 std::string to_json(const Value& value) { return dump(value, -1, false); }

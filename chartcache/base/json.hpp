@@ -14,6 +14,10 @@ Value parse_json(std::string_view text);
 // The same for a large list: each element of the root's "items" is handed over, and not kept.
 Value parse_json_list(std::string_view text, const std::function<void(Value)>& take_item);
 
+// The same for several documents, one after the other. Each root comes after its items.
+void parse_json_lists(std::string_view text, const std::function<void(Value)>& take_item,
+                      const std::function<void(Value)>& take_root);
+
 // A number keeps its value, as a 64-bit integer or a double, but not always its spelling.
 std::string to_json(const Value& value);
 std::string to_indented_json(const Value& value);

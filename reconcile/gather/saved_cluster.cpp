@@ -26,6 +26,7 @@ constexpr auto kinds = std::to_array<DumpKind>({
     {"", "ConfigMap", "configmaps", not_collected},
     {"", "Endpoints", "endpoints"},
     {"", "Event", "events"},
+    {"", "Namespace", "namespaces", there_are_none, cluster_wide},
     {"", "Node", "nodes", there_are_none, cluster_wide},
     {"", "PersistentVolume", "persistentvolumes", there_are_none, cluster_wide},
     {"", "PersistentVolumeClaim", "persistentvolumeclaims"},
@@ -75,11 +76,10 @@ LoadedDump load(const std::string& input) {
   if (!loaded.dump.is_empty()) return loaded;
   if (!loaded.unread.empty())
     throw io::Error(io::Fault::input, loaded.unread.front(), "Get a whole copy of it.");
-  throw io::Error(
-      io::Fault::input,
-      io::name_of_input(input) + " holds no Kubernetes objects that can be checked",
-      "Give a support bundle, the folder of `kubectl cluster-info dump --output-directory`, or the "
-      "output of `kubectl get -o yaml`. Logs and tables are for `explain`.");
+  throw io::Error(io::Fault::input,
+                  io::name_of_input(input) + " holds no Kubernetes objects that can be checked",
+                  "Give a support bundle, or the output of `kubectl cluster-info dump` or of "
+                  "`kubectl get -o yaml`. Logs and tables are for `explain`.");
 }
 
 // HELM_DRIVER is about this machine, and not about the dump's cluster.

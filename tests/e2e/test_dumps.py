@@ -107,7 +107,11 @@ def test_what_kubectl_saves(stage):
     troubles.pod(stage, "db", waiting("ContainerCreating"), claim)
     troubles.claim(stage, "other", "Bound")
     stage.user.call(tool("kubectl"), "cluster-info", "dump", "--namespaces=apps", "--output-directory=info")
-    dumped = {"info": ""}
+    printed = stage.user.call(tool("kubectl"), "cluster-info", "dump", "--namespaces=apps").out
+    assert "==== START logs" in printed
+    joined = "".join(stage.user.call(tool("kubectl"), "-n", "apps", "get", name, "-o", "json").out
+                     for name in ("pvc/other", "pods"))
+    dumped = {"info": "", stage.user.write("info.txt", printed): "", stage.user.write("joined.json", joined): ""}
     for form in ("yaml", "json"):
         text = stage.user.call(tool("kubectl"), "-n", "apps", "get", "pod/web", "pod/db", "pvc/other", "-o", form).out
         dumped[stage.user.write(f"saved.{form}", text)] = ""
@@ -117,6 +121,16 @@ def test_what_kubectl_saves(stage):
         assert causes(run) == [("image-pull", "apps/web")], dump
         assert not next(each for each in run.json["checks"] if each["name"] == "claims")["ran"]
     assert "no record" in stage.run("status", *APP_2, "--from-dump", "info", code=1).words
+
+
+def test_a_bundle_that_macos_has_zipped_again(stage):
+    troubles.pod(stage, "web", waiting("ErrImagePull"))
+    with zipfile.ZipFile(bundle := dumps.support_bundle(stage), "a") as archive:
+        for path in archive.namelist():
+            folder, _, name = path.rpartition("/")
+            archive.writestr(f"__MACOSX/{folder}/._{name}", b"\0\5\26\7\0\2\0\0Mac OS X")
+    run = stage.ask("doctor", "--from-dump", bundle, **NO_CLUSTER)
+    assert causes(run) == [("image-pull", "apps/web")] and "MACOSX" not in run.out
 
 
 def test_what_is_no_dump_is_refused(user):

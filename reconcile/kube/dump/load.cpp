@@ -49,10 +49,15 @@ std::optional<LogFile> as_log_file(const std::string& path) {
   return is_one ? std::optional(log) : std::nullopt;
 }
 
-// Not what a bundle has of each node, and not what macOS adds to an archive.
+bool is_added_by_macos(const std::string& path) {
+  static const RE2 added(R"((?:^|/)(?:__MACOSX/|\._))");
+  return RE2::PartialMatch(path, added);
+}
+
+// Not what a bundle has of each node.
 bool may_hold_objects(const std::string& path) {
   static const RE2 wanted(R"((?i).*\.(?:(?:ya?ml|json|tar)(?:\.gz)?|zip|tgz))");
-  static const RE2 foreign(R"((?:^|/)(?:nodes/|\._|prometheus-alerts\.json$))");
+  static const RE2 foreign(R"((?:^|/)(?:nodes/|prometheus-alerts\.json$))");
   return RE2::FullMatch(path, wanted) && !RE2::PartialMatch(path, foreign);
 }
 
@@ -67,9 +72,32 @@ std::string read_saved_text(const io::ChunkReader& content) {
       throw io::TooLarge("it is larger than " + io::format_size(max_saved_file_size));
     bytes += chunk;
   }
-  bytes = io::decode_text(bytes);
-  io::refuse_nul_bytes(bytes);
-  return io::clean_pasted_text(bytes);
+  return io::decode_text(bytes);
+}
+
+// `kubectl cluster-info dump` prints the containers' logs between its lists. Hands each log over
+// with its banners, and leaves empty lines in its place, so that an error names the right line.
+std::string without_logs(std::string_view text,
+                         const std::function<void(const LogFile&, std::string_view)>& take_log) {
+  static const RE2 start(R"((?m)^==== START (logs for container \S+ of pod (\S+)/(\S+) ====)\r?$)");
+  std::string rest;
+  re2::StringPiece banner;
+  LogFile file;
+  while (RE2::PartialMatch({text.data(), text.size()}, start, &banner, &file.ns, &file.pod)) {
+    const auto begin =
+        text.rfind("==== START ", static_cast<std::size_t>(banner.data() - text.data()));
+    const std::string last_words = "==== END " + std::string(banner);
+    const auto end = text.find(last_words, begin);
+    if (end == std::string_view::npos)
+      throw io::Error(io::Fault::input, "it is cut short, in the middle of a container's log");
+    const std::string_view log = text.substr(begin, end + last_words.size() - begin);
+    take_log(file, log);
+    rest.append(text.substr(0, begin))
+        .append(static_cast<std::size_t>(std::ranges::count(log, '\n')), '\n');
+    text.remove_prefix(begin + log.size());
+  }
+  // An older kubectl ends with this line.
+  return rest.append(text.substr(0, text.rfind("\nCluster info dumped to ")));
 }
 
 class Loader {
@@ -96,6 +124,7 @@ class Loader {
 
   bool wants(const std::string& path) {
     kind_ = nullptr;
+    if (is_added_by_macos(path)) return false;
     if (const auto file = as_bundle_file(path)) {
       note_coverage(*file);
       kind_ = dump().kind_of(file->resource);
@@ -120,7 +149,12 @@ class Loader {
     if (const auto log = as_log_file(path))
       return log->container.empty() ? read_pod_logs(*log, content) : read_log(*log, content);
     if (is_named(path, "bundleGenerationError.log")) return read_failures(content);
-    const std::string text = read_saved_text(content);
+    std::string text =
+        without_logs(read_saved_text(content), [&](const LogFile& file, std::string_view log) {
+          if (interest_.keeps_logs(file.ns, file.pod)) read_pod_logs(file, io::in_one_chunk(log));
+        });
+    io::refuse_nul_bytes(text);
+    text = io::clean_pasted_text(text);
     if (is_named(path, "metadata.yaml")) read_metadata(text);
     read_saved_objects(text, interest_.keeps_object, dump());
   }

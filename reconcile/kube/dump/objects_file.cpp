@@ -61,8 +61,11 @@ class Document {
     finish(root);
   }
 
+  // Also several, one after the other.
   void read_json(std::string_view text) {
-    finish(io::parse_json_list(text, [this](const Value& item) { take_item(item); }));
+    io::parse_json_lists(
+        text, [this](const Value& item) { take_item(item); },
+        [this](const Value& root) { finish(root); });
   }
 
  private:
@@ -90,6 +93,9 @@ class Document {
       take(root);
     }
     for (auto& [kind, object] : objects_) dump_.add(*kind, std::move(object));
+    objects_.clear();
+    untyped_.clear();
+    size_ = 0;
   }
 
   // The items of a PodList and the like need not name their kind.

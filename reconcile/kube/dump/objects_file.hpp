@@ -14,7 +14,7 @@ using ObjectFilter = std::function<bool(const DumpKind&, io::Value&)>;
 // Adds the objects of any number of YAML documents. A list that is damaged or cut short adds none,
 // since half an object would mislead.
 void read_objects(const io::ChunkReader& text, const ObjectFilter& keep, Dump& dump);
-// The same for the output of `kubectl get -o yaml` or `-o json`.
+// The same for the output of one or more runs of `kubectl get -o yaml` or `-o json`.
 void read_saved_objects(std::string_view text, const ObjectFilter& keep, Dump& dump);
 
 } // namespace reconcile

@@ -30,7 +30,7 @@ std::string pod_in(const std::string& ns) {
 Files bundle(Files more = {}) {
   more.insert({{"metadata.yaml",
                 "bundlecreatedat: \"2030-01-01T12:00:00Z\"\nkubernetesversion: v1.30.1+rke2r1\n"},
-               {"yamls/cluster/v1/namespaces.yaml", "not read: ["},
+               {"yamls/cluster/v1/componentstatuses.yaml", "not read: ["},
                {"yamls/namespaced/a/v1/pods.yaml", list_of(pod_in("a"))},
                {"yamls/namespaced/b/fleet.cattle.io/v1alpha1/gitrepos.yaml", ""},
                {"nodes/one.zip", "PK\x03\x04 not opened"}});
@@ -74,7 +74,7 @@ TEST(Dumps, WhatWasNotCollectedIsNeverAbsent) {
   const Files cut =
       bundle({{"yamls/namespaced/b/v1/pods.yaml", "apiVersion: v1\nitems:\n- " + pod_in("b")}});
   Files no_cluster = bundle();
-  no_cluster.erase("bundle/yamls/cluster/v1/namespaces.yaml");
+  no_cluster.erase("bundle/yamls/cluster/v1/componentstatuses.yaml");
   // clang-format off
   const std::vector<Row> rows{
     {bundle(), {"v1", "pods", "a"}, "1, absent"},
@@ -166,6 +166,41 @@ TEST(Dumps, KubectlKeepsAPodsLogsInOneFile) {
                            {"cattle-system/helm-operation-a/logs.txt",
                             part("proxy", "up\n") + part("helm", "Error: no")}});
   EXPECT_EQ(saved->dump().read_log("cattle-system", "helm-operation-a", "helm"), "Error: no\n");
+}
+
+TEST(Dumps, WhatMacOsAddsIsLeftOut) {
+  Files files = bundle();
+  files["__MACOSX/bundle/yamls/namespaced/a/v1/._pods.yaml"] = "\x05\x16\x07";
+  files["bundle/yamls/namespaced/a/v1/._pods.yaml"] = "\x05\x16\x07";
+  const auto saved = open(files);
+  EXPECT_EQ(answers(saved->dump(), {"v1", "pods", "a"}), "1, absent");
+  EXPECT_EQ(saved->limits().size(), open(bundle())->limits().size());
+}
+
+std::string json_list_with(const std::string& pod) {
+  return R"({"kind": "PodList", "apiVersion": "v1", "items": [{"metadata": {"namespace": "a", "name": ")" +
+         pod + "\"}}]}";
+}
+
+TEST(Dumps, OneFileMayHoldSeveralJsonOutputs) {
+  const std::string two = json_list_with("web") + json_list_with("other") + "\n";
+  EXPECT_EQ(answers(open({{"a.json", two}})->dump(), {"v1", "pods", "a"}), "2, found");
+  EXPECT_EQ(open({{"a.json", two + two}})->dump().list({"v1", "pods"}).size(), 2);
+  EXPECT_EQ(open({{"a.json", two + R"({"kind": )"}})->limits().front().subject, "files");
+}
+
+TEST(Dumps, KubectlPrintsLogsBetweenItsLists) {
+  const std::string banner =
+      " logs for container helm of pod cattle-system/helm-operation-a ====\n";
+  const std::string start = json_list_with("web") + "\n==== START" + banner + "{\"not\": json\n";
+  const std::string text = start + "==== END" + banner + json_list_with("other");
+  for (const std::string& each : {text, io::replace_all(text, "\n", "\r\n")}) {
+    const auto saved = open({{"dump.json", each}});
+    EXPECT_EQ(answers(saved->dump(), {"v1", "pods", "a"}), "2, found");
+    EXPECT_EQ(saved->dump().read_log("cattle-system", "helm-operation-a", "helm"),
+              "{\"not\": json\n");
+  }
+  EXPECT_TRUE(fails_with("cut short", [&] { open({{"dump.json", start}}); }));
 }
 
 TEST(Dumps, WhatIsNoDumpIsRefused) {
