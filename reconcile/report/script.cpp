@@ -107,8 +107,12 @@ class ReleaseWriter {
                                       "--revision", std::to_string(revision), "--output", "json"}));
   }
 
+  std::string expect_no_operation() const {
+    return line({"expect_no_operation", id_.ns, id_.name});
+  }
+
   std::string remove(const Objects& objects) const {
-    std::string text = "expect_no_operation\n";
+    std::string text = expect_no_operation();
     for (const auto& [key, object] : objects) {
       text += line({"kubectl", "delete", "--ignore-not-found", "--wait=false", "--namespace",
                     key.ns.empty() ? id_.ns : key.ns, "--", resource_name(key)});
@@ -118,7 +122,7 @@ class ReleaseWriter {
 
   std::string roll_back(const Step& step) {
     mark_.previous = ++mark_.revision;
-    return "expect_no_operation\nundisturbed sheltered helm " +
+    return expect_no_operation() + "undisturbed sheltered helm " +
            line(arguments_of(HelmCall::of(step, id_, setting_.timeout)));
   }
 

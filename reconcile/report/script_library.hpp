@@ -75,6 +75,37 @@ expect_values() {
 )sh";
 
 constexpr std::string_view operations = R"sh(
+# may_concern NAMESPACE RELEASE POD. A pod whose Operation names no release may be about any.
+# The Operation has the words of each Helm: helm, the verb, flags, the release and the chart.
+may_concern() (
+  first='{.status.namespace}/{.status.releaseName}{"\n"}'
+  words='{range .status.command[*]}{@}{"\n"}{end}'
+  about=$(kubectl get operations.catalog.cattle.io --all-namespaces --output \
+    "jsonpath={range .items[?(@.status.podName==\"$3\")]}$first$words{end}" 2>/dev/null) || return 0
+  [ -n "$about" ] || return 0
+  printf '%s\n' "$about" ';;' | {
+    read -r named
+    ns=${named%/*} name='' operands=0
+    while read -r word; do
+      case $word in
+        --namespace=*) ns=${word#*=} ;;
+        -*) ;;
+        ';' | ';;')
+          [ "$word" = ';' ] || name=${name:-${named#*/}}
+          case $ns/$name in */ | "/$2" | "$1/$2") return 0 ;; esac
+          ns=${named%/*} name='' operands=0
+          ;;
+        *)
+          operands=$((operands + 1))
+          case $operands:$word in 3:*[!a-z0-9.-]*) ;; 3:*) name=$word ;; esac
+          ;;
+      esac
+    done
+    return 1
+  }
+)
+
+# expect_no_operation NAMESPACE RELEASE
 # A rollback does not wait for another Helm, so first see that Rancher runs none. Its pod
 # stays Running for an hour after Helm has failed, so the container is what counts.
 expect_no_operation() {
@@ -83,7 +114,8 @@ expect_no_operation() {
     --field-selector 'status.phase!=Succeeded,status.phase!=Failed' \
     --output "jsonpath={range .items[*]}{.metadata.name}=$ended {end}")
   for pod in $found; do
-    case $pod in helm-operation-*=) stop "Rancher is running Helm in ${pod%=}. Try again later." ;; esac
+    case $pod in helm-operation-*=) ;; *) continue ;; esac
+    ! may_concern "$1" "$2" "${pod%=}" || stop "Rancher is running Helm in ${pod%=}. Try again later."
   done
 }
 

@@ -67,6 +67,20 @@ def test_an_operation_pod_blocks_recovery_unless_it_is_for_another_release(stuck
     stuck.run("apply", "--yes", *APP_2, *NOW)
 
 
+def test_a_script_stops_only_for_an_operation_on_its_own_release(stuck):
+    script = stuck.run("plan", *APP_2, *NOW, "-o", "script").out
+    start_operation(stuck)
+    app_2, other = ("app", "2.0.0"), ("other", "2.0.0")
+    for releases, status in (([app_2], {}), ([app_2, other], {}), ([other, app_2], {}),
+                             ([app_2], {"command": []}), ([other], {"command": [], "releaseName": ""})):
+        name_operation(stuck, *releases, **status)
+        assert "Rancher is running Helm" in run_script(stuck, script, code=1).err
+
+    name_operation(stuck, other, ("app-crd", "2.0.0"))
+    run_script(stuck, script)
+    assert stuck.deployed()[0] == "2.0.0"
+
+
 @each_way
 def test_an_operation_is_over_when_its_helm_container_has_ended(stuck, reconcile):
     script = stuck.run("plan", *APP_2, *NOW, "-o", "script").out
