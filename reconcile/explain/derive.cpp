@@ -9,8 +9,8 @@
 #include "chartcache/base/text.hpp"
 #include "chartcache/chart/constraint.hpp"
 #include "chartcache/chart/version.hpp"
-#include "reconcile/doctor/nfs.hpp"
 #include "reconcile/explain/built_in.hpp"
+#include "reconcile/model/nfs.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "reconcile/doctor/checks/object.hpp"
-#include "reconcile/doctor/nfs.hpp"
 #include "reconcile/model/excerpt.hpp"
+#include "reconcile/model/nfs.hpp"
 
 namespace reconcile {
 namespace {

@@ -4,9 +4,9 @@
 #include "reconcile/doctor/checks/storage.hpp"
 #include "reconcile/doctor/checks/upgrade_path.hpp"
 #include "reconcile/doctor/checks/workloads.hpp"
-#include "reconcile/doctor/nfs.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/model/excerpt.hpp"
+#include "reconcile/model/nfs.hpp"
 #include "tests/reconcile/findings.hpp"
 #include "tests/support.hpp"
 

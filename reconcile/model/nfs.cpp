@@ -1,4 +1,4 @@
-#include "reconcile/doctor/nfs.hpp"
+#include "reconcile/model/nfs.hpp"
 
 #include <arpa/inet.h>
 
