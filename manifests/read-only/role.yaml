@@ -7,7 +7,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [secrets, configmaps, services, endpoints, nodes, pods, pods/log, events,
-                persistentvolumeclaims, persistentvolumes]
+                persistentvolumeclaims, persistentvolumes, namespaces]
     verbs: [get, list]
   - apiGroups: [apps]
     resources: [deployments, statefulsets, daemonsets]

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "chartcache/base/yaml.hpp"
+#include "reconcile/doctor/checks/namespaces.hpp"
 #include "reconcile/doctor/checks/nodes.hpp"
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/doctor/checks/pods.hpp"
@@ -92,6 +93,7 @@ class Examination {
     add(check_storage(snapshot_));
     attempt("webhooks", [this] { return look_at_webhooks(); });
     attempt("api-services", [this] { return look_at_api_services(); });
+    attempt("namespaces", [this] { return look_at_namespaces(); });
     add(check_refused_pods(snapshot_));
     attempt("jobs", [this] { return look_at_jobs(); });
     attempt("rancher-index", [this] { return look_at_index(); });
@@ -222,6 +224,12 @@ class Examination {
       }
       add(diagnose_api_service(each, backend, snapshot_));
     }
+    return {};
+  }
+
+  SkipReason look_at_namespaces() {
+    reader_.for_each({"v1", "namespaces"}, {},
+                     [&](const Value& ns) { add(diagnose_namespace(ns, snapshot_)); });
     return {};
   }
 

@@ -28,7 +28,7 @@ Value only(const Value& map, Keys keys) {
 Value slimmed(const Value& object, Keys of_spec, Keys of_status) {
   return Value::map({{"metadata", only(object["metadata"],
                                        {"name", "namespace", "uid", "labels", "ownerReferences",
-                                        "creationTimestamp", "deletionTimestamp"})},
+                                        "generation", "creationTimestamp", "deletionTimestamp"})},
                      {"spec", only(object["spec"], of_spec)},
                      {"status", only(object["status"], of_status)}});
 }
@@ -38,7 +38,8 @@ Value slim_pod(const Value& pod) {
                        {"phase", "conditions", "initContainerStatuses", "containerStatuses"});
   Value& volumes = slim.edit("spec").edit("volumes") = Value::list();
   for (const auto& volume : pod["spec"]["volumes"].items()) {
-    volumes.append(only(volume, {"name", "nfs", "csi", "persistentVolumeClaim"}));
+    volumes.append(
+        only(volume, {"name", "nfs", "csi", "persistentVolumeClaim", "ephemeral", "emptyDir"}));
   }
   return slim;
 }
@@ -50,6 +51,13 @@ bool lacks_pods(const Value& workload) {
   return status["replicas"].integer() <
              std::max<std::int64_t>(1, workload["spec"]["replicas"].integer()) ||
          condition_of(workload, "ReplicaFailure").is_map();
+}
+
+void note_stateful_set(const Value& set, ClusterSnapshot& snapshot) {
+  if (set["status"]["readyReplicas"].integer() >= set["status"]["replicas"].integer()) return;
+  snapshot.stateful_sets[path_of(set)] = slimmed(
+      set, {"replicas", "ordinals", "updateStrategy", "persistentVolumeClaimRetentionPolicy"},
+      {"observedGeneration", "updateRevision"});
 }
 
 // Before they are cut short, which could leave half a value that the mask does not know.
@@ -107,6 +115,7 @@ void SnapshotReader::read_pods() {
 void SnapshotReader::read_workloads() {
   for (const std::string kind : {"Deployment", "StatefulSet", "DaemonSet"}) {
     reader_.for_each({"apps/v1", io::lowercase(kind) + "s", ns_}, {}, [&](const Value& workload) {
+      if (kind == "StatefulSet") note_stateful_set(workload, snapshot_);
       if (!lacks_pods(workload)) return;
       Value slim = slimmed(workload, {"replicas", "selector"}, {"conditions"});
       slim.edit("kind") = kind;
@@ -193,6 +202,7 @@ Backend read_backend(ClusterReader& reader, const Value& reference) {
 Findings explain_workload(ClusterReader& reader, const Value& workload, const Mask& mask) {
   if (workload.is_null()) return {};
   ClusterSnapshot snapshot{.workloads = {workload}};
+  if (workload["kind"].text() == "StatefulSet") note_stateful_set(workload, snapshot);
   SnapshotReader parts(reader, workload["metadata"]["namespace"].text(), snapshot);
   for (const auto read :
        {&SnapshotReader::read_nodes, &SnapshotReader::read_pods, &SnapshotReader::read_claims,

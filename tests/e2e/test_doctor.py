@@ -11,13 +11,13 @@ import yaml
 
 from harness import charts, dumps, harvester, troubles
 from harness.basics import ROOT, wait_until
-from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, deployment, thing
+from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, crd, deployment, pack, thing
 from harness.kubelet import now
 from harness.server import Server
 from harness.fleet import made_by
 from harness.stage import WEBHOOKS
 from harness.troubles import APPS, LONG_AGO, unready_since, unschedulable, waiting
-from ways import APP_2, INCIDENT, NOW
+from ways import APP_2, INCIDENT, NOW, commands_in, paste
 
 MANAGED_CHARTS = "/apis/management.cattle.io/v3/namespaces/fleet-local/managedcharts"
 
@@ -144,6 +144,32 @@ def test_each_trouble_of_a_pod(stage):
     assert "kubectl -n apps logs b -c main --previous" in run.finding("crash-loop")["fix"]
     assert "out of memory" in run.finding("crash-loop")["message"]
     assert "hunter2" not in run.out and "\x1b" not in run.finding("image-pull")["evidence"]
+
+
+def test_a_namespace_that_does_not_go_away(stage):
+    with troubles.terminating_namespace(stage, "leaving"):
+        [finding] = examine(stage).json["findings"]
+        assert (finding["id"], finding["subject"]) == ("namespace-terminating", "namespace leaving")
+        assert "example.test/hold" in finding["evidence"]
+        [command] = commands_in(finding)
+        assert "held" in stage.user.call("sh", "-ec", command).out
+
+
+def test_a_stateful_sets_bad_pod_blocks_its_rollback(stage):
+    def with_db(number):
+        return pack("app", f"{number}.0.0", [thing("apps/v1", "StatefulSet", "db", spec={
+            "selector": {"matchLabels": {"app": "db"}}, "template": charts.pod_template("db", charts.IMAGE)})])
+
+    stage.install(with_db(1), "--wait")
+    stage.abandon(with_db(2))
+    assert "pod-blocks-rollout" not in stage.ask("doctor").findings()
+
+    failed = stage.ask("repair", "app", "--yes", *NOW, "--timeout", "3s", code=5).finding("pod-blocks-rollout")
+    assert commands_in(failed) == commands_in(examine(stage).finding("pod-blocks-rollout"))
+    paste(stage, failed)
+    stage.user.call("kubectl", "-n", "apps", "rollout", "status", "statefulset/db", "--timeout=30s")
+    stage.run("repair", "app", "--yes", *NOW)
+    assert stage.deployed()[0] == "1.0.0"
 
 
 def test_a_dead_node_stands_for_its_pods_and_an_upgrade_may_reboot_it(stage, upgrade_server):

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "reconcile/doctor/checks/containers.hpp"
 #include "reconcile/doctor/checks/nodes.hpp"
 #include "reconcile/doctor/checks/object.hpp"
+#include "reconcile/doctor/checks/stateful_sets.hpp"
 #include "reconcile/doctor/checks/storage.hpp"
 #include "reconcile/model/excerpt.hpp"
 
@@ -152,6 +154,13 @@ std::optional<Finding> diagnose_pod(const Value& pod, const ClusterSnapshot& sna
   auto finding = cause_of(pod, warnings, snapshot);
   if (!finding) return std::nullopt;
   io::Strings evidence{finding->evidence};
+  // A new pod would not help where the trouble is another object's, such as a claim's.
+  if (finding->subject.empty() || finding->subject == path_of(pod)) {
+    if (auto outdated = diagnose_outdated_pod(pod, snapshot)) {
+      evidence.insert(evidence.begin(), std::exchange(outdated->evidence, finding->evidence));
+      finding = std::move(outdated);
+    }
+  }
   if (finding->subject.empty()) {
     finding->subject = path_of(pod);
   } else if (finding->subject != path_of(pod)) {

@@ -30,6 +30,7 @@ struct ClusterSnapshot {
   io::Strings cordoned_nodes;
   std::vector<io::Value> pods;      // Those that are neither ready nor done.
   std::vector<io::Value> workloads; // Those that lack pods, each with its `kind`.
+  ByPath stateful_sets;             // Those that lack ready pods.
   // Each is nothing if it could not be read.
   std::optional<ByPath> claims;
   std::optional<ByPath> storage_classes;

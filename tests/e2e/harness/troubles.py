@@ -1,5 +1,8 @@
 """What a kubelet, a scheduler and the storage and endpoint controllers would report. None of them runs."""
 
+import contextlib
+from collections.abc import Iterator
+
 from .api import Json
 from .basics import wait_until
 from .charts import thing, unattended_pod
@@ -88,6 +91,21 @@ def dead_webhook(stage: Stage, resource: str, operation: str, group: str = "") -
             "clientConfig": {"service": {"namespace": "apps", "name": "hook"}},
             "rules": [{"apiGroups": [group], "apiVersions": ["v1"], "resources": [resource],
                        "operations": [operation]}]}]))
+
+
+@contextlib.contextmanager
+def terminating_namespace(stage: Stage, name: str) -> Iterator[None]:
+    """A finalizer on a ConfigMap holds it, as the real namespace controller reports."""
+    path = f"/api/v1/namespaces/{name}"
+    stage.api.send("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+    stage.api.send("POST", f"{path}/configmaps", {"metadata": {"name": "held", "finalizers": ["example.test/hold"]}})
+    stage.api.send("DELETE", path)
+    try:
+        wait_until(lambda: stage.api.get(path)["status"].get("conditions"), "the namespace controller")
+        yield
+    finally:
+        stage.api.send("PATCH", f"{path}/configmaps/held", {"metadata": {"finalizers": None}})
+        wait_until(lambda: not stage.api.find(path), "the namespace to go")
 
 
 def api_service(stage: Stage, backend: str) -> None:

@@ -1,5 +1,6 @@
 #include "chartcache/base/yaml.hpp"
 #include "reconcile/doctor/checks/backends.hpp"
+#include "reconcile/doctor/checks/namespaces.hpp"
 #include "reconcile/doctor/checks/pods.hpp"
 #include "reconcile/doctor/checks/storage.hpp"
 #include "reconcile/doctor/checks/upgrade_path.hpp"
@@ -74,6 +75,90 @@ TEST(Pods, OneThatDoesNotGoAway) {
         io::parse_yaml("metadata: {deletionTimestamp: '2030-01-01T" + due + ":00Z'}");
     EXPECT_EQ(id_of(diagnose_pod(pod, snapshot_at_noon())), id) << due;
   }
+}
+
+io::Value pod_of_set(const std::string& name, const std::string& revision,
+                     const std::string& volume = "") {
+  return io::parse_yaml(
+      "{metadata: {name: " + name +
+      ", namespace: apps, uid: pod, ownerReferences: [{uid: set}], "
+      "labels: {controller-revision-hash: " +
+      revision + "}}, spec: {volumes: [" + volume +
+      "]}, "
+      "status: {containerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]}}");
+}
+
+ClusterSnapshot snapshot_with_set(const std::string& spec = "",
+                                  const std::string& generation = "3") {
+  ClusterSnapshot snapshot = snapshot_at_noon();
+  snapshot.stateful_sets["apps/db"] =
+      io::parse_yaml("{metadata: {uid: set, generation: " + generation + "}, spec: {" + spec +
+                     "}, status: {observedGeneration: 3, updateRevision: new}}");
+  return snapshot;
+}
+
+TEST(StatefulSets, APodBlocksTheRolloutOnlyIfANewOneWouldBeBetter) {
+  const io::Value old = pod_of_set("db-0", "old");
+  EXPECT_EQ(id_of(diagnose_pod(old, snapshot_with_set())), "pod-blocks-rollout");
+  EXPECT_EQ(id_of(diagnose_pod(pod_of_set("db-0", "new"), snapshot_with_set())), "image-pull");
+  EXPECT_EQ(id_of(diagnose_pod(old, snapshot_with_set("", "4"))), "image-pull");
+  EXPECT_EQ(id_of(diagnose_pod(
+                old, snapshot_with_set("updateStrategy: {rollingUpdate: {partition: 1}}"))),
+            "image-pull");
+  ClusterSnapshot both_bad = snapshot_with_set();
+  both_bad.pods = {old, pod_of_set("db-1", "new")};
+  EXPECT_EQ(id_of(diagnose_pod(old, both_bad)), "image-pull");
+}
+
+TEST(StatefulSets, NoDeleteIsPrintedIfAClaimCouldGoWithThePod) {
+  ClusterSnapshot snapshot =
+      snapshot_with_set("persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}");
+  snapshot.claims = {{"apps/kept", io::parse_yaml("metadata: {}")},
+                     {"apps/owned", io::parse_yaml("metadata: {ownerReferences: [{uid: pod}]}")},
+                     {"apps/deleted", io::parse_yaml("metadata: {deletionTimestamp: x}")}};
+  const auto fix = [&](const std::string& pod, const std::string& volume) {
+    const auto finding = diagnose_pod(pod_of_set(pod, "old", volume), snapshot);
+    return finding ? fix_of(*finding) : "";
+  };
+  const auto claim = [](const std::string& name) {
+    return "{persistentVolumeClaim: {claimName: " + name + "}}";
+  };
+  EXPECT_TRUE(io::contains(fix("db-0", claim("kept")), "kubectl -n apps delete pod db-0"));
+  EXPECT_TRUE(io::contains(fix("db-0", "{emptyDir: {}}"), "emptyDir"));
+  for (const auto& [pod, volume] : Rows{{"db-0", claim("owned")},
+                                        {"db-0", claim("deleted")},
+                                        {"db-0", "{ephemeral: {}}"},
+                                        {"db-1", claim("kept")}})
+    EXPECT_TRUE(io::contains(fix(pod, volume), "describe pod")) << pod << volume;
+}
+
+TEST(Namespaces, WhatHoldsOneIsNamed) {
+  const auto with = [](const std::string& type, const std::string& message) {
+    return "status: {conditions: [{type: " + type + ", status: 'True', message: '" + message +
+           "'}]}";
+  };
+  const std::string pods =
+      with("NamespaceContentRemaining", "Some resources are remaining: pods. has 2 resource "
+                                        "instances, widgets.example.test has 1 resource instances");
+  const std::string api = with(
+      "NamespaceDeletionDiscoveryFailure",
+      "Discovery failed for some groups, 1 failing: unable to retrieve the complete list of server "
+      "APIs: metrics.k8s.io/v1beta1: stale GroupVersion discovery: metrics.k8s.io/v1beta1");
+  const auto fix = [](const std::string& deleted, const std::string& rest) {
+    const auto finding = diagnose_namespace(
+        io::parse_yaml("{metadata: {name: shop, deletionTimestamp: '2030-01-01T" + deleted +
+                       ":00Z'}, " + rest + "}"),
+        snapshot_at_noon());
+    return finding ? fix_of(*finding) : "";
+  };
+  EXPECT_EQ(id_of(diagnose_namespace(io::parse_yaml("metadata: {name: shop}"), snapshot_at_noon())),
+            "");
+  EXPECT_EQ(fix("11:59", pods), "");
+  EXPECT_EQ(fix("11:59", "spec: {finalizers: [kubernetes]}"), "");
+  EXPECT_TRUE(io::contains(fix("11:50", pods), "kubectl -n shop get pods,widgets.example.test"));
+  EXPECT_TRUE(io::contains(fix("11:59", api), "describe apiservice v1beta1.metrics.k8s.io"));
+  EXPECT_TRUE(io::contains(fix("11:50", "spec: {finalizers: [example.test/a]}"), "its controller"));
+  EXPECT_TRUE(io::contains(fix("11:50", "spec: {}"), "kube-controller-manager"));
 }
 
 TEST(Claims, OneThatStaysPendingCountsUnlessItIsBeingFilled) {
