@@ -63,8 +63,9 @@ fields:
   HELM_FLAGS: '(?:\x20(?:(?:-[nfo]|--(?:namespace|values|version|set|timeout|max|output|kubeconfig|kube-context))\x20\S+|-\S+))*'
   NAMESPACE_FLAG: '(?:\x20[^-\s]\S*){0,3}(?:\x20-\S+(?:\x20[^-\s]\S*){0,3})*?\x20(?:-n\x20?|--namespace[\x20=])'
   HELM_FAILED: >-
-    (?:(?:UPGRADE|INSTALLATION) FAILED|(?:Upgrade|Rollback|Release) "%{NAME}" failed|release %{NAME} failed|Helm (?:upgrade|install|rollback)
-    failed(?: for release \S+ with chart \S+)?|failed deploying bundle|handler bundle-deploy): (?:release \S+ failed,
+    (?:(?:UPGRADE|INSTALLATION) FAILED|(?:Upgrade|Rollback|Release) "%{NAME}" failed|release %{NAME} failed|Helm (?:upgrade|install|rollback|uninstall)
+    failed(?: for release \S+ with chart \S+)?|Helm (?:rollback to previous|uninstall remediation for) release \S+
+    with chart \S+ failed|failed deploying bundle|handler bundle-deploy): (?:release \S+ failed,
     and has been (?:rolled back|uninstalled) due to \S+ being set: )?
   TIMEOUT: 'timed out waiting for the condition|(?:client rate limiter Wait returned an error: )?context deadline exceeded'
   # The rows of `helm history` and `helm list`.
@@ -82,6 +83,11 @@ fields:
   BUNDLE: 'mcc-(?P<release>harvester(?:-crd)?|rancher-(?:monitoring|logging)(?:-crd)?)|%{NAME}'
   BUNDLE_STATE: '(?:ErrApplied|Modified|NotReady|WaitApplied|OutOfSync|Pending)\('
   OBJECT: '(?P<kind>[A-Z][A-Za-z]+)(?:\.[a-z0-9.]+)? "(?P<object>[\w.:-]+)"'
+  IMMUTABLE:
+    - 'updates to statefulset spec for fields other than|may not change once set|cannot change roleRef'
+    - 'updates to parameters are forbidden|pod updates may not change fields'
+  UNINSTALL_UNBUILT: 'unable to build kubernetes objects? for (?:delete|(?:pre|post)-delete hook \S+): \[?(?:resource mapping not found|unable to recognize)'
+  LIST_KEY: 'map\[[^\s\]]+\]'
   MUST_BE: ': must be set to| must equal'
   WRONG_RELEASE: >-
     key "meta\.helm\.sh/release-name"%{MUST_BE} "%{NAME:release}"(?:: current value is
@@ -116,10 +122,10 @@ contexts:
   release: # The one that Helm is working on.
     clues:
       - '%{HELM}%{HELM_FLAGS}\x20(?:upgrade|install)%{HELM_FLAGS}\x20%{NAME:release}\x20(?:-|[\w:-]*[./])(?P<command>)'
-      - '%{HELM}%{HELM_FLAGS}\x20(?:rollback|history|hist|status)%{HELM_FLAGS}\x20%{NAME:release}(?:\n|\x20[-\d])(?P<command>)'
+      - '%{HELM}%{HELM_FLAGS}\x20(?:rollback|history|hist|status|uninstall|delete)%{HELM_FLAGS}\x20%{NAME:release}(?:\n|\x20[-\d])(?P<command>)'
       - '%{HELM}%{NAMESPACE_FLAG}%{NAME:release_ns}'
       - '(?:preparing upgrade for |"upgrade failed" name=|(?:Release|Upgrade|Rollback) ")%{NAME:release}'
-      - 'failed for release %{NAME:release_ns}/%{NAME:release} '
+      - '(?:failed for|to previous|remediation for) release %{NAME:release_ns}/(?P<release>[a-z0-9.-]+?)(?:\.v\d+)? '
       - 'NAME: %{NAME:release} (?:LAST DEPLOYED: \w+ \w+ \d+ [\d:]+ \d+ NAMESPACE: %{NAME:release_ns})?'
     forget_at: ['%{HELM} ', '%{PROMPT}kubectl ', Happy Helming, '%{BUNDLE_STATE}']
   revision: # The row of a history, whose description may hold an old error.
@@ -145,6 +151,8 @@ contexts:
       - '(?:failed for|while applying) object (?:%{NAME})?/(?P<object>[\w.:-]+) \S+ Kind=%{WORD:kind}(?P<helm>)'
       - '(?:could not get information about the resource|(?:query|list): failed to (?:query|list))(?P<helm>)'
       - '%{OBJECT} is invalid: (?P<invalid>)'
+      - 'object is being deleted: namespaces (?P<terminating>)'
+      - 'Hook (?P<hook>(?:pre|post)-(?:delete(?P<uninstall>)|[a-z]+(?P<change>))|test\S*) \S+ failed: (?P<helm>)'
       - '(?:create: failed to create|update: failed to update|"sh\.helm\.release\.v1\.%{NAME:release}\.v\d+" is invalid): (?P<record>)(?P<helm>)'
     forget_at: ['%{HELM_FAILED}', 'ErrApplied\(', '\nError: ']
     reach: 400
@@ -526,7 +534,7 @@ signatures:
     message: An aggregated API is unavailable, and this step needs it. The log does not say why.
     fix: *doctor
 
-  # Why Helm or the API server refuses an upgrade. reconcile/helm/refusal.cpp gives `plan` the same ids.
+  # Why Helm or the API server refuses an upgrade. `plan` and `apply` take their ids from here too.
 
   - &helm_cause
     id: render-failed
@@ -534,9 +542,9 @@ signatures:
       - 'YAML parse error on \S+'
       - '(?:parsing \S+ )?MalformedYAMLError'
       - '(?:execution|parse) error (?:at|in) \(\S+\)'
-      - 'template: [\w.-]+/\S+:\d+:\d+: executing'
-      - '[\w.-]+/templates/\S+:\d+:\d+ executing' # Helm 4
-      - "values don't meet the specifications of the schema\\(s\\) in the following chart\\(s\\): \\S+ -"
+      - 'template: [\w.-]+/\S+:\d+:\d+: executing(?P<of_values>)'
+      - '[\w.-]+/templates/\S+:\d+:\d+ executing(?P<of_values>)' # Helm 4
+      - "values don't meet the specifications of the schema\\(s\\) in the following chart\\(s\\): \\S+ -(?P<of_values>)"
       - 'error validating "": error validating data'
       - 'error while (?:running post render on|parsing post rendered output)'
       - 'found in Chart\.yaml, but missing in charts/ directory'
@@ -545,7 +553,11 @@ signatures:
     ended_by: *passed
     subject: &release ['{release_id}', 'Bundle {bundle}']
     message: The chart does not render with these values on this cluster.
-    fix: Correct the value or the template that Helm names, or choose a version that suits these values.
+    fix:
+      - Correct the value or the template that Helm names, or choose a version that suits these values.
+      - >-
+        {of_values}If Helm ran with --reuse-values, it left out the new chart's default values. Use
+        --reset-then-reuse-values instead (Helm 3.14 or later).
 
   - <<: *helm_cause
     id: kube-version
@@ -580,10 +592,27 @@ signatures:
       - $ helm-reconcile repair {release_id}
 
   - <<: *short_cause
+    id: api-removed
+    name: uninstall-api-removed
+    # Helm names the release only in its last line.
+    match: ['%{UNINSTALL_UNBUILT}', &not_deleted 'failed to delete release: %{NAME:release}']
+    clues: '%{UNINSTALL_UNBUILT}(?P<unbuilt>)'
+    forget_at: '%{HELM} '
+    context: [release]
+    when: {unbuilt: any}
+    ended_by: &uninstalled 'release "%{NAME:release}" uninstalled'
+    subject: *release
+    message: Helm cannot uninstall the release, because it has a kind that the cluster no longer serves.
+    fix:
+      - &finish_uninstall To finish the uninstall, run `repair` with the release's name and `--strategy uninstall`.
+      - &uninstall $ helm-reconcile repair {release_id} --strategy uninstall
+
+  - <<: *short_cause
     id: kind-unknown
     match: 'no matches for kind "%{WORD:kind}" in version "(?P<version>[\w./-]+)"'
     clues:
       - '(?P<stored>current) release manifest'
+      - '%{UNINSTALL_UNBUILT}(?P<stored>)'
       - '(?:unable to recognize|resource mapping not found|from (?:new )?release manifest)(?P<applying>)'
     forget_at: ['Error: ', '%{HELM_FAILED}']
     when: {applying: any}
@@ -624,7 +653,7 @@ signatures:
 
   - <<: *short_cause
     id: crd-stored-version
-    match: 'status\.storedVersions(?:\[\d+\])?: Invalid value: (?:"(?P<version>v\w+)": (?:must appear in|missing from) spec\.versions)?'
+    match: 'status\.storedVersions(?:\[\d+\])?: Invalid value(?:: "(?P<version>v\w+)": (?:must appear in|missing from) spec\.versions)?'
     subject: '{object}'
     message: The chart drops {version:a version} from a CRD, and objects may still be stored in that version.
     fix: >-
@@ -634,18 +663,50 @@ signatures:
 
   - <<: *short_cause
     id: field-immutable
-    match:
-      - ': (?:field|spec) is immutable(?P<invalid>)'
-      - is immutable
-      - >-
-        (?:updates to statefulset spec for fields other than|may not change once set|cannot change roleRef|updates
-        to parameters are forbidden|pod updates may not change fields)(?P<invalid>)
+    match: &immutable [': (?:field|spec) is immutable(?P<invalid>)', is immutable, '%{IMMUTABLE}(?P<invalid>)']
     when: {invalid: any}
+    unless: {hook: any}
     subject: &object ['{kind} {object}', '{release_id}']
     message: The chart changes a field that cannot be changed.
     fix: >-
       Keep the old value through the chart's values. Do not simply delete the object: with a CRD, a claim
-      or a Secret, data goes too. `helm-reconcile plan` for this upgrade prints a command where that is safe.
+      or a Secret, data goes too. `helm-reconcile apply` with `--recreate {kind:KIND}/{object:NAME}` deletes it
+      just before Helm makes it again, and refuses if data would be lost.
+
+  - <<: *short_cause
+    id: duplicate-list-key
+    match: # The patch itself has the entries' values, so it is not quoted.
+      - The order in patch list
+      - '\$setElementOrder list(?:: \[(?P<order>%{LIST_KEY}(?: %{LIST_KEY})*))?'
+      - 'duplicate entries for key(?: \[(?P<key>[\w=",./:-]+)\])?'
+    clues: # A patch may be longer than the reach of `error`.
+      - 'cannot patch "(?P<object>[\w.:-]+)" with kind %{WORD:kind}'
+      - 'typed (?:patch|live) object \((?:%{NAME})?/(?P<object>[\w.:-]+); \S+ Kind=%{WORD:kind}'
+    forget_at: ['%{HELM_FAILED}', '\nError: ']
+    context: [revision, release]
+    derive: repeated_key
+    subject: *object
+    message:
+      - Two entries of a list, such as `env` or `ports`, have the same key. So Helm cannot patch the object.
+      - The key is {key}.
+    fix: >-
+      Remove one of the two from the values or the chart. Often the values add an entry that the chart
+      already has. If only the object in the cluster has both, remove one with `kubectl edit`.
+
+  - <<: *short_cause
+    id: namespace-terminating
+    match:
+      - 'unable to create new content in namespace %{NAME:deleted_ns} because it is being terminated'
+      - 'object is being deleted: namespaces "%{NAME:deleted_ns}" already exists'
+    # Controllers log the same words whenever a namespace is deleted.
+    clues: '(?:\nError: |Error from server |%{SYSTEM_CHART}: )(?P<helm>)'
+    reach: 400
+    when: {helm: any}
+    subject: namespace {deleted_ns}
+    message: The namespace is being deleted. Until it is gone, Helm can install or upgrade nothing in it.
+    fix: |
+      Try again when it is gone. If it stays, this shows what holds it:
+      $ helm-reconcile doctor
 
   - <<: *short_cause
     id: field-conflict
@@ -684,7 +745,8 @@ signatures:
     when: {record: any}
     unless: {user: any}
     replaced_by: &refusal_causes
-      [crd-stored-version, field-immutable, record-too-large, managed-chart-not-ready, node-not-ready, upgrade-refused, upgrade-path]
+      [crd-stored-version, field-immutable, duplicate-list-key, namespace-terminating, hook-left-over, record-too-large,
+       managed-chart-not-ready, node-not-ready, upgrade-refused, upgrade-path]
     subject: *release
     message: The API server refuses Helm's own record of the release.
     fix: Correct the webhook, policy or quota that it names.
@@ -696,7 +758,7 @@ signatures:
       - 'failed to create typed patch object(?P<helm>)'
       - '(?:namespaces "%{NAME}" not found|[a-z][a-z0-9.]* "[\w.:-]+" already exists)'
     when: {helm: any}
-    unless: {user: any, record: any}
+    unless: {user: any, record: any, terminating: any}
     subject: *object
     message: The API server refuses one of the chart's objects.
     fix: Correct what it names, in the chart's values or in the cluster, and upgrade again.
@@ -711,6 +773,24 @@ signatures:
     subject: '{kind} {object}'
     message: The API server has refused a write. The text does not show that it was Helm's.
     fix: If this is the step that is stuck, correct what the message names.
+
+  - <<: *short_cause
+    id: hook-left-over
+    # Helm 3 creates a hook's object. Helm 4 applies it over the old one.
+    match: ['(?P<kind>[a-z][a-z0-9.]*) "(?P<object>[\w.:-]+)" already exists', *immutable]
+    when: {hook: any}
+    ended_by: [*passed, *uninstalled]
+    subject: *object
+    message: >-
+      An object of the chart's {hook} hook is still there from an earlier run. The hook's delete
+      policy lacks before-hook-creation, so Helm does not remove it first.
+    fix:
+      - |
+        {change}This removes it if it has finished. Then run Helm again:
+        $ helm-reconcile repair {release_id:}
+      - "{uninstall}To finish the uninstall, run `repair` with the release's name and `--strategy uninstall`."
+      - $ helm-reconcile repair {release_id} --strategy uninstall{uninstall}
+      - Or delete the object yourself. If it is a Job or a pod, first make sure that it has finished.
 
   - <<: *short_cause
     id: hook-failed
@@ -784,6 +864,45 @@ signatures:
       This finds the release in any namespace, shows a plan, and asks before it changes anything:
       $ helm-reconcile repair {release}
 
+  - <<: *short_cause
+    id: name-in-use
+    match: 'cannot re-?use a name that is still in use'
+    subject: *release
+    message: Helm has records of a release with this name, often from a failed first try. So it does not install another.
+    fix:
+      - If the release works, keep it. Use `helm upgrade --install`, or import it into Terraform.
+      - >-
+        If it was never deployed and your tool can only install, run `repair` with the release's name
+        and `--strategy forget`. Then install again.
+      - $ helm-reconcile repair {release_id} --strategy forget
+
+  - <<: *short_cause
+    id: helm-corrupt
+    match:
+      - 'release: already exists(?P<taken>)'
+      - '(?:get: failed to decode data "sh\.helm\.release\.v1\.%{NAME:release}\.v\d+"|corrupted release record)(?P<unreadable>)'
+    subject: *release
+    message:
+      - >-
+        {taken}The record of the next revision already exists, and Helm did not see it. It is damaged, or has
+        lost its labels. Two Helms that run at the same time give the same error.
+      - '{unreadable}Helm cannot read one of its records of this release.'
+    fix:
+      - '{taken}If another Helm was running, try again when it has finished.'
+      - |
+        This checks the records:
+        $ helm-reconcile doctor
+
+  - <<: *short_cause
+    id: helm-uninstalling
+    name: uninstall-failed
+    match: *not_deleted
+    ended_by: *uninstalled
+    hidden_by: uninstall-api-removed
+    subject: *release
+    message: Helm began to uninstall this release, and could not delete its objects. It says why only with --debug.
+    fix: [*finish_uninstall, *uninstall]
+
   - <<: *row
     id: helm-uninstalling
     name: helm-uninstalling
@@ -827,6 +946,26 @@ signatures:
       If an upgrade is waiting for it now:
       $ helm-reconcile apply
 
+  # Flux.
+
+  - id: owner-gave-up
+    match:
+      - '(?:%{REASON}MissingRollbackTarget|missing target release for rollback)(?P<no_target>)'
+      - >-
+        %{REASON}RetriesExceeded|Failed to (?:install|upgrade) after \d+ attempt\(s\)|(?:install|upgrade) retries
+        exhausted|exceeded maximum retries: cannot remediate failed release
+    clues: '(?:describe|get|reconcile) (?:hr|helmreleases?)(?:\x20(?:-n|--namespace)\x20\S+)?[\x20/]%{NAME:object}'
+    forget_at: '%{PROMPT}(?:kubectl|flux) '
+    context: [kubectl]
+    subject: HelmRelease {object}
+    message:
+      - Flux has stopped trying to deploy a release.
+      - '{no_target}It wants to roll back, and finds no good revision to go back to.'
+    fix:
+      - The HelmRelease's Released condition has Helm's error. Fix that first.
+      - Then make Flux try again, with `flux reconcile helmrelease` and `--reset`.
+      - $ flux -n {namespace} reconcile helmrelease {object} --reset
+
   # Fleet.
 
   - &bundle
@@ -835,7 +974,8 @@ signatures:
     quote: true
     context: [bundle, row]
     ended_by: *bundle_passed
-    replaced_by: &helm_causes [*causes, hook-failed, helm-pending, helm-no-deployed, known-helm-error]
+    replaced_by: &helm_causes
+      [*causes, hook-failed, helm-pending, helm-no-deployed, name-in-use, helm-corrupt, uninstall-failed, known-helm-error]
     subject: &bundle_name ['{namespace}/{bundle}', '{bundle}']
     message: Fleet cannot apply a Bundle.
     fix: *doctor
@@ -876,10 +1016,11 @@ signatures:
     match:
       - "specified version %{VERSION:desired} doesn't exist in the index"
       - '%{SYSTEM_CHART}: no chart version found for %{CHART}-%{VERSION:desired}'
+      - '%{SYSTEM_CHART}(?: will try again in \d+ seconds)?: no chart name found'
     clues: '%{SYSTEM_CHART}: '
     reach: 0
     subject: '{release}'
-    message: Rancher's chart index lacks {desired}, so Rancher cannot install it.
+    message: Rancher's chart index lacks {desired:this chart}, so Rancher cannot install it.
     fix: |
       This prints the command that makes Rancher read its catalog again:
       $ helm-reconcile doctor
@@ -1015,9 +1156,27 @@ signatures:
     match: 'wait rollout -n %{NAME:namespace} [a-z]+ %{NAME:workload}'
     ended_by: ['%{HARVESTER_MOVED_ON}', 'successfully rolled out|roll(?:ing update| out) complete']
     repeats: 1
+    hidden_by: rollout-of-absent-workload
     subject: '{namespace}/{workload}'
     message: The log ends with Harvester waiting for a workload to roll out. It does not say why that takes so long.
     fix: *doctor
+
+  - id: harvester-wait-rollout
+    name: rollout-of-absent-workload
+    match: '\(NotFound\): (?:deployment|statefulset|daemonset)s\.apps "(?P<workload>fleet-agent(?P<agent>)|%{NAME})" not found'
+    clues: '(?:Wait for Rancher dependencies rollout|wait rollout -n %{NAME:namespace} )(?P<awaited>)'
+    forget_at: '%{HARVESTER_MOVED_ON}'
+    when: {awaited: any}
+    ended_by: ['%{HARVESTER_MOVED_ON}', '"%{NAME:workload}" successfully rolled out']
+    subject: ['{namespace}/{workload}', '{workload}']
+    message:
+      - Harvester waits for a workload to roll out, and that workload does not exist.
+      - "{agent}Fleet's controller makes the agent, and makes it again after an upgrade. That may take some minutes."
+    fix:
+      - |
+        {agent}If the agent does not come back, the controller's log says why:
+        $ kubectl -n cattle-fleet-system logs deployment/fleet-controller --all-containers
+      - *doctor
 
   - &managed_chart
     id: harvester-wait-managed-chart
@@ -1154,17 +1313,14 @@ signatures:
     severity: warning
     match:
       - '[Kk]ubernetes cluster unreachable(?P<unreachable>)'
-      - 'cannot re-?use a name that is still in use(?P<taken>)'
       - '(?:no [A-Z]\w+ with the name "\S+" found|original object \w+ with the name "\S+" not found)(?P<stray>)'
       - '(?:Error|FAILED): (?:release: not found|release has no \d+ version)(?P<absent>)'
     message:
       - '{unreachable}Helm cannot reach the cluster.'
-      - '{taken}A release of that name exists, so Helm does not install another.'
       - "{stray}An object is in the cluster, and not in the revision that Helm starts from. An unfinished attempt leaves this state."
       - '{absent}Helm does not find that release or revision.'
     fix:
       - '{unreachable}Check KUBECONFIG. On an RKE2 or Harvester node it is /etc/rancher/rke2/rke2.yaml, which only root can read.'
-      - '{taken}Use `helm upgrade --install`.'
       - '{absent}Check the name, the namespace and the revision.'
       - '$ helm-reconcile repair {release_id}{stray}'
       - *doctor

@@ -1,6 +1,7 @@
 #include "reconcile/explain/derive.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
@@ -106,12 +107,25 @@ void derive_nfs(Facts& facts) {
   if (const auto host = corrected_nfs_server(fact(facts, "server"))) facts["host"] = *host;
 }
 
+// From `order`, which is Go's spelling of a list's keys: map[name:A] map[name:B].
+void derive_repeated_key(Facts& facts) {
+  std::set<std::string> seen;
+  for (const auto& entry : io::words_of(fact(facts, "order"))) {
+    if (seen.insert(entry).second) continue;
+    const auto start = entry.find('[') + 1;
+    facts["key"] = io::replace_all(entry.substr(start, entry.rfind(']') - start), ":", "=");
+    break;
+  }
+  facts.erase("order");
+}
+
 } // namespace
 
 Derivation derivation_named(const std::string& name) {
   if (name == "kubesphere") return derive_kubesphere;
   if (name == "builds") return derive_builds;
   if (name == "row") return derive_row;
+  if (name == "repeated_key") return derive_repeated_key;
   if (name == "nfs") return derive_nfs;
   throw io::Error(io::Fault::input, "there is no derivation named " + name);
 }

@@ -22,11 +22,12 @@ def test_a_real_log_gives_its_cause_and_no_other(user, real_data, cause, words):
     assert words in user.run("explain", log).words
 
 
-def test_each_report_gives_its_cause(user, real_data):
-    with open(real_data / "reports/INDEX.tsv") as index:
+@pytest.mark.parametrize("folder, count", [("reports", 20), ("helm-reports", 10)])
+def test_each_report_gives_its_cause(user, real_data, folder, count):
+    with open(real_data / folder / "INDEX.tsv") as index:
         rows = list(csv.DictReader(index, delimiter="\t"))
-    found = {row["file"]: user.ask("explain", real_data / "reports" / row["file"]).findings() for row in rows}
-    assert len(found) >= 20
+    found = {row["file"]: user.ask("explain", real_data / folder / row["file"]).findings() for row in rows}
+    assert len(found) >= count
     assert [row["file"] for row in rows if not set(row["expected_cause"].split(",")) & set(found[row["file"]])] == []
 
 

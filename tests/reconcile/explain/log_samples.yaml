@@ -301,7 +301,7 @@ render-failed:
         Error: UPGRADE FAILED: YAML parse error on shop/templates/web.yaml: error converting YAML to JSON: yaml: line 7: did not find expected key
         password is hunter2
       says: [apps/shop, line 7]
-      omits: [hunter2]
+      omits: [hunter2, reuse-values]
     - log: 'error merging manifests: parsing shop/templates/web.yaml: MalformedYAMLError: yaml: line 4: could not find expected key'
     - log: >-
         fleet-local mcc-logs 0/1 ErrApplied(1) [Cluster fleet-local/local: execution error at (logs/templates/check.yaml:6:7):
@@ -309,6 +309,7 @@ render-failed:
       says: [Bundle mcc-logs, CRDs are missing]
       omits: [hunter2]
     - log: 'Error: template: shop/templates/web.yaml:3:14: executing "shop/templates/web.yaml" at <.Values.a.b>: nil pointer'
+      says: [--reset-then-reuse-values]
     - log: "Error: UPGRADE FAILED: shop/templates/web.yaml:3:14\n  executing \"shop/templates/web.yaml\" at <.Values.a.b>:\n    nil pointer"
     - log: "Error: UPGRADE FAILED: values don't meet the specifications of the schema(s) in the following chart(s):\nshop:\n- port: Invalid type"
       says: [Invalid type]
@@ -351,6 +352,26 @@ api-removed:
       says: [repair apps/shop]
   quiet: ['Warning: policy/v1beta1 PodSecurityPolicy is deprecated in v1.21+, unavailable in v1.25+']
 
+uninstall-api-removed:
+  fires:
+    - log: |
+        level=DEBUG msg="uninstall: Failed to delete release" error="[unable to build kubernetes objects for delete: resource mapping not found for name: \"a\" namespace: \"\" from \"\": no matches for kind \"Widget\" in version \"example.test/v1\""
+        Error: failed to delete release: blog
+      says: [repair blog --strategy uninstall]
+    - log: |
+        $ helm uninstall blog -n web
+        Error: uninstallation completed with 1 error(s): unable to build kubernetes objects for delete: unable to recognize "": no matches for kind "Ingress" in version "extensions/v1beta1"
+      says: [repair web/blog --strategy uninstall]
+    - log: >-
+        Helm uninstall failed for release web/blog.v2 with chart blog@1.0.0: unable to build kubernetes object for
+        pre-delete hook blog/templates/a.yaml: resource mapping not found for name: "a": no matches for kind "A" in version "a.test/v1"
+      says: [repair web/blog --strategy uninstall]
+  quiet:
+    - |
+      $ helm uninstall blog
+      Error: unable to build kubernetes objects for delete: unable to recognize "": no matches for kind "A" in version "a.test/v1"
+      release "blog" uninstalled
+
 kind-unknown:
   fires:
     - log: >-
@@ -390,7 +411,7 @@ crd-stored-version:
 field-immutable:
   fires:
     - log: 'Error: UPGRADE FAILED: cannot patch "web" with kind Deployment: spec.selector: Invalid value: {}: field is immutable'
-      says: [Deployment web, Do not simply delete]
+      says: [Deployment web, Do not simply delete, --recreate Deployment/web]
     - log: 'cannot patch "db" with kind StatefulSet: spec: Forbidden: updates to statefulset spec for fields other than'
     - log: 'Widget.example.test "a" is invalid: spec.size: Invalid value: "integer": size is immutable'
       says: [Widget a]
@@ -399,6 +420,39 @@ field-immutable:
         spec.clusterIPs[0]: Invalid value: ["None"]: may not change once set
       says: [Service web]
   quiet: ['description: The name of the pool. This field is immutable.']
+
+duplicate-list-key:
+  fires:
+    - log: |
+        Error: UPGRADE FAILED: cannot patch "web" with kind Deployment: The order in patch list:
+        [map[name:KEY value:hunter2] map[name:KEY value:b] map[name:TZ value:UTC]]
+         doesn't match $setElementOrder list:
+        [map[name:KEY] map[name:TZ] map[name:KEY]]
+      says: [Deployment web, name=KEY]
+      omits: [hunter2]
+    - log: 'Error: UPGRADE FAILED: failed to create patch: The order in patch list: [map[name:KEY value:hunter2]'
+      omits: [hunter2, The key is]
+    - log: >-
+        Error: UPGRADE FAILED: server-side apply failed for object apps/web apps/v1, Kind=Deployment: failed to create typed patch
+        object (apps/web; apps/v1, Kind=Deployment): .spec.template.spec.containers[name="web"].env: duplicate entries for key [name="TZ"]
+      says: [Deployment web, 'is name="TZ"']
+  quiet: ['Patch: {"$setElementOrder/env":[{"name":"A"}]}']
+
+namespace-terminating:
+  fires:
+    - log: >-
+        Error: UPGRADE FAILED: failed to create resource: configmaps "a" is forbidden: unable to create new content in
+        namespace web because it is being terminated
+      says: [namespace web, doctor]
+      omits: [webhook]
+    - log: >-
+        Error: create: failed to create: secrets "sh.helm.release.v1.blog.v1" is forbidden: unable to create new content in
+        namespace web because it is being terminated
+    - log: 'Error: INSTALLATION FAILED: object is being deleted: namespaces "web" already exists'
+    - log: >-
+        [ERROR] Failed to install system chart fleet: pods "helm-operation-a" is forbidden: unable to create new content in
+        namespace cattle-system because it is being terminated
+  quiet: ['sync "web/a" failed with pods "a-1" is forbidden: unable to create new content in namespace web because it is being terminated']
 
 field-conflict:
   fires:
@@ -434,7 +488,8 @@ write-rejected:
       says: [Service web, '70000']
     - log: 'Error: UPGRADE FAILED: failed to create resource: services "web" is forbidden: exceeded quota: small'
     - log: 'Error: UPGRADE FAILED: failed to create resource: namespaces "shop" not found'
-    - log: "Error: UPGRADE FAILED: pre-upgrade hooks failed: warning: Hook pre-upgrade a/b.yaml failed: 1 error occurred:\n\t* configmaps \"a\" already exists"
+    - log: 'Error: UPGRADE FAILED: failed to create resource: configmaps "a" already exists'
+    - log: 'Error: UPGRADE FAILED: pre-upgrade hooks failed: warning: Hook pre-upgrade a/b.yaml failed: Job.batch "a" is invalid: spec: Required value'
     - log: 'failed to create typed patch object (apps/web; apps/v1, Kind=Deployment): .spec.replica: field not declared in schema'
   quiet: ['Error from server (NotFound): namespaces "shop" not found']
 
@@ -443,6 +498,28 @@ other-write-rejected:
     - log: 'Error from server: admission webhook "check.example.test" denied the request: no'
     - {log: 'The Service "web" is invalid: spec.ports: Required value', says: [Service web]}
   quiet: ['the token is invalid: try again']
+
+hook-left-over:
+  fires:
+    - log: |
+        $ helm upgrade blog ./blog -n web
+        Error: UPGRADE FAILED: pre-upgrade hooks failed: warning: Hook pre-upgrade blog/templates/a.yaml failed: 1 error occurred:
+        	* configmaps "seed" already exists
+      says: [configmaps seed, pre-upgrade, repair web/blog]
+      omits: [uninstall]
+    - log: >-
+        Error: INSTALLATION FAILED: failed post-install: warning: Hook post-install blog/templates/a.yaml failed: object is being
+        deleted: jobs.batch "seed" already exists
+    - log: >-
+        Error: UPGRADE FAILED: post-upgrade hooks failed: warning: Hook post-upgrade blog/templates/a.yaml failed: server-side apply
+        failed for object web/seed batch/v1, Kind=Job: Job.batch "seed" is invalid: spec.template: Invalid value: {}: field is immutable
+      says: [Job seed]
+    - log: |
+        $ helm uninstall blog -n web
+        Error: warning: Hook pre-delete blog/templates/a.yaml failed: jobs.batch "tidy" already exists
+      says: [repair web/blog --strategy uninstall]
+      omits: [run Helm again]
+  quiet: ['Error from server (AlreadyExists): jobs.batch "seed" already exists']
 
 hook-failed:
   fires:
@@ -527,6 +604,26 @@ helm-no-deployed:
     - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [repair shop]}
   quiet: ['Release "shop" does not exist. Installing it now.']
 
+name-in-use:
+  fires:
+    - {log: 'Error: INSTALLATION FAILED: cannot re-use a name that is still in use', says: [--install, --strategy forget]}
+    - log: "$ helm install blog ./blog -n web\nError: INSTALLATION FAILED: release name check failed: cannot reuse a name that is still in use"
+      says: [repair web/blog --strategy forget]
+  quiet: ['The container name "/web" is already in use']
+
+helm-corrupt:
+  fires:
+    - {log: 'Error: INSTALLATION FAILED: release: already exists', says: [Two Helms]}
+    - log: 'Error: get: failed to decode data "sh.helm.release.v1.blog.v3": gzip: invalid header'
+      says: [blog, cannot read]
+      omits: [Two Helms]
+  quiet: ['the release already exists, so it is upgraded']
+
+uninstall-failed:
+  fires:
+    - {log: "$ helm uninstall -n web blog\nError: failed to delete release: blog", says: [repair web/blog --strategy uninstall]}
+  quiet: ["Error: failed to delete release: blog\nrelease \"blog\" uninstalled"]
+
 helm-uninstalling:
   fires:
     - {log: 'shop apps 7 2030-01-07 09:00:00 +0000 UTC uninstalling web-1.1.0', says: [apps/shop]}
@@ -551,6 +648,19 @@ hidden-prerelease:
   quiet:
     - '2  Mon Jan  7 09:00:00 2030  deployed  shop-1.0.0+up0.12.0-rc.3'
     - "2 Mon Jan 7 09:00:00 2030 superseded fleet-1.0.0+up0.1.0-rc.3\n3 Mon Jan 7 09:10:00 2030 deployed fleet-1.0.0+up0.1.0"
+
+owner-gave-up:
+  fires:
+    - log: |
+        $ kubectl -n web get hr blog -o yaml
+          - message: 'Failed to perform remediation: missing target release for rollback: cannot remediate failed release'
+            reason: MissingRollbackTarget
+      says: [HelmRelease blog, no good revision, flux -n web reconcile helmrelease blog --reset]
+    - log: "Message: Failed to upgrade after 4 attempt(s)\nReason: RetriesExceeded"
+      omits: [roll back]
+    - log: 'web  blog  3d  False  install retries exhausted'
+    - log: '{"msg":"Reconciler error","error":"terminal error: exceeded maximum retries: cannot remediate failed release"}'
+  quiet: ['download: exceeded maximum retries']
 
 bundle-error:
   fires:
@@ -583,6 +693,8 @@ rancher-index-stale:
       says: [fleet, lacks 106.0.0+up0.12.0]
     - log: '[ERROR] Failed to install system chart fleet-crd: no chart version found for fleet-crd-106.0.0+up0.12.0'
       says: [lacks 106.0.0+up0.12.0]
+    - log: '[ERROR] Failed to find system chart fleet will try again in 5 seconds: no chart name found'
+      says: [fleet, lacks this chart]
   quiet: ['[ERROR] Failed to find system chart fleet will try again in 5 seconds: configmaps "" not found']
 
 rancher-operation-failed:
@@ -672,6 +784,20 @@ harvester-wait-rollout:
   fires:
     - {log: 'wait rollout -n cattle-system deployment rancher', says: [cattle-system/rancher]}
   quiet: ["wait rollout -n cattle-system deployment rancher\ndeployment \"rancher\" successfully rolled out"]
+
+rollout-of-absent-workload:
+  fires:
+    - log: "Wait for Rancher dependencies rollout...\nError from server (NotFound): statefulsets.apps \"fleet-agent\" not found"
+      says: [fleet-agent, deployment/fleet-controller]
+    - log: "wait rollout -n cattle-system deployment rancher-webhook\nError from server (NotFound): deployments.apps \"rancher-webhook\" not found"
+      says: [cattle-system/rancher-webhook, does not exist]
+      omits: [fleet-controller]
+  quiet:
+    - 'Error from server (NotFound): deployments.apps "web" not found'
+    - |
+      Wait for Rancher dependencies rollout...
+      Error from server (NotFound): deployments.apps "fleet-agent" not found
+      deployment "fleet-agent" successfully rolled out
 
 harvester-wait-managed-chart:
   fires:
@@ -766,9 +892,9 @@ helm-timeout:
 known-helm-error:
   fires:
     - {log: 'Error: Kubernetes cluster unreachable: Get "http://localhost:8080/version": connection refused', says: [rke2.yaml]}
-    - {log: 'Error: INSTALLATION FAILED: cannot re-use a name that is still in use', says: [--install], omits: [rke2.yaml]}
     - log: "$ helm rollback shop 1\nError: no ConfigMap with the name \"a\" found"
       says: [repair shop]
+      omits: [rke2.yaml]
     - log: "$ helm history shop\nError: release: not found"
   quiet: ['cluster is reachable']
 
@@ -779,6 +905,9 @@ helm-error:
       omits: [hunter2, next line]
     - log: 'Helm upgrade failed for release apps/shop with chart shop@1.0.0: the moon is full'
       says: [apps/shop]
+    - log: 'Helm rollback to previous release apps/shop.v3 with chart shop@1.0.0 failed: the moon is full'
+      says: [apps/shop]
+      omits: ["apps/shop.v3\n"]
   quiet: ['Error: the moon is in the wrong phase']
 
 helm-command-error:
