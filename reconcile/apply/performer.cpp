@@ -6,8 +6,8 @@
 
 #include "chartcache/base/signals.hpp"
 #include "reconcile/apply/ask_owner.hpp"
+#include "reconcile/explain/refusal.hpp"
 #include "reconcile/gather/inspect.hpp"
-#include "reconcile/helm/refusal.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/guards.hpp"
@@ -406,14 +406,13 @@ Findings Performer::explain_failure() {
 Error Performer::failure_of(const io::Exit& exit, std::string_view action) {
   if (io::stop_requested()) return {Fault::interrupted, "stopped by a signal"};
   const std::string complaint = mask_(helm_error_text(exit));
-  const auto refusal = refusal_id(helm_error_text(exit));
-  if (refusal || !failed_while_waiting(exit)) {
-    refusals_ = {
-        {.id = refusal.value_or(FindingId("helm-error")),
-         .severity = refusal ? Severity::blocker : Severity::warning,
-         .subject = id().text(),
-         .message = fmt::format("Helm's {} {}.", action, refusal ? "was refused" : "failed"),
-         .evidence = complaint}};
+  const auto cause = cause_id(helm_error_text(exit));
+  if (cause || !failed_while_waiting(exit)) {
+    refusals_ = {{.id = cause.value_or(FindingId("helm-error")),
+                  .severity = cause ? Severity::blocker : Severity::warning,
+                  .subject = id().text(),
+                  .message = fmt::format("Helm's {} {}.", action, cause ? "was refused" : "failed"),
+                  .evidence = complaint}};
   }
   return {Fault::failed, fmt::format("helm {} failed: {}", action, complaint)};
 }

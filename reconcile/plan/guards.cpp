@@ -7,7 +7,7 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
-#include "reconcile/helm/refusal.hpp"
+#include "reconcile/explain/refusal.hpp"
 #include "reconcile/plan/pending.hpp"
 #include "reconcile/plan/recovery.hpp"
 #include "reconcile/plan/write_guards.hpp"

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
+#include "reconcile/explain/refusal.hpp"
 #include "reconcile/helm/helm.hpp"
-#include "reconcile/helm/refusal.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/data_guards.hpp"
@@ -102,6 +102,9 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
                                   "Helm cannot patch it.",
                                   object);
     finding.fix = "Use values or a chart version in which each name stands once.";
+  } else if (finding.id == "namespace-terminating") {
+    finding.message = fmt::format("The namespace of {} is being deleted.", object);
+    finding.fix = {"Try again when it is gone. This shows what holds it:", own_command({"doctor"})};
   } else {
     finding.id = "write-rejected";
     finding.message = fmt::format("The API server refuses {} in a dry run.", object);

@@ -9,7 +9,7 @@ import pytest
 
 from harness import troubles
 from harness.basics import wait_until
-from harness.charts import app, claim, crd, hook_job, thing
+from harness.charts import annotated, app, claim, config_map, crd, deployment, hook_job, thing
 from harness.stage import CRDS
 from ways import APP_2, NOW
 
@@ -93,6 +93,77 @@ def test_a_hook_that_fails(both):
     job["spec"]["activeDeadlineSeconds"] = 1
     assert explain_upgrade(both, app(2, job)).findings() == ["hook-failed"]
     assert "hook-failed" in both.ask("doctor", *APP_2).findings()
+
+
+def explain_helm(stage, *arguments):
+    run = stage.user.call("helm", *arguments, "-n", "apps", code=1)
+    return stage.ask("explain", stdin=f"$ helm {' '.join(map(str, arguments))} -n apps\n{run.out}{run.err}")
+
+
+def test_a_hooks_job_from_an_earlier_run(both):
+    def migrate(tag):
+        job = hook_job("migrate", "pre-install,pre-upgrade", f"example.test/migrate:{tag}")
+        return annotated(job, hook="pre-install,pre-upgrade", hook_delete_policy="hook-failed")
+
+    both.install(app(1, migrate(1)))
+    run = explain_helm(both, "upgrade", "app", both.file_of(app(2, migrate(2))))
+    assert run.findings() == ["hook-left-over"] and "repair apps/app" in run.out
+
+
+def test_an_uninstall_whose_crd_is_gone(both):
+    removed_api(both)
+    both.user.env["KUBECACHEDIR"] = str(both.user.home / "new-cache")  # The old one still has the kind.
+    run = explain_helm(both, "uninstall", "app", "--debug")
+    assert run.findings() == ["api-removed"] and "repair apps/app --strategy uninstall" in run.out
+
+
+def test_a_second_install(both):
+    both.install(app(1))
+    assert explain_helm(both, "install", "app", both.file_of(app(1))).findings() == ["name-in-use"]
+
+
+def test_a_record_that_has_lost_its_labels(both):
+    both.install(app(1))
+    both.create(thing("v1", "Secret", "sh.helm.release.v1.app.v2"))
+    assert explain_upgrade(both, app(2)).findings() == ["helm-corrupt"]
+
+
+def test_a_key_that_stands_twice(both):
+    def web(*entries):
+        made = deployment("web")
+        made["spec"]["template"]["spec"]["containers"][0]["env"] = [
+            {"name": name, "value": value} for name, value in entries]
+        return made
+
+    both.install(app(1, web("Aa", "Bb")))
+    both.repository.publish(chart := app(2, web("Ac", "Bd", "Ae")))
+    assert both.ask("plan", *APP_2, code=3).findings("blocker") == ["duplicate-list-key"]
+    [finding] = explain_upgrade(both, chart).json["findings"]
+    assert finding["id"] == "duplicate-list-key" and "name=A" in finding["message"].replace('"', "")
+
+
+def test_a_namespace_that_is_being_deleted(both):
+    both.install(app(1))
+    elsewhere = config_map("other")
+    elsewhere["metadata"]["namespace"] = "leaving"
+    both.repository.publish(chart := app(2, elsewhere))
+    with troubles.terminating_namespace(both, "leaving"):
+        assert both.ask("plan", *APP_2, code=3).findings("blocker") == ["namespace-terminating"]
+        assert explain_upgrade(both, chart).findings() == ["namespace-terminating"]
+
+
+@pytest.mark.parametrize("error, cause", [
+    ('secrets is forbidden: User "ci" cannot create resource "secrets"', "permission-denied"),
+    ('failed calling webhook "a.test": Post "https://a.b.svc/": EOF', "webhook-unreachable"),
+    ('create: failed to create: admission webhook "a.test" denied the request: no', "record-unwritable"),
+    ('warning: Hook pre-upgrade app/a.yaml failed: jobs.batch "a" already exists', "hook-left-over"),
+    ("the moon is full", "helm-error")])
+def test_a_failed_apply_gives_the_same_id(stage, error, cause):
+    stage.install(app(1))
+    stage.repository.publish(app(2))
+    helm = stage.helm_that(f"echo 'Error: UPGRADE FAILED: {error}' >&2; exit 1")
+    assert stage.ask("apply", "--yes", *APP_2, "--helm", helm, code=1).findings() == [cause]
+    assert stage.ask("explain", stdin=f"Error: UPGRADE FAILED: {error}").findings() == [cause]
 
 
 def test_a_claim_with_no_volume(both):

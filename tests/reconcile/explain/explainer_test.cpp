@@ -8,7 +8,7 @@
 #include "reconcile/explain/built_in.hpp"
 #include "reconcile/explain/explainer.hpp"
 #include "reconcile/explain/input.hpp"
-#include "reconcile/helm/refusal.hpp"
+#include "reconcile/explain/refusal.hpp"
 #include "tests/reconcile/findings.hpp"
 #include "tests/support.hpp"
 
@@ -229,11 +229,55 @@ TEST(Explain, ARefusalHasTheIdThatAPlanGivesIt) {
        R"(ConfigMap "a" is invalid: metadata.annotations: Too long: must have at most 262144 bytes)",
        R"(pods "a" is forbidden: violates PodSecurity "restricted:latest")",
        R"(admission webhook "a.test" denied the request: no)",
+       R"(.spec.env: duplicate entries for key [name="A"])",
+       "The order in patch list:\n[map[name:A value:a]]\n doesn't match $setElementOrder list:",
+       R"(secrets "a" is forbidden: unable to create new content in namespace b because it is being terminated)",
        "create: failed to create: etcdserver: request is too large"}) {
     EXPECT_EQ(ids_in({"Error: UPGRADE FAILED: " + error}),
               refusal_id(error).value_or(FindingId("helm-error")).name())
         << error;
   }
+}
+
+TEST(Explain, OnlyWhatARetryWouldMeetAgainIsARefusal) {
+  struct Row {
+    std::string error;
+    std::string cause;
+    std::string refusal;
+  };
+  // clang-format off
+  const std::vector<Row> rows{
+    {R"(warning: Hook pre-upgrade a/b.yaml failed: jobs.batch "a" already exists)", "hook-left-over", "hook-left-over"},
+    {R"(secrets is forbidden: User "ci" cannot list resource "secrets")", "permission-denied", "permission-denied"},
+    {R"(failed calling webhook "a.test": Post "https://a.b.svc/": EOF)", "webhook-unreachable", ""},
+    {"another operation (install/upgrade/rollback) is in progress", "helm-pending", ""},
+    {"release: already exists", "helm-corrupt", ""},
+    {"pre-upgrade hooks failed: timed out waiting for the condition", "", ""},
+    {"resource Pod/a/b not ready. message: 0/3 nodes are available: 3 Insufficient cpu", "", ""},
+    {"the moon is full", "", ""},
+  };
+  // clang-format on
+  const auto name = [](const std::optional<FindingId>& id) {
+    return id ? std::string(id->name()) : "";
+  };
+  for (const auto& [error, cause, refusal] : rows) {
+    EXPECT_EQ(name(cause_id(error)), cause) << error;
+    EXPECT_EQ(name(refusal_id(error)), refusal) << error;
+  }
+}
+
+TEST(Explain, NamesTheRepeatedKeyAfterALongPatch) {
+  std::string patch;
+  for (int i = 0; i < 200; ++i) patch += fmt::format("map[name:V{} value:hunter2] ", i);
+  const Findings findings =
+      explain({"Error: UPGRADE FAILED: cannot patch \"web\" with kind Deployment: The order in "
+               "patch list:\n[" +
+               patch +
+               "]\n doesn't match $setElementOrder list:\n"
+               "[map[name:A] map[name:B] map[name:B]]"});
+  ASSERT_EQ(ids_of(findings), "duplicate-list-key");
+  EXPECT_EQ(findings[0].subject, "Deployment web");
+  EXPECT_TRUE(io::contains(findings[0].message, "name=B")) << findings[0].message;
 }
 
 TEST(Explain, AShortWaitIsAWarning) {
