@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/helm/refusal.hpp"
+#include "reconcile/explain/refusal.hpp"
 #include "reconcile/plan/deletions.hpp"
 
 namespace reconcile {

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
+#include "reconcile/explain/refusal.hpp"
 #include "reconcile/helm/helm.hpp"
-#include "reconcile/helm/refusal.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/data_guards.hpp"
@@ -73,6 +73,11 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
         fmt::format("The admission webhook {} does not answer, so Helm could not write {}.",
                     write.webhook->name, object);
     finding.fix = way_past_dead_webhook(*write.webhook);
+  } else if (write.status == 409 && !inspection.wanted.objects.contains(write.key)) {
+    finding.id = "hook-left-over";
+    finding.message = fmt::format("The hook {} exists already, so Helm cannot create it.", object);
+    finding.fix = "Add before-hook-creation to its helm.sh/hook-delete-policy in the chart. Or "
+                  "delete it yourself, if nothing needs it.";
   } else if (finding.id == "field-immutable") {
     finding.message = fmt::format("A field of {} would change that cannot be changed.", object);
   } else if (finding.id == "crd-stored-version") {
@@ -84,6 +89,9 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
                                   "Helm cannot patch it.",
                                   object);
     finding.fix = "Use values or a chart version in which each name stands once.";
+  } else if (finding.id == "namespace-terminating") {
+    finding.message = fmt::format("The namespace of {} is being deleted.", object);
+    finding.fix = {"Try again when it is gone. This shows what holds it:", own_command({"doctor"})};
   } else {
     finding.id = "write-rejected";
     finding.message = fmt::format("The API server refuses {} in a dry run.", object);

@@ -277,7 +277,7 @@ REFUSED = {
                                        needs_earlier_step=True),
     # Helm 3 creates and patches, and Helm 4 applies on the server.
     "hook-left-in-the-way": Change([hook(config_map(), events="pre-install")], [hook(config_map(), "hook-failed")],
-                                   "write-rejected", ("helm3",)),
+                                   "hook-left-over", ("helm3",)),
     "unknown-field": Change([deployment()], [deployment(replica=1)], "write-rejected", ("helm4",)),
     "default-strategy-to-recreate": Change([deployment()], [deployment(strategy={"type": "Recreate"})],
                                            "write-rejected", ("helm4",)),

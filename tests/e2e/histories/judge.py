@@ -184,7 +184,8 @@ def judge_second_run(before: State, after: State, code: int) -> list[Problem]:
 
 def judge_dead_end(blockers: set[str], state: State) -> list[Problem]:
     """For advice that has not led to a working release. Only a person can give up data, or change a chart."""
-    choices = {"data-deletion", "crd-deletion", "field-immutable", "write-rejected", "ownership-conflict"}
+    choices = {"data-deletion", "crd-deletion", "field-immutable", "write-rejected", "ownership-conflict",
+               "hook-left-over"}
     return [] if blockers and blockers <= choices else [
         Problem("no-way-out", f"{state.history()}, with the blockers {sorted(blockers)}")]
 
