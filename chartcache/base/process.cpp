@@ -96,7 +96,12 @@ std::optional<Exit> Process::wait_for(Duration timeout) {
 }
 
 void Process::ask_to_stop() {
-  if (std::exchange(may_signal_, false)) kill(id_, SIGTERM);
+  if (std::exchange(may_signal_, false)) ::kill(id_, SIGTERM);
+}
+
+void Process::kill() {
+  ::kill(id_, SIGKILL);
+  wait_for(Duration::max());
 }
 
 Exit run(const ProcessOptions& command, Duration timeout, const std::function<void()>& meanwhile) {

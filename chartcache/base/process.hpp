@@ -49,6 +49,8 @@ class Process {
   std::optional<Exit> wait_for(Duration timeout);
   // Sends SIGTERM, once.
   void ask_to_stop();
+  // Sends SIGKILL, and waits.
+  void kill();
   pid_t id() const { return id_; }
 
  private:

@@ -19,19 +19,6 @@ constexpr std::size_t max_header_bytes = mebibytes(1);
 // A transfer that gains less than this within the stall timeout has stalled.
 constexpr std::size_t least_progress = 1024;
 
-// The path compiled into libcurl is that of the build machine, not of the node.
-std::string system_ca_bundle(const Environment& environment) {
-  if (std::string chosen = environment.get("SSL_CERT_FILE"); !chosen.empty()) return chosen;
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", // Debian
-                           "/etc/ssl/ca-bundle.pem",             // SUSE
-                           "/var/lib/ca-certificates/ca-bundle.pem",
-                           "/etc/pki/tls/certs/ca-bundle.crt", // Red Hat
-                           "/etc/ssl/cert.pem"}) {             // Alpine
-    if (is_file(path)) return path;
-  }
-  return {};
-}
-
 bool is_transient(CURLcode code) {
   constexpr std::array codes{CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE,     CURLE_GOT_NOTHING,
                              CURLE_SEND_ERROR,      CURLE_RECV_ERROR,       CURLE_HTTP2,
@@ -264,16 +251,29 @@ class Transfer {
   std::exception_ptr thrown_;
 };
 
-CURL* new_handle() {
+} // namespace
+
+// The path compiled into libcurl is that of the build machine, not of the node.
+std::string system_ca_bundle(const Environment& environment) {
+  if (std::string chosen = environment.get("SSL_CERT_FILE"); !chosen.empty()) return chosen;
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", // Debian
+                           "/etc/ssl/ca-bundle.pem",             // SUSE
+                           "/var/lib/ca-certificates/ca-bundle.pem",
+                           "/etc/pki/tls/certs/ca-bundle.crt", // Red Hat
+                           "/etc/ssl/cert.pem"}) {             // Alpine
+    if (is_file(path)) return path;
+  }
+  return {};
+}
+
+void* new_curl_handle() {
   static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
   CURL* curl = initialised == CURLE_OK ? curl_easy_init() : nullptr;
   if (curl == nullptr) throw Error(Fault::system, "cannot start libcurl");
   return curl;
 }
 
-} // namespace
-
-HttpConnection::HttpConnection() : curl_(new_handle()) {}
+HttpConnection::HttpConnection() : curl_(new_curl_handle()) {}
 
 HttpConnection::~HttpConnection() { curl_easy_cleanup(curl_); }
 

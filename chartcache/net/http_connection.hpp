@@ -27,6 +27,9 @@ class HttpConnection {
   void* curl_;
 };
 
+void* new_curl_handle();
+std::string system_ca_bundle(const Environment& environment);
+
 std::optional<Time> parse_http_date(const std::string& text);
 
 } // namespace io

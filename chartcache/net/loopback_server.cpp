@@ -6,35 +6,20 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <exception>
+#include <fcntl.h>
 #include <fmt/format.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <openssl/crypto.h>
-#include <sys/socket.h>
-#include <unistd.h>
 #include <utility>
 
 #include "chartcache/base/error.hpp"
 #include "chartcache/base/file.hpp"
 #include "chartcache/base/owned.hpp"
+#include "chartcache/net/loopback.hpp"
 
 namespace io {
 namespace {
 
 constexpr ev_ssize_t max_request_body = mebibytes(64);
 constexpr ev_ssize_t max_request_headers = mebibytes(1);
-
-void require_for_listening(bool has_worked) {
-  if (has_worked) return;
-  throw Error(Fault::system, "cannot listen on 127.0.0.1: " + errno_text(errno),
-              "Helm is rehearsed through that address. Check that the loopback interface is up.");
-}
-
-std::string random_path() {
-  std::array<unsigned char, 16> bytes{};
-  require_for_listening(getentropy(bytes.data(), bytes.size()) == 0);
-  return fmt::format("/{:02x}", fmt::join(bytes, ""));
-}
 
 std::string text_or_empty(const char* text) { return text == nullptr ? "" : text; }
 
@@ -68,7 +53,7 @@ LoopbackServer::Request read_request(evhttp_request* exchange) {
 class LoopbackServer::Listener {
  public:
   explicit Listener(Handler handler) : handler_(std::move(handler)) {
-    require_for_listening(events_ && http_);
+    if (!events_ || !http_) throw std::bad_alloc();
     ev_uint16_t methods = 0;
     for (const auto& [type, name] : served_methods) methods |= static_cast<ev_uint16_t>(type);
     evhttp_set_allowed_methods(http_.get(), methods);
@@ -76,20 +61,13 @@ class LoopbackServer::Listener {
     evhttp_set_max_headers_size(http_.get(), max_request_headers);
     evhttp_set_gencb(http_.get(), &Listener::on_request, this);
 
-    evhttp_bound_socket* bound = evhttp_bind_socket_with_handle(http_.get(), "127.0.0.1", 0);
-    require_for_listening(bound != nullptr);
-    const int descriptor = evhttp_bound_socket_get_fd(bound);
-    // Or the end of each large answer would wait for an acknowledgement.
-    const int on = 1;
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    sockaddr_in address{};
-    socklen_t size = sizeof address;
-    require_for_listening(getsockname(descriptor, reinterpret_cast<sockaddr*>(&address), &size) ==
-                          0);
-    port_ = ntohs(address.sin_port);
+    evutil_make_socket_nonblocking(socket_.number());
+    // The server closes the socket that it is given.
+    if (evhttp_accept_socket(http_.get(), fcntl(socket_.number(), F_DUPFD_CLOEXEC, 0)) != 0)
+      throw Error(Fault::system, "cannot serve on 127.0.0.1: " + errno_text(errno));
   }
 
-  std::string url() const { return fmt::format("http://127.0.0.1:{}{}", port_, root_); }
+  std::string url() const { return fmt::format("http://127.0.0.1:{}{}", port_of(socket_), root_); }
 
   void serve_for(Duration duration) {
     const timeval time{duration.count() / 1000, (duration.count() % 1000) * 1000};
@@ -115,18 +93,17 @@ class LoopbackServer::Listener {
   }
 
   Response answer(Request request) const {
-    if (request.path.size() < root_.size() ||
-        CRYPTO_memcmp(request.path.data(), root_.data(), root_.size()) != 0)
+    if (!is_same_secret(request.path.substr(0, root_.size()), root_))
       return {HTTP_NOTFOUND, "text/plain"};
     request.path.erase(0, root_.size());
     return handler_(request);
   }
 
   Handler handler_;
-  std::string root_ = random_path();
+  std::string root_ = "/" + random_secret();
+  Descriptor socket_ = listen_on_loopback();
   Owned<event_base, event_base_free> events_{event_base_new()};
   Owned<evhttp, evhttp_free> http_{evhttp_new(events_.get())};
-  int port_ = 0;
   std::exception_ptr failure_;
 };
 

@@ -18,14 +18,14 @@ namespace {
 
 // --rollback-on-failure: a plan of its own, which passes the guards like any other.
 Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services,
-                                const ClusterLock& lock) {
+                                const Leases& leases) {
   Findings findings;
   try {
     const Plan plan = plan_rollback_after_failure(id, mark, services);
     if (!plan.has_steps()) return plan.findings;
     findings = blockers_in(plan.findings);
     if (!findings.empty()) throw io::Error(io::Fault::refused, "a guard refuses it");
-    Performer performer(plan.releases.front(), nullptr, {}, services, lock);
+    Performer performer(plan.releases.front(), nullptr, {}, services, leases);
     performer.perform();
     performer.settle();
     findings.push_back(
@@ -53,13 +53,16 @@ void await_crds(const Objects& objects, const Services& services) {
   }
 }
 
-// One run, under the lock.
+// One run, under the Leases of its releases.
 class Run {
  public:
-  Run(Prepared& prepared, const Services& services, RunResult& outcome)
-      : prepared_(prepared), services_(services), outcome_(outcome), lock_(services.cluster.api) {}
+  Run(Prepared& prepared, const Services& services, Leases& leases, RunResult& outcome)
+      : prepared_(prepared), services_(services), leases_(leases), outcome_(outcome) {}
 
   void perform_all() {
+    for (const auto& release : prepared_.plan.releases) {
+      if (!release.steps.empty()) leases_.take(release.id());
+    }
     try {
       change_all();
     } catch (const io::Error&) {
@@ -84,7 +87,7 @@ class Run {
       const auto found = prepared_.charts.find(release.id());
       const auto* chart = found == prepared_.charts.end() ? nullptr : &found->second;
       io::during(release.id().text(), [&] { bring_up_to_date(i); });
-      attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), services_, lock_),
+      attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), services_, leases_),
               &Performer::perform);
     }
     for (auto& performer : performers) attempt(performer, &Performer::settle);
@@ -94,7 +97,7 @@ class Run {
     for (const auto& release : prepared_.plan.releases) {
       if (!outcome_.changed || !has_step(release.steps, Action::resume_job)) continue;
       try {
-        lock_.require_held();
+        leases_.require_held(release.id());
         resume_owner(release.facts, services_, outcome_.findings);
       } catch (const io::Error&) {
         const Owner& owner = release.facts.owner;
@@ -106,7 +109,7 @@ class Run {
 
   void hand_over(const ReleasePlan& release, decltype(ask_owner)& ask) {
     io::throw_if_stop_requested();
-    lock_.require_held();
+    leases_.require_held(release.id());
     services_.progress.say(release.id().name + ": " + release.steps.back().description);
     const bool changed_earlier = std::exchange(outcome_.changed, true);
     io::during(release.id().text(), [&] {
@@ -140,7 +143,7 @@ class Run {
   void create_crds(const ReleasePlan& release) {
     const Step& step = release.steps.front();
     io::throw_if_stop_requested();
-    lock_.require_held();
+    leases_.require_held(release.id());
     services_.progress.say(release.id().name + ": " + step.description);
     outcome_.changed = true;
     for (const auto& [key, crd] : step.objects)
@@ -187,15 +190,16 @@ class Run {
       if (error.fault() != io::Fault::failed && outcome_.retry_can_succeed) throw;
       append(outcome_.findings, performer.explain_failure());
       if (const auto left = performer.mark_left(); left && services_.policy.rollback_on_failure)
-        append(outcome_.findings, rollback_after_failure(performer.id(), *left, services_, lock_));
+        append(outcome_.findings,
+               rollback_after_failure(performer.id(), *left, services_, leases_));
       throw;
     }
   }
 
   Prepared& prepared_;
   const Services& services_;
+  Leases& leases_;
   RunResult& outcome_;
-  ClusterLock lock_;
 };
 
 // After a repair, what its owner has deployed since is as good as what the repair did.
@@ -230,11 +234,16 @@ void require_all_current(const Plan& plan) {
 } // namespace
 
 RunResult execute(Prepared& prepared, const Services& services) {
+  Leases leases(services);
+  return execute(prepared, services, leases);
+}
+
+RunResult execute(Prepared& prepared, const Services& services, Leases& leases) {
   // From here on a signal is heeded between steps, and never in the middle of a write.
   services.cluster.api.ignore_stop_requests();
   RunResult outcome;
   try {
-    Run(prepared, services, outcome).perform_all();
+    Run(prepared, services, leases, outcome).perform_all();
   } catch (const io::Error& error) {
     outcome.error = error;
   } catch (const std::exception& error) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "reconcile/apply/leases.hpp"
 #include "reconcile/gather/prepare.hpp"
 
 namespace reconcile {
@@ -16,8 +17,10 @@ struct RunResult {
   Findings findings;
 };
 
-// Carries out a plan that has no blocker, under the lock, one release after the other. Afterwards
-// the plan's releases hold the state that was left.
+// Carries out a plan that has no blocker, under its releases' Leases, one release after the other.
+// Afterwards the plan's releases hold the state that was left.
 RunResult execute(Prepared& prepared, const Services& services);
+// For a caller that holds some of them already.
+RunResult execute(Prepared& prepared, const Services& services, Leases& leases);
 
 } // namespace reconcile

@@ -30,9 +30,9 @@ Command values_command(const ReleaseId& id, int revision) {
 } // namespace
 
 Performer::Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
-                     const Services& services, const ClusterLock& lock)
+                     const Services& services, const Leases& leases)
     : plan_(plan), facts_(plan.facts), chart_(chart), mark_(std::move(mark)), services_(services),
-      lock_(lock), mask_(facts_.mask()), waiter_(services, plan.id(), mask_),
+      leases_(leases), mask_(facts_.mask()), waiter_(services, plan.id(), mask_),
       seen_(facts_.release) {}
 
 void Performer::perform() {
@@ -96,7 +96,7 @@ void Performer::perform(const Step& step) {
 // What the steps that did not run would have put right.
 void Performer::tidy_up() {
   if (changed_ && has_step(plan_.steps, Action::copy_record)) {
-    lock_.require_held();
+    leases_.require_held(id());
     seen_ = services_.cluster.history.read(id());
     try {
       for (const auto& step : put_away_copies(seen_)) edit_history(step);
@@ -111,8 +111,9 @@ void Performer::tidy_up() {
 // The plan may be minutes old by now: the user was reading it, or an earlier release was slow.
 void Performer::look_before_writing(const Step& step) {
   // After Helm only old records change, and no other writer cares about those.
-  if (helm_has_succeeded_) return lock_.require_held();
+  if (helm_has_succeeded_) return;
 
+  leases_.require_held(id()); // It may wait, and what is read here has to be fresh.
   Cluster& cluster = services_.cluster;
   const bool passes_others = step.ignores_pending() || step.action == Action::mark_run;
   const io::Strings operations =
@@ -130,7 +131,7 @@ void Performer::look_before_writing(const Step& step) {
     yield_to_other_writer(std::move(now));
   refuse_if_blocked(guard_against_rancher_operations(id(), operations));
   io::throw_if_stop_requested();
-  lock_.require_held();
+  leases_.require_held(id());
 }
 
 void Performer::yield_to_other_writer(Release now) {
@@ -178,6 +179,7 @@ void Performer::edit_history(const Step& step) {
 
 // `write` returns false if another writer came first. A record above `newest_after` is another's.
 void Performer::write_history(int newest_after, const std::function<bool()>& write) {
+  leases_.require_held(id());
   // Until the answer is in, the write may have happened.
   const bool changed_earlier = std::exchange(changed_, true);
   const bool is_written = write();
@@ -194,6 +196,7 @@ void Performer::edit_record(int number, const std::function<bool(const Revision&
       number == newest ? *seen_.newest() : services_.cluster.history.read_revision(id(), number);
   if (!revision) return;
   if (number == newest) return write_history(newest, [&] { return write(*revision); });
+  leases_.require_held(id());
   changed_ = true;
   if (!write(*revision))
     throw Error(Fault::busy,
@@ -213,6 +216,7 @@ void Performer::remove(const Objects& objects) {
     const auto live = cluster.find(key, object, id().ns);
     if (!live || owner_of(*live) != id().text() || is_kept(*live) || is_terminating(*live))
       continue;
+    leases_.require_held(id());
     changed_ = true;
     cluster.remove(services_.cluster.api, key, *live, id().ns);
   }
@@ -233,7 +237,7 @@ void Performer::clear_away(const Objects& objects) {
 void Performer::forget() {
   auto summaries = services_.cluster.history.summarise(id().ns, "name=" + id().name);
   for (const auto& revision : summaries[id()]) {
-    lock_.require_held();
+    leases_.require_held(id());
     changed_ = true;
     if (revision.number > seen_.newest()->number ||
         !services_.cluster.records.forget(id(), revision))
@@ -243,7 +247,7 @@ void Performer::forget() {
 }
 
 void Performer::uninstall(const Step& step) {
-  const auto helm = services_.helm().start(HelmCall::of(step, id(), services_.policy.timeout), {});
+  const auto helm = start_helm(HelmCall::of(step, id(), services_.policy.timeout), {});
   changed_ = helm_is_running_ = true;
   const io::Exit exit = waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched());
   helm_is_running_ = false;
@@ -251,6 +255,7 @@ void Performer::uninstall(const Step& step) {
   if (exit.succeeded()) return;
   // So that the next try need not wait for this Helm.
   if (seen_.newest() != nullptr && seen_.newest()->status == Status::uninstalling) {
+    leases_.require_held(id());
     services_.cluster.records.set_status(id(), *seen_.newest(), Status::uninstalling,
                                          fmt::format("Uninstall did not finish; {}", failed_by_us));
   }
@@ -265,9 +270,15 @@ void Performer::run_helm(const Step& step) {
     call.mark = mark_;
     call.wait = services_.policy.wait;
   }
-  const io::Exit exit = await(*services_.helm().start(call, {chart_, expected_values()}), step);
+  const io::Exit exit = await(*start_helm(call, {chart_, expected_values()}), step);
   if (!exit.succeeded()) throw failure_of(exit, name_of(step.action));
   finish_for_helm(step);
+}
+
+std::unique_ptr<RunningHelm> Performer::start_helm(const HelmCall& call,
+                                                   const HelmInput& input) const {
+  const int revision = seen_.newest()->number + (call.action == Action::uninstall ? 0 : 1);
+  return services_.helm().start(call, input, {leases_.id_for(id()), {id().text(), revision}});
 }
 
 std::optional<Mark> Performer::mark_left() const {
@@ -372,7 +383,7 @@ void Performer::restore_settings() {
   if (!has_step(plan_.steps, Action::restore_settings)) return;
   const auto config_map = fleet_settings::read(services_.cluster.api, id().ns);
   if (!config_map || !fleet_settings::patch_to_restore(*config_map)) return;
-  lock_.require_held();
+  leases_.require_held(id());
   changed_ = true;
   fleet_settings::restore(services_.cluster.api, id().ns);
 }

@@ -3,10 +3,10 @@
 #include <functional>
 #include <optional>
 
+#include "reconcile/apply/leases.hpp"
 #include "reconcile/apply/wait.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/helm/mark.hpp"
-#include "reconcile/kube/lock.hpp"
 #include "reconcile/plan/plan.hpp"
 
 namespace reconcile {
@@ -17,7 +17,7 @@ class Performer {
  public:
   // `mark` has all but the revisions. `chart` is null unless there is an upgrade.
   Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
-            const Services& services, const ClusterLock& lock);
+            const Services& services, const Leases& leases);
 
   // Throws at the first step that fails.
   void perform();
@@ -56,6 +56,7 @@ class Performer {
   void forget();
   void uninstall(const Step& step);
   void run_helm(const Step& step);
+  std::unique_ptr<RunningHelm> start_helm(const HelmCall& call, const HelmInput& input) const;
   io::Exit await(RunningHelm& helm, const Step& step);
   bool is_ours(const Revision& made, const Step& step) const;
   void end_failed_revision();
@@ -74,7 +75,7 @@ class Performer {
   const chartcache::VerifiedChart* chart_;
   Mark mark_;
   const Services& services_;
-  const ClusterLock& lock_;
+  const Leases& leases_;
   Mask mask_;
   Waiter waiter_;
   Release seen_;

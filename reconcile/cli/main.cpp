@@ -10,6 +10,7 @@
 #include "reconcile/cli/help.hpp"
 #include "reconcile/cli/man_page.hpp"
 #include "reconcile/cli/next_command.hpp"
+#include "reconcile/helm/keeper.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/text.hpp"
 
@@ -117,5 +118,10 @@ ExitCode run(const std::string& program, const io::Strings& arguments) {
 int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): only if memory runs out.
   reconcile::occupy_standard_descriptors();
   io::install_signal_handlers();
+  if (argc > 2 && argv[1] == std::string_view(reconcile::keeper_argument)) {
+    reconcile::Console console(io::Environment::of_this_process());
+    console.set_verbosity(reconcile::Verbosity::quiet);
+    return reconcile::run_as_keeper({argv + 2, argv + argc}, console);
+  }
   return static_cast<int>(reconcile::run(argv[0], {argv + 1, argv + argc}));
 }

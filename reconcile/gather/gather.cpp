@@ -11,7 +11,7 @@
 #include "reconcile/gather/permissions.hpp"
 #include "reconcile/gather/rehearse.hpp"
 #include "reconcile/helm/mark.hpp"
-#include "reconcile/kube/lock.hpp"
+#include "reconcile/kube/lease.hpp"
 #include "reconcile/kube/not_collected.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
@@ -75,6 +75,13 @@ Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
     activity.rancher_operations =
         running_on(release.id, read_rancher_operations(services.cluster.api));
   return activity;
+}
+
+void look_at_lease(ReleaseFacts& facts, PermissionCheck& permissions, Api& api) {
+  for (auto& right : permissions.denied_for_lease(facts.id()))
+    facts.denied_permissions.push_back(std::move(right));
+  if (const auto [id, lease] = find_lease(api, facts.id()); lease.is_held_by_another(api.now()))
+    facts.other_run = fmt::format("the Lease {} is held by {}", id.text(), lease.holder_text());
 }
 
 // Gathers the facts of one release. They decide its steps, whose rehearsal gives further facts.
@@ -214,8 +221,6 @@ std::vector<ReleasePlan> draft_plans(std::vector<ReleaseFacts> releases, const C
 ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services) {
   Api& api = services.cluster.api;
   ClusterFacts facts{.rancher = rancher, .kubernetes_version = api.kubernetes_version()};
-  facts.denied_permissions = PermissionCheck(services.cluster).denied_for_lock();
-  if (facts.denied_permissions.empty()) facts.lock_holder = ClusterLock::holder(api);
   try {
     facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version);
   } catch (const io::Error& error) {
@@ -229,9 +234,13 @@ ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& se
 Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
                const Services& services) {
   std::vector<ReleasePlan> plans = draft_plans(std::move(releases), charts, services);
-  const bool has_work = std::ranges::any_of(plans, [](const ReleasePlan& each) {
-    return each.facts.move != Move::stay || !each.steps.empty();
-  });
+  PermissionCheck permissions(services.cluster);
+  bool has_work = false;
+  for (auto& plan : plans) {
+    if (plan.facts.move == Move::stay && plan.steps.empty()) continue;
+    has_work = true;
+    look_at_lease(plan.facts, permissions, services.cluster.api);
+  }
   return make_plan(std::move(plans),
                    has_work ? gather_cluster_facts(rancher, services) : ClusterFacts{rancher},
                    services.policy);

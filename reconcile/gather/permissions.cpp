@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "reconcile/kube/lock.hpp"
+#include "reconcile/kube/lease.hpp"
 #include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/record_copies.hpp"
@@ -70,10 +70,15 @@ io::Strings PermissionCheck::denied_for(const ReleaseFacts& facts) {
   return may_do_anything() ? io::Strings() : denied_among(needed_by(facts, cluster_));
 }
 
-io::Strings PermissionCheck::denied_for_lock() {
-  std::vector<Permission> needed;
-  add(needed, {"get", "create", "update", "delete"}, ClusterLock::resource(), ClusterLock::name);
-  return may_do_anything() ? io::Strings() : denied_among(needed);
+io::Strings PermissionCheck::denied_for_lease(const ReleaseId& id) {
+  if (may_do_anything()) return {};
+  const auto denied_on = [&](const LeaseId& lease) {
+    std::vector<Permission> needed;
+    add(needed, {"get", "create", "update", "delete"}, lease.resource(), lease.name);
+    return denied_among(needed);
+  };
+  const io::Strings denied = denied_on(LeaseId::of(id));
+  return denied.empty() || denied_on(LeaseId::of_cluster()).empty() ? io::Strings() : denied;
 }
 
 bool PermissionCheck::may_do_anything() {

@@ -16,7 +16,7 @@ class PermissionCheck {
   explicit PermissionCheck(Cluster& cluster) : cluster_(cluster) {}
 
   io::Strings denied_for(const ReleaseFacts& facts);
-  io::Strings denied_for_lock();
+  io::Strings denied_for_lease(const ReleaseId& id);
 
  private:
   bool may_do_anything();

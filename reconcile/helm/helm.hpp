@@ -7,6 +7,7 @@
 #include "chartcache/base/process.hpp"
 #include "chartcache/store/cache.hpp"
 #include "reconcile/helm/arguments.hpp"
+#include "reconcile/helm/keeper.hpp"
 #include "reconcile/helm/proxy.hpp"
 
 namespace reconcile {
@@ -41,8 +42,8 @@ class Helm {
   // history and checks no object, so this gives a manifest where a rehearsal stops too early.
   virtual io::Exit render(const ReleaseId& id, int revision, const HelmInput& input,
                           io::Duration timeout) const = 0;
-  virtual std::unique_ptr<RunningHelm> start(const HelmCall& call,
-                                             const HelmInput& input) const = 0;
+  virtual std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
+                                             const KeeperTask& task) const = 0;
 };
 
 // Helm's error, without the warnings and advice around it. It may hold secrets and be very long:

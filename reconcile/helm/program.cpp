@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <fmt/core.h>
 #include <functional>
 
@@ -75,7 +76,10 @@ class HelmProcess final : public RunningHelm {
   explicit HelmProcess(const io::ProcessOptions& options) : process_(options) {}
 
   std::optional<io::Exit> wait_for(io::Duration timeout) override {
-    return process_.wait_for(timeout);
+    auto exit = process_.wait_for(timeout);
+    // If only the keeper was killed, Helm is cut off and would wait in vain.
+    if (exit && exit->signal != 0) killpg(process_.id(), SIGKILL);
+    return exit;
   }
   void ask_to_stop() override { process_.ask_to_stop(); }
   int process_id() const override { return process_.id(); }
@@ -86,8 +90,12 @@ class HelmProcess final : public RunningHelm {
 
 class HelmProgram final : public Helm {
  public:
-  HelmProgram(io::ProcessOptions base, HelmVersion version, io::Progress& progress)
-      : base_(std::move(base)), version_(version), progress_(progress) {}
+  HelmProgram(const ChosenHelm& chosen, Connection connection, const io::Environment& environment,
+              io::Progress& progress)
+      : base_{.program = chosen.path,
+              .environment = environment_for_helm(environment),
+              .attachment = connection.as_kubeconfig()},
+        connection_(std::move(connection)), version_(chosen.version), progress_(progress) {}
 
   HelmVersion version() const override { return version_; }
 
@@ -130,8 +138,10 @@ class HelmProgram final : public Helm {
     return io::run(options, timeout);
   }
 
-  std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input) const override {
-    return std::make_unique<HelmProcess>(command(arguments_of(call), input));
+  std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
+                                     const KeeperTask& task) const override {
+    return std::make_unique<HelmProcess>(
+        under_keeper(command(arguments_of(call), input), connection_, task));
   }
 
  private:
@@ -150,6 +160,7 @@ class HelmProgram final : public Helm {
   }
 
   io::ProcessOptions base_;
+  Connection connection_;
   HelmVersion version_;
   io::Progress& progress_;
 };
@@ -188,12 +199,8 @@ Findings check_for_helm(const std::string& named, const io::Environment& environ
 
 std::unique_ptr<Helm> find_helm(const std::string& named, const Connection& connection,
                                 const io::Environment& environment, io::Progress& progress) {
-  const auto [path, version] = choose_helm(named, environment);
-  return std::make_unique<HelmProgram>(
-      io::ProcessOptions{.program = path,
-                         .environment = environment_for_helm(environment),
-                         .attachment = connection.as_kubeconfig()},
-      version, progress);
+  return std::make_unique<HelmProgram>(choose_helm(named, environment), connection, environment,
+                                       progress);
 }
 
 } // namespace reconcile

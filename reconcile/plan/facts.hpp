@@ -79,7 +79,8 @@ struct ReleaseFacts : AssessedRelease {
   std::optional<Inspection> inspection;
   std::optional<Activity> activity;
   io::Strings denied_permissions;
-  Findings findings; // Met while gathering.
+  std::string other_run; // The Lease and its holder, if that is another helm-reconcile.
+  Findings findings;     // Met while gathering.
 
   Mask mask() const;
   // What the step gives to Helm. There must be an inspection.
@@ -92,8 +93,6 @@ struct ClusterFacts {
   RancherView rancher;
   std::string kubernetes_version;
   std::string rancher_unready; // Why Rancher has not rolled out; empty if it has, or is absent.
-  std::optional<std::string> lock_holder;
-  io::Strings denied_permissions;
   Findings findings;
 };
 

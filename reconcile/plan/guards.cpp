@@ -110,6 +110,13 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
     break; // The later ones have the same cause.
   }
   append(findings, guard_permissions(facts.denied_permissions));
+  if (!facts.other_run.empty()) {
+    findings.push_back({.id = "lock-held",
+                        .message = "Another helm-reconcile is changing this release.",
+                        .evidence = facts.other_run,
+                        .fix = "Try again when it has finished.",
+                        .fault = io::Fault::busy});
+  }
   if (const auto& inspection = facts.inspection)
     append(findings, warn_of_spared_orphans(orphans_of(facts, *inspection, policy).spared));
   if (facts.release.skipped_attempts > 0 && !steps.empty()) {
@@ -149,17 +156,7 @@ Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings
 
 Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releases,
                        const Policy& policy) {
-  Findings findings =
-      with_subject("kube-system/helm-reconcile", guard_permissions(cluster.denied_permissions));
-  if (cluster.lock_holder) {
-    findings.push_back({.id = "lock-held",
-                        .subject = "kube-system/helm-reconcile",
-                        .message = "Another helm-reconcile is changing this cluster.",
-                        .evidence = "the Lease is held by " + *cluster.lock_holder,
-                        .fix = "Try again when it has finished. If it has died, the Lease frees "
-                               "itself within seconds.",
-                        .fault = io::Fault::busy});
-  }
+  Findings findings;
   if (changes_ranchers_releases && !cluster.rancher_unready.empty()) {
     findings.push_back(
         {.id = "rancher-not-ready",

@@ -27,6 +27,9 @@ struct Policy {
   bool rollback_on_failure = false;
   bool with_diff = false;
   bool skip_hooks = false;
+
+  // For how long a run that is changing something waits for the API server to come back.
+  io::Duration longest_outage() const { return 4 * request_timeout; }
 };
 
 } // namespace reconcile

@@ -38,7 +38,22 @@ bool revisions_keep_appearing(const Release& release, const Owner& owner) {
          (recent >= 2 || (is_recent_try(*release.newest()) && release.revisions.size() == 2));
 }
 
+// Whether the unfinished revision is the work of the last Helm that was run under the Lease.
+bool is_written_under(const Lease& lease, const Release& release) {
+  const Revision& newest = *release.newest();
+  if (!lease.helm || lease.helm->release != release.id.text() || newest.since() > lease.helm->until)
+    return false;
+  const int number = lease.helm->revision;
+  const bool is_marked = Mark::on(number, newest.labels).has_value();
+  // With --atomic, a failed upgrade is followed by a rollback.
+  if (newest.number == number + 1) return newest.status == Status::pending_rollback;
+  return newest.number == number && (is_marked || newest.status == Status::pending_rollback ||
+                                     newest.status == Status::uninstalling);
+}
+
 std::string why_alive(const Release& release, const Controllers& controllers) {
+  if (const Lease& lease = controllers.lease; lease.is_held_by_another(release.seen_at))
+    return "another helm-reconcile holds its Lease: " + lease.holder_text();
   if (const auto pods = running_on(release.id, controllers.operations); !pods.empty())
     return "Rancher may be running Helm on it, in pod " + pods.back();
   if (auto reason = why_owner_is_at_work(controllers, release.seen_at); !reason.empty())
@@ -54,6 +69,9 @@ bool may_be_owners(const Revision& revision) {
 
 std::string why_dead(const Release& release, const Controllers& controllers) {
   const Revision& newest = *release.newest();
+  if (const Lease& lease = controllers.lease;
+      lease.helm && is_written_under(lease, release) && release.seen_at >= lease.helm->until)
+    return "helm-reconcile ran it, and that run has ended";
   if (newest.status == Status::uninstalling) {
     if (was_failed_by_us(newest)) return "an earlier run has seen it fail";
     return controllers.hook.has_failed ? "its delete hook has failed" : "";

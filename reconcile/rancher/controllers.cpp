@@ -78,8 +78,10 @@ Controllers ControllerReader::read(const Release& release) {
   });
   found.is_complete = has_owner && has_operations;
   if (const Status status = release.newest()->status;
-      is_pending(status) || status == Status::uninstalling)
+      is_pending(status) || status == Status::uninstalling) {
     try_reading([&] { found.hook = read_last_hook(reader_, release); });
+    found.lease = find_lease(reader_, release.id).second;
+  }
   return found;
 }
 

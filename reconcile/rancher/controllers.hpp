@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reconcile/kube/api.hpp"
+#include "reconcile/kube/lease.hpp"
 #include "reconcile/rancher/fleet_bundles.hpp"
 #include "reconcile/rancher/operations.hpp"
 #include "reconcile/rancher/owner.hpp"
@@ -24,6 +25,7 @@ struct Controllers {
   std::vector<RancherOperation> operations; // Those that may concern the release.
   FleetAgent agent;
   LastHook hook;
+  Lease lease;             // Read only for an unfinished revision.
   bool is_complete = true; // Whether all of this could be read.
 };
 

@@ -57,7 +57,8 @@ class MemoryHelm final : public Helm {
     return {.code = 1};
   }
 
-  std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input) const override {
+  std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
+                                     const KeeperTask& /*task*/) const override {
     if (call.mark) return finish(upgrade, input.chart->metadata().version, call.mark->labels(), "");
     const auto to = History(cluster_, Storage::secret).read_revision(call.id, call.rollback_to);
     return finish(rollback, to.value_or(Revision()).version, "",

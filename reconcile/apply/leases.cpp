@@ -1,0 +1,98 @@
+#include "reconcile/apply/leases.hpp"
+
+#include <fmt/core.h>
+
+#include "chartcache/base/signals.hpp"
+
+namespace reconcile {
+namespace {
+
+// Then the Lease is what tells the next run that this Helm is dead.
+bool has_left_it_unfinished(const HelmRun& helm, History history) {
+  const io::Strings parts = io::split(helm.release, '/');
+  const ReleaseId id{parts.front(), parts.back()};
+  if (!is_namespace_name(id.ns) || !is_release_name(id.name)) return false;
+  const auto revisions = history.summarise(id.ns, "name=" + id.name)[id];
+  return !revisions.empty() &&
+         (is_pending(revisions.back().status) || revisions.back().status == Status::uninstalling);
+}
+
+} // namespace
+
+Leases::~Leases() {
+  for (const auto& [id, heartbeat] : heartbeats_) {
+    try {
+      give_back(id, heartbeat->stop());
+    } catch (const std::exception& error) {
+      services_.progress.trace(error.what()); // It lapses by itself.
+    }
+  }
+}
+
+bool Leases::try_take(const ReleaseId& id) {
+  if (ids_.contains(id)) return true;
+  Api& api = services_.cluster.api;
+  if (find_lease(api, id).second.is_held_by_another(api.now())) return false;
+  try {
+    return hold(id, LeaseId::of(id));
+  } catch (const io::Error& refusal) {
+    if (refusal.fault() != io::Fault::access) throw;
+    try {
+      return hold(id, LeaseId::of_cluster());
+    } catch (const io::Error& error) {
+      throw io::Error(error.fault() == io::Fault::access ? refusal : error);
+    }
+  }
+}
+
+void Leases::take(const ReleaseId& id) {
+  if (try_take(id)) return;
+  const Lease lease = find_lease(services_.cluster.api, id).second;
+  throw io::Error(io::Fault::busy,
+                  fmt::format("another helm-reconcile is changing {}: {}", id.text(),
+                              lease.holder.empty() ? "it has just finished" : lease.holder_text()),
+                  "Run the command again when it has finished.");
+}
+
+bool Leases::hold(const ReleaseId& id, const LeaseId& lease) {
+  if (!heartbeats_.contains(lease)) {
+    auto heartbeat = std::make_unique<Heartbeat>(services_.cluster.api, lease, our_identity());
+    if (!heartbeat->take()) return false;
+    heartbeat->start();
+    heartbeats_[lease] = std::move(heartbeat);
+  }
+  ids_[id] = lease;
+  return true;
+}
+
+void Leases::require_held(const ReleaseId& id) const {
+  const Heartbeat& heartbeat = *heartbeats_.at(id_for(id));
+  for (const io::Stopwatch waiting; heartbeat.time_to_write() == io::Duration::zero();
+       io::pause_for(std::chrono::milliseconds(50))) {
+    if (heartbeat.is_lost()) {
+      throw io::Error(io::Fault::busy,
+                      fmt::format("the lock (Lease {}) was lost", id_for(id).text()),
+                      "Another helm-reconcile may be running. Run the command again in a moment.");
+    }
+    if (waiting.elapsed() > services_.policy.longest_outage()) {
+      throw io::Error(io::Fault::connection,
+                      fmt::format("the lock (Lease {}) could not be renewed for {}",
+                                  id_for(id).text(), io::format_age(heartbeat.since_renewal())),
+                      "Check the API server's health, and try again.");
+    }
+  }
+}
+
+void Leases::give_back(const LeaseId& id, Api& api) const {
+  change_lease(api, id, [&](Lease& lease) {
+    const bool helm_may_run = lease.helm && api.now() < lease.helm->until;
+    if (lease.holder != our_identity() || helm_may_run) return false;
+    lease.holder.clear();
+    if (lease.helm &&
+        !has_left_it_unfinished(*lease.helm, History(api, services_.cluster.history.storage())))
+      lease.helm.reset();
+    return true;
+  });
+}
+
+} // namespace reconcile

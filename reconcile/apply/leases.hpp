@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "reconcile/gather/services.hpp"
+#include "reconcile/kube/heartbeat.hpp"
+
+namespace reconcile {
+
+// The Leases that this run holds. It gives them back when it ends.
+class Leases {
+ public:
+  explicit Leases(const Services& services) : services_(services) {}
+  ~Leases();
+  Leases(const Leases&) = delete;
+  Leases& operator=(const Leases&) = delete;
+
+  // False if another run holds it.
+  bool try_take(const ReleaseId& id);
+  // Throws Fault::busy in that case.
+  void take(const ReleaseId& id);
+
+  // Returns when a write is safe, and for that waits out an outage. Throws if the Lease is lost.
+  void require_held(const ReleaseId& id) const;
+  const LeaseId& id_for(const ReleaseId& id) const { return ids_.at(id); }
+
+ private:
+  bool hold(const ReleaseId& id, const LeaseId& lease);
+  void give_back(const LeaseId& id, Api& api) const;
+
+  const Services& services_;
+  std::map<ReleaseId, LeaseId> ids_;
+  std::map<LeaseId, std::unique_ptr<Heartbeat>> heartbeats_;
+};
+
+} // namespace reconcile

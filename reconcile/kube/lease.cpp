@@ -1,0 +1,127 @@
+#include "reconcile/kube/lease.hpp"
+
+#include <array>
+#include <random>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "chartcache/base/unicode.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Value;
+
+constexpr int max_lease_conflicts = 5;
+constexpr const char* helm_annotation = "helm-reconcile/helm";
+constexpr const char* helm_annotation_format = "1";
+
+std::string micro_time(io::Time time) {
+  return io::replace_all(io::format_time(time), "Z", ".000000Z");
+}
+
+std::optional<HelmRun> helm_run_in(const Value& annotation) {
+  const io::Strings words = io::words_of(annotation.text());
+  if (words.size() != 4 || words[0] != helm_annotation_format) return std::nullopt;
+  const auto until = io::parse_time(words[3]);
+  if (!until) return std::nullopt;
+  return HelmRun{words[1], static_cast<int>(Value(words[2]).integer()), *until};
+}
+
+Lease lease_in(const Value& object) {
+  const Value& spec = object["spec"];
+  const io::Time renewed = io::parse_time(spec["renewTime"].text()).value_or(io::Time());
+  return {
+      spec["holderIdentity"].text(), io::parse_time(spec["acquireTime"].text()).value_or(renewed),
+      renewed + std::chrono::seconds(spec["leaseDurationSeconds"].integer(lease_duration.count())),
+      helm_run_in(object["metadata"]["annotations"][helm_annotation])};
+}
+
+Value with_lease(Value object, const LeaseId& id, const Lease& lease) {
+  object.edit("spec") = Value::map({{"holderIdentity", lease.holder},
+                                    {"leaseDurationSeconds", lease_duration.count()},
+                                    {"acquireTime", micro_time(lease.acquired)},
+                                    {"renewTime", micro_time(lease.lapses - lease_duration)}});
+  Value& metadata = object.edit("metadata");
+  metadata.edit("name") = id.name;
+  if (metadata.has("annotations")) metadata.edit("annotations").erase(helm_annotation);
+  if (const auto& helm = lease.helm) {
+    metadata.edit("annotations").edit(helm_annotation) =
+        fmt::format("{} {} {} {}", helm_annotation_format, helm->release, helm->revision,
+                    io::format_time(helm->until));
+  }
+  return object;
+}
+
+// False after a conflict.
+bool store_lease(Api& api, const LeaseId& id, const Value& before, const Lease& lease) {
+  const std::string path = id.resource().path(id.name);
+  if (lease.holder.empty() && !lease.helm) {
+    Value options;
+    options.edit("preconditions").edit("resourceVersion") = before["metadata"]["resourceVersion"];
+    return api.write("DELETE", path, options, path, std::mem_fn(&Value::is_null)).has_value();
+  }
+  const bool is_new = before.is_null();
+  return api
+      .write(is_new ? "POST" : "PUT", is_new ? id.resource().path() : path,
+             with_lease(before, id, lease), path,
+             [&](const Value& now) { return lease_in(now) == lease; })
+      .has_value();
+}
+
+std::optional<Lease> read_if_permitted(ClusterReader& reader, const LeaseId& id) {
+  try {
+    return read_lease(reader, id);
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access) throw;
+    return std::nullopt;
+  }
+}
+
+} // namespace
+
+bool Lease::is_held_by_another(io::Time now) const {
+  return is_held(now) && holder != our_identity();
+}
+
+std::string Lease::holder_text() const {
+  return fmt::format("{}, since {} UTC", io::printable_line(holder),
+                     io::format_time(acquired).substr(11, 8));
+}
+
+const std::string& our_identity() {
+  static const std::string identity = [] {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    return fmt::format("{}, process {} ({:08x})", host.data(), getpid(), std::random_device()());
+  }();
+  return identity;
+}
+
+Lease read_lease(ClusterReader& reader, const LeaseId& id) {
+  return lease_in(reader.get(id.resource(), id.name).value_or(Value()));
+}
+
+std::pair<LeaseId, Lease> find_lease(ClusterReader& reader, const ReleaseId& id) {
+  const Lease of_cluster = read_if_permitted(reader, LeaseId::of_cluster()).value_or(Lease());
+  if (of_cluster.is_held_by_another(reader.now())) return {LeaseId::of_cluster(), of_cluster};
+  const Lease own = read_if_permitted(reader, LeaseId::of(id)).value_or(Lease());
+  const bool was_run_under_clusters =
+      of_cluster.helm && of_cluster.helm->release == id.text() && of_cluster.lapses > own.lapses;
+  return was_run_under_clusters ? std::pair(LeaseId::of_cluster(), of_cluster)
+                                : std::pair(LeaseId::of(id), own);
+}
+
+bool change_lease(Api& api, const LeaseId& id, const std::function<bool(Lease&)>& change) {
+  for (int conflicts = 0; conflicts < max_lease_conflicts; ++conflicts) {
+    const Value before = api.get(id.resource(), id.name).value_or(Value());
+    Lease lease = lease_in(before);
+    if (!change(lease)) return false;
+    if (store_lease(api, id, before, lease)) return true;
+  }
+  throw io::Error(io::Fault::busy, fmt::format("the Lease {} cannot be written", id.text()),
+                  "Check that its namespace exists, and try again.");
+}
+
+} // namespace reconcile
