@@ -59,6 +59,8 @@ class Run {
   Run(Prepared& prepared, const Services& services, Leases& leases, RunResult& outcome)
       : prepared_(prepared), services_(services), leases_(leases), outcome_(outcome) {}
 
+  const std::set<ReleaseId>& changed() const { return changed_; }
+
   void perform_all() {
     for (const auto& release : prepared_.plan.releases) {
       if (!release.steps.empty()) leases_.take(release.id());
@@ -115,6 +117,7 @@ class Run {
     io::during(release.id().text(), [&] {
       try {
         ask(release.facts, services_, outcome_.findings);
+        changed_.insert(release.id());
       } catch (const io::Error& error) {
         // The plan has read all that the wait reads, so it was the write that was forbidden.
         if (error.fault() == io::Fault::access) outcome_.changed = changed_earlier;
@@ -179,6 +182,8 @@ class Run {
     const auto record_progress = [&] {
       outcome_.changed = outcome_.changed || performer.has_changed_something();
       outcome_.can_be_undone = outcome_.can_be_undone || performer.mark_left();
+      if (performer.has_changed_something()) changed_.insert(performer.id());
+      if (performer.helm_exit()) outcome_.helm = performer.helm_exit();
       if (performer.helm_has_succeeded()) outcome_.upgraded.insert(performer.id());
     };
     try {
@@ -200,6 +205,7 @@ class Run {
   const Services& services_;
   Leases& leases_;
   RunResult& outcome_;
+  std::set<ReleaseId> changed_;
 };
 
 // After a repair, what its owner has deployed since is as good as what the repair did.
@@ -241,9 +247,11 @@ RunResult execute(Prepared& prepared, const Services& services) {
 RunResult execute(Prepared& prepared, const Services& services, Leases& leases) {
   // From here on a signal is heeded between steps, and never in the middle of a write.
   services.cluster.api.ignore_stop_requests();
+  const io::Time started = services.cluster.api.now();
   RunResult outcome;
+  Run run(prepared, services, leases, outcome);
   try {
-    Run(prepared, services, leases, outcome).perform_all();
+    run.perform_all();
   } catch (const io::Error& error) {
     outcome.error = error;
   } catch (const std::exception& error) {
@@ -262,6 +270,10 @@ RunResult execute(Prepared& prepared, const Services& services, Leases& leases) 
                                   .evidence = error.what()});
     }
     if (!outcome.error) outcome.error = error;
+  }
+  if (outcome.changed) {
+    outcome.record =
+        record_change(prepared.plan, run.changed(), started, outcome.error.has_value(), services);
   }
   return outcome;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "reconcile/apply/change_record.hpp"
 #include "reconcile/apply/leases.hpp"
 #include "reconcile/gather/prepare.hpp"
 
@@ -15,6 +16,8 @@ struct RunResult {
   std::set<ReleaseId> upgraded;   // Those for which Helm reported success, whatever followed.
   std::optional<io::Error> error; // Why it stopped. The releases after that one are untouched.
   Findings findings;
+  std::optional<io::Exit> helm;       // Of the last upgrade or rollback that was not too late.
+  std::optional<ChangeRecord> record; // If something was changed.
 };
 
 // Carries out a plan that has no blocker, under its releases' Leases, one release after the other.

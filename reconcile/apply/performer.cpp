@@ -27,6 +27,8 @@ Command values_command(const ReleaseId& id, int revision) {
       {"get", "values", id.name, "-n", id.ns, "--revision", std::to_string(revision)});
 }
 
+bool rolls_back(const Step& step) { return step.line && step.line->rolls_back_on_failure(); }
+
 } // namespace
 
 Performer::Performer(const ReleasePlan& plan, const chartcache::VerifiedChart* chart, Mark mark,
@@ -63,7 +65,8 @@ void Performer::perform(const Step& step) {
 
   switch (step.action) {
     case Action::pull:
-    case Action::get_values:  // Planning needed these already.
+    case Action::get_values: // Planning needed these already.
+    case Action::create_namespace:
     case Action::create_crds: // The release is planned again after this.
     case Action::resume_job:
     case Action::ask_owner: break; // After all releases have settled.
@@ -137,7 +140,9 @@ void Performer::look_before_writing(const Step& step) {
 void Performer::yield_to_other_writer(Release now) {
   seen_ = std::move(now);
   const Assessment assessment = classify(facts_.operation, seen_);
-  if (assessment.state == State::current) throw Overtaken{}; // NOLINT(*-exception-baseclass)
+  // The same version is not enough for a line with values of its own.
+  if (assessment.state == State::current && !facts_.is<HelmUpgrade>())
+    throw Overtaken{}; // NOLINT(*-exception-baseclass)
   throw Error(Fault::busy, "another writer has changed it since the plan: " + assessment.reason,
               "Run the command again when that has finished.");
 }
@@ -249,7 +254,8 @@ void Performer::forget() {
 void Performer::uninstall(const Step& step) {
   const auto helm = start_helm(HelmCall::of(step, id(), services_.policy.timeout), {});
   changed_ = helm_is_running_ = true;
-  const io::Exit exit = waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched());
+  const io::Exit exit =
+      waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched(), waits_in(step));
   helm_is_running_ = false;
   seen_ = services_.cluster.history.read(id());
   if (exit.succeeded()) return;
@@ -324,23 +330,29 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
   const bool changed_earlier = std::exchange(changed_, true);
   helm_is_running_ = true;
   io::Exit exit = waiter_.await_helm(
-      helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, watched());
+      helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, watched(),
+      waits_in(step));
   helm_is_running_ = false;
   helm_has_succeeded_ = exit.succeeded();
+  const bool has_lost = !exit.succeeded() && lost_the_race(exit.errors);
+  if (!has_lost) helm_exit_ = exit;
 
   Release now =
       io::during(exit.succeeded() ? "after Helm succeeded"
                                   : "after Helm failed (" + mask_(helm_error_text(exit)) + ")",
                  [&] { return services_.cluster.history.read(id()); });
   if (is_unchanged(seen_, now)) {
-    changed_ = changed_earlier;
+    // With --atomic, Helm uninstalls what it could not install.
+    changed_ = changed_earlier || (facts_.installs() && rolls_back(step));
     if (!exit.succeeded()) return exit;
     throw Error(Fault::failed, "Helm reported success, but recorded no new revision",
                 "Check that --helm names the real Helm.");
   }
-  const bool has_lost = !exit.succeeded() && lost_the_race(exit.errors);
-  if (now.newest() == nullptr || has_lost || !is_ours(*now.newest(), step)) {
-    if (exit.succeeded() && is_upgrade) refuse_lost_values(now);
+  const bool has_rolled_back = !exit.succeeded() && rolls_back(step) && now.newest() != nullptr &&
+                               now.newest()->number == mark_.revision + 1 &&
+                               is_rollback(*now.newest());
+  if (now.newest() == nullptr || has_lost || !(has_rolled_back || is_ours(*now.newest(), step))) {
+    if (exit.succeeded() && is_upgrade && !step.line) refuse_lost_values(now);
     changed_ = changed_earlier || !has_lost;
     yield_to_other_writer(std::move(now));
   }
@@ -396,6 +408,10 @@ void Performer::verify() {
     throw Error(Fault::failed, "it is not at its target after all: " + assessment.reason);
   }
   if (helm_has_succeeded_ && seen_.newest()->values != expected_values()) {
+    if (facts_.is<HelmUpgrade>()) {
+      throw Error(Fault::failed, "its values are not those that were rehearsed",
+                  "A file of values has changed during the run. Run the command again.");
+    }
     throw Error(Fault::failed, "its values are not what they were before",
                 Fix{"Nothing is lost: the earlier revision still has them. To see them:",
                     values_command(id(), facts_.release.last_good()->number)}
@@ -427,6 +443,12 @@ void Performer::verify_objects_of(const Step& step) {
     throw Error(Fault::failed, "its live objects are not those of the new revision");
 }
 
+// Helm's --timeout runs anew for each hook and for the wait, and again in a rollback of its own.
+int Performer::waits_in(const Step& step) const {
+  const int waits = std::max(3, static_cast<int>(facts_.hooks_of(step).size()) + 1);
+  return rolls_back(step) ? 2 * waits : waits;
+}
+
 // What Helm waits for: its objects, and the Jobs among its hooks.
 Objects Performer::watched() const {
   const Step* step = last_helm_step(plan_.steps);
@@ -443,7 +465,8 @@ Objects Performer::watched() const {
 }
 
 const io::Value& Performer::expected_values() const {
-  const Revision* to = facts_.rollback_to();
+  const Revision* to =
+      facts_.is<HelmUpgrade>() ? revision_of(facts_.operation) : facts_.rollback_to();
   return (to != nullptr ? to : facts_.release.last_good())->values;
 }
 

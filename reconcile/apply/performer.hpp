@@ -31,6 +31,8 @@ class Performer {
   // Once our upgrade has made a revision: the mark on it.
   std::optional<Mark> mark_left() const;
   bool helm_has_succeeded() const { return helm_has_succeeded_; }
+  // Nothing if no Helm has run, or another came first.
+  const std::optional<io::Exit>& helm_exit() const { return helm_exit_; }
 
   // After a failure.
   Findings explain_failure();
@@ -67,6 +69,7 @@ class Performer {
   void restore_settings();
   void verify();
   void verify_objects_of(const Step& step);
+  int waits_in(const Step& step) const;
   Objects watched() const;
   const io::Value& expected_values() const;
 
@@ -81,6 +84,7 @@ class Performer {
   Release seen_;
   std::optional<Objects> settling_; // The workloads, once they have been ready.
   Findings refusals_;               // What a retry would meet again.
+  std::optional<io::Exit> helm_exit_;
   bool changed_ = false;
   bool helm_is_running_ = false;
   bool helm_has_succeeded_ = false;

@@ -63,7 +63,8 @@ void look_at_kept_settings(ReleaseFacts& facts, Activity& activity, ClusterReade
 
 Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   Activity activity;
-  if (facts.move == Move::upgrade || facts.assessment.state == State::current)
+  if (!facts.is<HelmUpgrade>() &&
+      (facts.move == Move::upgrade || facts.assessment.state == State::current))
     if_permitted("whether the workloads are ready", facts.findings,
                  [&] { activity.unready_workloads = find_unready_workloads(facts, services); });
   if (!facts.denied_permissions.empty()) return activity;
@@ -99,7 +100,7 @@ class Drafter {
     if (facts_.move == Move::stay && state != State::current &&
         (state != State::failed || !facts_.is<Repair>()))
       return;
-    if (input_.chart != nullptr) {
+    if (input_.chart != nullptr || (facts_.is<HelmUpgrade>() && facts_.move == Move::upgrade)) {
       inspect_upgrade();
     } else if (const Revision* to = facts_.rollback_to()) {
       inspect(*to);
@@ -120,10 +121,21 @@ class Drafter {
   // Only a rehearsal gives the new manifest.
   void inspect_upgrade() {
     rehearse(steps_, facts_, input_, services_);
-    inspect(planned_revision(steps_, facts_, input_, services_));
+    inspect_planned_revision();
     // After a working copy the upgrade gets another revision number, which a chart may use.
-    if (facts_.inspection && plan_and_rehearse())
-      inspect(planned_revision(steps_, facts_, input_, services_));
+    if (facts_.inspection && plan_and_rehearse()) inspect_planned_revision();
+  }
+
+  void inspect_planned_revision() {
+    const auto planned = planned_revision(steps_, facts_, input_, services_);
+    if (auto* upgrade = std::get_if<HelmUpgrade>(&facts_.operation); upgrade && planned) {
+      upgrade->to = *planned;
+      facts_.assessment = classify(facts_.operation, facts_.release);
+      const auto& rehearsal = last_helm_step(steps_)->rehearsal;
+      facts_.has_new_namespace =
+          rehearsal && rehearsal->prepared.contains({.kind = "Namespace", .name = facts_.id().ns});
+    }
+    inspect(planned);
   }
 
   // False if the steps have been rehearsed already.

@@ -174,9 +174,10 @@ void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& clust
   inspection.mask.add_objects(secrets);
   if (!facts.moves_by_helm()) return;
 
-  inspection.removed_apis =
-      unserved(inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move)),
-               facts.id(), cluster.objects);
+  if (!facts.installs())
+    inspection.removed_apis = unserved(
+        inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move)),
+        facts.id(), cluster.objects);
   inspection.unknown_kinds = unserved(inspection.wanted.objects, facts.id(), cluster.objects);
   inspection.unknown_kinds.merge(
       unserved(objects_of(hooks_to_run(facts, inspection)), facts.id(), cluster.objects));

@@ -30,12 +30,20 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
       const auto resource = cluster.objects.resource_of(key, object, ns);
       if (!resource) continue;
       add(needed, verbs, *resource, key.name);
-      // Helm's wait.
-      if (key.is_workload() || key.kind == "Job") add(needed, {"list", "watch"}, *resource);
+    }
+  };
+  const auto need_to_wait_for = [&](const Objects& objects) {
+    for (const auto& [key, object] : objects) {
+      const auto resource = cluster.objects.resource_of(key, object, ns);
+      if (!resource) continue;
+      // Helm 4 watches every object.
+      if (key.is_workload() || key.kind == "Job" || helm.major >= 4)
+        add(needed, {"list", "watch"}, *resource);
       if (key.is_workload() && helm.major >= 4) add(needed, {"list"}, {"v1", "pods", resource->ns});
       if (key.kind == "Deployment") add(needed, {"list"}, {"apps/v1", "replicasets", resource->ns});
     }
   };
+
   add(needed, {"create", "update"}, records_in(cluster.history.storage(), ns));
   if (facts.move == Move::uninstall || facts.move == Move::forget ||
       has_step(put_away_copies(facts.release), Action::remove_copy))
@@ -51,8 +59,8 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   const Inspection& inspection = *facts.inspection;
   const Objects& wanted = inspection.wanted.objects;
   need(wanted, {"get", "patch"});
-  // Helm 4 watches every object while it waits.
-  if (helm.major >= 4) need(wanted, {"list", "watch"});
+  if (facts.helm_upgrade() == nullptr || facts.helm_upgrade()->line.waits())
+    need_to_wait_for(wanted);
   need(without(wanted, inspection.objects_of(*facts.release.without_copies().base())), {"create"});
   for (const auto& [number, manifest] : inspection.manifests)
     need(without(manifest.objects, wanted), {"get", "delete"});
@@ -60,7 +68,8 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   Objects hooks;
   for (const auto& hook : hooks_to_run(facts, inspection)) hooks[hook.key] = hook.object;
   need(hooks, {"get", "create", "delete"});
-  if (helm.major >= 4) need(hooks, {"patch", "list", "watch"});
+  if (helm.major >= 4) need(hooks, {"patch"});
+  need_to_wait_for(hooks);
   return needed;
 }
 

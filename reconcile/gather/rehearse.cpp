@@ -64,9 +64,13 @@ class Player {
   }
 
   Rehearsal play_helm(const Step& step) {
-    Rehearsal rehearsal = services_.helm().rehearse(
-        HelmCall::of(step, facts_.id(), rehearsal_timeout(services_.policy)),
-        step.action == Action::upgrade ? input_ : HelmInput(), shown_, api_);
+    const auto run = [&] {
+      return services_.helm().rehearse(
+          HelmCall::of(step, facts_.id(), rehearsal_timeout(services_.policy)),
+          step.action == Action::upgrade ? input_ : HelmInput(), shown_, api_);
+    };
+    Rehearsal rehearsal = run();
+    if (show_crds(rehearsal.prepared)) rehearsal = run();
     if (could_not_reach_cluster(rehearsal.error)) {
       throw io::Error(io::Fault::connection,
                       "Helm's rehearsal failed: " + facts_.mask()(rehearsal.error),
@@ -86,6 +90,15 @@ class Player {
     shown_[path_of(rollback.copy.number)] = copy_of(original, storage_, rollback.copy);
     stored_ = rehearsal.stored;
     for (const auto& [key, object] : without(stored_, wanted)) show(key, object, object);
+  }
+
+  // An install renders its chart only once the CRDs of `crds/` are served. False if there are none.
+  bool show_crds(const Objects& prepared) {
+    const std::size_t count = shown_.size();
+    for (const auto& [key, object] : prepared) {
+      if (key.is_crd()) show(key, object, object);
+    }
+    return shown_.size() > count;
   }
 
   void show(const ObjectKey& key, const io::Value& object, const io::Value& shown) {
@@ -146,12 +159,13 @@ std::optional<Revision> planned_revision(const Steps& steps, const ReleaseFacts&
   // The manifest is still needed, to name every blocker and not only the one that stopped Helm.
   for (const auto& step : played_steps(steps))
     planned.number = std::max(planned.number, step.copy.number + 1);
-  const io::Exit exit =
-      services.helm().render(facts.id(), planned.number, input, rehearsal_timeout(services.policy));
-  if (!exit.succeeded()) return std::nullopt;
-  read_payload(io::during("Helm's dry run of " + facts.id().text(),
-                          [&] { return io::parse_json(exit.output); }),
-               planned);
+  Revision base = *facts.release.last_good();
+  base.number = planned.number - 1;
+  base.status = facts.installs() ? Status::uninstalled : Status::deployed;
+  const io::Value record = services.helm().render(
+      HelmCall::of(*upgrade, facts.id(), rehearsal_timeout(services.policy)), base, input);
+  if (record.is_null()) return std::nullopt;
+  read_payload(record, planned);
   return planned;
 }
 

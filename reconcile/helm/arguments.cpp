@@ -9,6 +9,16 @@ void add(io::Strings& arguments, const io::Strings& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
 }
 
+// Only what recovery and `undo` need is added.
+io::Strings arguments_of_line(const HelmCall& call, const HelmLine& line) {
+  io::Strings arguments{"upgrade", call.id.name, "--namespace", call.id.ns};
+  add(arguments, line.words());
+  if (!call.runs_hooks) arguments.emplace_back("--no-hooks");
+  if (call.method == ApplyMethod::client_side_forced) arguments.emplace_back("--server-side=false");
+  if (call.mark) add(arguments, {"--labels", call.mark->labels()});
+  return arguments;
+}
+
 } // namespace
 
 std::optional<HelmVersion> HelmVersion::parse(std::string_view text) {
@@ -21,16 +31,20 @@ std::optional<HelmVersion> HelmVersion::parse(std::string_view text) {
   return HelmVersion{static_cast<int>(*major), static_cast<int>(*minor)};
 }
 
-io::Strings dry_run_arguments(const ReleaseId& id) {
-  return {"upgrade",        id.name,    "--namespace", id.ns,      "--dry-run=server",
-          "--reset-values", "--values", "-",           "--output", "json"};
+io::Strings dry_run_arguments(const HelmCall& call) {
+  io::Strings arguments{"upgrade", call.id.name, "--namespace", call.id.ns};
+  add(arguments, call.line ? call.line->for_rehearsal().words()
+                           : io::Strings{"--reset-values", "--values", "-"});
+  add(arguments, {"--dry-run=server", "--output", "json"});
+  return arguments;
 }
 
 HelmCall HelmCall::of(const Step& step, const ReleaseId& id, io::Duration timeout) {
-  return {id, step.action, step.revision, step.method, step.runs_hooks, timeout};
+  return {id, step.action, step.revision, step.method, step.runs_hooks, timeout, step.line};
 }
 
 io::Strings arguments_of(const HelmCall& call) {
+  if (call.line) return arguments_of_line(call, *call.line);
   io::Strings arguments;
   if (call.action == Action::uninstall) {
     arguments = {"uninstall", call.id.name, "--namespace", call.id.ns};

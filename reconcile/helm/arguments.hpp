@@ -33,6 +33,7 @@ struct HelmCall {
   bool runs_hooks = true;
   io::Duration timeout;
   // These are for an upgrade alone.
+  std::optional<HelmLine> line; // In place of our own flags and chart.
   std::optional<Mark> mark;
   bool wait = false;
   ValuesFrom values = ValuesFrom::standard_input;
@@ -40,8 +41,8 @@ struct HelmCall {
   static HelmCall of(const Step& step, const ReleaseId& id, io::Duration timeout);
 };
 
-// These lack the chart's path, which goes last in an upgrade.
+// Without a line, these lack the chart's path, which goes last in an upgrade.
 io::Strings arguments_of(const HelmCall& call);
-io::Strings dry_run_arguments(const ReleaseId& id);
+io::Strings dry_run_arguments(const HelmCall& call);
 
 } // namespace reconcile

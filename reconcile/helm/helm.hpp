@@ -38,10 +38,12 @@ class Helm {
   // Changes nothing. Helm runs no hook, and sees the cluster with `shown` laid over it.
   virtual Rehearsal rehearse(HelmCall call, const HelmInput& input, const ShownObjects& shown,
                              Api& api) const = 0;
-  // Changes nothing. The output is the record that an upgrade would make, as JSON. Helm reads no
-  // history and checks no object, so this gives a manifest where a rehearsal stops too early.
-  virtual io::Exit render(const ReleaseId& id, int revision, const HelmInput& input,
-                          io::Duration timeout) const = 0;
+  // Changes nothing. Gives the record that an upgrade over `base` would make; null if the chart
+  // does not render. Helm reads no history and checks no object, so this gives a manifest where a
+  // rehearsal stops too early.
+  virtual io::Value render(const HelmCall& call, const Revision& base,
+                           const HelmInput& input) const = 0;
+
   virtual std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
                                              const KeeperTask& task) const = 0;
 };

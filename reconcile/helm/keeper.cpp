@@ -14,7 +14,6 @@
 namespace reconcile {
 namespace {
 
-constexpr io::Duration longest_pause = std::chrono::minutes(10);
 constexpr io::Duration connect_timeout = std::chrono::seconds(5);
 
 class Keeper {
@@ -58,7 +57,7 @@ class Keeper {
     for (;;) {
       if (auto exit = helm.wait_for(std::chrono::milliseconds(20))) return std::move(*exit);
       if (io::stop_requested()) helm.ask_to_stop();
-      if (heartbeat_.is_lost() || heartbeat_.since_renewal() > longest_pause) break;
+      if (heartbeat_.is_lost() || heartbeat_.since_renewal() > longest_keeper_pause) break;
     }
     helm.kill();
     return {.code = 1,

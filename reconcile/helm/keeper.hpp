@@ -8,6 +8,9 @@
 // reaches the cluster only through it, and only while the Lease is certain to hold.
 namespace reconcile {
 
+// Without a renewal for this long, it kills Helm.
+constexpr io::Duration longest_keeper_pause = std::chrono::minutes(10);
+
 struct KeeperTask {
   LeaseId lease;
   HelmRun helm;

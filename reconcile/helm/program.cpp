@@ -43,15 +43,14 @@ io::Environment environment_for_helm(io::Environment environment) {
     return name.starts_with(helm_variable_prefix) || name.starts_with("HELM_RECONCILE_") ||
            name == "HELM_NAMESPACE" || name == "HELM_DEBUG";
   });
-  environment.variables["HELM_NO_PLUGINS"] = "1";
   return environment;
 }
 
 HelmVersion ask_version(const io::Path& path, const io::Environment& environment) {
-  const io::ProcessOptions command{.program = path,
-                                   .arguments = {"version", "--short"},
-                                   .environment = environment_for_helm(environment)};
-  const io::Exit exit = io::run(command, std::chrono::seconds(30));
+  io::Environment without_plugins = environment;
+  without_plugins.variables["HELM_NO_PLUGINS"] = "1";
+  const io::Exit exit =
+      ask_helm(path, {"version", "--short"}, without_plugins, std::chrono::seconds(30));
   const auto version = exit.succeeded() ? HelmVersion::parse(exit.output) : std::nullopt;
   if (version && version->is_supported()) return *version;
   const std::string program = path;
@@ -69,6 +68,27 @@ std::string kubeconfig_for(const std::string& url) {
                     .cluster = io::Value::map({{"server", url}}),
                     .user = io::Value::map()}
       .as_kubeconfig();
+}
+
+// It is the last line. --dependency-update prints before it.
+io::Value record_printed(const io::Exit& exit, const ReleaseId& id) {
+  const std::string_view output = io::trim(exit.output);
+  return io::during("Helm's rehearsal of " + id.text(),
+                    [&] { return io::parse_json(output.substr(output.rfind('\n') + 1)); });
+}
+
+// With what --reuse-values reads.
+io::Value history_of_one(const HelmCall& call, const Revision& base) {
+  if (base.number == 0) return io::Value::list();
+  io::Value record =
+      io::Value::map({{"name", call.id.name}, {"namespace", call.id.ns}, {"version", base.number}});
+  record.edit("info").edit("status") = name_of(base.status);
+  if (call.line) {
+    record.edit("config") = base.values;
+    record.edit("chart") = io::Value::map(
+        {{"metadata", io::Value::map({{"name", base.chart}})}, {"values", base.chart_defaults}});
+  }
+  return io::Value::list({record});
 }
 
 class HelmProcess final : public RunningHelm {
@@ -105,9 +125,11 @@ class HelmProgram final : public Helm {
     io::LoopbackServer server(std::bind_front(&RehearsalProxy::answer, &proxy));
 
     call.runs_hooks = false;
+    if (call.line) call.line = call.line->for_rehearsal();
+    const bool is_upgrade = call.action == Action::upgrade;
     io::Strings arguments = arguments_of(call);
-    if (input.chart != nullptr) arguments.insert(arguments.end(), {"--output", "json"});
-    io::ProcessOptions options = command(arguments, input);
+    if (is_upgrade) arguments.insert(arguments.end(), {"--output", "json"});
+    io::ProcessOptions options = command(call, arguments, input);
     options.attachment = kubeconfig_for(server.url());
     options.environment.variables.erase("KUBECONFIG");
     // Helm would keep a new cache on disk for each address.
@@ -118,41 +140,43 @@ class HelmProgram final : public Helm {
     Rehearsal rehearsal = proxy.take_result();
     if (!exit.succeeded()) {
       rehearsal.error = io::replace_all(helm_error_text(exit), server.url(), "");
-    } else if (input.chart != nullptr) {
-      rehearsal.record = io::during("Helm's rehearsal of " + call.id.text(),
-                                    [&] { return io::parse_json(exit.output); });
+    } else if (is_upgrade) {
+      rehearsal.record = record_printed(exit, call.id);
     }
     return rehearsal;
   }
 
-  io::Exit render(const ReleaseId& id, int revision, const HelmInput& input,
-                  io::Duration timeout) const override {
-    io::ProcessOptions options = command(dry_run_arguments(id), input);
+  io::Value render(const HelmCall& call, const Revision& base,
+                   const HelmInput& input) const override {
+    io::ProcessOptions options = command(call, dry_run_arguments(call), input);
     // `helm template` would not do: it always renders revision 1.
-    const io::Descriptor history = io::memory_file(fmt::format(
-        R"([{{"name": "{}", "namespace": "{}", "version": {}, "info": {{"status": "deployed"}}}}])",
-        id.name, id.ns, revision - 1));
+    const io::Descriptor history = io::memory_file(io::to_json(history_of_one(call, base)));
     options.environment.variables["HELM_DRIVER"] = "memory";
     options.environment.variables["HELM_MEMORY_DRIVER_DATA"] =
         fmt::format("/proc/{}/fd/{}", getpid(), history.number());
-    return io::run(options, timeout);
+    const io::Exit exit = io::run(options, call.timeout);
+    return exit.succeeded() ? record_printed(exit, call.id) : io::Value();
   }
 
   std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
                                      const KeeperTask& task) const override {
     return std::make_unique<HelmProcess>(
-        under_keeper(command(arguments_of(call), input), connection_, task));
+        under_keeper(command(call, arguments_of(call), input), connection_, task));
   }
 
  private:
-  io::ProcessOptions command(io::Strings arguments, const HelmInput& input) const {
+  io::ProcessOptions command(const HelmCall& call, io::Strings arguments,
+                             const HelmInput& input) const {
     io::ProcessOptions made = base_;
     if (input.chart != nullptr) {
       input.chart->verify_again();
       arguments.push_back(input.chart->path());
       made.input = values_for_helm(input.values);
     }
-    progress_.trace("helm " + io::shell_command(arguments));
+    // The user's line may name a plugin's post-renderer or protocol.
+    if (!call.line) made.environment.variables["HELM_NO_PLUGINS"] = "1";
+    progress_.trace(call.line ? "helm upgrade, with your flags"
+                              : "helm " + io::shell_command(arguments));
     made.arguments = std::move(arguments);
     made.arguments.insert(made.arguments.end(),
                           {"--kubeconfig", io::ProcessOptions::attachment_path});
@@ -171,6 +195,13 @@ std::optional<io::Path> packaged_helm() {
   std::error_code failure;
   const io::Path self = std::filesystem::read_symlink("/proc/self/exe", failure);
   return failure ? std::nullopt : io::find_program(self.parent_path() / "helm", {});
+}
+
+io::Exit ask_helm(const io::Path& helm, const io::Strings& arguments,
+                  const io::Environment& environment, io::Duration timeout) {
+  return io::run(
+      {.program = helm, .arguments = arguments, .environment = environment_for_helm(environment)},
+      timeout);
 }
 
 ChosenHelm choose_helm(const std::string& named, const io::Environment& environment) {
@@ -197,10 +228,9 @@ Findings check_for_helm(const std::string& named, const io::Environment& environ
   }
 }
 
-std::unique_ptr<Helm> find_helm(const std::string& named, const Connection& connection,
+std::unique_ptr<Helm> open_helm(const ChosenHelm& chosen, const Connection& connection,
                                 const io::Environment& environment, io::Progress& progress) {
-  return std::make_unique<HelmProgram>(choose_helm(named, environment), connection, environment,
-                                       progress);
+  return std::make_unique<HelmProgram>(chosen, connection, environment, progress);
 }
 
 } // namespace reconcile

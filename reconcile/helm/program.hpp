@@ -23,12 +23,17 @@ std::optional<io::Path> packaged_helm();
 // new enough, and else the packaged one. Throws if there is no Helm that will do.
 ChosenHelm choose_helm(const std::string& named, const io::Environment& environment);
 
-// The same as a warning, for a command that only recommends one that needs Helm.
+// Runs a command that needs no cluster.
+io::Exit ask_helm(const io::Path& helm, const io::Strings& arguments,
+                  const io::Environment& environment, io::Duration timeout);
+
+// What choose_helm() would throw, as a warning, for a command that only recommends one that needs
+// Helm.
 Findings check_for_helm(const std::string& named, const io::Environment& environment);
 
 // That Helm, tied to the cluster that was read. Values reach it on standard input, and the
 // connection as a kubeconfig in memory, so nothing in the environment can point it elsewhere.
-std::unique_ptr<Helm> find_helm(const std::string& named, const Connection& connection,
+std::unique_ptr<Helm> open_helm(const ChosenHelm& chosen, const Connection& connection,
                                 const io::Environment& environment, io::Progress& progress);
 
 } // namespace reconcile

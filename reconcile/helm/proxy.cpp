@@ -5,6 +5,7 @@
 #include "chartcache/base/error.hpp"
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/text.hpp"
+#include "reconcile/helm/shown_discovery.hpp"
 #include "reconcile/kube/dry_run.hpp"
 #include "reconcile/kube/selector.hpp"
 
@@ -48,8 +49,8 @@ RehearsalProxy::Response RehearsalProxy::answer(const Request& request) {
     case ProxyRoute::Kind::read:
       return route.resource.plural.empty() ? describe_api(route, request) : read(route, request);
     case ProxyRoute::Kind::dry_run:
-      return is_record(route, request) ? write_record(route, request)
-                                       : write_object(route, request);
+      if (is_record(route, request)) return write_record(route, request);
+      return has_written_record_ ? write_object(route, request) : prepare_install(route, request);
     case ProxyRoute::Kind::deletion:
       return is_record(route, request) ? status_answer(200, "") : note_deletion(route);
     case ProxyRoute::Kind::refused: break;
@@ -61,8 +62,48 @@ RehearsalProxy::Response RehearsalProxy::answer(const Request& request) {
 RehearsalProxy::Response RehearsalProxy::describe_api(const ProxyRoute& route,
                                                       const Request& request) {
   Response& known = descriptions_[{route.target, request.accept}];
-  if (known.status != 200) known = read(route, request);
-  return known;
+  if (known.status == 200) return known;
+  std::vector<io::Value> crds;
+  for (const auto& [path, object] : shown_) {
+    if (key_of(object).is_crd()) crds.push_back(object);
+  }
+  const bool is_discovery = route.target.starts_with("/api");
+  return known =
+             is_discovery && !crds.empty() ? describe_with_crds(route, crds) : read(route, request);
+}
+
+RehearsalProxy::Response RehearsalProxy::describe_with_crds(const ProxyRoute& route,
+                                                            const std::vector<io::Value>& crds) {
+  const Response real = read(route, {});
+  const io::Value answer =
+      with_crds(io::split(route.target, '?').front(),
+                real.status == 200 ? io::parse_json(real.body) : io::Value(), crds);
+  return answer.is_null() ? real : Response{200, json_type, io::to_json(answer)};
+}
+
+// Helm gets the server's own refusal here, since it goes on after some of them.
+RehearsalProxy::Response RehearsalProxy::prepare_install(const ProxyRoute& route,
+                                                         const Request& request) {
+  const Reply reply = try_write(route, request);
+  if (reply.status == 201) result_.prepared[key_at(route, reply.body)] = reply.body;
+  // Or it would wait for a CRD that never comes.
+  if (!is_refused(api_, reply) && route.resource.plural != "namespaces")
+    return status_answer(409, "AlreadyExists");
+  return {reply.status, json_type, io::to_json(reply.body)};
+}
+
+// The server judges nothing in a namespace that does not exist yet. But an object that is invalid
+// in one namespace is invalid in all.
+Reply RehearsalProxy::try_in_new_namespace(const ProxyRoute& route, const Request& request,
+                                           Reply refusal) {
+  if (!result_.prepared.contains({.kind = "Namespace", .name = route.resource.ns})) return refusal;
+  io::Value object = io::parse_json(request.body);
+  object.edit("metadata").erase("namespace");
+  const Resource elsewhere{route.resource.api_version, route.resource.plural, "default"};
+  const Reply reply =
+      try_write(route_of("POST", elsewhere.path(), ""),
+                {.method = "POST", .content_type = json_type, .body = io::to_json(object)});
+  return reply.status == 400 || reply.status == 422 ? reply : refusal;
 }
 
 RehearsalProxy::Response RehearsalProxy::read(const ProxyRoute& route, const Request& request) {
@@ -105,6 +146,7 @@ std::string RehearsalProxy::with_shown_items(const ProxyRoute& route, const Requ
 RehearsalProxy::Response RehearsalProxy::write_record(const ProxyRoute& route,
                                                       const Request& request) {
   const bool is_new = route.name.empty();
+  has_written_record_ = true;
   // The server has judged the new record already, and does not have it.
   if (is_new || route.name != new_record_) {
     const Reply reply = try_write(route, request);
@@ -123,6 +165,7 @@ RehearsalProxy::Response RehearsalProxy::write_object(const ProxyRoute& route,
   const auto before = last_read_.find(route.path());
   const std::string& known = before == last_read_.end() ? request.body : before->second;
   Reply reply = try_write(route, request);
+  if (reply.is_absent()) reply = try_in_new_namespace(route, request, reply);
   if (is_refused(api_, reply)) {
     result_.rejected.push_back(
         {key_at(route, io::parse_json(known)), reply.status, reply.message()});

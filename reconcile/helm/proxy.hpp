@@ -35,6 +35,9 @@ class RehearsalProxy {
   std::string with_shown_items(const ProxyRoute& route, const Request& request,
                                std::string_view list) const;
   Response write_record(const ProxyRoute& route, const Request& request);
+  Response describe_with_crds(const ProxyRoute& route, const std::vector<io::Value>& crds);
+  Response prepare_install(const ProxyRoute& route, const Request& request);
+  Reply try_in_new_namespace(const ProxyRoute& route, const Request& request, Reply refusal);
   Response write_object(const ProxyRoute& route, const Request& request);
   std::optional<Response> create_again(const ProxyRoute& route, const Request& request);
   Response note_deletion(const ProxyRoute& route);
@@ -49,6 +52,7 @@ class RehearsalProxy {
   std::map<std::string, std::string> last_read_;
   std::map<std::pair<std::string, std::string>, Response> descriptions_; // By target and format.
   std::string new_record_;
+  bool has_written_record_ = false;
   Rehearsal result_;
 };
 

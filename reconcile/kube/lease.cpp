@@ -114,14 +114,17 @@ std::pair<LeaseId, Lease> find_lease(ClusterReader& reader, const ReleaseId& id)
 }
 
 bool change_lease(Api& api, const LeaseId& id, const std::function<bool(Lease&)>& change) {
+  bool exists = false;
   for (int conflicts = 0; conflicts < max_lease_conflicts; ++conflicts) {
     const Value before = api.get(id.resource(), id.name).value_or(Value());
+    exists = exists || !before.is_null();
     Lease lease = lease_in(before);
     if (!change(lease)) return false;
     if (store_lease(api, id, before, lease)) return true;
   }
-  throw io::Error(io::Fault::busy, fmt::format("the Lease {} cannot be written", id.text()),
-                  "Check that its namespace exists, and try again.");
+  if (!exists) throw io::Error(io::Fault::not_found, "there is no namespace " + id.ns);
+  throw io::Error(io::Fault::busy, fmt::format("others keep writing the Lease {}", id.text()),
+                  "Run the command again.");
 }
 
 } // namespace reconcile

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 
+#include "reconcile/model/helm_line.hpp"
 #include "reconcile/model/release.hpp"
 #include "reconcile/model/target.hpp"
 
@@ -41,18 +42,29 @@ struct Undo {
   Revision to;
 };
 
+// A history whose stored manifests have removed APIs. In memory they have served ones.
+struct ServedApis {
+  std::set<int> rewritten; // The revisions.
+  std::set<std::string> changes;
+};
+
+// The user's own `helm upgrade`.
+struct HelmUpgrade {
+  HelmLine line;
+  Revision to; // As its rehearsal has shown it. Before that, it has only values to mask.
+  ServedApis apis;
+};
+
 struct Repair {
   std::optional<Strategy> strategy; // Nothing for a release that is not stuck.
   Revision to;
   bool runs_hooks = true;
-  // The revisions whose stored manifests have removed APIs. In memory they have served ones.
-  std::set<int> rewritten;
-  std::set<std::string> api_changes;
+  ServedApis apis;
   bool fleet_is_stuck = false; // The release of Fleet itself.
 };
 
 // What a run is asked to do to one release.
-using Operation = std::variant<Upgrade, ScriptedUpgrade, Undo, Repair>;
+using Operation = std::variant<Upgrade, ScriptedUpgrade, HelmUpgrade, Undo, Repair>;
 
 // Each operation has exactly one of these two.
 inline const Target* target_of(const Operation& operation) {
@@ -63,6 +75,7 @@ inline const Target* target_of(const Operation& operation) {
 
 inline const Revision* revision_of(const Operation& operation) {
   if (const auto* undo = std::get_if<Undo>(&operation)) return &undo->to;
+  if (const auto* upgrade = std::get_if<HelmUpgrade>(&operation)) return &upgrade->to;
   const auto* repair = std::get_if<Repair>(&operation);
   return repair == nullptr ? nullptr : &repair->to;
 }

@@ -20,8 +20,9 @@ struct RejectedWrite {
 
 // What a step would do, by the real Helm and the real API server. Its texts may hold secrets.
 struct Rehearsal {
-  Objects stored;  // Each object that is written, as the server would store it.
-  Objects deleted; // As Helm finds them.
+  Objects stored;   // Each object that is written, as the server would store it.
+  Objects prepared; // What an install makes before its record: `crds/`, and its namespace.
+  Objects deleted;  // As Helm finds them.
   std::vector<RejectedWrite> rejected;
   std::optional<RejectedWrite> rejected_record;
   Objects stored_earlier; // By the Helm steps before this one.

@@ -144,8 +144,14 @@ std::optional<io::Duration> Release::age() const {
   return std::max(io::Duration(seen_at - *since), io::Duration::zero());
 }
 
+Release or_empty_history(Release release) {
+  if (release.revisions.empty()) release.revisions.push_back({.status = Status::uninstalled});
+  return release;
+}
+
 bool is_unchanged(const Release& before, const Release& now) {
-  return now.newest() != nullptr && now.newest()->number == before.newest()->number &&
+  if (now.newest() == nullptr) return before.newest()->number == 0;
+  return now.newest()->number == before.newest()->number &&
          now.newest()->resource_version == before.newest()->resource_version;
 }
 

@@ -152,6 +152,9 @@ struct Release {
   std::optional<io::Duration> age() const;
 };
 
+// For an install: gives a release that does not exist an uninstalled revision 0 with no objects.
+Release or_empty_history(Release release);
+
 // Whether nobody has written to the history between the two readings.
 bool is_unchanged(const Release& before, const Release& now);
 

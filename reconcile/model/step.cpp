@@ -20,6 +20,7 @@ std::string_view name_of(Action action) {
     case Action::copy_record: return "copy-record";
     case Action::close_copy: return "close-copy";
     case Action::remove_copy: return "remove-copy";
+    case Action::create_namespace: return "create-namespace";
     case Action::create_crds: return "create-crds";
     case Action::hold_job: return "hold-job";
     case Action::resume_job: return "resume-job";
@@ -36,10 +37,6 @@ std::string_view name_of(Action action) {
 Action helm_action_of(Move move) {
   if (move == Move::uninstall) return Action::uninstall;
   return move == Move::upgrade ? Action::upgrade : Action::rollback;
-}
-
-std::string hook_event_of(Action action) {
-  return std::string(action == Action::uninstall ? "delete" : name_of(action));
 }
 
 bool Step::is_answered(const ObjectKey& key) const {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reconcile/model/helm_line.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/operation.hpp"
 #include "reconcile/model/rehearsal.hpp"
@@ -13,22 +14,23 @@
 namespace reconcile {
 
 enum class Action {
-  pull,            // Have the verified chart in hand.
-  get_values,      // Take the user's values from `revision`.
-  create_crds,     // Make `objects`, without which Helm cannot read a manifest.
-  hold_job,        // Suspend the Job in which the release's owner runs Helm.
-  save_settings,   // Save what another program wrote into the release's objects.
-  mark_run,        // Label `revision`, so that `undo` knows of this run.
-  mark_failed,     // Clear the pending `revision`.
-  mark_superseded, // Demote `revision`, the older of two deployed ones.
-  remove,          // Delete `objects`, which abandoned revisions left behind.
-  remove_hook,     // Delete `objects`, which hooks have left in Helm's way.
-  recreate,        // Delete `objects`, so that the next step makes them again.
-  forget,          // Take all records out of Helm's sight.
-  copy_record,     // Store `revision` again under a new number, with another manifest.
-  close_copy,      // Make a working copy a true copy of `revision`.
-  remove_copy,     // Delete `revision`, a working copy that no Helm has used.
-  rollback,        // Go back to `revision`.
+  pull,             // Have the verified chart in hand.
+  get_values,       // Take the user's values from `revision`.
+  create_namespace, // For a first install. The release's Lease needs it.
+  create_crds,      // Make `objects`, without which Helm cannot read a manifest.
+  hold_job,         // Suspend the Job in which the release's owner runs Helm.
+  save_settings,    // Save what another program wrote into the release's objects.
+  mark_run,         // Label `revision`, so that `undo` knows of this run.
+  mark_failed,      // Clear the pending `revision`.
+  mark_superseded,  // Demote `revision`, the older of two deployed ones.
+  remove,           // Delete `objects`, which abandoned revisions left behind.
+  remove_hook,      // Delete `objects`, which hooks have left in Helm's way.
+  recreate,         // Delete `objects`, so that the next step makes them again.
+  forget,           // Take all records out of Helm's sight.
+  copy_record,      // Store `revision` again under a new number, with another manifest.
+  close_copy,       // Make a working copy a true copy of `revision`.
+  remove_copy,      // Delete `revision`, a working copy that no Helm has used.
+  rollback,         // Go back to `revision`.
   upgrade,
   uninstall,
   restore_settings,
@@ -40,8 +42,6 @@ enum class Action {
 std::string_view name_of(Action action);
 // Of a move that runs Helm.
 Action helm_action_of(Move move);
-// As in a hook's "pre-delete".
-std::string hook_event_of(Action action);
 
 // Where a copy of a record differs from the original.
 struct RecordCopy {
@@ -70,6 +70,7 @@ struct Step {
   ApplyMethod method = ApplyMethod::client_side;
   bool runs_hooks = true;
   std::optional<Rehearsal> rehearsal;
+  std::optional<HelmLine> line; // Of an upgrade that the user has spelt.
 
   bool runs_helm() const {
     return action == Action::upgrade || action == Action::rollback || action == Action::uninstall;

@@ -39,7 +39,7 @@ Move move_for(const Repair& repair, const Release& release, State state) {
   if (repair.strategy == Strategy::forget) return Move::forget;
   if (repair.strategy && repair.strategy != Strategy::unlock) return Move::rollback;
   const bool has_wrong_records =
-      repair.rewritten.contains(release.base()->number) || !release.open_copies.empty();
+      repair.apis.rewritten.contains(release.base()->number) || !release.open_copies.empty();
   return is_pending(status) || (state == State::failed && has_wrong_records) ? Move::unlock
                                                                              : Move::stay;
 }
@@ -51,7 +51,24 @@ const Revision* AssessedRelease::rollback_to() const {
   return target() != nullptr ? release.deployed() : revision_of(operation);
 }
 
-Command AssessedRelease::command() const {
+const ServedApis* AssessedRelease::served_apis() const {
+  if (repair() != nullptr) return &repair()->apis;
+  return helm_upgrade() == nullptr ? nullptr : &helm_upgrade()->apis;
+}
+
+std::string AssessedRelease::hook_event_of(Action action) const {
+  if (action == Action::uninstall) return "delete";
+  return installs() ? "install" : std::string(name_of(action));
+}
+
+bool AssessedRelease::runs_hooks() const {
+  if (!moves_by_helm()) return false;
+  if (helm_upgrade() != nullptr) return !helm_upgrade()->line.is_on("--no-hooks");
+  return repair() == nullptr || repair()->runs_hooks;
+}
+
+std::optional<Command> AssessedRelease::command() const {
+  if (is<HelmUpgrade>()) return std::nullopt;
   if (is<Repair>()) return next_command({"repair", id().text()});
   return next_command({target() == nullptr ? "undo" : "apply"});
 }
@@ -71,6 +88,9 @@ AssessedRelease assess(Operation operation, Release release, const Controllers& 
     assessed.move = move_for(*target, history, state, policy);
   } else if (const Repair* repair = assessed.repair()) {
     assessed.move = move_for(*repair, history, state);
+  } else if (assessed.is<HelmUpgrade>()) {
+    assessed.move =
+        state == State::missing || can_move(history, state) ? Move::upgrade : Move::stay;
   } else {
     assessed.move = move_for(std::get<Undo>(assessed.operation), history, state);
   }
@@ -82,6 +102,7 @@ AssessedRelease assess(Operation operation, Release release, const Controllers& 
 ReleaseSummary summarise(const AssessedRelease& assessed) {
   const Release& release = assessed.release;
   const Target* target = assessed.target();
+  const int number = release.newest() == nullptr ? 0 : release.newest()->number;
   std::string goal;
   if (target != nullptr) {
     goal = target->version.text();
@@ -90,8 +111,7 @@ ReleaseSummary summarise(const AssessedRelease& assessed) {
   }
   return {.id = release.id,
           .assessment = assessed.assessment,
-          .revision =
-              release.newest() == nullptr ? std::nullopt : std::optional(release.newest()->number),
+          .revision = number == 0 ? std::nullopt : std::optional(number),
           .status = release.newest() == nullptr ? Status::unknown : release.newest()->status,
           .age = release.age(),
           .deployed = release.deployed() == nullptr ? "" : release.deployed()->version,

@@ -28,15 +28,23 @@ struct AssessedRelease {
   // Each is null where it does not apply.
   const Target* target() const { return target_of(operation); }
   const Repair* repair() const { return std::get_if<Repair>(&operation); }
+  const HelmUpgrade* helm_upgrade() const { return std::get_if<HelmUpgrade>(&operation); }
+  const ServedApis* served_apis() const;
   const Revision* rollback_to() const;
+
+  // Whether `helm upgrade --install` would install it.
+  bool installs() const {
+    return move == Move::upgrade && release.newest()->status == Status::uninstalled;
+  }
+  // As in a hook's "pre-delete".
+  std::string hook_event_of(Action action) const;
   bool moves_by_helm() const {
     return move == Move::upgrade || move == Move::rollback || move == Move::uninstall;
   }
-  bool runs_hooks() const {
-    return moves_by_helm() && (repair() == nullptr || repair()->runs_hooks);
-  }
-  // The command that the user has run, or is about to.
-  Command command() const;
+  bool runs_hooks() const;
+
+  // The command that the user has run, or is about to. Nothing if it may hold secrets.
+  std::optional<Command> command() const;
 };
 
 AssessedRelease assess(Operation operation, Release release, const Controllers& controllers,

@@ -39,6 +39,14 @@ void add_once(io::Strings& names, std::string name) {
 
 } // namespace
 
+std::string ImageChange::text() const {
+  return (from.empty() ? "(none)" : from) + " -> " + (to.empty() ? "(none)" : to);
+}
+
+std::string Changes::removal_text(const std::string& object) const {
+  return why_removed.contains(object) ? object + " (" + why_removed.at(object) + ")" : object;
+}
+
 Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection,
                          const Steps& steps) {
   Transition transition;
@@ -54,6 +62,10 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
   }
   const Step* step = last_helm_step(steps);
   if (step == nullptr) return transition;
+  if (step->rehearsal) {
+    for (const auto& [key, object] : step->rehearsal->prepared)
+      add(key, {}, without_bookkeeping(object));
+  }
   const Objects& stored_before =
       inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move));
   for (const auto& [key, wanted] : inspection.wanted.objects) {

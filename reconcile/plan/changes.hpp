@@ -14,6 +14,7 @@ struct ImageChange {
   std::string from; // Empty for a new container.
   std::string to;   // Empty for one that goes.
 
+  std::string text() const;
   friend bool operator==(const ImageChange&, const ImageChange&) = default;
 };
 
@@ -25,6 +26,9 @@ struct Changes {
   io::Strings hooks;                              // Those that will run.
   std::map<std::string, std::string> why_removed; // Where the chart has not dropped it.
   std::string diff;                               // Only if it was asked for.
+
+  // One of `removed`, with its reason.
+  std::string removal_text(const std::string& object) const;
 };
 
 // The objects that differ after the steps.

@@ -51,7 +51,8 @@ Condition after_attempt(const Release& release, const Owner& owner, std::string 
 
 Condition condition_of(const Release& release, const Owner& owner) {
   const Revision* newest = release.newest();
-  if (newest == nullptr) return {State::missing, "there is no such release"};
+  if (newest == nullptr || (newest->number == 0 && newest->status == Status::uninstalled))
+    return {State::missing, "there is no such release"};
   if (!newest->damage.empty()) return unreadable(*newest);
   const std::string reason = fmt::format("revision {} ({}) is {}", newest->number, newest->version,
                                          name_of(newest->status));

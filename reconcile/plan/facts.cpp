@@ -11,7 +11,12 @@ const io::Value& LiveState::object(const ObjectKey& key) const {
   return found == objects.end() ? absent : found->second.object;
 }
 
-Mask ReleaseFacts::mask() const { return inspection ? inspection->mask : Mask(release); }
+Mask ReleaseFacts::mask() const {
+  if (inspection) return inspection->mask;
+  Mask of_values(release);
+  if (helm_upgrade() != nullptr) of_values.add(helm_upgrade()->to.values);
+  return of_values;
+}
 
 const Manifest& ReleaseFacts::manifest_of(const Step& step) const {
   const Inspection& seen = inspection.value(); // NOLINT(bugprone-unchecked-optional-access)

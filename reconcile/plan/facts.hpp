@@ -78,6 +78,7 @@ struct ReleaseFacts : AssessedRelease {
   std::optional<ChartFacts> chart;
   std::optional<Inspection> inspection;
   std::optional<Activity> activity;
+  bool has_new_namespace = false; // Helm would create it.
   io::Strings denied_permissions;
   std::string other_run; // The Lease and its holder, if that is another helm-reconcile.
   Findings findings;     // Met while gathering.

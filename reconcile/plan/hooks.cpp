@@ -35,7 +35,7 @@ bool is_in_the_way(const Hook& hook, const io::Value& live, bool is_to_run) {
 std::vector<Hook> hooks_to_run(const ReleaseFacts& facts, const Inspection& inspection) {
   std::vector<Hook> hooks;
   if (!facts.runs_hooks()) return hooks;
-  add_hooks_at(hook_event_of(helm_action_of(facts.move)), inspection.wanted, hooks);
+  add_hooks_at(facts.hook_event_of(helm_action_of(facts.move)), inspection.wanted, hooks);
   if (facts.is<ScriptedUpgrade>())
     add_hooks_at("rollback", inspection.manifests.at(facts.release.without_copies().base()->number),
                  hooks);

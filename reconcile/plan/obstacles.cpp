@@ -19,7 +19,7 @@ Finding stuck(const AssessedRelease& assessed) {
       !is_pending || assessed.is<Repair>() || !assessed.owner.uninstalls_failed_release();
   const bool moves = may_go_on && assessed.move != Move::stay;
   Finding finding = stuck_finding(release, assessed.owner, assessed.writer,
-                                  moves ? std::optional(assessed.command()) : std::nullopt);
+                                  moves ? assessed.command() : std::nullopt);
   if (finding.evidence.empty()) finding.evidence = assessed.assessment.reason;
   finding.apply_cures_it = (moves || finding.id == "helm-failed") &&
                            finding.fault != io::Fault::busy && release.last_good()->damage.empty();
@@ -98,6 +98,21 @@ std::optional<Finding> by_version(const Target& target, const Release& release,
                  .apply_cures_it = policy.allow_downgrade};
 }
 
+// The user has named this very chart, so these only warn.
+std::optional<Finding> by_chart(const Revision& to, const Release& release) {
+  const Revision& good = *release.last_good();
+  const auto version = Version::try_parse(to.version);
+  if (!version || !was_deployed(good)) return std::nullopt;
+  if (good.chart != to.chart) {
+    return Finding{"chart-mismatch", Severity::warning, "",
+                   fmt::format("The release was made from the chart {}, and this is the chart {}.",
+                               good.chart, to.chart)};
+  }
+  if (order_of(good, {.version = *version}) != Order::newer) return std::nullopt;
+  return Finding{"release-ahead", Severity::warning, "",
+                 fmt::format("This is a downgrade, from {} to {}.", good.version, to.version)};
+}
+
 std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& policy) {
   const Release& release = assessed.release;
   const auto& [state, reason] = assessed.assessment;
@@ -126,8 +141,10 @@ Findings obstacles_of(const AssessedRelease& assessed, const RancherView& ranche
   Findings obstacles;
   if (auto obstacle = by_state(assessed, policy)) obstacles.push_back(std::move(*obstacle));
   if (assessed.move == Move::upgrade) {
-    if (auto obstacle = by_version(*assessed.target(), assessed.release, rancher, policy))
-      obstacles.push_back(std::move(*obstacle));
+    auto obstacle = assessed.target() != nullptr
+                        ? by_version(*assessed.target(), assessed.release, rancher, policy)
+                        : by_chart(assessed.helm_upgrade()->to, assessed.release);
+    if (obstacle) obstacles.push_back(std::move(*obstacle));
   }
   if (!assessed.release.also_deployed.empty()) {
     obstacles.push_back(

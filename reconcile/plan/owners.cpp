@@ -91,7 +91,7 @@ Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
   const Revision& newest = *facts.release.newest();
   // Flux cannot close a working copy, or rewrite a removed API.
   if (owner.flux.is_watched && is_pending(newest.status) && !is_working_copy(newest) &&
-      repair.rewritten.empty()) {
+      repair.apis.rewritten.empty()) {
     return {{.id = "owner-forbids",
              .message = owner.text() + " manages this release, and a repair would fight it.",
              .fix = ways_out(facts.release, owner)}};

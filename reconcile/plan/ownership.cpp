@@ -40,6 +40,7 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
                          const Step& step) {
   Findings findings;
   const Revision& good = *facts.release.last_good();
+  const bool takes_over = step.line && step.line->is_on("--take-ownership");
   for (const auto& [key, object] : facts.manifest_of(step).objects) {
     const io::Value& live = inspection.live.object(key);
     if (live.is_null()) continue;
@@ -49,7 +50,7 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
                                                        inspection.objects_of(good).contains(key));
     if (is_terminating(live)) {
       findings.push_back(terminating_finding(key, live, inspection));
-    } else if (!is_own) {
+    } else if (!is_own && !takes_over) {
       findings.push_back(refuse_foreign_object(key, owner, inspection));
     }
   }

@@ -49,6 +49,8 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
   }
   append(findings, facts.findings);
   if (const Repair* repair = facts.repair()) append(findings, guard_repair(facts, *repair, policy));
+  if (const HelmUpgrade* upgrade = facts.helm_upgrade())
+    append(findings, note_served_apis(facts.id(), upgrade->apis));
   append(findings, guard_release(facts, release.steps, cluster, policy));
   append(findings, warn_of_install_hooks(facts));
   append(findings, guard_running_hooks(facts));
@@ -63,6 +65,7 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
                                             facts.move == Move::upgrade && !policy.ignore_rancher));
   append(findings, facts.chart ? check_values(facts, *facts.chart) : check_stored_values(facts));
   append(findings, check_idle_workloads(facts));
+  for (auto& finding : findings) finding.fix = finding.fix + way_to_change_values(facts, finding);
   return with_subject(facts.id().text(), findings);
 }
 
@@ -70,6 +73,16 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
 
 bool Plan::has_steps() const {
   return std::ranges::any_of(releases, [](const ReleasePlan& each) { return !each.steps.empty(); });
+}
+
+bool Plan::changes_something() const {
+  return std::ranges::any_of(releases, [](const ReleasePlan& each) {
+    const HelmUpgrade* upgrade = each.facts.helm_upgrade();
+    if (upgrade == nullptr || each.facts.assessment.state != State::current)
+      return !each.steps.empty();
+    return !each.changes.added.empty() || !each.changes.changed.empty() ||
+           !have_same_content(upgrade->to, *each.facts.release.newest());
+  });
 }
 
 std::vector<ReleaseSummary> Plan::summaries() const {

@@ -23,6 +23,8 @@ struct Plan {
   Findings findings;                 // One blocker among them stops every release.
 
   bool has_steps() const;
+  // The same, except for a user's own upgrade that would only record the same again.
+  bool changes_something() const;
   std::vector<ReleaseSummary> summaries() const;
 };
 

@@ -15,6 +15,7 @@ struct Policy {
   io::Duration timeout = std::chrono::minutes(5);
   io::Duration request_timeout = std::chrono::seconds(30);
   std::optional<io::Duration> stale_after; // Else it follows the timeout of the writer.
+  io::Duration queue_timeout = std::chrono::minutes(30);
   io::Duration settle = std::chrono::seconds(10);
   bool wait = true;
   bool allow_downgrade = false;

@@ -54,9 +54,11 @@ Step stored_again(const Revision& revision, int number) {
 
 WorkingCopies make_working_copies(const ReleaseFacts& facts, const Inspection& inspection,
                                   const Policy& policy) {
+  if (facts.installs()) return {}; // An install compares with no manifest.
   const Release real = facts.release.without_copies();
   const auto is_rewritten = [&](const Revision& revision) {
-    return facts.repair() != nullptr && facts.repair()->rewritten.contains(revision.number);
+    return facts.served_apis() != nullptr &&
+           facts.served_apis()->rewritten.contains(revision.number);
   };
   const Revision& helms_choice = compared_by_helm(real, facts.move);
   const Revision* to = facts.rollback_to();
@@ -111,7 +113,7 @@ int next_revision(const Release& release) { return last_kept_revision(release) +
 Steps rewrite_base(const Release& release, const Repair& repair) {
   const Release real = release.without_copies();
   const Revision& base = *real.base();
-  if (!repair.rewritten.contains(base.number)) return {};
+  if (!repair.apis.rewritten.contains(base.number)) return {};
   const int new_base = next_revision(release);
   if (base.status != Status::deployed) return {stored_again(base, new_base)};
   // The next upgrade must still see what the attempts since then have left in the cluster.

@@ -109,6 +109,11 @@ Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, cons
 ApplyMethod apply_method_for(const ReleaseFacts& facts) {
   if (facts.helm.major < 4) return ApplyMethod::client_side;
   if (facts.move == Move::uninstall) return ApplyMethod::server_side; // Of its hooks.
+  if (const HelmUpgrade* upgrade = facts.helm_upgrade()) {
+    const std::string asked = upgrade->line.value_of("--server-side");
+    if (asked == "false") return ApplyMethod::client_side;
+    if (asked == "true" || facts.installs()) return ApplyMethod::server_side;
+  }
   const Release real = facts.release.without_copies();
   const Revision* to = facts.rollback_to();
   const bool by_default = (to != nullptr ? to : real.newest())->server_side_apply;

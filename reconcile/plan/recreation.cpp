@@ -65,15 +65,17 @@ Fix way_past_immutable_field(const ObjectKey& key, const Objects& recreatable,
   const std::string other_way = "Use values or a chart version that keep this field.";
   if (!recreatable.contains(key) || !facts.inspection)
     return other_way + " Deleting the object could destroy data, so --recreate does not do it.";
-  Command command = facts.command();
+  io::Strings flags;
   for (const auto& [each, live] : recreatable) {
-    command.words.insert(command.words.end(),
-                         {"--recreate", (each.ns.empty() ? "" : each.ns + "/") +
-                                            io::lowercase(each.kind) + "/" + each.name});
+    flags.insert(flags.end(), {"--recreate", (each.ns.empty() ? "" : each.ns + "/") +
+                                                 io::lowercase(each.kind) + "/" + each.name});
   }
-  return {fmt::format("{} Or have the object deleted, so that Helm makes it again. {}", other_way,
-                      effect_of_recreation(key, *facts.inspection)),
-          command};
+  const Fix advice(fmt::format("{} Or have the object deleted, so that Helm makes it again. {}",
+                               other_way, effect_of_recreation(key, *facts.inspection)));
+  auto command = facts.command();
+  if (!command) return advice + Fix(fmt::format("For that, add {}.", io::shell_command(flags)));
+  command->words.insert(command->words.end(), flags.begin(), flags.end());
+  return advice + Fix{*command};
 }
 
 Findings warn_of_recreation(const ReleaseFacts& facts) {

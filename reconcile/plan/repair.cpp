@@ -104,7 +104,7 @@ Findings guard_downgrade(const ReleaseFacts& facts, const Policy& policy) {
 
 bool changes_records(const ReleaseFacts& facts, const Repair& repair) {
   return facts.move != Move::stay ||
-         (facts.assessment.state == State::current && !repair.rewritten.empty());
+         (facts.assessment.state == State::current && !repair.apis.rewritten.empty());
 }
 
 Repair choose_repair(Repair repair, const Release& release, const Owner& owner,
@@ -113,7 +113,7 @@ Repair choose_repair(Repair repair, const Release& release, const Owner& owner,
   if (!repair.strategy) repair.strategy = condition.by_default;
   // Helm cannot upgrade from a manifest with a removed API.
   if (!repair.strategy && condition.state == State::failed &&
-      repair.rewritten.contains(release.base()->number))
+      repair.apis.rewritten.contains(release.base()->number))
     repair.strategy = Strategy::rollback;
   if (repair.strategy == Strategy::finish) {
     repair.to = *release.last_attempt();
@@ -149,17 +149,21 @@ Findings warn_of_install_hooks(const ReleaseFacts& facts) {
                    own_command({"repair", release.id.text(), "--strategy", "forget"})}}};
 }
 
+Findings note_served_apis(const ReleaseId& id, const ServedApis& apis) {
+  if (apis.changes.empty()) return {};
+  Finding note =
+      removed_apis_finding(id, io::join({apis.changes.begin(), apis.changes.end()}, "\n"));
+  note.severity = Severity::note;
+  note.fix = {};
+  return {note};
+}
+
 Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
   Findings findings = guard_owner_of_repair(facts, repair);
   if (repair.strategy) append(findings, guard_strategy(facts, *repair.strategy));
   append(findings, guard_hooks(facts, repair, policy));
   append(findings, guard_downgrade(facts, policy));
-  if (!repair.api_changes.empty() && changes_records(facts, repair)) {
-    Finding& note = findings.emplace_back(removed_apis_finding(
-        facts.id(), io::join({repair.api_changes.begin(), repair.api_changes.end()}, "\n")));
-    note.severity = Severity::note;
-    note.fix = {};
-  }
+  if (changes_records(facts, repair)) append(findings, note_served_apis(facts.id(), repair.apis));
   return findings;
 }
 

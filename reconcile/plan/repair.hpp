@@ -18,6 +18,7 @@ Findings warn_of_install_hooks(const ReleaseFacts& facts);
 bool changes_records(const ReleaseFacts& facts, const Repair& repair);
 
 // What a repair's strategy or the release's owner forbids, and what the user should know of them.
+Findings note_served_apis(const ReleaseId& id, const ServedApis& apis);
 Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy);
 
 } // namespace reconcile

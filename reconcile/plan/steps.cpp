@@ -24,7 +24,7 @@ class Recipe {
 
   Steps write() {
     const bool is_current = facts_.assessment.state == State::current;
-    if (facts_.move == Move::upgrade && !facts_.chart) return {};
+    if (facts_.move == Move::upgrade && facts_.target() != nullptr && !facts_.chart) return {};
     const bool may_change = facts_.move != Move::stay || is_current;
     add_hook_removal();
     if (facts_.move == Move::forget) {
@@ -85,6 +85,11 @@ class Recipe {
 
   Step helm_step() const {
     if (facts_.move == Move::rollback) return rollback_step(*facts_.rollback_to());
+    if (const HelmUpgrade* upgrade = facts_.helm_upgrade()) {
+      return {.action = Action::upgrade,
+              .description = facts_.installs() ? "Have Helm install it" : "Have Helm upgrade it",
+              .line = upgrade->line};
+    }
     if (facts_.move == Move::upgrade)
       return {Action::upgrade, "Upgrade to " + facts_.target()->version.text()};
     return {Action::uninstall, fmt::format("Uninstall the release{}, and delete its history",
@@ -102,6 +107,8 @@ class Recipe {
         without(objects_to_compare(facts_, inspection, policy_), inspection.wanted.objects);
     const auto [copies, goal] = make_working_copies(facts_, inspection, policy_);
     step.revision = goal;
+    // Helm must not prune the copy, or the revision that it is closed with.
+    if (step.line && !copies.empty()) step.line->flags.push_back({"--history-max", "0"});
     add(copies);
     if (!inspection.recreated.empty())
       steps_.push_back({Action::recreate,
@@ -134,7 +141,8 @@ class Recipe {
     if (steps_.empty()) return;
     const Revision& newest = *real_.newest();
     const auto earlier = Mark::on(newest.number, newest.labels);
-    if (facts_.target_set.empty() || (earlier && earlier->target_set == facts_.target_set) ||
+    if (facts_.target_set.empty() || facts_.installs() ||
+        (earlier && earlier->target_set == facts_.target_set) ||
         std::ranges::none_of(steps_, std::mem_fn(&Step::ignores_pending)))
       return;
     add_first({{Action::mark_run,
@@ -171,6 +179,8 @@ class Recipe {
   }
 
   void add_preparation() {
+    if (facts_.has_new_namespace)
+      add_first({{Action::create_namespace, "Create the namespace " + facts_.id().ns}});
     if (facts_.inspection) {
       const Objects crds = crds_to_create(facts_, *facts_.inspection);
       if (!crds.empty())

@@ -116,6 +116,16 @@ Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
   return findings;
 }
 
+Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
+  constexpr auto ids = std::to_array<FindingId>(
+      {"render-failed", "write-rejected", "duplicate-list-key", "field-immutable", "data-deletion",
+       "record-too-large", "stale-image", "number-altered"});
+  if (!facts.chart || finding.fix.empty() || std::ranges::count(ids, finding.id) == 0) return {};
+  return {"To try other values, add --set or -f to this:",
+          own_command({"upgrade", facts.id().name, facts.chart->path, "-n", facts.id().ns,
+                       "--reset-then-reuse-values", "--dry-run"})};
+}
+
 Findings check_stored_values(const AssessedRelease& assessed) {
   if (assessed.assessment.state != State::current || assessed.move != Move::stay) return {};
   const Revision& base = *assessed.release.newest();

@@ -137,7 +137,7 @@ Finding refuse_as_helm_does(const Step& step, const std::string& error, const Re
     finding.id = "rollback-failed";
     finding.message = "A script has to roll this release back first, and Helm fails at that.";
     finding.fix = {"This needs no such rollback:", next_command({"apply"})};
-  } else if (!id && facts.inspection) {
+  } else if (!id && facts.inspection && !step.line) {
     // The chart renders and nothing is refused, which leaves a temporary fault of the API server.
     finding.id = "helm-error";
     finding.fix = "Check the API server's health, and try again.";
@@ -187,15 +187,17 @@ class WriteGuard {
              const Prerequisites& own, const Policy& policy)
       : facts_(facts), inspection_(inspection), earlier_(earlier), own_(own), policy_(policy) {}
 
-  void check_kinds() {
+  // `prepared` is what an install makes before it reads its chart.
+  void check_kinds(const Objects& prepared) {
     Objects unknown;
     for (const auto& [key, object] : inspection_.unknown_kinds) {
       if (has_crd_of(key, earlier_.written)) {
         checked_later_.push_back(key.text());
-      } else if (inspection_.wanted.objects.contains(key) || !has_crd_of(key, own_.written)) {
-        unknown.emplace(key, object);
-      } else {
+      } else if (has_crd_of(key,
+                            inspection_.wanted.objects.contains(key) ? prepared : own_.written)) {
         unchecked_.push_back(key.text()); // Helm reads a hook only when it runs.
+      } else {
+        unknown.emplace(key, object);
       }
     }
     Objects removed;
@@ -224,7 +226,8 @@ class WriteGuard {
       if (is_waiting_for(write, earlier_)) {
         checked_later_.push_back(write.key.text());
       } else if (is_waiting_for(write, own_) || is_unanswered(write)) {
-        unchecked_.push_back(write.key.text());
+        if (std::ranges::count(unchecked_, write.key.text()) == 0)
+          unchecked_.push_back(write.key.text());
       } else {
         Finding& finding = findings_.emplace_back(refuse_write(write, inspection_, policy_));
         if (finding.id == "field-immutable")
@@ -245,10 +248,10 @@ class WriteGuard {
     }
     // A missing permission has a finding of its own.
     if (!unchecked_.empty() && facts_.denied_permissions.empty()) {
-      findings.push_back(
-          not_checked("The API server cannot try these objects before the real write, "
-                      "most often because they need another object of the same chart.",
-                      unchecked_));
+      findings.push_back(not_checked(
+          "The API server cannot try these objects before the real write, "
+          "most often because they need a CRD, a namespace or another object that comes with them.",
+          unchecked_));
     }
     if (is_script && earlier_.adds_api && facts_.move == Move::upgrade) {
       findings.push_back(not_checked(
@@ -302,7 +305,8 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Steps& steps, Prerequis
   earlier.written.merge(crds_to_create(facts, *facts.inspection));
 
   WriteGuard guard(facts, *facts.inspection, earlier, own, policy);
-  guard.check_kinds();
+  const Step* last = last_helm_step(steps);
+  guard.check_kinds(last != nullptr && last->rehearsal ? last->rehearsal->prepared : Objects());
   for (const auto& step : steps) {
     if (step.runs_helm()) guard.check(step);
   }

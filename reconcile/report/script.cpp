@@ -71,6 +71,7 @@ class ReleaseWriter {
       case Action::restore_settings: return line({"restore_fleet_settings", id_.ns});
       case Action::verify: return verify();
       case Action::pull:
+      case Action::create_namespace:
       case Action::create_crds:
       case Action::remove_hook:
       case Action::recreate:

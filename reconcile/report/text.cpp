@@ -27,16 +27,9 @@ std::string changes_text(const Changes& changes) {
   const auto add = [&](std::string_view label, const std::string& what) {
     text += paragraph(fmt::format("  {:<8} ", label), what, "           ");
   };
-  for (const auto& [from, to] : changes.images) {
-    add("Image:",
-        fmt::format("{} -> {}", from.empty() ? "(none)" : from, to.empty() ? "(none)" : to));
-  }
+  for (const auto& image : changes.images) add("Image:", image.text());
   for (const auto& object : changes.added) add("Adds:", object);
-  for (const auto& object : changes.removed) {
-    const auto reason = changes.why_removed.find(object);
-    add("Deletes:",
-        object + (reason == changes.why_removed.end() ? "" : " (" + reason->second + ")"));
-  }
+  for (const auto& object : changes.removed) add("Deletes:", changes.removal_text(object));
   if (changes.changed.size() > changed_objects_named) {
     add("Changes:", io::counted(changes.changed.size(), "object") + " (see --diff)");
   } else if (!changes.changed.empty()) {

@@ -52,9 +52,9 @@ class MemoryHelm final : public Helm {
                               input.chart->metadata().version, "")};
   }
 
-  io::Exit render(const ReleaseId& /*id*/, int /*revision*/, const HelmInput& /*input*/,
-                  io::Duration /*timeout*/) const override {
-    return {.code = 1};
+  io::Value render(const HelmCall& /*call*/, const Revision& /*base*/,
+                   const HelmInput& /*input*/) const override {
+    return {};
   }
 
   std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,

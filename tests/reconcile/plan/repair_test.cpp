@@ -58,13 +58,13 @@ TEST(Repair, EachHistoryUnderEachStrategy) {
 
 TEST(Repair, RemovedApisAreRewrittenInCopies) {
   const std::string history = "1:deployed:1 2:pending-upgrade:1";
-  EXPECT_EQ(Situation("1:deployed:1", Repair{.rewritten = {1}}).answer(),
+  EXPECT_EQ(Situation("1:deployed:1", Repair{.apis = {{1}}}).answer(),
             "copy-record:2 mark-superseded:1");
-  EXPECT_EQ(Situation(history, Repair{.rewritten = {1}}).answer(),
+  EXPECT_EQ(Situation(history, Repair{.apis = {{1}}}).answer(),
             "copy-record:3 rollback:3 close-copy:3 mark-failed:2");
-  EXPECT_EQ(Situation(history, Repair{.rewritten = {2}}).answer(),
+  EXPECT_EQ(Situation(history, Repair{.apis = {{2}}}).answer(),
             "copy-record:3 rollback:1 close-copy:3 mark-failed:2");
-  EXPECT_EQ(Situation(history, Repair{.strategy = Strategy::unlock, .rewritten = {1}}).answer(),
+  EXPECT_EQ(Situation(history, Repair{.strategy = Strategy::unlock, .apis = {{1}}}).answer(),
             "mark-failed:2 copy-record:4 copy-record:3 mark-superseded:1");
 }
 

@@ -1,0 +1,143 @@
+#include "reconcile/helm/held_inputs.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "chartcache/base/error.hpp"
+#include "chartcache/base/yaml.hpp"
+#include "reconcile/helm/command_line.hpp"
+#include "reconcile/helm/helm.hpp"
+
+namespace reconcile {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_held_size = io::mebibytes(128);
+
+// Helm is given no terminal and none of our descriptors.
+bool is_only_ours(const std::string& path) {
+  std::error_code ignored;
+  return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/") || fs::is_fifo(path, ignored);
+}
+
+// Helm's rule.
+bool is_local_chart(const HelmLine& line) {
+  std::error_code ignored;
+  return line.value_of("--repo").empty() &&
+         (line.chart.starts_with('/') || line.chart.starts_with('.') ||
+          fs::exists(line.chart, ignored));
+}
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_(fs::temp_directory_path() / "helm-reconcile-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) {
+      throw io::Error(io::Fault::system, "cannot make a temporary folder: " + io::errno_text(errno),
+                      "Set TMPDIR to a folder that can be written to.");
+    }
+  }
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+void add_values_of_file(io::Value& values, const std::string& path, bool is_yaml) {
+  try {
+    const std::string text = io::read_text(path);
+    values.append(is_yaml ? io::Value::list(io::parse_yaml_documents(text, io::YamlRules::helm))
+                          : io::Value(text));
+  } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): Helm reports it.
+  }
+}
+
+} // namespace
+
+HeldInputs::HeldInputs(HelmLine line, const AskHelm& ask_helm) : line_(std::move(line)) {
+  for (auto& flag : line_.flags) {
+    if (flag.name == "--values" || flag.name == "--set-file") hold_pipes_in(flag);
+  }
+  if (is_local_chart(line_)) {
+    line_.chart = hold_if_pipe(line_.chart);
+  } else {
+    pull_chart(ask_helm);
+  }
+}
+
+std::string HeldInputs::with_given_names(std::string text) const {
+  for (const auto& [path, name] : names_) text = io::replace_all(text, path, name);
+  return text;
+}
+
+io::Value HeldInputs::given_values() const {
+  io::Value values = io::Value::list();
+  for (const auto& [name, value] : line_.flags) {
+    if (name != "--values" && !name.starts_with("--set")) continue;
+    for (const auto& item : io::split(value.value_or(""), ',')) {
+      const std::string given = name == "--values" ? item : item.substr(item.find('=') + 1);
+      if (name == "--values" || name == "--set-file") {
+        add_values_of_file(values, given, name == "--values");
+      } else {
+        for (const auto& part : io::split(given, '"')) values.append(part); // --set-json quotes.
+      }
+    }
+  }
+  return values;
+}
+
+std::string HeldInputs::hold(const std::string& name, std::string_view content) {
+  std::string path = fmt::format("/proc/{}/fd/{}", getpid(),
+                                 files_.emplace_back(io::memory_file(content)).number());
+  names_[path] = name;
+  return path;
+}
+
+std::string HeldInputs::hold_if_pipe(const std::string& path) {
+  if (!is_only_ours(path)) return path;
+  return hold(path, path == "-" ? io::read_descriptor(STDIN_FILENO, "standard input", max_held_size)
+                                : io::read_file(path, max_held_size));
+}
+
+// Its value is FILE,FILE or KEY=FILE,KEY=FILE.
+void HeldInputs::hold_pipes_in(HelmFlag& flag) {
+  io::Strings items = io::split(flag.value.value_or(""), ',');
+  for (auto& item : items) {
+    const std::size_t start = flag.name == "--values" ? 0 : item.rfind('=') + 1;
+    item = item.substr(0, start) + hold_if_pipe(item.substr(start));
+  }
+  flag.value = io::join(items, ",");
+}
+
+void HeldInputs::pull_chart(const AskHelm& ask_helm) {
+  const std::vector<KnownFlag> of_pull = flags_in_help(ask_helm({"pull", "--help"}).output);
+  HelmLine pull = line_.for_rehearsal();
+  std::erase_if(pull.flags, [&](const HelmFlag& flag) {
+    return std::ranges::count(of_pull, flag.name, &KnownFlag::name) == 0;
+  });
+  const TemporaryFolder folder;
+  io::Strings arguments = pull.words();
+  arguments.insert(arguments.begin(), {"pull", "--destination", folder.path()});
+  const io::Exit exit = ask_helm(arguments);
+  // Beside the archive there may be its .prov file, whose name is longer.
+  const auto files = io::list_folder(folder.path());
+  if (!exit.succeeded() || files.empty()) {
+    throw io::Error(io::Fault::connection, helm_error_text(exit),
+                    "Helm could not fetch the chart, so nothing was changed. Check its name, its "
+                    "version and its repository.");
+  }
+  line_ = line_.without({"--repo", "--verify"});
+  line_.chart = hold("the chart", io::read_file(files.front(), max_held_size));
+}
+
+} // namespace reconcile

@@ -1,0 +1,105 @@
+#include "reconcile/report/markdown.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "chartcache/base/unicode.hpp"
+#include "reconcile/report/text.hpp"
+
+namespace reconcile {
+namespace {
+
+constexpr std::size_t max_section_size = 8'000;
+// For the headings, and for what a pipeline puts around the comment.
+constexpr std::size_t spare_size = 2'000;
+
+std::size_t longest_run_of_backticks(std::string_view text) {
+  std::size_t longest = 0;
+  std::size_t run = 0;
+  for (const char c : text) longest = std::max(longest, run = c == '`' ? run + 1 : 0);
+  return longest;
+}
+
+// Its fence is longer than any in the text, so that the text cannot end it.
+std::string code_block(std::string_view text, std::size_t limit,
+                       std::string_view language = "text") {
+  const io::Strings lines =
+      io::split(io::printable(text.substr(0, text.find_last_not_of('\n') + 1)), '\n');
+  std::string body;
+  std::size_t fence = 3;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::size_t needed = std::max(fence, longest_run_of_backticks(lines[i]) + 1);
+    if (body.size() + lines[i].size() + (2 * needed) > limit) {
+      body += fmt::format("... and {}, left out for size\n",
+                          io::counted(lines.size() - i, "more line"));
+      break;
+    }
+    body += lines[i] + "\n";
+    fence = needed;
+  }
+  return fmt::format("{0}{1}\n{2}{0}\n", std::string(fence, '`'), language, body);
+}
+
+std::string section(std::string_view title, const std::string& text) {
+  return text.empty() ? "" : fmt::format("**{}**\n\n{}", title, code_block(text, max_section_size));
+}
+
+std::string folded(std::string_view title, const std::string& block) {
+  return fmt::format("<details><summary>{}</summary>\n\n{}\n</details>\n", title, block);
+}
+
+std::string verdict_of(const Plan& plan) {
+  const auto count = [&](Severity severity) {
+    return static_cast<std::size_t>(
+        std::ranges::count(plan.findings, severity, &Finding::severity));
+  };
+  if (count(Severity::blocker) > 0)
+    return "Refused: " + io::counted(count(Severity::blocker), "blocker");
+  const std::string verdict = plan.changes_something() ? "Ready to run" : "No changes";
+  return count(Severity::warning) == 0
+             ? verdict
+             : verdict + ", with " + io::counted(count(Severity::warning), "warning");
+}
+
+std::string findings_of_severity(Severity severity, Findings findings, const CommandWriter& write) {
+  std::erase_if(findings, [&](const Finding& each) { return each.severity != severity; });
+  return findings_text(findings, write);
+}
+
+} // namespace
+
+std::string plan_markdown(const Plan& plan, const std::string& cluster,
+                          const CommandWriter& write) {
+  std::string deletions;
+  std::string images;
+  for (const auto& release : plan.releases) {
+    const std::string& name = release.id().name;
+    for (const auto& object : release.changes.removed)
+      deletions += fmt::format("{}: {}\n", name, release.changes.removal_text(object));
+    for (const auto& image : release.changes.images)
+      images += fmt::format("{}: {}\n", name, image.text());
+  }
+  const std::string steps =
+      blocks({steps_text(plan), findings_of_severity(Severity::note, plan.findings, write)});
+  std::string text =
+      blocks({fmt::format("### helm-reconcile: {}\n", verdict_of(plan)),
+              code_block(blocks({heading_text(cluster, ""), states_text(plan.summaries())}),
+                         max_section_size),
+              section("Blockers", findings_of_severity(Severity::blocker, plan.findings, write)),
+              section("Deletions", deletions), section("Images", images),
+              section("Warnings", findings_of_severity(Severity::warning, plan.findings, write)),
+              steps.empty() ? "" : folded("Steps and notes", code_block(steps, max_section_size))});
+  const std::string diff = diff_text(plan);
+  if (diff.empty()) return text;
+  return blocks(
+      {text, folded("Diff, with secrets and values masked",
+                    code_block(diff, max_comment_size - spare_size - text.size(), "diff"))});
+}
+
+std::string error_markdown(const io::Error& error) {
+  return "### helm-reconcile: No plan, because of an error\n\n" +
+         code_block(error_text(error), max_section_size);
+}
+
+} // namespace reconcile
