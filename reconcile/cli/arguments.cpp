@@ -36,10 +36,6 @@ Error unknown_flag(const Subcommand& command, const std::string& word,
                    const std::string& see_help) {
   const std::string name = word.substr(0, word.find('=')); // The value might be a password.
   const std::string message = fmt::format("{} has no flag {}", command.name, name);
-  if (name == "-n" || name == "--namespace") {
-    return {Fault::usage, message,
-            "Targets carry their namespaces: --target NAMESPACE/RELEASE=VERSION."};
-  }
   io::Strings known;
   for (const auto& flag : command.all_flags()) known.emplace_back(flag.name);
   auto likely = io::closest_word(name, known);
@@ -70,7 +66,9 @@ const Subcommand& find_command(const std::vector<Subcommand>& commands, const st
 Options parse_arguments(const Subcommand& command, const io::Strings& arguments,
                         const std::string& program) {
   const std::string see_help = fmt::format("See `{} {} --help`.", program, command.name);
-  Options options;
+  Options options{.command = std::string(command.name),
+                  .takes_namespace =
+                      std::ranges::count(command.all_flags(), "--namespace", &Flag::name) > 0};
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();

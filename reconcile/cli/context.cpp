@@ -5,10 +5,12 @@
 #include "chartcache/source/chart_file.hpp"
 #include "chartcache/store/bundle.hpp"
 #include "reconcile/cli/next_command.hpp"
+#include "reconcile/cli/scope.hpp"
 #include "reconcile/helm/listing.hpp"
 #include "reconcile/helm/program.hpp"
 #include "reconcile/kube/http_api.hpp"
 #include "reconcile/rancher/pod_charts.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 #include "reconcile/targets/parse.hpp"
 #include "reconcile/targets/select.hpp"
 
@@ -18,12 +20,14 @@ namespace {
 using io::Error;
 using io::Fault;
 
-Format format_named(const std::string& name) {
+Format format_of(const Options& options) {
+  const std::string& name = options.output;
   if (name.empty() || name == "text" || name == "table") return Format::text;
   if (name == "json") return Format::json;
   if (name == "script") return Format::script;
+  if (name == "prometheus" && options.command == "list") return Format::prometheus;
   throw Error(Fault::usage, fmt::format("--output {}: no such format", name),
-              "Choose text, json or, for plan, script.");
+              "Choose text or json. `plan` also has script, and `list` has prometheus.");
 }
 
 io::Duration timeout_flag(const std::string& name, const std::string& text,
@@ -78,6 +82,8 @@ Policy policy_of(const Options& options) {
     policy.deletable_data.insert(data_object_named(name));
   for (const auto& name : options.recreate) policy.recreatable.insert(recreatable_named(name));
   policy.timeout = timeout_flag("--timeout", options.timeout, policy.timeout);
+  // One silent cluster must not hold up the others for long.
+  if (options.all_contexts) policy.request_timeout = std::chrono::seconds(10);
   policy.request_timeout =
       timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);
   if (!options.stale_after.empty())
@@ -106,22 +112,59 @@ io::Duration duration_flag(const std::string& name, const std::string& text,
 
 Context::Context(Options options, io::Environment environment, Console& console)
     : options_(std::move(options)), environment_(std::move(environment)), console_(console),
-      format_(format_named(options_.output)), policy_(policy_of(options_)) {
+      format_(format_of(options_)), policy_(policy_of(options_)) {
   refuse_shared_stdin(options_);
   if (!options_.from_list.empty() && !options_.from_dump.empty())
     throw Error(Fault::usage, "--from-list and --from-dump both stand for the cluster",
                 "Give one of them.");
+  set_scope(scope_of(options_, environment_));
+}
+
+void Context::set_scope(const std::string& ns) {
+  policy_.scope = ns;
+  options_.ns = ns; // The commands that we print repeat it.
+  for (const auto& release : options_.only) require_in_scope(release, ns);
+}
+
+void Context::require_readable_scope() {
+  try {
+    cluster().history.require_access(policy_.scope);
+  } catch (const Forbidden&) {
+    const std::string& own = cluster().api.connection().ns;
+    if (!policy_.scope.empty() || own.empty()) throw;
+    cluster().history.require_access(checked_namespace(own));
+    console_.say(fmt::format(
+        "Looking only in namespace {}: this account may not list the releases of all.", own));
+    set_scope(own);
+  }
+}
+
+std::string Context::helm_namespace() { return helm_namespace(cluster().api.connection()); }
+
+std::string Context::helm_namespace(const Connection& connection) const {
+  // A plugin's variable is the scope already, or else only repeats the current context's namespace.
+  const std::string variable =
+      is_helm_plugin(environment_) ? "" : environment_.get("HELM_NAMESPACE");
+  for (const auto& ns : {policy_.scope, variable, connection.ns}) {
+    if (!ns.empty()) return checked_namespace(ns);
+  }
+  return "default";
 }
 
 Cluster& Context::cluster() {
-  if (!cluster_) {
-    const ConnectionOptions where{options_.kubeconfig, options_.kube_context, environment_};
-    cluster_ =
-        std::make_unique<Cluster>(std::make_unique<HttpApi>(find_connection(where), environment_,
-                                                            policy_.request_timeout, console_),
-                                  storage_from(environment_));
-  }
+  if (!cluster_) cluster_ = connect(options_.kube_context);
   return *cluster_;
+}
+
+std::unique_ptr<Cluster> Context::connect(const std::string& kube_context) const {
+  const ConnectionOptions where{options_.kubeconfig, kube_context, environment_};
+  return std::make_unique<Cluster>(std::make_unique<HttpApi>(find_connection(where), environment_,
+                                                             policy_.request_timeout, console_),
+                                   storage_from(environment_));
+}
+
+io::Strings Context::context_names() const {
+  return find_contexts({.kubeconfig = options_.kubeconfig, .environment = environment_});
 }
 
 SavedCluster& Context::saved() {
@@ -204,10 +247,16 @@ Services Context::services() {
           command_writer()};
 }
 
+// Helm's -n cannot be told from no -n where it names the context's own namespace.
+DefaultNamespace Context::default_namespace() const {
+  return {policy_.scope, namespace_from_helm(options_, environment_)};
+}
+
 TargetSet Context::targets(IfOutOfReach if_out_of_reach) {
   TargetSet listed = listed_targets(if_out_of_reach);
   if (options_.all_system_charts) listed = with_all_system_charts(std::move(listed));
-  TargetSet set = select_targets(std::move(listed), options_.targets, options_.only);
+  TargetSet set =
+      select_targets(std::move(listed), options_.targets, options_.only, default_namespace());
   if (options_.from_dump.empty()) return set;
   return saved().without_unrecorded(std::move(set));
 }
@@ -217,9 +266,11 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
   if (file.starts_with("http://") || file.starts_with("https://")) {
     if (is_offline())
       throw Error(Fault::usage, "--offline does not download a targets file", "Give a local one.");
-    return download_targets(chartcache::peer_at(file, anonymous_access()), console_);
+    return download_targets(chartcache::peer_at(file, anonymous_access()), default_namespace(),
+                            console_);
   }
-  if (!file.empty()) return parse_targets(io::read_text(file), io::name_of_input(file));
+  if (!file.empty())
+    return parse_targets(io::read_text(file), io::name_of_input(file), default_namespace());
   if (!options_.targets.empty() && !options_.all_system_charts) return {};
   for (const auto& address : repositories()) {
     const io::Path path = chartcache::local_path_of(address);
@@ -233,10 +284,30 @@ TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
     throw Error(Fault::usage, "a listing does not say which versions are wanted",
                 "Give them with -f or --target.");
   }
+  try {
+    TargetSet set = discovered_targets(if_out_of_reach);
+    set.is_discovered = true;
+    return set;
+  } catch (const NoTargets& error) {
+    const Fix fix{error.remedy(), "To see which releases are stuck:", list_of_releases()};
+    throw NoTargets(error.what(), fix.text(command_writer()));
+  }
+}
+
+TargetSet Context::discovered_targets(IfOutOfReach if_out_of_reach) {
+  if (rancher::is_out_of_scope(policy_.scope))
+    throw NoTargets("no targets: nothing says which versions are wanted in " + policy_.scope);
   if (!options_.from_dump.empty()) return discover_targets(saved().dump());
   return discover_targets(cluster().api,
                           {.environment = environment_, .stall_timeout = policy_.request_timeout},
                           if_out_of_reach, console_);
+}
+
+Command Context::list_of_releases() {
+  if (!options_.from_dump.empty()) return own_command({"list", "--from-dump", options_.from_dump});
+  // An account whose context names a namespace often may see no other.
+  const bool has_namespace = !policy_.scope.empty() || !cluster().api.connection().ns.empty();
+  return has_namespace ? own_command({"list"}) : own_command({"list", "-A"});
 }
 
 std::vector<Release> Context::listing() const {
@@ -248,6 +319,14 @@ std::vector<Release> Context::listing() const {
 
 CommandWriter Context::command_writer() const {
   return [this](const Command& command) { return write_command(command, options_, environment_); };
+}
+
+CommandWriter Context::command_writer(const std::string& kube_context) const {
+  Options options = options_;
+  options.kube_context = kube_context;
+  return [this, options](const Command& command) {
+    return write_command(command, options, environment_);
+  };
 }
 
 bool Context::is_offline() const {

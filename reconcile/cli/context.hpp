@@ -14,7 +14,7 @@
 
 namespace reconcile {
 
-enum class Format { text, json, script };
+enum class Format { text, json, script, prometheus };
 
 // What `status` and `doctor` read: a live cluster, or a dump.
 struct ClusterView {
@@ -37,6 +37,9 @@ class Context {
   Console& console() const { return console_; }
 
   Cluster& cluster();
+  // A connection of its own to one of context_names(). Any thread may call it.
+  std::unique_ptr<Cluster> connect(const std::string& kube_context) const;
+  io::Strings context_names() const;
   ClusterView view();
   const Helm& helm();
   Findings check_for_helm() const;
@@ -45,17 +48,29 @@ class Context {
   ChartFetcher fetcher();
   Services services();
 
+  // As Helm finds it: -n, HELM_NAMESPACE, the context's namespace, "default".
+  std::string helm_namespace();
+  std::string helm_namespace(const Connection& connection) const;
+  // Call it before a search for releases. If no search of all namespaces is allowed, the context's
+  // namespace becomes the scope. Throws Forbidden if that does not help.
+  void require_readable_scope();
+
   TargetSet targets(IfOutOfReach if_out_of_reach = IfOutOfReach::use_ranchers_settings);
   std::vector<Release> listing() const;
 
   CommandWriter command_writer() const;
+  CommandWriter command_writer(const std::string& kube_context) const;
 
  private:
   SavedCluster& saved();
   bool is_offline() const;
   io::Strings repositories() const;
   chartcache::RepositoryOptions anonymous_access() const;
+  void set_scope(const std::string& ns);
+  DefaultNamespace default_namespace() const;
   TargetSet listed_targets(IfOutOfReach if_out_of_reach);
+  TargetSet discovered_targets(IfOutOfReach if_out_of_reach);
+  Command list_of_releases();
 
   Options options_;
   io::Environment environment_;

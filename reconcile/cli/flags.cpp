@@ -50,6 +50,25 @@ FlagGroup cluster() {
   }};
 }
 
+FlagGroup scope() {
+  return {"Cluster", {
+    {"--namespace", &Options::ns, "NAME", "Bare names and targets are in this namespace, and no release outside it is looked for or changed", "-n"},
+  }};
+}
+
+FlagGroup everywhere() {
+  return {"Cluster", {
+    {"--all-namespaces", &Options::all_namespaces, "", "Every namespace", "-A"},
+    {"--all-contexts", &Options::all_contexts, "", "Every context of the kubeconfig, side by side. One that is silent for 10s, or forbidden, gets a row of its own and makes the exit code 1"},
+  }};
+}
+
+FlagGroup releases() {
+  return {"Releases", {
+    {"--stuck", &Options::stuck, "", "Only those that Helm cannot upgrade now, or whose last operation failed"},
+  }};
+}
+
 FlagGroup helm() {
   return {"Cluster", {
     {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm on the PATH, then helm beside this program)"},
@@ -147,7 +166,7 @@ FlagGroup exit_code() {
 
 FlagGroup output() {
   return {"General", {
-    {"--output", &Options::output, "FORMAT", "text or json; for plan also script", "-o"},
+    {"--output", &Options::output, "FORMAT", "text or json; for plan also script, and for list prometheus", "-o"},
     {"--request-timeout", &Options::request_timeout, "DURATION", "For a server that does not answer (default 30s)"},
     {"--verbose", &Options::verbose, "", "Show each request and each Helm command", "-v"},
     {"--quiet", &Options::quiet, "", "Show no progress", "-q"},

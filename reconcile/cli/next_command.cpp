@@ -33,8 +33,9 @@ void add(io::Strings& words, const io::Strings& more) {
 }
 
 bool is_repeated(std::string_view flag, const Command& command) {
-  constexpr std::array always{"--kubeconfig", "--kube-context", "--helm",    "--cache-dir",
-                              "--repo",       "--offline",      "--ca-file", "--stale-after"};
+  constexpr std::array always{"--kubeconfig", "--kube-context", "--helm",
+                              "--cache-dir",  "--repo",         "--offline",
+                              "--ca-file",    "--stale-after",  "--namespace"};
   constexpr std::array never{
       "--yes",    "--dry-run",           "--diff",    "--from-list", "--from-dump",
       "--output", "--detailed-exitcode", "--verbose", "--quiet",     "--request-timeout"};
@@ -63,10 +64,6 @@ io::Strings flags_to_repeat(const Command& command, const Options& options) {
       add(words, {name, without_credentials(value)});
   }
   return words;
-}
-
-bool is_helm_plugin(const io::Environment& environment) {
-  return environment.get("HELM_PLUGIN_NAME") == "reconcile";
 }
 
 // Helm turns its own flags into variables before a plugin sees them. A list of kubeconfigs cannot
@@ -106,6 +103,10 @@ io::Strings cluster_flags(const std::string& context_flag, const Options& option
 }
 
 } // namespace
+
+bool is_helm_plugin(const io::Environment& environment) {
+  return environment.get("HELM_PLUGIN_NAME") == "reconcile";
+}
 
 std::string own_name(const std::string& program, const io::Environment& environment) {
   return is_helm_plugin(environment) ? "helm reconcile" : io::shell_quote(program);

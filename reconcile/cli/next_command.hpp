@@ -8,6 +8,8 @@
 
 namespace reconcile {
 
+bool is_helm_plugin(const io::Environment& environment);
+
 // How this run was started: "./helm-reconcile", or "helm reconcile" for the plugin.
 std::string own_name(const std::string& program, const io::Environment& environment);
 

@@ -9,6 +9,7 @@ namespace reconcile {
 // The command line as it was typed. Context turns it into what the work needs.
 struct Options {
   std::string program;
+  std::string command;
   io::Strings operands;
 
   std::string file;
@@ -31,6 +32,11 @@ struct Options {
   std::string kubeconfig;
   std::string kube_context;
   std::string helm;
+  std::string ns;
+  bool takes_namespace = false; // Whether the command has -n.
+  bool all_namespaces = false;
+  bool all_contexts = false;
+  bool stuck = false;
 
   std::string timeout;
   std::string request_timeout;

@@ -51,6 +51,7 @@ struct Subcommand {
 };
 
 // Each is defined in the file of its name.
+Subcommand list_command();
 Subcommand status_command();
 Subcommand plan_command();
 Subcommand apply_command();
@@ -74,7 +75,7 @@ struct CommandGroup {
 inline std::vector<CommandGroup> command_groups() {
   return {
       {"Everyday commands",
-       {status_command(), apply_command(), repair_command(), doctor_command()}},
+       {list_command(), status_command(), apply_command(), repair_command(), doctor_command()}},
       {"More commands",
        {plan_command(), undo_command(), explain_command(), hook_command(), completion_command()}},
       {"Chart utilities",

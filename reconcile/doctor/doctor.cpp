@@ -74,30 +74,20 @@ class Examination {
       report_ = find_targets();
       return report_ ? SkipReason() : "none were given, and the cluster names none";
     });
-    attempt("upgrade", [this] { return look_at_upgrade(); });
-    SnapshotReader parts(reader_, "", snapshot_);
-    for (const auto& part : {std::pair{"nodes", &SnapshotReader::read_nodes},
-                             {"pods", &SnapshotReader::read_pods},
-                             {"workloads", &SnapshotReader::read_workloads},
-                             {"claims", &SnapshotReader::read_claims},
-                             {"volumes", &SnapshotReader::read_volumes},
-                             {"events", &SnapshotReader::read_warnings}}) {
-      attempt(part.first, [&]() -> SkipReason {
-        (parts.*part.second)();
-        return {};
-      });
-    }
+    attempt_on_cluster("upgrade", [this] { return look_at_upgrade(); });
+    read_snapshot();
+
     // From here on, what may be the cause of another finding comes before it.
-    attempt("upgrade-path", [this] { return look_at_upgrade_path(); });
+    attempt_on_cluster("upgrade-path", [this] { return look_at_upgrade_path(); });
     for (const auto& [name, node] : snapshot_.unready_nodes) add(diagnose_node(node, snapshot_));
     add(check_pods(snapshot_));
     add(check_storage(snapshot_));
-    attempt("webhooks", [this] { return look_at_webhooks(); });
-    attempt("api-services", [this] { return look_at_api_services(); });
+    attempt_on_cluster("webhooks", [this] { return look_at_webhooks(); });
+    attempt_on_cluster("api-services", [this] { return look_at_api_services(); });
     attempt("namespaces", [this] { return look_at_namespaces(); });
     add(check_refused_pods(snapshot_));
     attempt("jobs", [this] { return look_at_jobs(); });
-    attempt("rancher-index", [this] { return look_at_index(); });
+    attempt_on_cluster("rancher-index", [this] { return look_at_index(); });
     attempt("api-versions", [this]() -> SkipReason {
       has_discovery_ = !reader_.resources_in("v1").empty();
       return {};
@@ -105,8 +95,8 @@ class Examination {
     attempt("releases", [this] { return look_at_releases(); });
     if (report_) add_untold(report_->survey.findings);
     look_at_fleet();
-    attempt("drains", [this] { return look_at_drains(); });
-    attempt("logs", [&] { return look_at_logs(explain); });
+    attempt_on_cluster("drains", [this] { return look_at_drains(); });
+    attempt_on_cluster("logs", [&] { return look_at_logs(explain); });
     add(describe_upgrade_phase(snapshot_));
     if (const auto& upgrade = snapshot_.upgrade; upgrade && !upgrade->is_running)
       add(failed_upgrade(upgrade->name, upgrade->failures));
@@ -134,6 +124,29 @@ class Examination {
            .evidence = forbidden ? "" : error.what(),
            .fix = error.remedy()});
     }
+  }
+
+  // For a check that no one namespace can answer.
+  void attempt_on_cluster(const std::string& name, const std::function<SkipReason()>& look) {
+    attempt(name, [&] {
+      return policy_.scope.empty() ? look() : "it is about the whole cluster, not one namespace";
+    });
+  }
+
+  void read_snapshot() {
+    SnapshotReader parts(reader_, policy_.scope, snapshot_);
+    const auto by = [&](void (SnapshotReader::*read)()) {
+      return [&parts, read]() -> SkipReason {
+        (parts.*read)();
+        return {};
+      };
+    };
+    attempt_on_cluster("nodes", by(&SnapshotReader::read_nodes));
+    attempt("pods", by(&SnapshotReader::read_pods));
+    attempt("workloads", by(&SnapshotReader::read_workloads));
+    attempt("claims", by(&SnapshotReader::read_claims));
+    attempt_on_cluster("volumes", by(&SnapshotReader::read_volumes));
+    attempt("events", by(&SnapshotReader::read_warnings));
   }
 
   void add(const Findings& more) { append(findings_, more); }
@@ -229,13 +242,22 @@ class Examination {
   }
 
   SkipReason look_at_namespaces() {
-    reader_.for_each({"v1", "namespaces"}, {},
-                     [&](const Value& ns) { add(diagnose_namespace(ns, snapshot_)); });
+    const Resource namespaces{"v1", "namespaces"};
+    const auto look = [&](const Value& ns) { add(diagnose_namespace(ns, snapshot_)); };
+    if (policy_.scope.empty()) {
+      reader_.for_each(namespaces, {}, look);
+    } else if (const auto ns = reader_.get(namespaces, policy_.scope)) {
+      look(*ns);
+    } else {
+      // A typing error must not end in an all-clear.
+      throw io::Error(io::Fault::usage, "there is no namespace " + policy_.scope,
+                      "Correct the name after -n.");
+    }
     return {};
   }
 
   SkipReason look_at_jobs() {
-    reader_.for_each({"batch/v1", "jobs"}, {}, [&](const Value& job) {
+    reader_.for_each(jobs_in(policy_.scope), {}, [&](const Value& job) {
       add(check_job(job, snapshot_));
       if (const auto id = held_for(job)) add(held_job_finding(*id, path_of(job)));
       note_node_step(job, snapshot_);
@@ -265,7 +287,7 @@ class Examination {
     Attempts attempts;
     std::map<ReleaseId, Findings> found;
     bool knows_all = true;
-    history_.for_each("", [&](const Release& release) {
+    history_.for_each(policy_.scope, [&](const Release& release) {
       knows_all = knows_all && !release.is_from_listing;
       Findings& findings = found[release.id];
       attempts.run([&] { look_at_release(release, controllers, objects, findings); });
@@ -288,8 +310,11 @@ class Examination {
     // Where a target is held up, the survey says more.
     const AssessedRelease* target = target_for(release.id);
     const Condition condition = condition_of(release);
-    if (target == nullptr && condition.is_stuck())
-      add(diagnose_stuck_release(release, controllers.read(release), policy_));
+    if (target == nullptr && condition.is_stuck()) {
+      const Controllers found = controllers.read(release);
+      add(diagnose_stuck_release(release, found, policy_));
+      if (!found.is_complete && !policy_.scope.empty()) add(unknown_controller(Severity::note));
+    }
     if (target == nullptr && condition.state == State::missing) add(describe_kept_history(release));
     if (const Revision* deployed = release.deployed()) {
       if (target == nullptr || target->assessment.state == State::current)
@@ -307,11 +332,13 @@ class Examination {
     const auto unless = [](bool served, const std::string& kind) {
       return served ? SkipReason() : "the cluster has no " + kind;
     };
-    attempt("fleet-agent", [&] { return unless(fleet.look_at_agent(), "Fleet API"); });
-    attempt("fleet-bundles", [&] { return unless(fleet.look_at_bundles(), "Fleet API"); });
-    attempt("managed-charts",
-            [&] { return unless(fleet.look_at_managed_charts(), "ManagedCharts"); });
-    attempt("add-ons", [&] { return unless(fleet.look_at_addons(), "Harvester add-ons"); });
+    attempt_on_cluster("fleet-agent", [&] { return unless(fleet.look_at_agent(), "Fleet API"); });
+    attempt_on_cluster("fleet-bundles",
+                       [&] { return unless(fleet.look_at_bundles(), "Fleet API"); });
+    attempt_on_cluster("managed-charts",
+                       [&] { return unless(fleet.look_at_managed_charts(), "ManagedCharts"); });
+    attempt_on_cluster("add-ons",
+                       [&] { return unless(fleet.look_at_addons(), "Harvester add-ons"); });
   }
 
   SkipReason look_at_drains() {

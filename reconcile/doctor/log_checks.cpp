@@ -59,7 +59,8 @@ std::vector<SuspectLog> logs_of_upgrade(ClusterReader& reader, History& history,
 
 std::vector<SuspectLog> logs_of_failed_operations(ClusterReader& reader, History& history) {
   std::map<ReleaseId, RancherOperation> last;
-  for (const auto& operation : read_rancher_operations(reader)) last[operation.release] = operation;
+  for (const auto& operation : read_all_rancher_operations(reader))
+    last[operation.release] = operation;
   std::vector<SuspectLog> logs;
   for (const auto& [id, operation] : last) {
     if (operation.has_failed && std::ranges::count(logs, operation.pod, &SuspectLog::pod) == 0 &&

@@ -12,8 +12,8 @@ namespace reconcile {
 Findings find_other_stuck_releases(History& history, ControllerReader& controllers,
                                    const std::vector<ReleaseId>& targets, const Policy& policy) {
   std::vector<ReleaseId> suspects;
-  for (const auto& [id, revisions] :
-       history.summarise("", "status in (pending-install,pending-upgrade,pending-rollback)")) {
+  for (const auto& [id, revisions] : history.summarise(
+           policy.scope, "status in (pending-install,pending-upgrade,pending-rollback)")) {
     if (is_release_name(id.name) && std::ranges::count(targets, id) == 0) suspects.push_back(id);
   }
   Findings findings;
@@ -26,11 +26,11 @@ Findings find_other_stuck_releases(History& history, ControllerReader& controlle
 }
 
 Findings find_system_charts_behind(History& history, const RancherView& rancher,
-                                   const std::vector<ReleaseId>& targets) {
+                                   const std::vector<ReleaseId>& targets, const Policy& policy) {
   if (!rancher.is_at_targets_version()) return {};
   std::vector<ReleaseId> others;
   for (const auto& [id, pin] : rancher.settings.pins) {
-    if (std::ranges::count(targets, id) == 0) others.push_back(id);
+    if (policy.covers(id) && std::ranges::count(targets, id) == 0) others.push_back(id);
   }
   Findings findings;
   for (const auto& release : history.read(others)) {

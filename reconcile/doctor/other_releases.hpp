@@ -17,6 +17,6 @@ Findings find_other_stuck_releases(History& history, ControllerReader& controlle
 
 // `system-chart-behind`, for each installed one that is no target.
 Findings find_system_charts_behind(History& history, const RancherView& rancher,
-                                   const std::vector<ReleaseId>& targets);
+                                   const std::vector<ReleaseId>& targets, const Policy& policy);
 
 } // namespace reconcile

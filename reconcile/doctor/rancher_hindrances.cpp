@@ -80,7 +80,7 @@ std::map<ReleaseId, Findings> find_hindrances(ClusterReader& reader, const Ranch
   std::map<ReleaseId, Findings> hindrances;
   if (wanted.empty()) return hindrances;
 
-  const auto operations = read_rancher_operations(reader);
+  const auto operations = read_all_rancher_operations(reader);
   const auto index = read_ranchers_index(reader, charts);
   Findings of_all = check_rancher_runs(reader);
   // Rancher has one worker, which tries a missing chart again and again.

@@ -14,7 +14,13 @@ namespace reconcile {
 namespace {
 
 std::optional<io::Value> read_deployment(ClusterReader& reader) {
-  return reader.get({"apps/v1", "deployments", std::string(rancher::system_namespace)}, "rancher");
+  try {
+    return reader.get({"apps/v1", "deployments", std::string(rancher::system_namespace)},
+                      "rancher");
+  } catch (const Forbidden&) {
+    if (rancher::may_be_installed(reader)) throw;
+    return std::nullopt;
+  }
 }
 
 } // namespace

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <span>
 
+#include "reconcile/doctor/checks/releases.hpp"
 #include "reconcile/doctor/other_releases.hpp"
 #include "reconcile/doctor/rancher_hindrances.hpp"
 #include "reconcile/gather/gather.hpp"
+#include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/undo.hpp"
 #include "reconcile/rancher/settings.hpp"
@@ -43,8 +45,16 @@ Controllers controllers_of(const Target& target, const Release& release, Control
              : reader.read(release);
 }
 
+// One namespace's account cannot see the controllers, which run elsewhere.
+void note_unknown_writer(const Release& release, const Controllers& controllers,
+                         const Policy& policy, Findings& findings) {
+  if (!controllers.is_complete && !policy.scope.empty() && condition_of(release).is_stuck())
+    append(findings, with_subject(release.id.text(), {unknown_controller(Severity::warning)}));
+}
+
 void look_at_rancher(const TargetSet& targets, ClusterReader& reader, Storage storage,
-                     Assessed& assessed) {
+                     const Policy& policy, Assessed& assessed) {
+  if (rancher::is_out_of_scope(policy.scope)) return;
   if_permitted("Rancher's settings", assessed.findings, [&] {
     assessed.rancher.settings =
         rancher::settings_in(targets.ranchers_settings ? *targets.ranchers_settings
@@ -55,7 +65,7 @@ void look_at_rancher(const TargetSet& targets, ClusterReader& reader, Storage st
   History history(reader, storage);
   if_permitted("Rancher's other system charts", assessed.findings, [&] {
     rancher::pin_upgrade_controller(reader, assessed.rancher.settings);
-    append(assessed.findings, find_system_charts_behind(history, assessed.rancher, named));
+    append(assessed.findings, find_system_charts_behind(history, assessed.rancher, named, policy));
   });
 }
 
@@ -64,9 +74,10 @@ Findings look_at_other_releases(const TargetSet& targets, ClusterReader& reader,
   Findings findings;
   History history(reader, storage);
   ControllerReader controllers(reader);
-  if_permitted("pending releases in other namespaces", findings, [&] {
-    findings = find_other_stuck_releases(history, controllers, ids_of(targets), policy);
-  });
+  if_permitted(
+      policy.scope.empty() ? "pending releases in other namespaces" : "other pending releases",
+      findings,
+      [&] { findings = find_other_stuck_releases(history, controllers, ids_of(targets), policy); });
   return findings;
 }
 
@@ -78,7 +89,7 @@ Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History
   Findings of_others;
   read_side_by_side(reader, 3, [&](ClusterReader& own, std::size_t part) {
     if (part == 0) releases = history.read(ids_of(targets));
-    if (part == 1) look_at_rancher(targets, own, history.storage(), assessed);
+    if (part == 1) look_at_rancher(targets, own, history.storage(), policy, assessed);
     if (part == 2) of_others = look_at_other_releases(targets, own, history.storage(), policy);
   });
   append(assessed.findings, of_others);
@@ -88,6 +99,7 @@ Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History
     const Target& target = targets.targets[i];
     if (is_left_out(target, releases[i])) continue;
     const Controllers found = controllers_of(target, releases[i], controllers, policy);
+    note_unknown_writer(releases[i], found, policy, assessed.findings);
     assessed.releases.push_back(assess(Upgrade{target}, std::move(releases[i]), found, policy));
   }
   return assessed;
@@ -135,14 +147,16 @@ void assess_undoing(const ReleaseId& id, const Mark& mark, const Services& servi
     skipped.push_back(std::move(*reason));
   } else if (previous) {
     const Controllers controllers = ControllerReader(services.cluster.api).read(release);
+    note_unknown_writer(release, controllers, services.policy, skipped);
     releases.push_back({assess(Undo{*previous}, std::move(release), controllers, services.policy)});
   }
 }
 
-bool are_all_current(const std::vector<Target>& targets, History& history) {
+bool are_all_current(const std::vector<Target>& targets, const Services& services) {
   try {
     return std::ranges::all_of(targets, [&](const Target& target) {
-      return classify(target, history.read(target.id)).state == State::current;
+      return services.policy.covers(target.id) &&
+             classify(target, services.cluster.history.read(target.id)).state == State::current;
     });
   } catch (const io::Error& error) {
     if (error.fault() != io::Fault::access) throw;
@@ -150,14 +164,17 @@ bool are_all_current(const std::vector<Target>& targets, History& history) {
   }
 }
 
-void keep_only(LastRun& last, const io::Strings& only) {
-  if (only.empty()) return;
-  std::vector<ReleaseId> changed(last.only_repaired.begin(), last.only_repaired.end());
-  for (const auto& upgrade : last.upgrades) changed.push_back(upgrade.id);
-  const std::set<ReleaseId> chosen = choose_releases(changed, only, "the releases of the last run");
-  std::erase_if(last.upgrades,
-                [&](const MarkedRelease& each) { return !chosen.contains(each.id); });
-  std::erase_if(last.only_repaired, [&](const ReleaseId& id) { return !chosen.contains(id); });
+// Only of the releases that `undo` is asked about, so that a later run on others hides nothing.
+History::Summaries read_marked(const io::Strings& only, const Services& services) {
+  History::Summaries marked =
+      services.cluster.history.summarise(services.policy.scope, std::string(Mark::format_label));
+  if (only.empty()) return marked;
+  std::vector<ReleaseId> ids;
+  for (const auto& [id, revisions] : marked) ids.push_back(id);
+  const std::set<ReleaseId> chosen =
+      choose_releases(ids, only, "the releases that a run has changed");
+  std::erase_if(marked, [&](const auto& entry) { return !chosen.contains(entry.first); });
+  return marked;
 }
 
 } // namespace
@@ -191,9 +208,8 @@ Prepared prepare_upgrade(const TargetSet& targets, const Services& services, Upg
     services.helm();
   }
   Prepared prepared{.charts = gather_charts(releases, services.fetch), .origin = targets.origin};
-  prepared.mark = Mark::of_new_run(targets.fingerprint,
-                                   !prepared.charts.empty() &&
-                                       are_all_current(targets.left_out, services.cluster.history));
+  prepared.mark = Mark::of_new_run(
+      targets.fingerprint, !prepared.charts.empty() && are_all_current(targets.left_out, services));
   prepared.plan = plan_with(std::move(releases), prepared.charts, rancher, services);
   append(prepared.plan.findings, findings);
   return prepared;
@@ -219,9 +235,7 @@ Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Releas
 }
 
 Prepared prepare_undo(const io::Strings& only, const Services& services) {
-  History& history = services.cluster.history;
-  LastRun last = last_run(history.summarise("", std::string(Mark::format_label)));
-  keep_only(last, only);
+  const LastRun last = last_run(read_marked(only, services));
   std::vector<ReleaseFacts> releases;
   Findings skipped;
   for (const auto& upgrade : last.upgrades)

@@ -6,11 +6,13 @@
 #include <variant>
 
 #include "chartcache/base/unicode.hpp"
+#include "reconcile/doctor/checks/releases.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/repair.hpp"
 #include "reconcile/rancher/helm_controller.hpp"
+#include "reconcile/targets/namespaces.hpp"
 
 namespace reconcile {
 namespace {
@@ -21,12 +23,13 @@ using io::Fault;
 std::optional<ReleaseId> find_release(const std::string& operand, const Services& services) {
   const io::Strings parts = io::split(operand, '/');
   const std::string& name = parts.back();
-  const std::string ns = parts.size() == 2 ? parts.front() : "";
+  const std::string ns = parts.size() == 2 ? parts.front() : services.policy.scope;
   if (parts.size() > 2 || !is_release_name(name) || (parts.size() == 2 && !is_namespace_name(ns))) {
     throw Error(Fault::usage,
                 fmt::format("\"{}\" is not a release's name", io::printable_line(operand)),
                 "The form is [NAMESPACE/]RELEASE.");
   }
+  require_in_scope(operand, services.policy.scope);
   const auto found = services.cluster.history.summarise(ns, "name=" + name);
   if (found.size() == 1) return found.begin()->first;
   if (found.empty()) return std::nullopt;
@@ -62,9 +65,13 @@ std::set<ReleaseId> find_named(const io::Strings& operands, std::optional<Strate
     } else if (ends_the_history(strategy)) {
       findings.push_back({"release-missing", Severity::note, operand, "There is no such release."});
     } else {
+      const std::string& scope = services.policy.scope;
       const Fix advice{"Check the cluster and HELM_DRIVER, and see which releases there are:",
-                       helm_command({"list", "-A", "--deployed", "--failed", "--pending"})};
-      throw Error(Fault::not_found, "there is no release " + operand,
+                       helm_command({"list", scope.empty() ? "-A" : "--namespace=" + scope,
+                                     "--deployed", "--failed", "--pending"})};
+      throw Error(Fault::not_found,
+                  "there is no release " + operand +
+                      (scope.empty() ? "" : " in namespace " + scope),
                   advice.text(services.write_command));
     }
   }
@@ -75,7 +82,7 @@ std::set<ReleaseId> find_named(const io::Strings& operands, std::optional<Strate
 std::set<ReleaseId> find_interrupted(const Services& services, Findings& findings) {
   std::set<ReleaseId> ids;
   ControllerReader controllers(services.cluster.api);
-  services.cluster.history.for_each("", [&](const Release& release) {
+  services.cluster.history.for_each(services.policy.scope, [&](const Release& release) {
     const Condition condition = condition_of(release);
     if (condition.blocks_upgrade && !condition.by_default) {
       findings.push_back(
@@ -86,7 +93,9 @@ std::set<ReleaseId> find_interrupted(const Services& services, Findings& finding
   });
   Findings not_ours_to_see;
   if_permitted("held Jobs", not_ours_to_see, [&] {
-    for (const auto& id : releases_with_held_jobs(services.cluster.api)) ids.insert(id);
+    for (const auto& id : releases_with_held_jobs(services.cluster.api)) {
+      if (services.policy.covers(id)) ids.insert(id);
+    }
   });
   for (auto& finding : findings)
     finding.severity = ids.empty() ? Severity::blocker : Severity::warning;
@@ -116,12 +125,7 @@ struct Candidate {
     ReleaseFacts facts{reconcile::assess(choose_repair(asked, release, controllers.owner, policy),
                                          release, controllers, policy),
                        "repair"};
-    if (!controllers.is_complete) {
-      facts.findings.push_back({.id = "check-not-run",
-                                .severity = Severity::warning,
-                                .message = "Not checked, for lack of permission: which controller "
-                                           "manages this release, and whether it is at work."});
-    }
+    if (!controllers.is_complete) facts.findings.push_back(unknown_controller(Severity::warning));
     return facts;
   }
 
@@ -146,12 +150,17 @@ std::vector<Candidate> read_candidates(const std::set<ReleaseId>& ids, const Ser
 }
 
 // And stays so, since it is not among those to be repaired.
-bool is_fleet_stuck(const std::vector<Candidate>& candidates, History& history) {
+bool is_fleet_stuck(const std::vector<Candidate>& candidates, const Services& services) {
   const ReleaseId fleet = rancher::chart_named("fleet")->id();
   const auto is_fleet = [&](const Candidate& each) { return each.release.id == fleet; };
-  if (std::ranges::any_of(candidates, is_fleet)) return false;
-  const auto revisions = history.summarise(fleet.ns, "name=" + fleet.name)[fleet];
-  return !revisions.empty() && is_pending(revisions.back().status);
+  if (!services.policy.covers(fleet) || std::ranges::any_of(candidates, is_fleet)) return false;
+  try {
+    const auto revisions =
+        services.cluster.history.summarise(fleet.ns, "name=" + fleet.name)[fleet];
+    return !revisions.empty() && is_pending(revisions.back().status);
+  } catch (const Forbidden&) {
+    return false;
+  }
 }
 
 // Returns a warning for each that it takes out. It takes none if that would leave none.
@@ -253,7 +262,7 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
   std::vector<ReleaseFacts> releases;
   for (auto& candidate : candidates) {
     if (candidate.controllers.owner.kind == Owner::Kind::fleet)
-      candidate.repair.fleet_is_stuck = is_fleet_stuck(candidates, services.cluster.history);
+      candidate.repair.fleet_is_stuck = is_fleet_stuck(candidates, services);
     releases.push_back(candidate.assess(candidate.repair.strategy, services.policy));
   }
 

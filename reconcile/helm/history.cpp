@@ -63,6 +63,13 @@ void find_open_copies(Release& release, const std::vector<Revision>& summaries) 
   }
 }
 
+std::string way_to_records(const std::string& ns) {
+  if (ns.empty()) return "To work in one namespace, add -n NAMESPACE.";
+  return fmt::format("Use an account that has this right, such as one with the role `edit` in {}. "
+                     "Or choose another namespace with -n.",
+                     ns);
+}
+
 } // namespace
 
 std::vector<Release> History::read(const std::vector<ReleaseId>& ids) {
@@ -116,11 +123,15 @@ History::Summaries History::summarise(const std::string& ns, const std::string& 
   Summaries summaries;
   const Selection selection{.labels = "owner=helm" + (selector.empty() ? "" : "," + selector),
                             .metadata_only = true};
-  reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& object) {
-    Revision revision = summarise_record(object);
-    if (const auto id = release_of(object, revision.number))
-      summaries[*id].push_back(std::move(revision));
-  });
+  try {
+    reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& object) {
+      Revision revision = summarise_record(object);
+      if (const auto id = release_of(object, revision.number))
+        summaries[*id].push_back(std::move(revision));
+    });
+  } catch (const Forbidden& error) {
+    throw Forbidden(error.what(), way_to_records(ns));
+  }
   // The API sorts by name, which puts v10 before v2.
   for (auto& [id, revisions] : summaries) std::ranges::sort(revisions, {}, &Revision::number);
   return summaries;

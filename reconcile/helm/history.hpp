@@ -28,6 +28,9 @@ class History {
   // The records that match a label selector, in one namespace or, for an empty one, in all.
   Summaries summarise(const std::string& ns, const std::string& selector);
 
+  // Throws Forbidden unless we may list the records there.
+  void require_access(const std::string& ns) { summarise(ns, "!name"); }
+
   // Every release of one namespace or, for an empty one, of all. They come in no order.
   void for_each(const std::string& ns, const std::function<void(Release)>& visit);
 

@@ -6,6 +6,7 @@
 #include "reconcile/doctor/rancher_rollout.hpp"
 #include "reconcile/hook/decision.hpp"
 #include "reconcile/hook/harvester_rollback.hpp"
+#include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
 namespace {
@@ -73,12 +74,14 @@ class HookRun {
     result_.states = survey.summaries();
     result_.outcome.findings = survey.findings;
 
+    const bool without_rancher = rancher::is_out_of_scope(services_.policy.scope);
     const std::string unready =
-        services_.policy.ignore_rancher
+        services_.policy.ignore_rancher || without_rancher
             ? ""
             : why_rancher_is_unready(services_.cluster.api, targets_.rancher_version);
     if (!unready.empty()) since_rollout_ = since_rollback_due_ = {};
-    HookDecision decision = decide(survey, since_rollout_.elapsed() >= times_.grace, acted_on_);
+    HookDecision decision =
+        decide(survey, without_rancher || since_rollout_.elapsed() >= times_.grace, acted_on_);
     // While Rancher rolls out, its settings may still be the old one's.
     if (decision.passes && (unready.empty() || !targets_.ranchers_settings)) {
       if (unready.empty()) restore_after_killed_run();

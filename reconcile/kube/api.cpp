@@ -17,7 +17,16 @@ std::optional<io::Value> Api::find(const std::string& path) {
 }
 
 std::optional<io::Value> Api::get(const Resource& resource, const std::string& name) {
-  return find(resource.path(name));
+  Reply reply = send("GET", resource.path(name), {});
+  if (means_absent(reply.status, resource)) return std::nullopt;
+  require(reply);
+  return std::move(reply.body);
+}
+
+// The server checks permissions first, so it also forbids what it does not have.
+bool Api::means_absent(long status, const Resource& resource) {
+  return status == 404 || (status == 403 && resource.api_version != "v1" &&
+                           send("GET", Resource{resource.api_version}.path(), {}).is_absent());
 }
 
 std::vector<io::Value> Api::resources_in(const std::string& api_version) {
@@ -64,9 +73,8 @@ void Api::require(const Reply& reply) const {
                 "They may have expired: log in again, or use another kubeconfig.");
   }
   if (reply.status == 403) {
-    throw Error(Fault::access,
-                fmt::format("no permission on {} (HTTP 403): {}", cluster, reply.message()),
-                "Use an account that has this right, such as the node's own kubeconfig.");
+    throw Forbidden(fmt::format("no permission on {} (HTTP 403): {}", cluster, reply.message()),
+                    "Use an account that has this right, such as the node's own kubeconfig.");
   }
   if (reply.status == 429) {
     throw Error(Fault::connection, cluster + " is overloaded and keeps saying so (HTTP 429)",

@@ -55,6 +55,8 @@ class Api : public ClusterReader {
 
  protected:
   std::optional<io::Value> find(const std::string& path);
+  // Whether this answer to a read of `resource` says that there is nothing to read.
+  bool means_absent(long status, const Resource& resource);
 };
 
 } // namespace reconcile

@@ -43,9 +43,8 @@ io::Strings named_files(const ConnectionOptions& options) {
   return files;
 }
 
-std::optional<Connection> from_files(const io::Strings& files, const std::string& context) {
+Kubeconfig read_kubeconfig(const io::Strings& files) {
   Kubeconfig merged;
-  Connection connection;
   for (const auto& file : files) {
     const io::Path path = std::filesystem::absolute(file);
     const std::string text = io::during("kubeconfig", [&] { return io::read_text(path); });
@@ -53,12 +52,19 @@ std::optional<Connection> from_files(const io::Strings& files, const std::string
         "kubeconfig " + file,
         [&] { merged.merge(io::parse_yaml(io::clean_pasted_text(text)), path.parent_path()); },
         "Fix the file, or give another with --kubeconfig.");
-    connection.files.push_back(path);
   }
+  return merged;
+}
+
+std::optional<Connection> from_files(const io::Strings& files, const std::string& context) {
+  const Kubeconfig merged = read_kubeconfig(files);
   if (merged.is_empty()) return std::nullopt;
   auto choice =
       io::during("kubeconfig " + io::join(files, ":"), [&] { return merged.choose(context); });
+  Connection connection;
+  for (const auto& file : files) connection.files.push_back(std::filesystem::absolute(file));
   connection.context = std::move(choice.context);
+  connection.ns = std::move(choice.ns);
   connection.cluster = std::move(choice.cluster);
   connection.user = std::move(choice.user);
   return connection;
@@ -75,6 +81,14 @@ std::optional<Connection> from_service_account(const ConnectionOptions& options)
   return Connection{.cluster =
                         Value::map({{"server", server}, {"certificate-authority", authority}}),
                     .user = Value::map({{"tokenFile", token.string()}})};
+}
+
+// As client-go finds it. Empty outside a pod.
+std::string namespace_of_pod(const ConnectionOptions& options) {
+  if (!from_service_account(options)) return {};
+  if (std::string ns = options.environment.get("POD_NAMESPACE"); !ns.empty()) return ns;
+  const io::Path file = options.service_account / "namespace";
+  return io::is_file(file) ? std::string(io::trim(io::read_text(file))) : "";
 }
 
 Connection first_found(const ConnectionOptions& options, const std::string& context) {
@@ -147,7 +161,26 @@ Connection find_connection(const ConnectionOptions& options) {
   connection.overrides =
       apply_helm_variables(options.environment, connection.cluster, connection.user);
   connection.server = server_of(connection);
+  if (connection.ns.empty()) connection.ns = namespace_of_pod(options);
   return connection;
+}
+
+io::Strings find_contexts(const ConnectionOptions& options) {
+  Value cluster;
+  Value user;
+  io::Strings overrides = apply_helm_variables(options.environment, cluster, user);
+  if (!options.environment.get("HELM_KUBECONTEXT").empty())
+    overrides.emplace_back("HELM_KUBECONTEXT");
+  if (!overrides.empty()) {
+    throw Error(Fault::usage,
+                io::join(overrides, " and ") + " cannot be used for all contexts at once",
+                "Unset it, or leave out Helm's flag of the same name.");
+  }
+  io::Strings files = named_files(options);
+  if (files.empty() && may_exist(options.rke2_kubeconfig)) files = {options.rke2_kubeconfig};
+  io::Strings names = read_kubeconfig(files).context_names();
+  if (!names.empty()) return names;
+  throw Error(Fault::input, "there is no kubeconfig with a context", "Give one with --kubeconfig.");
 }
 
 } // namespace reconcile

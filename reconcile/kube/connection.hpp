@@ -17,6 +17,7 @@ struct Connection {
   io::Value user;
 
   std::string context;   // Empty for the pod's service account.
+  std::string ns;        // The context's or else the pod's namespace; empty where neither is set.
   io::Strings files;     // The kubeconfig files that were read.
   io::Strings overrides; // The HELM_KUBE* variables that changed what those say.
 
@@ -37,5 +38,9 @@ struct ConnectionOptions {
 // Takes the first of: --kubeconfig, KUBECONFIG, ~/.kube/config, the pod's service account, and
 // RKE2's file.
 Connection find_connection(const ConnectionOptions& options);
+
+// The names of all contexts in those same files. HELM_KUBE* variables are refused, since they would
+// send one cluster's credentials to all.
+io::Strings find_contexts(const ConnectionOptions& options);
 
 } // namespace reconcile

@@ -75,7 +75,7 @@ bool HttpApi::for_each(const Resource& resource, const Selection& selection, con
       continue;
     }
     // Every cluster has the core group.
-    if (response.status == 404 && resource.api_version != "v1") return false;
+    if (resource.api_version != "v1" && means_absent(response.status, resource)) return false;
     if (response.status == 404) throw not_an_api_server(connection_);
     const Reply reply = reply_of(response, visit_once);
     require(reply);

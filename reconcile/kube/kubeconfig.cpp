@@ -72,13 +72,20 @@ bool Kubeconfig::is_empty() const {
   return clusters_.members().empty() && contexts_.members().empty();
 }
 
+io::Strings Kubeconfig::context_names() const {
+  std::set<std::string> names;
+  for (const auto& member : contexts_.members()) names.insert(member.key);
+  return {names.begin(), names.end()};
+}
+
 Kubeconfig::Choice Kubeconfig::choose(const std::string& context) const {
   const std::string& name = context.empty() ? current_context_ : context;
   const Value& chosen = named(contexts_, name, "context");
   const std::string& user = chosen["user"].text();
   return {.context = name,
           .cluster = named(clusters_, chosen["cluster"].text(), "cluster"),
-          .user = user.empty() ? Value::map() : named(users_, user, "user")};
+          .user = user.empty() ? Value::map() : named(users_, user, "user"),
+          .ns = chosen["namespace"].text()};
 }
 
 } // namespace reconcile

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "chartcache/base/file.hpp"
+#include "chartcache/base/text.hpp"
 #include "chartcache/base/value.hpp"
 
 namespace reconcile {
@@ -16,12 +17,14 @@ class Kubeconfig {
     std::string context;
     io::Value cluster; // With every path made absolute.
     io::Value user;
+    std::string ns;
   };
 
   // `folder` is what the file's relative paths start from.
   void merge(const io::Value& file, const io::Path& folder);
 
   bool is_empty() const;
+  io::Strings context_names() const;
 
   // The named context, or the current one for an empty name.
   Choice choose(const std::string& context) const;

@@ -30,6 +30,13 @@ struct Selection {
   int page_size = 500;
 };
 
+// The server knows who we are, and refuses (HTTP 403).
+class Forbidden : public io::Error {
+ public:
+  Forbidden(const std::string& message, const std::string& remedy)
+      : Error(io::Fault::access, message, remedy) {}
+};
+
 // All that can be read of a cluster, from one thread. "Absent" is a value. "Forbidden" never is: it
 // is an Error with Fault::access.
 class ClusterReader {

@@ -41,12 +41,13 @@ struct HarvesterRelease {
 
 struct TargetSet {
   std::vector<Target> targets;  // In the order of upgrade.
-  std::vector<Target> left_out; // By --only.
+  std::vector<Target> left_out; // By --only or -n.
   // Rancher's other system charts, where the targets' source names them too.
   std::optional<std::vector<Target>> other_system_charts;
   std::string origin;          // Where they came from, for the user.
   std::string rancher_version; // The Rancher that they belong to, if their file names one.
   std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
+  bool is_discovered = false;  // The cluster named them, and not the user.
   std::optional<HarvesterRelease> harvester;
   std::optional<io::Value> ranchers_settings; // As they were read, if the targets came from them.
   Findings findings;                          // Met while finding them.

@@ -7,11 +7,13 @@
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/time.hpp"
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/release.hpp"
 
 namespace reconcile {
 
 // What the user has allowed and asked for.
 struct Policy {
+  std::string scope; // The namespace of all releases that may be read or changed; empty for all.
   io::Duration timeout = std::chrono::minutes(5);
   io::Duration request_timeout = std::chrono::seconds(30);
   std::optional<io::Duration> stale_after; // Else it follows the timeout of the writer.
@@ -27,6 +29,8 @@ struct Policy {
   bool rollback_on_failure = false;
   bool with_diff = false;
   bool skip_hooks = false;
+
+  bool covers(const ReleaseId& id) const { return scope.empty() || id.ns == scope; }
 };
 
 } // namespace reconcile

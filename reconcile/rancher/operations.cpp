@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "chartcache/chart/version.hpp"
+#include "reconcile/rancher/settings.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
@@ -63,17 +64,14 @@ std::vector<HelmCommand> commands_in(const io::Value& operation) {
 
 Resource all_operations() { return {"catalog.cattle.io/v1", "operations"}; }
 
-} // namespace
-
-std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader) {
-  std::vector<RancherOperation> operations;
+// `operations` keeps what was read before a failure.
+void collect_operations(ClusterReader& reader, std::vector<RancherOperation>& operations) {
   reader.for_each({"v1", "pods", std::string(rancher::system_namespace)}, {},
                   [&](const io::Value& pod) {
                     if (pod["metadata"]["name"].text().starts_with("helm-operation-"))
                       operations.push_back(operation_in(pod));
                   });
-  if (operations.empty()) return operations;
-
+  if (operations.empty()) return;
   reader.for_each(all_operations(), {}, [&](const io::Value& object) {
     const auto found =
         std::ranges::find(operations, object["status"]["podName"].text(), &RancherOperation::pod);
@@ -87,6 +85,27 @@ std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader) {
     }
   });
   std::ranges::stable_sort(operations, {}, &RancherOperation::began);
+}
+
+} // namespace
+
+std::vector<RancherOperation> read_all_rancher_operations(ClusterReader& reader) {
+  std::vector<RancherOperation> operations;
+  try {
+    collect_operations(reader, operations);
+  } catch (const Forbidden&) {
+    if (rancher::may_be_installed(reader)) throw;
+  }
+  return operations;
+}
+
+std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader) {
+  std::vector<RancherOperation> operations;
+  try {
+    collect_operations(reader, operations);
+  } catch (const Forbidden&) {
+    return operations; // A pod whose Operation we may not read can be about any release.
+  }
   return operations;
 }
 

@@ -26,7 +26,10 @@ struct RancherOperation {
   }
 };
 
-// The oldest first.
+// The oldest first. Throws if that is forbidden on a cluster that has Rancher.
+std::vector<RancherOperation> read_all_rancher_operations(ClusterReader& reader);
+
+// Those of them that we may see.
 std::vector<RancherOperation> read_rancher_operations(ClusterReader& reader);
 
 // Of the Operation that made the newest revision, also where its pod is gone.

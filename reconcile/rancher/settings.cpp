@@ -50,6 +50,16 @@ Settings settings_in(const Value& settings) {
   return found;
 }
 
+bool may_be_installed(ClusterReader& reader) {
+  try {
+    return !reader.versions_of("management.cattle.io").empty() ||
+           !reader.versions_of("catalog.cattle.io").empty();
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access) throw;
+    return true;
+  }
+}
+
 bool is_downstream(ClusterReader& reader) {
   const Resource deployments{"apps/v1", "deployments", std::string(system_namespace)};
   try {

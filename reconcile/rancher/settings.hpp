@@ -36,6 +36,9 @@ inline Settings read_settings(ClusterReader& reader) {
   return settings_in(read_setting_objects(reader));
 }
 
+// False only if the cluster does not serve Rancher's APIs. Every account may ask that.
+bool may_be_installed(ClusterReader& reader);
+
 // Whether Rancher's agent runs here, and Rancher itself does not. The agent writes all of Rancher's
 // settings, but installs only the webhook and the upgrade controller.
 bool is_downstream(ClusterReader& reader);

@@ -72,6 +72,11 @@ inline const SystemChart* chart_of(const ReleaseId& id) {
   return chart != nullptr && chart->ns == id.ns ? chart : nullptr;
 }
 
+// Whether a run that is limited to this namespace can meet none of these charts.
+inline bool is_out_of_scope(std::string_view scope) {
+  return !scope.empty() && std::ranges::count(system_charts, scope, &SystemChart::ns) == 0;
+}
+
 inline bool manages(const ReleaseId& id) { return chart_of(id) != nullptr; }
 inline bool is_awaited(const ReleaseId& id) { return manages(id) && chart_of(id)->is_awaited; }
 inline bool is_webhook(const ReleaseId& id) { return manages(id) && chart_of(id)->is_webhook; }

@@ -5,22 +5,6 @@ namespace {
 
 using io::Value;
 
-Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
-
-Value state_json(const ReleaseSummary& release) {
-  return Value::map({
-      {"name", release.id.name},
-      {"namespace", release.id.ns},
-      {"state", name_of(release.assessment.state)},
-      {"revision", release.revision},
-      {"deployed", text_or_null(release.deployed)},
-      {"target", release.target},
-      {"policy", release.is_minimum ? "minimum" : "exact"},
-      {"reason", release.assessment.reason},
-      {"owner", text_or_null(std::string(release.owner.kind_name()))},
-  });
-}
-
 Value steps_json(const std::vector<Step>& steps) {
   Value list = Value::list();
   for (const auto& step : steps) {
@@ -42,6 +26,22 @@ Value changes_json(const Changes& changes) {
 }
 
 } // namespace
+
+Value text_or_null(const std::string& text) { return text.empty() ? Value() : Value(text); }
+
+Value state_json(const ReleaseSummary& release) {
+  return Value::map({
+      {"name", release.id.name},
+      {"namespace", release.id.ns},
+      {"state", name_of(release.assessment.state)},
+      {"revision", release.revision},
+      {"deployed", text_or_null(release.deployed)},
+      {"target", release.target},
+      {"policy", release.is_minimum ? "minimum" : "exact"},
+      {"reason", release.assessment.reason},
+      {"owner", text_or_null(std::string(release.owner.kind_name()))},
+  });
+}
 
 Value states_json(const std::vector<ReleaseSummary>& releases) {
   Value list = Value::list();

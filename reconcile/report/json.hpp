@@ -8,6 +8,9 @@ namespace reconcile {
 
 constexpr int json_format = 1;
 
+io::Value text_or_null(const std::string& text);
+
+io::Value state_json(const ReleaseSummary& release);
 io::Value states_json(const std::vector<ReleaseSummary>& releases);
 // The same, with the steps and their changes.
 io::Value releases_json(const Plan& plan, bool with_diffs);

@@ -105,8 +105,9 @@ TargetSet from_settings(ClusterReader& reader) {
           only_webhook ? rancher::pin_upgrade_controller(reader, settings) : std::nullopt)
     others.push_back(rancher::target_for(*id, *settings.pin_for(*id)));
   if (!set.targets.empty()) return set;
-  throw Error(
-      Fault::usage,
+  if (objects.members().empty() && !rancher::may_be_installed(reader))
+    throw NoTargets("no targets: nothing says which versions are wanted");
+  throw NoTargets(
       "no targets: neither a Harvester upgrade nor Rancher's settings name any on this cluster",
       how_to_give_targets);
 }
@@ -200,11 +201,12 @@ TargetSet discover_targets(Dump& dump) {
   }
 }
 
-TargetSet download_targets(const io::HttpPeer& peer, io::Progress& progress) {
+TargetSet download_targets(const io::HttpPeer& peer, const DefaultNamespace& default_ns,
+                           io::Progress& progress) {
   const std::string text = io::during(
       "--file", [&] { return download(peer, progress); },
       "Check the address, or give a local file.");
-  return parse_targets(text, peer.url.display());
+  return parse_targets(text, peer.url.display(), default_ns);
 }
 
 } // namespace reconcile

@@ -4,8 +4,18 @@
 #include "reconcile/kube/api.hpp"
 #include "reconcile/kube/dump/dump.hpp"
 #include "reconcile/model/target.hpp"
+#include "reconcile/targets/namespaces.hpp"
 
 namespace reconcile {
+
+// The user gave no targets, and the cluster names none.
+class NoTargets : public io::Error {
+ public:
+  explicit NoTargets(const std::string& message,
+                     const std::string& remedy =
+                         "Give a targets file with -f, or versions with --target RELEASE=VERSION.")
+      : Error(io::Fault::usage, message, remedy) {}
+};
 
 enum class IfOutOfReach { use_ranchers_settings, fail };
 
@@ -18,6 +28,7 @@ TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of
 TargetSet discover_targets(Dump& dump);
 
 // A targets file of any kind at `peer.url`.
-TargetSet download_targets(const io::HttpPeer& peer, io::Progress& progress);
+TargetSet download_targets(const io::HttpPeer& peer, const DefaultNamespace& default_ns,
+                           io::Progress& progress);
 
 } // namespace reconcile

@@ -53,15 +53,13 @@ std::string required(const Value& map, const std::string& key) {
   return scalar(map, key);
 }
 
-Target target_in(const Value& entry) {
+Target target_in(const Value& entry, const DefaultNamespace& default_ns) {
   if (!entry.is_map()) throw wrong(entry, "a release needs the keys name and version");
   refuse_unknown_keys(entry, {"name", "namespace", "version", "chart", "appVersion", "sha256",
                               "policy", "ifInstalled"});
   const std::string name = required(entry, "name");
   const std::string version = required(entry, "version");
-  std::string ns = scalar(entry, "namespace");
-  if (const auto* chart = rancher::chart_named(name); chart != nullptr && ns.empty())
-    ns = chart->ns;
+  const std::string ns = entry.has("namespace") ? scalar(entry, "namespace") : default_ns.of(name);
   if (ns.empty()) throw wrong(entry, fmt::format("the release \"{}\" needs a namespace", name));
 
   Target target = io::during(at_line(entry), [&] { return make_target(ns, name, version); });
@@ -85,7 +83,8 @@ Target target_in(const Value& entry) {
   return target;
 }
 
-TargetSet from_targets_file(const Value& file, const std::string& name) {
+TargetSet from_targets_file(const Value& file, const std::string& name,
+                            const DefaultNamespace& default_ns) {
   if (file.has("format") && file["format"].integer() != targets_format) {
     throw wrong(file["format"], fmt::format("this release reads format {} only", targets_format),
                 "Use the helm-reconcile that wrote the file, or a later one.");
@@ -101,7 +100,7 @@ TargetSet from_targets_file(const Value& file, const std::string& name) {
     set.harvester = {scalar(file, "harvester"), scalar(file, "minUpgradableVersion")};
   std::set<ReleaseId> seen;
   for (const auto& entry : file["releases"].items()) {
-    const ReleaseId& id = set.targets.emplace_back(target_in(entry)).id;
+    const ReleaseId& id = set.targets.emplace_back(target_in(entry, default_ns)).id;
     if (!seen.insert(id).second) throw wrong(entry, id.text() + " is listed twice");
   }
   return set;
@@ -161,10 +160,11 @@ TargetSet from_ranchers_build_file(const Value& file, const std::string& name) {
 
 } // namespace
 
-TargetSet parse_targets(std::string_view text, const std::string& name) {
+TargetSet parse_targets(std::string_view text, const std::string& name,
+                        const DefaultNamespace& default_ns) {
   const auto parse = [&] {
     const Value file = io::parse_yaml(io::clean_pasted_text(text));
-    if (file.has("releases")) return from_targets_file(file, name);
+    if (file.has("releases")) return from_targets_file(file, name, default_ns);
     if (file.has("rancherDependencies") || file.has("harvesterChart")) {
       return from_harvester_release(file, name);
     }

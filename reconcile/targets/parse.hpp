@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "reconcile/model/target.hpp"
+#include "reconcile/targets/namespaces.hpp"
 
 namespace reconcile {
 
@@ -11,7 +12,8 @@ constexpr int targets_format = 1;
 
 // A targets file, a harvester-release.yaml or Rancher's build.yaml, told apart by content. `name`
 // is the file's.
-TargetSet parse_targets(std::string_view text, const std::string& name);
+TargetSet parse_targets(std::string_view text, const std::string& name,
+                        const DefaultNamespace& default_ns = {});
 
 // The value of --target: [NAMESPACE/]RELEASE=VERSION. The namespace stays empty if none is given.
 Target parse_target_flag(const std::string& text);

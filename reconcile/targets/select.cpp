@@ -16,24 +16,27 @@ namespace {
 using io::Error;
 using io::Fault;
 
-std::string namespace_for(const std::string& name, const std::vector<Target>& listed) {
+std::string namespace_for(const std::string& name, const std::vector<Target>& listed,
+                          const DefaultNamespace& default_ns) {
+  if (!default_ns.scope.empty()) return default_ns.scope;
   io::Strings candidates;
   for (const auto& target : listed) {
     if (target.id.name == name) candidates.push_back(target.id.ns);
   }
   if (candidates.size() == 1) return candidates.front();
-  if (const auto* chart = rancher::chart_named(name); chart != nullptr && candidates.empty())
-    return chart->id().ns;
+  if (std::string ns = default_ns.of(name); !ns.empty() && candidates.empty()) return ns;
   throw Error(Fault::usage, fmt::format("--target {}: the release needs its namespace", name),
-              fmt::format("Write --target NAMESPACE/{}=VERSION.", name));
+              fmt::format("Write --target NAMESPACE/{}=VERSION, or add -n NAMESPACE.", name));
 }
 
-std::vector<Target> targets_in_flags(const io::Strings& flags, const std::vector<Target>& listed) {
+std::vector<Target> targets_in_flags(const io::Strings& flags, const std::vector<Target>& listed,
+                                     const DefaultNamespace& default_ns) {
   std::vector<Target> targets;
   std::set<ReleaseId> seen;
   for (const auto& flag : flags) {
     Target& target = targets.emplace_back(parse_target_flag(flag));
-    if (target.id.ns.empty()) target.id.ns = namespace_for(target.id.name, listed);
+    if (target.id.ns.empty()) target.id.ns = namespace_for(target.id.name, listed, default_ns);
+    require_in_scope(target.id.text(), default_ns.scope);
     if (!seen.insert(target.id).second) {
       throw Error(Fault::usage, fmt::format("--target names {} twice", target.id.text()),
                   "Give each release one version.");
@@ -85,18 +88,33 @@ std::vector<Target> in_upgrade_order(const std::vector<Target>& targets) {
   return ordered;
 }
 
+void limit_to(const std::string& scope, TargetSet& set) {
+  if (scope.empty()) return;
+  std::set<ReleaseId> inside;
+  for (const auto& target : set.targets) {
+    if (!set.is_discovered) require_in_scope(target.id.text(), scope);
+    if (target.id.ns == scope) inside.insert(target.id);
+  }
+  set.keep_only(inside);
+  if (!inside.empty()) return;
+  throw Error(Fault::usage,
+              fmt::format("no targets in namespace {} (read from: {})", scope, set.origin),
+              "Leave out -n, or give targets with -f or --target.");
+}
+
 } // namespace
 
-TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const io::Strings& only) {
-  for (auto& flag : targets_in_flags(target_flags, set.targets))
+TargetSet select_targets(TargetSet set, const io::Strings& target_flags, const io::Strings& only,
+                         const DefaultNamespace& default_ns) {
+  for (auto& flag : targets_in_flags(target_flags, set.targets, default_ns))
     lay_over(set.targets, std::move(flag));
   if (!target_flags.empty()) set.origin += set.origin.empty() ? "--target" : ", and --target";
   set.targets = in_upgrade_order(set.targets);
   set.fingerprint = fingerprint_of(set.targets);
-  if (only.empty()) return set;
   std::vector<ReleaseId> ids;
   for (const auto& target : set.targets) ids.push_back(target.id);
-  set.keep_only(choose_releases(ids, only, "the targets"));
+  if (!only.empty()) set.keep_only(choose_releases(ids, only, "the targets"));
+  limit_to(default_ns.scope, set);
   return set;
 }
 

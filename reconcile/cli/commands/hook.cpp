@@ -40,8 +40,9 @@ Subcommand hook_command() {
               "--grace. It never asks, and exits 0 exactly when Harvester's waits would pass.",
           .examples = "helm-reconcile hook --repo cluster",
           .flags = {flags::hook(), flags::targets(), flags::charts(), flags::cache(),
-                    flags::cluster(), flags::helm(), flags::waiting(), flags::downgrading(),
-                    flags::guards(), flags::ranchers_turn(), flags::applying(), flags::output()},
+                    flags::cluster(), flags::scope(), flags::helm(), flags::waiting(),
+                    flags::downgrading(), flags::guards(), flags::ranchers_turn(),
+                    flags::applying(), flags::output()},
           .run = run_hook};
 }
 

@@ -73,8 +73,8 @@ Subcommand plan_command() {
           .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
                       "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
           .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
-                    flags::helm(), flags::waiting(), flags::listing(), flags::showing(),
-                    flags::downgrading(), flags::upgrading(), flags::guards(),
+                    flags::scope(), flags::helm(), flags::waiting(), flags::listing(),
+                    flags::showing(), flags::downgrading(), flags::upgrading(), flags::guards(),
                     flags::ranchers_turn(), flags::applying(), flags::exit_code(), flags::output()},
           .run = run_plan};
 }

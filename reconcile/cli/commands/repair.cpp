@@ -1,3 +1,4 @@
+#include <algorithm>
 
 #include "reconcile/cli/plan_flow.hpp"
 #include "reconcile/gather/prepare_repair.hpp"
@@ -17,6 +18,9 @@ std::optional<Strategy> strategy_named(const std::string& name) {
 Result run_repair(Context& context) {
   const Options& options = context.options();
   const auto strategy = strategy_named(options.strategy);
+  const auto is_bare = [](const std::string& name) { return !io::contains(name, "/"); };
+  if (options.operands.empty() || std::ranges::any_of(options.operands, is_bare))
+    context.require_readable_scope();
   Prepared prepared = prepare_repair(options.operands, strategy, context.services());
   Command command = next_command({"repair"});
   command.words.insert(command.words.end(), options.operands.begin(), options.operands.end());
@@ -46,9 +50,9 @@ Subcommand repair_command() {
               "to try again. With no release named, it takes every pending one whose Helm is gone.",
           .examples = "helm-reconcile repair\n"
                       "helm-reconcile repair harvester-system/harvester-crd --dry-run\n"
-                      "helm-reconcile repair web --strategy unlock --yes",
-          .flags = {flags::repairing(), flags::cluster(), flags::helm(), flags::waiting(),
-                    flags::consent(), flags::showing(), flags::guards(),
+                      "helm-reconcile repair web -n shop --strategy unlock --yes",
+          .flags = {flags::repairing(), flags::cluster(), flags::scope(), flags::helm(),
+                    flags::waiting(), flags::consent(), flags::showing(), flags::guards(),
                     flags::unlisted(flags::ranchers_turn()), flags::output()},
           .run = run_repair};
 }

@@ -74,8 +74,8 @@ Subcommand status_command() {
                       "helm-reconcile status --target fleet=106.0.0+up0.12.0 -o json\n"
                       "helm-reconcile status --from-dump supportbundle.zip\n"
                       "helm list -A | helm-reconcile status -f targets.yaml --from-list -",
-          .flags = {flags::targets(), flags::cluster(), flags::helm(), flags::listing(),
-                    flags::dump(), flags::unlisted(flags::charts()),
+          .flags = {flags::targets(), flags::cluster(), flags::scope(), flags::helm(),
+                    flags::listing(), flags::dump(), flags::unlisted(flags::charts()),
                     flags::unlisted(flags::cache()), flags::exit_code(), flags::output()},
           .run = run_status};
 }

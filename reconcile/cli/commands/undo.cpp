@@ -4,6 +4,7 @@ namespace reconcile {
 namespace {
 
 Result run_undo(Context& context) {
+  context.require_readable_scope();
   Prepared prepared = prepare_undo(context.options().only, context.services());
   const Heading heading{context.cluster().api.connection().description(), prepared.origin};
   if (context.options().dry_run)
@@ -22,9 +23,9 @@ Subcommand undo_command() {
                          "If the last run was a repair, nothing is rolled back.",
           .examples = "helm-reconcile undo --dry-run\n"
                       "helm-reconcile undo",
-          .flags = {flags::undoing(), flags::cluster(), flags::helm(), flags::waiting(),
-                    flags::consent(), flags::showing(), flags::guards(), flags::ranchers_turn(),
-                    flags::output()},
+          .flags = {flags::undoing(), flags::cluster(), flags::scope(), flags::helm(),
+                    flags::waiting(), flags::consent(), flags::showing(), flags::guards(),
+                    flags::ranchers_turn(), flags::output()},
           .run = run_undo};
 }
 

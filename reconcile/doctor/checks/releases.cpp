@@ -22,6 +22,13 @@ Finding diagnose_stuck_release(const Release& release, const Controllers& contro
   return finding;
 }
 
+Finding unknown_controller(Severity severity) {
+  return {.id = "check-not-run",
+          .severity = severity,
+          .message = "Not checked, since it cannot be read: which controller manages this release, "
+                     "and whether it is at work."};
+}
+
 Finding describe_kept_history(const Release& release) {
   return {.id = "name-in-use",
           .severity = Severity::note,

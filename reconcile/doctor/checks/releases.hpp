@@ -13,6 +13,8 @@ namespace reconcile {
 // Of a release that is no target.
 Finding diagnose_stuck_release(const Release& release, const Controllers& controllers,
                                const Policy& policy);
+// For a release whose Controllers are not complete.
+Finding unknown_controller(Severity severity);
 // Of one that is uninstalled.
 Finding describe_kept_history(const Release& release);
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "chartcache/base/environment.hpp"
+#include "reconcile/cli/options.hpp"
+
+namespace reconcile {
+
+// Helm keeps its -n from a plugin, and always sets HELM_NAMESPACE. This is that value; empty where
+// we are no plugin, or the command has no -n.
+std::string namespace_from_helm(const Options& options, const io::Environment& environment);
+
+// The namespace that -n has chosen, be it ours or Helm's; empty for none. It contacts no cluster.
+std::string scope_of(const Options& options, const io::Environment& environment);
+
+// Returns `name`, if a namespace can be called so.
+std::string checked_namespace(std::string name);
+
+} // namespace reconcile

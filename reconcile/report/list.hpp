@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "chartcache/base/value.hpp"
+#include "reconcile/gather/release_list.hpp"
+
+namespace reconcile {
+
+// The three forms of `list`. Each has the stuck releases first.
+
+// Writes a command so that it acts on that context.
+using ContextCommandWriter = std::function<std::string(const std::string& context, const Command&)>;
+
+// Empty if there is no row. A context that could not be read has a row too.
+std::string list_text(const std::vector<ReleaseList>& lists, bool with_contexts,
+                      const ContextCommandWriter& write);
+
+io::Value list_json(const std::vector<ReleaseList>& lists, const ContextCommandWriter& write);
+
+// Prometheus' text format.
+std::string list_metrics(const std::vector<ReleaseList>& lists);
+
+} // namespace reconcile
