@@ -71,7 +71,7 @@ Controllers ControllerReader::read(const Release& release) {
   if (release.newest() == nullptr) return found;
   const bool has_owner = try_reading([&] { read_owner(release, found); });
   const bool has_operations = try_reading([&] {
-    if (!operations_) operations_ = read_rancher_operations(reader_);
+    if (!operations_) operations_ = read_all_rancher_operations(reader_);
     std::ranges::copy_if(
         *operations_, std::back_inserter(found.operations),
         [&](const RancherOperation& each) { return each.may_concern(release.id); });
