@@ -7,6 +7,7 @@ from harness.printed import assert_accepted
 from harness.proxy import Proxy
 from harness.server import Server
 from harness.stage import Stage
+from harness.tenant import Tenant
 from harness.user import User
 
 
@@ -50,6 +51,24 @@ def both(request, plane, repository, user):
     made = Stage(plane, repository, user, request.param)
     yield made
     made.wipe()
+
+
+@pytest.fixture
+def tenant(request):
+    """On the stage of `both` if the test has that fixture, and else on that of `stage`."""
+    made = Tenant(request.getfixturevalue("both" if "both" in request.fixturenames else "stage"))
+    # BEGIN cluster-wide Lease: delete this once each release has a Lease of its own.
+    rbac = "/apis/rbac.authorization.k8s.io/v1/namespaces/kube-system"
+    if not made.stage.api.find(f"{rbac}/roles/lease"):
+        made.stage.api.send("POST", f"{rbac}/roles", {"metadata": {"name": "lease"}, "rules": [
+            {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["*"]}]})
+    made.stage.api.send("POST", f"{rbac}/rolebindings", {
+        "metadata": {"name": "lease"}, "subjects": [{"kind": "User", "name": "guest"}],
+        "roleRef": {"kind": "Role", "name": "lease"}})
+    request.addfinalizer(lambda: made.stage.api.send("DELETE", f"{rbac}/rolebindings/lease"))
+    made.await_right("create", "leases", "kube-system", "coordination.k8s.io")
+    # END cluster-wide Lease.
+    return made
 
 
 @pytest.fixture

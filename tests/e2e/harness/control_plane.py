@@ -21,7 +21,7 @@ class ControlPlane:
     """Has three accounts: admin; planner, who differs only in the audit log; and guest, with none."""
 
     HOSTS = "IP:127.0.0.1,DNS:api.test"
-    CONTROLLERS = "deployment,replicaset,job,daemonset,statefulset,namespace,garbagecollector"
+    CONTROLLERS = "deployment,replicaset,job,daemonset,statefulset,namespace,garbagecollector,clusterrole-aggregation"
     API_SERVER_FLAGS = (
         "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 "
         "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection "

@@ -30,6 +30,7 @@ def pass_late(source: socket.socket, sink: socket.socket, seconds: float) -> Non
 
 class FarAway(socketserver.ThreadingTCPServer):
     daemon_threads = True
+    request_queue_size = 64  # With the default of 5, further clients would wait a second.
 
     def __init__(self, port: int, round_trip: float) -> None:
         super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)

@@ -201,15 +201,32 @@ class Bench:
                 "status": self.ours("status"),
                 "status, all as targets": [PROGRAM, "status", "-f", self.user.write("all.yaml", crowd.targets())],
                 "doctor": [PROGRAM, "doctor"],
+                "list -A": [PROGRAM, "list", "-A"],
                 "helm list -A": ["helm", "list", "-A", "--max", 1000]}, runs=5))
         small, large = costs
         for name in ("status", "status, all as targets"):
             at_least(f"helm list / {name}", large["helm list -A"].seconds / large[name].seconds, 6)
+        at_least("helm list / list -A", large["helm list -A"].seconds / large["list -A"].seconds, 5)
+        at_most("list -A, MiB", large["list -A"].mebibytes, 40)
         at_most("doctor, seconds", large["doctor"].seconds, 2)
         at_most("doctor, MiB", large["doctor"].mebibytes, 100)
         for name in ("status", "status, all as targets", "doctor"):
             at_most(f"{name}, 300 / 30", large[name].seconds / small[name].seconds, 10)
         at_most("seconds", self.from_afar([PROGRAM, "status", "-f", "all.yaml"], runs=3)[0].seconds, 3)
+
+    def contexts(self) -> None:
+        print(f"20 contexts, each {ROUND_TRIP * 1000:.0f} ms away")
+        plane = self.stage.plane
+        with FarAway(plane.port, ROUND_TRIP) as relay:
+            parts = [plane.config({"server": relay.url, "certificate-authority": str(plane.authority.certificate)},
+                                  name=f"far{number}") for number in range(20)]
+            config = {kind: [part[kind][0] for part in parts] for kind in ("clusters", "users", "contexts")}
+            command = [PROGRAM, "list", "-A", "--kubeconfig", self.user.write("many", config)]
+            twenty, one = measure(self.user, {
+                "list --all-contexts": [*command, "--all-contexts"],
+                "list, one context": [*command, "--kube-context", "far0"]}, runs=11).values()
+            relay.shutdown()
+        at_most("20 contexts / one", twenty.seconds / one.seconds, 1.5)
 
     def explain(self) -> None:
         print(f"Logs of {LOG_SIZE // 10**6} MB")
@@ -245,7 +262,7 @@ class Bench:
 
 def main() -> None:
     # The last leaves a crowd behind.
-    parts = ["status", "fetch", "apply", "repair", "failures", "explain", "dump", "scale"]
+    parts = ["status", "fetch", "apply", "repair", "failures", "explain", "dump", "contexts", "scale"]
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"Error: no such part: {', '.join(unknown)}. There are: {', '.join(parts)}")
     print(f"{PROGRAM}, beside Helm 3, on {'real' if HAS_REAL_DATA else 'sample'} data", flush=True)
