@@ -7,11 +7,13 @@
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/time.hpp"
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/release.hpp"
 
 namespace reconcile {
 
 // What the user has allowed and asked for.
 struct Policy {
+  std::string scope; // The namespace of all releases that may be read or changed; empty for all.
   io::Duration timeout = std::chrono::minutes(5);
   io::Duration request_timeout = std::chrono::seconds(30);
   std::optional<io::Duration> stale_after; // Else it follows the timeout of the writer.
@@ -31,6 +33,7 @@ struct Policy {
 
   // For how long a run that is changing something waits for the API server to come back.
   io::Duration longest_outage() const { return 4 * request_timeout; }
+  bool covers(const ReleaseId& id) const { return scope.empty() || id.ns == scope; }
 };
 
 } // namespace reconcile

@@ -7,6 +7,7 @@ from harness.printed import assert_accepted
 from harness.proxy import Proxy
 from harness.server import Server
 from harness.stage import Stage
+from harness.tenant import Tenant
 from harness.user import User
 
 
@@ -50,6 +51,12 @@ def both(request, plane, repository, user):
     made = Stage(plane, repository, user, request.param)
     yield made
     made.wipe()
+
+
+@pytest.fixture
+def tenant(request):
+    """On the stage of `both` if the test has that fixture, and else on that of `stage`."""
+    return Tenant(request.getfixturevalue("both" if "both" in request.fixturenames else "stage"))
 
 
 @pytest.fixture
