@@ -247,6 +247,7 @@ RunResult execute(Prepared& prepared, const Services& services) {
 RunResult execute(Prepared& prepared, const Services& services, Leases& leases) {
   // From here on a signal is heeded between steps, and never in the middle of a write.
   services.cluster.api.ignore_stop_requests();
+  services.cluster.api.wait_out_outages(services.policy.longest_outage());
   const io::Time started = services.cluster.api.now();
   RunResult outcome;
   Run run(prepared, services, leases, outcome);

@@ -9,7 +9,7 @@ using io::shell_quote;
 
 // Operands and values are completed by what the help calls them.
 std::string choices_of(std::string_view placeholder) {
-  if (placeholder == "FORMAT") return "text json script prometheus";
+  if (placeholder == "FORMAT") return "text json script markdown prometheus";
   return io::contains(placeholder, "|") ? io::replace_all(placeholder, "|", " ") : "";
 }
 

@@ -11,6 +11,7 @@
 #include "reconcile/kube/http_api.hpp"
 #include "reconcile/rancher/pod_charts.hpp"
 #include "reconcile/rancher/system_charts.hpp"
+#include "reconcile/targets/namespaces.hpp"
 #include "reconcile/targets/parse.hpp"
 #include "reconcile/targets/select.hpp"
 
@@ -24,10 +25,17 @@ Format format_of(const Options& options) {
   const std::string& name = options.output;
   if (name.empty() || name == "text" || name == "table") return Format::text;
   if (name == "json") return Format::json;
-  if (name == "script") return Format::script;
+  const bool is_plan = options.command == "plan" || options.dry_run;
+  if (name == "script") {
+    if (is_plan && (options.command == "plan" || options.command == "apply")) return Format::script;
+    throw Error(Fault::usage, "only plan can print a script",
+                "Give -o script to the `plan` command.");
+  }
+  if (name == "markdown" && is_plan && options.command != "cache") return Format::markdown;
   if (name == "prometheus" && options.command == "list") return Format::prometheus;
   throw Error(Fault::usage, fmt::format("--output {}: no such format", name),
-              "Choose text or json. `plan` also has script, and `list` has prometheus.");
+              "Choose text or json. A dry run also has markdown, `plan` has script, and `list` has "
+              "prometheus.");
 }
 
 io::Duration timeout_flag(const std::string& name, const std::string& text,
@@ -69,14 +77,14 @@ ObjectKey recreatable_named(const std::string& text) {
 }
 
 Policy policy_of(const Options& options) {
-  Policy policy{.wait = !options.no_wait,
+  Policy policy{.wait = options.helm_line ? options.helm_line->waits() : !options.no_wait,
                 .allow_downgrade = options.allow_downgrade,
                 .deletable_crds = options.allow_crd_deletion,
                 .ignore_rancher = options.ignore_rancher,
                 .ignore_rejected_writes = options.ignore_rejected_writes,
                 .reapply = options.reapply,
                 .rollback_on_failure = options.rollback_on_failure,
-                .with_diff = options.diff,
+                .with_diff = options.diff || options.output == "markdown",
                 .skip_hooks = options.skip_hooks};
   for (const auto& name : options.allow_deletion)
     policy.deletable_data.insert(data_object_named(name));
@@ -88,6 +96,8 @@ Policy policy_of(const Options& options) {
       timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);
   if (!options.stale_after.empty())
     policy.stale_after = duration_flag("--stale-after", options.stale_after, {});
+  policy.queue_timeout =
+      duration_flag("--queue-timeout", options.queue_timeout, policy.queue_timeout);
   policy.settle = duration_flag("--settle", options.settle, policy.settle);
   return policy;
 }
@@ -139,7 +149,10 @@ void Context::require_readable_scope() {
   }
 }
 
-std::string Context::helm_namespace() { return helm_namespace(cluster().api.connection()); }
+ReleaseId Context::release_named(const std::string& operand) {
+  const ReleaseId id = parse_release_operand(operand, policy_.scope);
+  return {id.ns.empty() ? helm_namespace(cluster().api.connection()) : id.ns, id.name};
+}
 
 std::string Context::helm_namespace(const Connection& connection) const {
   // A plugin's variable is the scope already, or else only repeats the current context's namespace.
@@ -178,11 +191,20 @@ ClusterView Context::view() {
   return {saved().dump(), saved().history(), saved().description(), saved().limits()};
 }
 
+ChosenHelm Context::chosen_helm() const {
+  return options_.chosen_helm ? *options_.chosen_helm : choose_helm(options_.helm, environment_);
+}
+
 const Helm& Context::helm() {
-  if (!helm_) {
-    helm_ = find_helm(options_.helm, cluster().api.connection(), environment_, console_);
-  }
+  if (!helm_) helm_ = open_helm(chosen_helm(), cluster().api.connection(), environment_, console_);
   return *helm_;
+}
+
+AskHelm Context::helm_without_cluster() const {
+  return [this, helm = chosen_helm()](const io::Strings& arguments) {
+    return ask_helm(helm.path, arguments, environment_,
+                    std::max(policy_.timeout, Policy().timeout));
+  };
 }
 
 Findings Context::check_for_helm() const {

@@ -8,13 +8,14 @@
 #include "reconcile/cli/options.hpp"
 #include "reconcile/gather/saved_cluster.hpp"
 #include "reconcile/gather/services.hpp"
+#include "reconcile/helm/held_inputs.hpp"
 #include "reconcile/model/target.hpp"
 #include "reconcile/report/console.hpp"
 #include "reconcile/targets/discover.hpp"
 
 namespace reconcile {
 
-enum class Format { text, json, script, prometheus };
+enum class Format { text, json, script, markdown, prometheus };
 
 // What `status` and `doctor` read: a live cluster, or a dump.
 struct ClusterView {
@@ -42,6 +43,7 @@ class Context {
   io::Strings context_names() const;
   ClusterView view();
   const Helm& helm();
+  AskHelm helm_without_cluster() const;
   Findings check_for_helm() const;
   chartcache::ChartCache cache() const;
   const chartcache::Sources& sources();
@@ -49,8 +51,9 @@ class Context {
   Services services();
 
   // As Helm finds it: -n, HELM_NAMESPACE, the context's namespace, "default".
-  std::string helm_namespace();
   std::string helm_namespace(const Connection& connection) const;
+  // [NAMESPACE/]RELEASE, in that namespace if it names none.
+  ReleaseId release_named(const std::string& operand);
   // Call it before a search for releases. If no search of all namespaces is allowed, the context's
   // namespace becomes the scope. Throws Forbidden if that does not help.
   void require_readable_scope();
@@ -63,6 +66,7 @@ class Context {
 
  private:
   SavedCluster& saved();
+  ChosenHelm chosen_helm() const;
   bool is_offline() const;
   io::Strings repositories() const;
   chartcache::RepositoryOptions anonymous_access() const;

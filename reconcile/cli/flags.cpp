@@ -92,10 +92,21 @@ FlagGroup ranchers_turn() {
   }};
 }
 
-FlagGroup waiting() {
+FlagGroup settling() {
   return {"Cluster", {
     {"--settle", &Options::settle, "DURATION", "How long each new container must run without a restart (default 10s)"},
+  }};
+}
+
+FlagGroup waiting() {
+  return {"Cluster", {
     {"--no-wait", &Options::no_wait, "", "Do not wait for workloads to be ready"},
+  }};
+}
+
+FlagGroup queueing() {
+  return {"Cluster", {
+    {"--queue-timeout", &Options::queue_timeout, "DURATION", "How long to wait for another writer (default 30m)"},
   }};
 }
 
@@ -147,6 +158,11 @@ FlagGroup applying() {
 FlagGroup consent() {
   return {"Safety", {
     {"--yes", &Options::yes, "", "Do not ask", "-y"},
+  }};
+}
+
+FlagGroup dry_run() {
+  return {"Safety", {
     {"--dry-run", &Options::dry_run, "", "Only show the plan"},
   }};
 }
@@ -166,7 +182,7 @@ FlagGroup exit_code() {
 
 FlagGroup output() {
   return {"General", {
-    {"--output", &Options::output, "FORMAT", "text or json; for plan also script, and for list prometheus", "-o"},
+    {"--output", &Options::output, "FORMAT", "text or json; also markdown for a dry run, script for plan, and prometheus for list", "-o"},
     {"--request-timeout", &Options::request_timeout, "DURATION", "For a server that does not answer (default 30s)"},
     {"--verbose", &Options::verbose, "", "Show each request and each Helm command", "-v"},
     {"--quiet", &Options::quiet, "", "Show no progress", "-q"},

@@ -12,6 +12,7 @@
 #include "reconcile/cli/next_command.hpp"
 #include "reconcile/helm/keeper.hpp"
 #include "reconcile/report/json.hpp"
+#include "reconcile/report/markdown.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -35,18 +36,13 @@ void run_command(const Subcommand& command, Options options, const io::Environme
   if (options.quiet) console.set_verbosity(Verbosity::quiet);
   if (options.verbose) console.set_verbosity(Verbosity::verbose);
   ending.detailed_exit_code = options.detailed_exitcode;
-  const bool plans = command.name == "plan" || (command.name == "apply" && options.dry_run);
   Context context(std::move(options), environment, console);
-  if (context.format() == Format::script && !plans) {
-    throw io::Error(io::Fault::usage, "only plan can print a script",
-                    "Give -o script to the `plan` command.");
-  }
   ending.format = context.format();
   ending.result = command.run(context);
 }
 
-void dispatch(const std::string& program, const io::Strings& arguments,
-              const io::Environment& environment, Console& console, Ending& ending) {
+void dispatch(const std::string& program, const io::Strings& arguments, io::Environment environment,
+              Console& console, Ending& ending) {
   const std::vector<Subcommand> commands = all_commands();
   const std::string name = own_name(program, environment);
   const std::string first = arguments.empty() ? "help" : arguments.front();
@@ -61,7 +57,9 @@ void dispatch(const std::string& program, const io::Strings& arguments,
                            : command_help(find_command(commands, arguments[1], name))}};
   } else {
     const Subcommand& command = find_command(commands, first, name);
-    Options options = parse_arguments(command, {arguments.begin() + 1, arguments.end()}, name);
+    const io::Strings rest(arguments.begin() + 1, arguments.end());
+    Options options = command.parse == nullptr ? parse_arguments(command, rest, name)
+                                               : command.parse(command, rest, name, environment);
     options.program = program;
     if (options.help) {
       ending = {{.text = command_help(command)}};
@@ -78,7 +76,9 @@ void print(const Ending& ending, Console& console) {
     for (const auto& [key, value] : result.json.members()) json.append(key, value);
     if (result.error) json.append("error", error_json(*result.error));
     console.print_verbatim(io::to_ascii_json(json));
-  } else if (ending.format == Format::script) {
+  } else if (ending.format == Format::markdown && result.error && result.text.empty()) {
+    console.print_verbatim(error_markdown(*result.error));
+  } else if (ending.format == Format::script || ending.format == Format::markdown) {
     console.print_verbatim(result.text);
   } else {
     console.print(result.text);

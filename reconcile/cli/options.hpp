@@ -3,6 +3,7 @@
 #include <string>
 
 #include "chartcache/base/text.hpp"
+#include "reconcile/helm/program.hpp"
 
 namespace reconcile {
 
@@ -41,6 +42,7 @@ struct Options {
   std::string timeout;
   std::string request_timeout;
   std::string stale_after;
+  std::string queue_timeout;
   std::string settle;
   bool no_wait = false;
   bool allow_downgrade = false;
@@ -68,6 +70,10 @@ struct Options {
   bool verbose = false;
   bool quiet = false;
   bool help = false;
+
+  // Of `upgrade`, which needs Helm in order to read its command line.
+  std::optional<ChosenHelm> chosen_helm;
+  std::optional<HelmLine> helm_line;
 };
 
 } // namespace reconcile

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "reconcile/apply/execute.hpp"
+#include "reconcile/gather/queue.hpp"
+#include "reconcile/report/markdown.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -33,19 +35,8 @@ void add_findings(const Context& context, Result& result, const Findings& findin
   }
 }
 
-Result describe(const Context& context, const Heading& heading, const Plan& plan) {
-  Result result{.text = blocks({heading_text(heading.cluster, heading.targets),
-                                states_text(plan.summaries()), steps_text(plan), diff_text(plan)}),
-                .json = plan_json(context, heading, plan),
-                .work_to_do = plan.has_steps()};
-  add_findings(context, result, plan.findings);
-  if (!result.error && !result.work_to_do) result.text = blocks({result.text, "Nothing to do.\n"});
-  return result;
-}
-
 std::optional<Error> ask_for_consent(const Context& context, const Heading& heading,
                                      const Plan& plan) {
-  if (context.options().yes) return std::nullopt;
   if (!Console::can_ask()) {
     return Error(Fault::usage, "there is no terminal to ask on, so nothing was changed",
                  "Read the plan, then add --yes.");
@@ -79,6 +70,32 @@ Error with_next_steps(const Error& error, const Context& context, const RunResul
   return {error.fault(), error.what(), ways.text(context.command_writer())};
 }
 
+Result run_steps(Context& context, const Heading& heading, Prepared& prepared,
+                 const Command& command) {
+  const RunResult outcome = execute(prepared, context.services());
+  append(prepared.plan.findings, outcome.findings);
+  Result result{.text = "\n" + states_text(prepared.plan.summaries()),
+                .diagnostics = findings_text(outcome.findings, context.command_writer()),
+                .json = plan_json(context, heading, prepared.plan),
+                .changed = outcome.changed};
+  add_change_record(result.json, outcome);
+  if (outcome.error) {
+    result.error = with_next_steps(*outcome.error, context, outcome, command);
+  } else {
+    result.text += "\nDone.\n";
+  }
+  return result;
+}
+
+std::string reason_of(const Result& busy) {
+  for (const auto& finding : busy.json["findings"].items()) {
+    // The message of a pending revision has its age, and would be news each time.
+    if (finding["severity"].text() == "blocker" && finding["id"].text() != "helm-pending")
+      return finding["message"].text();
+  }
+  return "another writer came first";
+}
+
 } // namespace
 
 io::Value report_json(const Context& context, const Heading& heading, io::Value releases,
@@ -89,10 +106,31 @@ io::Value report_json(const Context& context, const Heading& heading, io::Value 
                          {"findings", findings_json(findings, context.command_writer())}});
 }
 
+void add_change_record(io::Value& json, const RunResult& outcome) {
+  json.append("changed", outcome.changed);
+  if (!outcome.record) return;
+  const auto& [user, started, finished] = *outcome.record;
+  json.append("user", user.empty() ? io::Value() : user);
+  json.append("startedAt", io::format_time(started));
+  json.append("finishedAt", io::format_time(finished));
+}
+
+Result describe_plan(const Context& context, const Heading& heading, const Plan& plan) {
+  Result result{.text = blocks({heading_text(heading.cluster, heading.targets),
+                                states_text(plan.summaries()), steps_text(plan), diff_text(plan)}),
+                .json = plan_json(context, heading, plan),
+                .work_to_do = plan.changes_something()};
+  add_findings(context, result, plan.findings);
+  if (!result.error && !plan.has_steps()) result.text = blocks({result.text, "Nothing to do.\n"});
+  if (context.format() == Format::markdown)
+    result.text = plan_markdown(plan, heading.cluster, context.command_writer());
+  return result;
+}
+
 Result show_plan(Context& context, const Heading& heading, const Plan& plan,
                  const Command& command) {
-  Result result = describe(context, heading, plan);
-  if (!result.error && result.work_to_do) {
+  Result result = describe_plan(context, heading, plan);
+  if (!result.error && result.work_to_do && context.format() != Format::markdown) {
     result.text =
         blocks({result.text, fmt::format("Next: {}\n", context.command_writer()(command))});
   }
@@ -101,32 +139,45 @@ Result show_plan(Context& context, const Heading& heading, const Plan& plan,
 
 Result carry_out(Context& context, const Heading& heading, Prepared prepared,
                  const Command& command) {
-  Result result = describe(context, heading, prepared.plan);
-  result.json.append("changed", false);
-  if (result.error || !result.work_to_do) return result;
-
+  if (context.options().yes || !prepared.plan.has_steps() ||
+      deciding_blocker(prepared.plan.findings) != nullptr)
+    return carry_out_unasked(context, heading, std::move(prepared), command);
+  Result result = describe_plan(context, heading, prepared.plan);
+  add_change_record(result.json, {});
   const std::string shown = std::exchange(result.text, {}) + "\n";
   if (context.format() == Format::text) {
     context.console().print(shown);
-  } else if (!context.options().yes) {
+  } else {
     context.console().print_error(shown);
   }
   result.error = ask_for_consent(context, heading, prepared.plan);
-  if (result.error) return result;
+  return result.error ? result : run_steps(context, heading, prepared, command);
+}
 
-  RunResult outcome = execute(prepared, context.services());
-  append(prepared.plan.findings, outcome.findings);
-  result = {.text = "\n" + states_text(prepared.plan.summaries()),
-            .diagnostics = findings_text(outcome.findings, context.command_writer()),
-            .json = plan_json(context, heading, prepared.plan),
-            .changed = outcome.changed};
-  result.json.append("changed", outcome.changed);
-  if (outcome.error) {
-    result.error = with_next_steps(*outcome.error, context, outcome, command);
-  } else {
-    result.text += "\nDone.\n";
+Result carry_out_unasked(Context& context, const Heading& heading, Prepared prepared,
+                         const Command& command) {
+  Result result = describe_plan(context, heading, prepared.plan);
+  add_change_record(result.json, {});
+  if (result.error || !result.work_to_do) return result;
+  if (context.format() == Format::text) context.console().print(result.text + "\n");
+  return run_steps(context, heading, prepared, command);
+}
+
+Result in_turn(const ReleaseId& id, const Services& services,
+               const std::function<Result()>& attempt) {
+  Queue queue(id, services);
+  for (bool changed = false;;) {
+    Result result;
+    try {
+      queue.await_turn(); // If the time is up, the try says who is in the way.
+      result = attempt();
+    } catch (const Error& error) {
+      result.error = error;
+    }
+    result.changed = changed = changed || result.changed;
+    if (!result.error || result.error->fault() != Fault::busy || !queue.pause(reason_of(result)))
+      return result;
   }
-  return result;
 }
 
 } // namespace reconcile

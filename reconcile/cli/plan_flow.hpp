@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "reconcile/apply/execute.hpp"
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/subcommand.hpp"
 #include "reconcile/gather/prepare.hpp"
@@ -18,12 +19,25 @@ struct Heading {
 io::Value report_json(const Context& context, const Heading& heading, io::Value releases,
                       const Findings& findings);
 
+// Adds `changed` and, for a run that has changed something, who ran it and when.
+void add_change_record(io::Value& json, const RunResult& outcome);
+
+// Its error is the plan's blockers.
+Result describe_plan(const Context& context, const Heading& heading, const Plan& plan);
+
 // The dry run of `command`.
 Result show_plan(Context& context, const Heading& heading, const Plan& plan,
                  const Command& command);
 
+// The same with a question, and then the run.
 Result carry_out(Context& context, const Heading& heading, Prepared prepared,
                  const Command& command);
+Result carry_out_unasked(Context& context, const Heading& heading, Prepared prepared,
+                         const Command& command);
+
+// Waits for the release's other writers, and tries again for as long as a try meets one.
+Result in_turn(const ReleaseId& id, const Services& services,
+               const std::function<Result()>& attempt);
 
 // All of `plan`, which `apply --dry-run` is too.
 Result run_plan(Context& context);

@@ -33,6 +33,9 @@ struct Subcommand {
   std::string_view examples;
   std::vector<FlagGroup> flags;
   Result (*run)(Context&) = nullptr;
+  // In place of parse_arguments(). Some of Helm's flags become variables.
+  Options (*parse)(const Subcommand&, const io::Strings& arguments, const std::string& program,
+                   io::Environment&) = nullptr;
 
   std::vector<Flag> all_flags() const {
     std::vector<Flag> all;
@@ -56,6 +59,8 @@ Subcommand status_command();
 Subcommand plan_command();
 Subcommand apply_command();
 Subcommand repair_command();
+Subcommand unlock_command();
+Subcommand upgrade_command();
 Subcommand undo_command();
 Subcommand hook_command();
 Subcommand doctor_command();
@@ -76,6 +81,7 @@ inline std::vector<CommandGroup> command_groups() {
   return {
       {"Everyday commands",
        {list_command(), status_command(), apply_command(), repair_command(), doctor_command()}},
+      {"For pipelines", {upgrade_command(), unlock_command()}},
       {"More commands",
        {plan_command(), undo_command(), explain_command(), hook_command(), completion_command()}},
       {"Chart utilities",

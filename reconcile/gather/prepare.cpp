@@ -7,6 +7,7 @@
 #include "reconcile/doctor/other_releases.hpp"
 #include "reconcile/doctor/rancher_hindrances.hpp"
 #include "reconcile/gather/gather.hpp"
+#include "reconcile/gather/queue.hpp"
 #include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/undo.hpp"
@@ -198,6 +199,7 @@ Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& 
 }
 
 Prepared prepare_upgrade(const TargetSet& targets, const Services& services, UpgradeKind kind) {
+  outwait_dead_runs(ids_of(targets), services);
   auto [assessed, rancher, findings] =
       assess_cluster(targets, services.cluster.api, services.cluster.history, services.policy);
   for (auto& each : assessed) each.operation = kind(*each.target());
@@ -238,6 +240,9 @@ Prepared prepare_undo(const io::Strings& only, const Services& services) {
   const LastRun last = last_run(read_marked(only, services));
   std::vector<ReleaseFacts> releases;
   Findings skipped;
+  std::vector<ReleaseId> ids;
+  for (const auto& upgrade : last.upgrades) ids.push_back(upgrade.id);
+  outwait_dead_runs(ids, services);
   for (const auto& upgrade : last.upgrades)
     assess_undoing(upgrade.id, upgrade.mark, services, releases, skipped);
   for (const auto& id : last.only_repaired) skipped.push_back(repair_is_not_undone(id));

@@ -39,7 +39,7 @@ Prepared prepare_from_listing(const TargetSet& targets, const std::vector<Releas
 // Takes back what the last `apply` changed.
 Prepared prepare_undo(const io::Strings& only, const Services& services);
 
-// Takes back one upgrade in the middle of a run, which already holds the lock.
+// Takes back one upgrade in the middle of a run, which already holds the Lease.
 Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services);
 
 // One release once more, in the middle of a run, when more can be known.

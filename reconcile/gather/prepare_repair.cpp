@@ -8,6 +8,7 @@
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/doctor/checks/releases.hpp"
 #include "reconcile/gather/gather.hpp"
+#include "reconcile/gather/queue.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/repair.hpp"
@@ -21,15 +22,7 @@ using io::Error;
 using io::Fault;
 
 std::optional<ReleaseId> find_release(const std::string& operand, const Services& services) {
-  const io::Strings parts = io::split(operand, '/');
-  const std::string& name = parts.back();
-  const std::string ns = parts.size() == 2 ? parts.front() : services.policy.scope;
-  if (parts.size() > 2 || !is_release_name(name) || (parts.size() == 2 && !is_namespace_name(ns))) {
-    throw Error(Fault::usage,
-                fmt::format("\"{}\" is not a release's name", io::printable_line(operand)),
-                "The form is [NAMESPACE/]RELEASE.");
-  }
-  require_in_scope(operand, services.policy.scope);
+  const auto [ns, name] = parse_release_operand(operand, services.policy.scope);
   const auto found = services.cluster.history.summarise(ns, "name=" + name);
   if (found.size() == 1) return found.begin()->first;
   if (found.empty()) return std::nullopt;
@@ -132,16 +125,13 @@ struct Candidate {
   // With the manifests changed in memory. The kinds of `coming_crds` count as served.
   Candidate with_served_apis(LiveObjects& objects, const Objects& coming_crds) const {
     Candidate changed = *this;
-    for (auto& revision : changed.release.revisions) {
-      std::set<std::string> changes = use_served_apis(revision, objects, coming_crds);
-      if (!changes.empty()) changed.repair.rewritten.insert(revision.number);
-      changed.repair.api_changes.merge(changes);
-    }
+    changed.repair.apis = use_served_apis(changed.release, objects, coming_crds);
     return changed;
   }
 };
 
 std::vector<Candidate> read_candidates(const std::set<ReleaseId>& ids, const Services& services) {
+  outwait_dead_runs({ids.begin(), ids.end()}, services);
   ControllerReader controllers(services.cluster.api);
   std::vector<Candidate> candidates;
   for (const auto& release : read_releases(ids, services.cluster.history))

@@ -50,11 +50,10 @@ void outwait_dead_runs(const std::vector<ReleaseId>& ids, const Services& servic
   outwait(std::move(leases), services);
 }
 
-bool Queue::await_turn() {
+void Queue::await_turn() {
   for (std::string writer; !(writer = who_is_writing()).empty();) {
-    if (!pause(writer, 2s)) return false;
+    if (!pause(writer, 2s)) return;
   }
-  return true;
 }
 
 bool Queue::pause(const std::string& reason) { return pause(reason, 10s); }

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <fmt/core.h>
 #include <functional>
+#include <future>
 
 #include "chartcache/base/json.hpp"
 #include "reconcile/helm/values.hpp"
@@ -18,6 +19,7 @@ namespace {
 using io::Error;
 using io::Fault;
 
+constexpr io::Duration answer_timeout = std::chrono::seconds(30);
 constexpr const char* get_helm =
     "Use helm-reconcile's -full package, which has Helm in it. Or install Helm 3.14 or later, or "
     "Helm 4, or name it with --helm.";
@@ -46,11 +48,14 @@ io::Environment environment_for_helm(io::Environment environment) {
   return environment;
 }
 
+io::Environment without_plugins(io::Environment environment) {
+  environment.variables["HELM_NO_PLUGINS"] = "1";
+  return environment;
+}
+
 HelmVersion ask_version(const io::Path& path, const io::Environment& environment) {
-  io::Environment without_plugins = environment;
-  without_plugins.variables["HELM_NO_PLUGINS"] = "1";
   const io::Exit exit =
-      ask_helm(path, {"version", "--short"}, without_plugins, std::chrono::seconds(30));
+      ask_helm(path, {"version", "--short"}, without_plugins(environment), answer_timeout);
   const auto version = exit.succeeded() ? HelmVersion::parse(exit.output) : std::nullopt;
   if (version && version->is_supported()) return *version;
   const std::string program = path;
@@ -174,7 +179,7 @@ class HelmProgram final : public Helm {
       made.input = values_for_helm(input.values);
     }
     // The user's line may name a plugin's post-renderer or protocol.
-    if (!call.line) made.environment.variables["HELM_NO_PLUGINS"] = "1";
+    if (!call.line) made.environment = without_plugins(made.environment);
     progress_.trace(call.line ? "helm upgrade, with your flags"
                               : "helm " + io::shell_command(arguments));
     made.arguments = std::move(arguments);
@@ -212,6 +217,19 @@ ChosenHelm choose_helm(const std::string& named, const io::Environment& environm
     if (candidates.size() == 1 || error.fault() == Fault::interrupted) throw;
   }
   return {candidates.back(), ask_version(candidates.back(), environment)};
+}
+
+std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& named,
+                                                         const io::Environment& environment) {
+  const auto help_of = [&](const io::Path& helm) {
+    return ask_helm(helm, {"upgrade", "--help"}, without_plugins(environment), answer_timeout)
+        .output;
+  };
+  // Each start of Helm takes a moment.
+  const io::Path first = find_candidates(named, environment).front();
+  auto help = std::async(std::launch::async, help_of, first);
+  const ChosenHelm chosen = choose_helm(named, environment);
+  return {chosen, chosen.path == first ? help.get() : help_of(chosen.path)};
 }
 
 Findings check_for_helm(const std::string& named, const io::Environment& environment) {

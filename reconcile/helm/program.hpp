@@ -23,6 +23,10 @@ std::optional<io::Path> packaged_helm();
 // new enough, and else the packaged one. Throws if there is no Helm that will do.
 ChosenHelm choose_helm(const std::string& named, const io::Environment& environment);
 
+// The same, and the output of its `helm upgrade --help`.
+std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& named,
+                                                         const io::Environment& environment);
+
 // Runs a command that needs no cluster.
 io::Exit ask_helm(const io::Path& helm, const io::Strings& arguments,
                   const io::Environment& environment, io::Duration timeout);

@@ -34,6 +34,16 @@ std::set<std::string> use_served_apis(Revision& revision, LiveObjects& objects,
   return changes;
 }
 
+ServedApis use_served_apis(Release& release, LiveObjects& objects, const Objects& coming_crds) {
+  ServedApis apis;
+  for (auto& revision : release.revisions) {
+    std::set<std::string> changes = use_served_apis(revision, objects, coming_crds);
+    if (!changes.empty()) apis.rewritten.insert(revision.number);
+    apis.changes.merge(changes);
+  }
+  return apis;
+}
+
 Finding removed_apis_finding(const ReleaseId& id, const std::string& evidence) {
   return {.id = "api-removed",
           .subject = id.text(),

@@ -5,6 +5,7 @@
 
 #include "reconcile/kube/objects.hpp"
 #include "reconcile/model/finding.hpp"
+#include "reconcile/model/operation.hpp"
 #include "reconcile/model/release.hpp"
 
 namespace reconcile {
@@ -15,6 +16,9 @@ namespace reconcile {
 // its groups.
 std::set<std::string> use_served_apis(Revision& revision, LiveObjects& objects,
                                       const Objects& coming_crds = {});
+
+// The same for each of its revisions.
+ServedApis use_served_apis(Release& release, LiveObjects& objects, const Objects& coming_crds = {});
 
 // `api-removed`
 Finding removed_apis_finding(const ReleaseId& id, const std::string& evidence);

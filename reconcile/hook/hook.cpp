@@ -40,6 +40,13 @@ class HookRun {
   }
 
  private:
+  void note_change(const RunResult& outcome) {
+    RunResult& all = result_.outcome;
+    all.changed = all.changed || outcome.changed;
+    if (!all.record) all.record = outcome.record;
+    if (all.record && outcome.record) all.record->finished = outcome.record->finished;
+  }
+
   // What there is to wait for; nothing once the work is done.
   std::optional<std::string> try_once() {
     try {
@@ -137,7 +144,7 @@ class HookRun {
     for (const auto& now : prepared.plan.summaries())
       *std::ranges::find(result_.states, now.id, &ReleaseSummary::id) = now;
     result_.outcome.findings.clear();
-    result_.outcome.changed = result_.outcome.changed || outcome.changed;
+    note_change(outcome);
     acted_on_.insert(outcome.upgraded.begin(), outcome.upgraded.end());
     for (const auto& finding : outcome.findings) {
       services_.progress.say(
@@ -159,7 +166,7 @@ class HookRun {
       if (prepared.plan.releases.empty() || deciding_blocker(prepared.plan.findings) != nullptr)
         return;
       const RunResult outcome = execute(prepared, services_);
-      result_.outcome.changed = result_.outcome.changed || outcome.changed;
+      note_change(outcome);
       if (outcome.error) throw Error(*outcome.error);
     } catch (const Error& error) {
       services_.progress.say(fmt::format("Could not restore the saved settings: {}", error.what()));

@@ -31,6 +31,9 @@ class Api : public ClusterReader {
   // From now on a signal cuts no request short, because a change is under way.
   virtual void ignore_stop_requests() = 0;
 
+  // From now on a read waits so long for a server that is down, since giving up has a price too.
+  virtual void wait_out_outages(io::Duration longest) = 0;
+
   // Returns any answer. A PATCH is a JSON merge patch, and APPLY a server-side apply.
   virtual Reply send(const std::string& method, const std::string& path, const io::Value& body) = 0;
   // The same for another program's request, whose bytes stay as they are. `target` has the query.

@@ -4,8 +4,10 @@
 #include <unordered_set>
 
 #include <fmt/core.h>
+#include <thread>
 
 #include "chartcache/base/json.hpp"
+#include "chartcache/base/signals.hpp"
 
 namespace reconcile {
 namespace {
@@ -144,7 +146,7 @@ io::HttpResponse HttpApi::ask(io::HttpRequest request, const std::string& path) 
     request.headers.push_back(std::move(header));
   }
 
-  io::HttpResponse response = transmit(request);
+  io::HttpResponse response = transmit_after_outage(request);
   if (response.status == 401 && credentials_->renew(peer_)) response = transmit(request);
   clock_ = response.date().value_or(io::local_clock());
   return response;
@@ -165,6 +167,29 @@ Reply HttpApi::reply_of(const io::HttpResponse& response, const Visitor& visit) 
     if (response.ok()) throw not_an_api_server(connection_, error.what());
     return {response.status};
   }
+}
+
+io::HttpResponse HttpApi::transmit_after_outage(const io::HttpRequest& request) {
+  bool is_told = false;
+  for (const io::Stopwatch waiting;
+       request.method == "GET" && request.retry && !io::stop_requested();) {
+    if (waiting.elapsed() >= longest_outage_) {
+      longest_outage_ = {}; // The reads that report the failure must not wait again.
+      break;
+    }
+    try {
+      // A load balancer answers for a server that is down. 503 can also be one aggregated API.
+      if (auto response = transmit(request); response.status != 502 && response.status != 504)
+        return response;
+    } catch (const Error& error) {
+      if (error.fault() != Fault::connection) throw;
+    }
+    if (!std::exchange(is_told, true))
+      progress_.say(fmt::format("The API server does not answer. Waiting for up to {}.",
+                                io::format_duration(longest_outage_)));
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));
+  }
+  return transmit(request);
 }
 
 io::HttpResponse HttpApi::transmit(const io::HttpRequest& request) {

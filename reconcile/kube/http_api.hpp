@@ -24,6 +24,7 @@ class HttpApi final : public Api {
   const Connection& connection() const override { return connection_; }
   std::unique_ptr<Api> sibling(io::Duration stall_timeout) const override;
   void ignore_stop_requests() override { uninterruptible_ = true; }
+  void wait_out_outages(io::Duration longest) override { longest_outage_ = longest; }
   Reply send(const std::string& method, const std::string& path, const io::Value& body) override;
   io::HttpResponse relay(const std::string& method, const std::string& target, io::Strings headers,
                          const std::string& body) override;
@@ -37,6 +38,7 @@ class HttpApi final : public Api {
   io::HttpResponse read_page(const Resource& resource, Selection& selection,
                              const std::string& token);
   io::HttpResponse ask(io::HttpRequest request, const std::string& path);
+  io::HttpResponse transmit_after_outage(const io::HttpRequest& request);
   io::HttpResponse transmit(const io::HttpRequest& request);
 
   Connection connection_;
@@ -47,6 +49,7 @@ class HttpApi final : public Api {
   std::unique_ptr<io::HttpClient> client_;
   io::Time clock_;
   bool uninterruptible_ = false;
+  io::Duration longest_outage_{};
 };
 
 } // namespace reconcile

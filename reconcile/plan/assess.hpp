@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "reconcile/model/command.hpp"
+#include "reconcile/model/step.hpp"
 #include "reconcile/plan/policy.hpp"
 #include "reconcile/plan/state.hpp"
 #include "reconcile/plan/writer.hpp"

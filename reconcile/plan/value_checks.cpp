@@ -122,7 +122,7 @@ Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
        "record-too-large", "stale-image", "number-altered"});
   if (!facts.chart || finding.fix.empty() || std::ranges::count(ids, finding.id) == 0) return {};
   return {"To try other values, add --set or -f to this:",
-          own_command({"upgrade", facts.id().name, facts.chart->path, "-n", facts.id().ns,
+          own_command({"upgrade", facts.id().name, facts.chart->path, "--namespace", facts.id().ns,
                        "--reset-then-reuse-values", "--dry-run"})};
 }
 

@@ -23,4 +23,16 @@ void require_in_scope(const std::string& release, const std::string& scope) {
                   "name the others with --only.");
 }
 
+ReleaseId parse_release_operand(const std::string& operand, const std::string& scope) {
+  const io::Strings parts = io::split(operand, '/');
+  if (parts.size() > 2 || !is_release_name(parts.back()) ||
+      (parts.size() == 2 && !is_namespace_name(parts.front()))) {
+    throw io::Error(io::Fault::usage,
+                    fmt::format("\"{}\" is not a release's name", io::printable_line(operand)),
+                    "The form is [NAMESPACE/]RELEASE.");
+  }
+  require_in_scope(operand, scope);
+  return {parts.size() == 2 ? parts.front() : scope, parts.back()};
+}
+
 } // namespace reconcile

@@ -16,4 +16,7 @@ struct DefaultNamespace {
 // Throws if `release`, written as [NAMESPACE/]RELEASE, is in another namespace than the scope.
 void require_in_scope(const std::string& release, const std::string& scope);
 
+// [NAMESPACE/]RELEASE. Without a namespace it is in `scope`, which may be empty.
+ReleaseId parse_release_operand(const std::string& operand, const std::string& scope);
+
 } // namespace reconcile

@@ -101,6 +101,7 @@ class MemoryCluster final : public Api {
     return std::make_unique<MemoryCluster>(store_);
   }
   void ignore_stop_requests() override {}
+  void wait_out_outages(io::Duration /*longest*/) override {}
 
  private:
   io::Value save(const std::string& path, io::Value object) {

@@ -27,9 +27,10 @@ Subcommand apply_command() {
                       "helm-reconcile apply -f harvester-release.yaml --repo cluster\n"
                       "helm-reconcile apply --target fleet=106.0.0+up0.12.0 --offline --yes",
           .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
-                    flags::scope(), flags::helm(), flags::waiting(), flags::consent(),
-                    flags::showing(), flags::downgrading(), flags::upgrading(), flags::guards(),
-                    flags::ranchers_turn(), flags::applying(), flags::exit_code(), flags::output()},
+                    flags::scope(), flags::helm(), flags::settling(), flags::waiting(),
+                    flags::consent(), flags::dry_run(), flags::showing(), flags::downgrading(),
+                    flags::upgrading(), flags::guards(), flags::ranchers_turn(), flags::applying(),
+                    flags::exit_code(), flags::output()},
           .run = run_apply};
 }
 

@@ -25,7 +25,7 @@ Result run_hook(Context& context) {
                           states_json(states), outcome.findings),
       .error = outcome.error,
       .changed = outcome.changed};
-  result.json.append("changed", outcome.changed);
+  add_change_record(result.json, outcome);
   return result;
 }
 
@@ -40,8 +40,8 @@ Subcommand hook_command() {
               "--grace. It never asks, and exits 0 exactly when Harvester's waits would pass.",
           .examples = "helm-reconcile hook --repo cluster",
           .flags = {flags::hook(), flags::targets(), flags::charts(), flags::cache(),
-                    flags::cluster(), flags::scope(), flags::helm(), flags::waiting(),
-                    flags::downgrading(), flags::guards(), flags::ranchers_turn(),
+                    flags::cluster(), flags::scope(), flags::helm(), flags::settling(),
+                    flags::waiting(), flags::downgrading(), flags::guards(), flags::ranchers_turn(),
                     flags::applying(), flags::output()},
           .run = run_hook};
 }

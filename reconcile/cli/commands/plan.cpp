@@ -64,19 +64,19 @@ Result run_plan(Context& context) {
 }
 
 Subcommand plan_command() {
-  return {.name = "plan",
-          .summary = "The dry run: verify the charts, run the guards, print the steps",
-          .description =
-              "Fetches and verifies the charts, renders them with each release's values, "
-              "and lists everything that would stop `apply`. It changes nothing in the "
-              "cluster. With -o script it prints the steps as a POSIX shell script.",
-          .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
-                      "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
-          .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(),
-                    flags::scope(), flags::helm(), flags::waiting(), flags::listing(),
-                    flags::showing(), flags::downgrading(), flags::upgrading(), flags::guards(),
-                    flags::ranchers_turn(), flags::applying(), flags::exit_code(), flags::output()},
-          .run = run_plan};
+  return {
+      .name = "plan",
+      .summary = "The dry run: verify the charts, run the guards, print the steps",
+      .description = "Fetches and verifies the charts, renders them with each release's values, "
+                     "and lists everything that would stop `apply`. It changes nothing in the "
+                     "cluster. With -o script it prints the steps as a POSIX shell script.",
+      .examples = "helm-reconcile plan -f harvester-release.yaml --diff\n"
+                  "helm-reconcile plan -f targets.yaml --repo ./charts -o script > fix.sh",
+      .flags = {flags::targets(), flags::charts(), flags::cache(), flags::cluster(), flags::scope(),
+                flags::helm(), flags::settling(), flags::waiting(), flags::listing(),
+                flags::showing(), flags::downgrading(), flags::upgrading(), flags::guards(),
+                flags::ranchers_turn(), flags::applying(), flags::exit_code(), flags::output()},
+      .run = run_plan};
 }
 
 } // namespace reconcile

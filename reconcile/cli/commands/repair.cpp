@@ -52,8 +52,9 @@ Subcommand repair_command() {
                       "helm-reconcile repair harvester-system/harvester-crd --dry-run\n"
                       "helm-reconcile repair web -n shop --strategy unlock --yes",
           .flags = {flags::repairing(), flags::cluster(), flags::scope(), flags::helm(),
-                    flags::waiting(), flags::consent(), flags::showing(), flags::guards(),
-                    flags::unlisted(flags::ranchers_turn()), flags::output()},
+                    flags::settling(), flags::waiting(), flags::consent(), flags::dry_run(),
+                    flags::showing(), flags::guards(), flags::unlisted(flags::ranchers_turn()),
+                    flags::output()},
           .run = run_repair};
 }
 

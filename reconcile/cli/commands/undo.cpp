@@ -24,8 +24,8 @@ Subcommand undo_command() {
           .examples = "helm-reconcile undo --dry-run\n"
                       "helm-reconcile undo",
           .flags = {flags::undoing(), flags::cluster(), flags::scope(), flags::helm(),
-                    flags::waiting(), flags::consent(), flags::showing(), flags::guards(),
-                    flags::ranchers_turn(), flags::output()},
+                    flags::settling(), flags::waiting(), flags::consent(), flags::dry_run(),
+                    flags::showing(), flags::guards(), flags::ranchers_turn(), flags::output()},
           .run = run_undo};
 }
 
