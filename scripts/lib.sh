@@ -89,7 +89,7 @@ prepare_tests() {
   need_packages python3-pytest python3-pytest-xdist python3-yaml openssl curl git shellcheck \
     dash zsh fish groff-base ca-certificates skopeo jq
   need_registry
-  "$root/scripts/install-tools"
+  "$root/scripts/install-tools" --with-helmfile
 }
 
 # Unpacked and not installed, since the package would start a registry that is open to the network.

@@ -169,7 +169,14 @@ Result in_turn(const ReleaseId& id, const Services& services,
   for (bool changed = false;;) {
     Result result;
     try {
-      queue.await_turn(); // If the time is up, the try says who is in the way.
+      if (const std::string writer = queue.await_turn(); !writer.empty()) {
+        throw Error(
+            Fault::busy,
+            fmt::format("{} is still busy after {}: {}", id.text(),
+                        io::format_duration(services.policy.queue_timeout), writer),
+            "Try again later, or give a longer --queue-timeout. If you are sure that a plain "
+            "Helm has stopped, add --stale-after 0s.");
+      }
       result = attempt();
     } catch (const Error& error) {
       result.error = error;

@@ -20,6 +20,10 @@ FindingId id_of(io::Fault fault) {
   return fault == io::Fault::not_found ? FindingId("chart-not-found") : "chart-unavailable";
 }
 
+bool is_absent(const Release& release) {
+  return release.newest() == nullptr && !release.is_from_listing;
+}
+
 } // namespace
 
 chartcache::ChartRequest request_for(const Target& target) {
@@ -52,7 +56,8 @@ Charts gather_charts(std::vector<ReleaseFacts>& releases, const ChartFetcher& fe
   std::vector<ReleaseFacts*> needy;
   std::vector<chartcache::ChartRequest> requests;
   for (auto& facts : releases) {
-    if (facts.move != Move::upgrade) continue;
+    // The advice for an absent release is to install this chart.
+    if (facts.move != Move::upgrade && !is_absent(facts.release)) continue;
     needy.push_back(&facts);
     requests.push_back(request_for(*facts.target()));
   }
@@ -61,13 +66,14 @@ Charts gather_charts(std::vector<ReleaseFacts>& releases, const ChartFetcher& fe
   const auto results = fetch(requests);
   for (std::size_t i = 0; i < results.size(); ++i) {
     ReleaseFacts& facts = *needy[i];
-    append(facts.findings, findings_of(results[i], facts.id().text()));
+    if (facts.move == Move::upgrade)
+      append(facts.findings, findings_of(results[i], facts.id().text()));
     const auto* fetched = std::get_if<chartcache::FetchedChart>(&results[i]);
     if (fetched == nullptr) continue;
     const chartcache::VerifiedChart& chart = fetched->chart;
     facts.chart = {chart.metadata(), chart.digest().hex(), chart.path(), fetched->source,
                    fetched->url};
-    charts.emplace(facts.id(), chart);
+    if (facts.move == Move::upgrade) charts.emplace(facts.id(), chart);
   }
   return charts;
 }

@@ -50,10 +50,10 @@ void outwait_dead_runs(const std::vector<ReleaseId>& ids, const Services& servic
   outwait(std::move(leases), services);
 }
 
-void Queue::await_turn() {
-  for (std::string writer; !(writer = who_is_writing()).empty();) {
-    if (!pause(writer, 2s)) return;
-  }
+std::string Queue::await_turn() {
+  std::string writer = who_is_writing();
+  while (!writer.empty() && pause(writer, 2s)) writer = who_is_writing();
+  return writer;
 }
 
 bool Queue::pause(const std::string& reason) { return pause(reason, 10s); }

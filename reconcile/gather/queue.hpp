@@ -17,8 +17,8 @@ class Queue {
  public:
   Queue(ReleaseId id, const Services& services) : id_(std::move(id)), services_(services) {}
 
-  // Returns when no writer is, or may be, at work. Or when the time is up.
-  void await_turn();
+  // Returns when no writer is, or may be, at work. If the time is up first, it returns who is.
+  std::string await_turn();
   // For a try that has met another writer after all. False if the time is up.
   bool pause(const std::string& reason);
 

@@ -28,7 +28,7 @@ Finding stuck(const AssessedRelease& assessed) {
 
 Finding missing(const Release& release, const std::string& reason) {
   Finding finding{.id = "release-missing",
-                  .message = "The release is not installed, and helm-reconcile installs nothing.",
+                  .message = "The release is not installed.",
                   .evidence = reason,
                   .fix = "Check the cluster, the namespace and HELM_DRIVER, or leave the release "
                          "out with --only."};

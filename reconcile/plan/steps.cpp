@@ -189,7 +189,7 @@ class Recipe {
                                 io::counted(crds.size(), "CRD")),
                     0, crds}});
     }
-    if (!facts_.chart) return;
+    if (!facts_.chart || facts_.move != Move::upgrade) return;
     const Revision& good = *real_.last_good();
     const bool is_known = !real_.is_from_listing || good.status == Status::deployed;
     add_first(

@@ -108,6 +108,7 @@ Findings check_numbers(const Revision& base, const Objects& before, const Object
 } // namespace
 
 Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
+  if (facts.move != Move::upgrade) return {};
   const Revision& base = *facts.release.last_good();
   Findings findings =
       check_pins(old_pins(base.values, defaults_of(chart), chart.metadata.app_version));
@@ -120,10 +121,17 @@ Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
   constexpr auto ids = std::to_array<FindingId>(
       {"render-failed", "write-rejected", "duplicate-list-key", "field-immutable", "data-deletion",
        "record-too-large", "stale-image", "number-altered"});
-  if (!facts.chart || finding.fix.empty() || std::ranges::count(ids, finding.id) == 0) return {};
+  if (!facts.chart || finding.fix.empty()) return {};
+  const auto upgrade_with = [&](const char* flag) {
+    return own_command({"upgrade", facts.id().name, facts.chart->path, "--namespace", facts.id().ns,
+                        flag, "--dry-run"});
+  };
+  if (finding.id == "release-missing")
+    return {"To install it, add your values to this, and then leave out --dry-run:",
+            upgrade_with("--install")};
+  if (std::ranges::count(ids, finding.id) == 0) return {};
   return {"To try other values, add --set or -f to this:",
-          own_command({"upgrade", facts.id().name, facts.chart->path, "--namespace", facts.id().ns,
-                       "--reset-then-reuse-values", "--dry-run"})};
+          upgrade_with("--reset-then-reuse-values")};
 }
 
 Findings check_stored_values(const AssessedRelease& assessed) {

@@ -10,7 +10,7 @@ Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart);
 // The same for a release that stays at its chart.
 Findings check_stored_values(const AssessedRelease& assessed);
 
-// The `upgrade` that tries other values, where those are a remedy for this finding.
+// The `upgrade` that tries other values, or installs the release, where that is a remedy.
 Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding);
 
 } // namespace reconcile

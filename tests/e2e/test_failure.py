@@ -9,7 +9,8 @@ import yaml
 
 from harness.basics import PROGRAM, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK_RC, app, crd, deployment, fleet, hook_job, pack, thing
-from harness.stage import LEASES
+from harness.processes import cut_power, helm_of
+from harness.stage import lease_of
 from harness.user import finish
 from ways import APP_2, APP_3, INCIDENT, NOW, by_apply, by_script, each_way
 
@@ -40,11 +41,6 @@ def start_stuck(stage, *arguments, image="v2.0.0", **options):
     return process
 
 
-def helm_of(process):
-    [child] = open(f"/proc/{process.pid}/task/{process.pid}/children").read().split()
-    return int(child)
-
-
 @each_way
 def test_fleets_settings_come_through_an_upgrade_and_its_undoing(both, reconcile):
     install_fleet_as_harvester_does(both)
@@ -59,17 +55,17 @@ def test_fleets_settings_come_through_an_upgrade_and_its_undoing(both, reconcile
 def test_after_kill_9_running_it_again_finishes_the_job(both, helm_too):
     install_fleet_as_harvester_does(both)
     process = start_stuck(both, *ONLY_FLEET, image=NEW_FLEET)
-    helm = helm_of(process)
-    process.kill(), process.communicate()
+    cut_power(process) if helm_too else process.kill()
+    process.communicate()
     if helm_too:
-        os.kill(helm, signal.SIGKILL)
-    both.api.send("DELETE", f"{LEASES}/helm-reconcile")  # Its expiry has a test of its own.
+        both.drop_leases()
     assert HARVESTERS["apiServerCA"] not in both.api.get(FLEET_CONFIG)["data"]["config"]
 
     both.run("apply", "--yes", *ONLY_FLEET, code=4)
     both.kubelet.release()
     if not helm_too:
         wait_until(lambda: both.history("fleet") == "1:superseded 2:deployed", "the orphaned Helm")
+        wait_until(lambda: not both.api.find(lease_of("fleet")), "its keeper to give the Lease back")
     by_apply(both, *ONLY_FLEET, *NOW)
 
     assert both.deployed("fleet") == (FLEET, {})
@@ -139,11 +135,11 @@ def test_a_killed_undo_is_finished_by_the_next(stage):
     install_fleet_as_harvester_does(stage)
     by_apply(stage, *ONLY_FLEET)
     helm = stage.user.write("fatal-helm", '#!/bin/sh\ncase "$*" in *--no-hooks*) ;;\n'
-                                          'rollback*) kill -9 $PPID ;; esac\n'
+                                          'rollback*) kill -9 $(cut -d" " -f4 /proc/$PPID/stat) ;; esac\n'
                                           'exec helm "$@"\n', mode=0o755)
     stage.run("undo", "--yes", "--helm", helm, code=-9)
     wait_until(lambda: stage.history("fleet").endswith("3:deployed"), "the orphaned Helm")
-    stage.api.send("DELETE", f"{LEASES}/helm-reconcile")
+    wait_until(lambda: not stage.api.find(lease_of("fleet")), "its keeper to give the Lease back")
     assert stage.ask("undo", "--yes").actions() == ["restore-fleet-settings"]
     assert_fleet_settings(stage, "v0.12.0-rc.3")
 
@@ -207,7 +203,7 @@ def test_a_signal_stops_it_cleanly(both, number):
         os.killpg(process.pid, number)
     assert "stopped by a signal" in finish(process, 5).words
     assert both.history("fleet") == "1:deployed 2:failed"
-    assert both.api.find(f"{LEASES}/helm-reconcile") is None
+    assert both.api.find(lease_of("fleet")) is None
     assert_fleet_settings(both, "v0.12.0")
 
 

@@ -5,7 +5,7 @@ import pytest
 from harness.basics import wait_until
 from harness.charts import app
 from harness.proxy import calls
-from harness.stage import LEASES
+from harness.stage import lease_of
 from harness.user import finish
 from ways import APP_2
 
@@ -24,11 +24,11 @@ def test_a_lease_that_we_made_is_ours(stage, proxy, apply, status):
     rule = proxy.lose_reply(calls("POST", "/leases"), status=status)
     stage.run(*apply)
     assert rule.spoilt == 1 and stage.deployed()[0] == "2.0.0"
-    assert stage.api.find(f"{LEASES}/helm-reconcile") is None
+    assert stage.api.find(lease_of()) is None
 
 
 def test_a_lease_that_we_renewed_is_still_ours(stage, proxy, apply):
-    rule = proxy.lose_reply(calls("PUT", "/leases/helm-reconcile"))
+    rule = proxy.lose_reply(calls("PUT", "/leases/helm-reconcile.app"))
     stage.kubelet.hold("v2.0.0")
     process = stage.user.start(*apply)
     wait_until(lambda: rule.matches > 3, "further renewals", seconds=20)

@@ -8,7 +8,6 @@ import pytest
 from harness.basics import wait_until
 from harness.charts import FLEET, app, deployment, hook_job, pack
 from harness.harvester import OPERATION_POD, name_operation, report_operation, start_operation
-from harness.stage import LEASES
 from harness.user import finish
 from ways import APP_2, APP_3, INCIDENT, NOW, Asking, each_way, run_script
 
@@ -125,56 +124,6 @@ def test_a_writer_that_slips_in_just_before_helm_is_noticed(stage, values, code)
     helm = stage.helm_that(f"helm upgrade app {app(1).file} -n apps --set whose={values} </dev/null")
     run = stage.run("apply", "--yes", *APP_2, "--helm", helm, code=code)
     assert ("helm get values app -n apps --revision 2" in run.err) == (code == 5)
-
-
-def test_two_copies_exclude_each_other_until_one_dies(stage):
-    stage.install(app(1))
-    stage.install(pack("other", "1.0.0", []))
-    stage.repository.publish(app(2), pack("other", "2.0.0", []))
-    other = ("--target", "apps/other=2.0.0")
-    asking = Asking(stage.user, *other)
-    stage.kubelet.hold("v2.0.0")
-    first = stage.user.start("apply", "--yes", *APP_2)
-    stage.await_stuck_pod("v2.0.0")
-
-    assert "another helm-reconcile" in asking.answer(code=4).words
-    assert stage.ask("plan", *other, code=4).findings("blocker") == ["lock-held"]
-    renewed = stage.api.get(f"{LEASES}/helm-reconcile")["spec"]["renewTime"]
-    wait_until(lambda: stage.api.get(f"{LEASES}/helm-reconcile")["spec"]["renewTime"] > renewed,
-               "a renewal", seconds=10)
-
-    first.kill(), first.communicate()
-    died = time.monotonic()
-    stage.kubelet.release()
-    stage.run("apply", "--yes", *other, code=4)
-    time.sleep(max(0, died + 15 - time.monotonic()))
-    stage.run("apply", "--yes", *other)
-    assert stage.api.find(f"{LEASES}/helm-reconcile") is None
-
-
-def test_a_plan_that_only_repairs_also_sees_the_lock(stage):
-    stage.install(app(1))
-    stage.install(app(2))
-    stage.forge_status("app", 1, "deployed")
-    stage.api.send("POST", LEASES, {"metadata": {"name": "helm-reconcile"}, "spec": {
-        "holderIdentity": "another", "leaseDurationSeconds": 600,
-        "renewTime": time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())}})
-    assert stage.ask("plan", *APP_2, code=4).findings("blocker") == ["lock-held"]
-
-
-def test_a_lost_lock_lets_helm_finish_and_starts_no_other(stage):
-    stage.install_candidates()
-    stage.kubelet.hold("fleet:v0.12.0")
-    process = stage.user.start("apply", "--yes", *INCIDENT)
-    stage.await_stuck_pod("fleet:v0.12.0")
-    stage.api.send("PATCH", f"{LEASES}/helm-reconcile", {"spec": {"holderIdentity": "another"}})
-    time.sleep(4)  # Two renewals.
-    stage.kubelet.release()
-
-    assert "was lost" in finish(process, 5).words
-    assert stage.history("fleet") == "1:superseded 2:deployed"
-    assert stage.history("rancher-webhook") == "1:deployed"
-    assert stage.api.get(f"{LEASES}/helm-reconcile")["spec"]["holderIdentity"] == "another"
 
 
 def test_rancher_goes_first(stage):

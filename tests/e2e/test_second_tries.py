@@ -8,7 +8,7 @@ from attempts import (APPS, CLAIMS, FINISH, HELD, MIGRATE, WIDGET, assert_record
 from harness.basics import wait_until
 from harness.charts import app, claim, crd, hook_job, pod_template, stateful_set, thing
 from harness.proxy import calls
-from harness.stage import LEASES
+from harness.processes import cut_power
 from ways import APP_2, APP_3, NOW, by_apply
 
 DB = "/apis/apps/v1/namespaces/apps/statefulsets/db"
@@ -89,13 +89,11 @@ def test_an_undo_whose_hook_failed(stage, proxy):
 def test_a_power_cut_in_a_repair(stage):
     use_helm(stage, "helm3")
     stuck(stage, BEFORE_ROLLBACK)
-    pid = stage.user.home / "pid"
-    helm = stage.user.write("telling-helm", f'#!/bin/sh\necho $$ >"{pid}"\nexec helm "$@"\n', mode=0o755)
     stage.kubelet.hold(HELD)
-    process = stage.user.start("repair", "app", "--yes", *NOW, "--helm", helm)
+    process = stage.user.start("repair", "app", "--yes", *NOW)
     stage.await_stuck_pod(HELD)
-    process.kill(), os.kill(int(pid.read_text()), signal.SIGKILL), process.communicate()
-    stage.api.send("DELETE", f"{LEASES}/helm-reconcile")  # Its expiry has a test of its own.
+    cut_power(process), process.communicate()
+    stage.drop_leases()
     stage.kubelet.release()
 
     repair(stage)

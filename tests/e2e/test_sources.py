@@ -14,6 +14,7 @@ import pytest
 from harness.basics import free_port, tool, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, deployment, fleet
 from harness.harvester import fake_exec, run_rancher
+from harness.registry import registry
 from harness.server import Server, tls_context
 from ways import APP_2, INCIDENT
 
@@ -120,22 +121,6 @@ def test_a_git_remote_that_has_moved(user):
                                          "--username", "me", "--password-stdin", stdin="s3cret").out
     assert [(each.command, each.headers["Authorization"]) for each in old.requests] == [("GET", f"Basic {LOGIN}")]
     assert {(each.headers["Authorization"], "s3cret" in each.path) for each in new.requests} == {(None, False)}
-
-
-@contextlib.contextmanager
-def registry(user, *archives):
-    address = f"127.0.0.1:{free_port()}"
-    config = user.write("registry.yaml", {
-        "version": "0.1", "log": {"level": "error", "accesslog": {"disabled": True}},
-        "http": {"addr": address}, "storage": {"filesystem": {"rootdirectory": str(user.home / "blobs")}}})
-    process = user.spawn([tool("docker-registry"), "serve", config])
-    try:
-        wait_until(lambda: user.call("curl", "-s", address, code=None).code == 0, "the registry")
-        for archive in archives:
-            user.call(tool("helm4"), "push", archive, f"oci://{address}/charts", "--plain-http")
-        yield address
-    finally:
-        process.kill(), process.wait()
 
 
 def give_token(request):

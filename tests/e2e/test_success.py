@@ -8,7 +8,7 @@ from harness.basics import tool, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, claim, config_map, deployment, fleet, pack, rancher_charts
 from harness.harvester import release_file
 from harness.proxy import calls
-from harness.stage import LEASES
+from harness.stage import lease_of
 from harness.user import finish
 from ways import APP_2, APP_3, INCIDENT, NOW, by_apply, each_way
 
@@ -102,7 +102,7 @@ def test_fleets_settings_are_not_restored_without_the_lock(stage):
     stage.kubelet.hold("fleet:v0.12.0")
     process = stage.user.start("apply", "--yes", *INCIDENT, "--only", "fleet")
     stage.await_stuck_pod("fleet:v0.12.0")
-    stage.api.send("PATCH", f"{LEASES}/helm-reconcile", {"spec": {"holderIdentity": "another"}})
+    stage.api.send("PATCH", lease_of("fleet"), {"spec": {"holderIdentity": "another"}})
     time.sleep(4)  # Two renewals.
     stage.kubelet.release()
     assert "was lost" in finish(process, 5).words

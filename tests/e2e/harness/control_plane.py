@@ -18,7 +18,7 @@ def is_dry_run(uri: str) -> bool:
 
 
 class ControlPlane:
-    """Has three accounts: admin; planner, who differs only in the audit log; and guest, with none."""
+    """Its accounts are admin; planner and rival, who differ only in the audit log; and guest, with no rights."""
 
     HOSTS = "IP:127.0.0.1,DNS:api.test"
     CONTROLLERS = "deployment,replicaset,job,daemonset,statefulset,namespace,garbagecollector,clusterrole-aggregation"
@@ -35,7 +35,7 @@ class ControlPlane:
     def __init__(self, folder: Path, port: int = 0, audit: bool = False) -> None:
         self.folder, self.audit = folder, audit
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "guest", "planner")}
+        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "guest", "planner", "rival")}
         self.authority = Authority(folder / "pki")
         self.port, self.etcd_port = port or free_port(), free_port()
         self.server = f"https://127.0.0.1:{self.port}"
@@ -68,11 +68,17 @@ class ControlPlane:
         return self.writes(user, dry=True)
 
     def writes(self, user: str, dry: bool) -> list[str]:
-        # The last line may be half written.
-        events = map(json.loads, (self.folder / "audit.log").read_text().split("\n")[:-1])
-        return [f"{each['verb']} {each['requestURI']}" for each in events
+        return [f"{each['verb']} {each['requestURI']}" for each in self.audit_events()
                 if each["user"].get("username") == user and is_dry_run(each["requestURI"]) == dry
                 and not each.get("objectRef", {}).get("resource", "").endswith("accessreviews")]
+
+    def audit_events(self) -> list[Json]:
+        # The last line may be half written.
+        return list(map(json.loads, (self.folder / "audit.log").read_text().split("\n")[:-1]))
+
+    def config_through(self, url: str, user: str = "admin") -> Json:
+        return self.config({"server": url, "certificate-authority": str(self.authority.certificate)},
+                           {"token": self.tokens[user]})
 
     def config(self, cluster: Json = None, user: Json = None, name: str = "test") -> Json:
         """A kubeconfig; by default the administrator's."""
@@ -88,7 +94,7 @@ class ControlPlane:
         openssl("ecparam", "-genkey", "-name", "prime256v1", "-noout", "-out", self.folder / "accounts.key")
         (self.folder / "tokens.csv").write_text(
             f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['guest']},guest,2\n"
-            f"{self.tokens['planner']},planner,3,system:masters\n")
+            f"{self.tokens['planner']},planner,3,system:masters\n{self.tokens['rival']},rival,4,system:masters\n")
         (self.folder / "audit-policy.json").write_text(json.dumps(self.AUDIT_POLICY))
         self.kubeconfig.write_text(json.dumps(self.config()))
         self.kubeconfig.chmod(0o600)

@@ -20,12 +20,19 @@ NAMESPACES = {"fleet": "cattle-fleet-system", "fleet-crd": "cattle-fleet-system"
 ALL_NAMESPACES = ("apps", "cattle-fleet-system", "cattle-system", "harvester-system")
 API_SERVICES = "/apis/apiregistration.k8s.io/v1/apiservices"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
 
 
 def namespace_of(release: str) -> str:
     return NAMESPACES.get(release, "apps")
+
+
+def leases_in(namespace: str) -> str:
+    return f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"
+
+
+def lease_of(release: str = "app") -> str:
+    return f"{leases_in(namespace_of(release))}/helm-reconcile.{release}"
 
 
 def decode(secret: Json) -> Json:
@@ -122,6 +129,12 @@ class Stage:
     def forge_status(self, release: str, number: int, status: str) -> None:
         self.forge_payload(release, number, lambda payload: payload["info"].update(status=status))
 
+    def drop_leases(self) -> None:
+        """Instead of waiting for a dead run's to lapse, which has tests of its own."""
+        for path in (f"{leases_in('kube-system')}?fieldSelector=metadata.name=helm-reconcile",
+                     *map(leases_in, ALL_NAMESPACES)):
+            self.api.send("DELETE", path)
+
     # Looking.
 
     def record_path(self, release: str, number: int) -> str:
@@ -166,13 +179,13 @@ class Stage:
         """Deleting the namespaces would take seconds."""
         self.user.stop_all()
         self.kubelet.unpullable, self.kubelet.lifetimes = set(), {}
+        self.drop_leases()
         rbac = "/apis/rbac.authorization.k8s.io/v1"
         for path in (WEBHOOKS, WEBHOOKS.replace("validating", "mutating"),
                      # One by one: deleting the collection would leave their objects in etcd.
                      *(f"{CRDS}/{name}" for name in self.api.names(CRDS)),
                      f"{API_SERVICES}?labelSelector=!kube-aggregator.kubernetes.io/automanaged",
                      "/api/v1/nodes", "/api/v1/persistentvolumes", "/apis/storage.k8s.io/v1/storageclasses",
-                     f"{LEASES}?fieldSelector=metadata.name=helm-reconcile",
                      f"{rbac}/clusterroles?labelSelector=!kubernetes.io/bootstrapping",
                      f"{rbac}/clusterrolebindings?labelSelector=!kubernetes.io/bootstrapping"):
             self.api.send("DELETE", path)

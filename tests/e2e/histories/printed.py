@@ -13,7 +13,7 @@ def commands_in(fix: str) -> list[list[str]]:
     """Those that change something, and need no shell."""
     lines = [shlex.split(line) for line in fix.splitlines() if line.startswith(" ") and line.strip()]
     return [words for words in lines
-            if CHANGING_VERBS.get(words[0], set()) & set(words) and not {"|", ">"} & set(words)]
+            if CHANGING_VERBS.get(words[0], set()) & set(words) and not {"|", ">", "--dry-run"} & set(words)]
 
 
 def commands_to_paste(report: Json) -> list[list[str]]:

@@ -6,7 +6,7 @@ import time
 from differential.inventory import API_VERSIONS, CLUSTER_SCOPED, collection, path_of
 from harness.api import Api, ApiError, Json
 from harness.basics import wait_until
-from harness.stage import CRDS, LEASES, decode
+from harness.stage import CRDS, decode, leases_in
 
 from .ingredients import MARKER, VERSIONS, Recipe
 from .state import Record, State, objects_in, title
@@ -107,9 +107,8 @@ class Site:
                                          "scale": {"spec": {"replicas": 2}}}[what])
 
     def clear_leases(self) -> None:
-        """Instead of waiting for a dead holder's to expire."""
-        self.api.send("DELETE", f"{LEASES}?fieldSelector=metadata.name=helm-reconcile")
-        self.api.send("DELETE", LEASES.replace("kube-system", self.namespace))
+        """Instead of waiting for a dead holder's to lapse."""
+        self.api.send("DELETE", leases_in(self.namespace))
 
     def clear(self) -> None:
         """The namespace stays, since deleting one takes a hundred requests."""

@@ -1,31 +1,10 @@
 """Brings a move's fault about, at the proxy."""
 
-import contextlib
-import os
-import signal
 import subprocess
-from pathlib import Path
 
 from harness.basics import wait_until
+from harness.processes import cut_power
 from harness.proxy import Call
-
-
-def freeze(pid: int) -> list[int]:
-    """Stops a process and all that it has started, so that none can start another."""
-    frozen = [pid]
-    with contextlib.suppress(OSError):
-        os.kill(pid, signal.SIGSTOP)
-    for task in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            frozen += [each for child in task.read_text().split() for each in freeze(int(child))]
-    return frozen
-
-
-def cut_power(process: subprocess.Popen[str]) -> None:
-    if process.poll() is None:
-        for pid in freeze(process.pid):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
 
 
 class Trap:
@@ -41,7 +20,7 @@ class Trap:
 
     def refuses(self, call: Call) -> bool:
         # How often a Lease is written depends on the clock.
-        if not call.is_write or "/leases" in call.path or call.path.endswith("reviews"):
+        if not call.is_write or "/leases" in call.path or call.path.endswith(("reviews", "/events")):
             return False
         if self.has_killed:
             return True

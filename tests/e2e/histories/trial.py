@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from harness.api import Json
 from harness.basics import PROGRAM, tool
+from harness.processes import cut_power
 from harness.proxy import Proxy
 from harness.user import Run, User, finish
 
@@ -18,7 +19,7 @@ from .judge import (NO_STATE, Case, Problem, judge, judge_dead_end, judge_pasted
                     judge_upgrade)
 from .printed import commands_to_paste, first_commands
 from .site import Site
-from .trap import Trap, cut_power
+from .trap import Trap
 from .walks import OURS, OWNER, Move, Walk
 
 MOST_PASTES = 4
@@ -156,6 +157,11 @@ class Trial:
         release = f"{self.site.namespace}/app"
         if move.verb == "apply":
             return ["apply", f"--target={release}={move.argument}.0.0", "--repo", str(self.charts), "--allow-downgrade"]
+        if move.verb == "guarded":
+            return ["upgrade", "app", str(self.charts / f"app-{move.argument}.0.0.tgz"), "--install",
+                    "-n", self.site.namespace, *["--wait"] * ("wait" in self.walk.ingredients)]
+        if move.verb == "unlock":
+            return ["unlock", release]
         if move.verb == "undo" or move.argument == "all":
             return [move.verb]
         strategy = ["--strategy", move.argument] if move.argument else []
@@ -203,22 +209,28 @@ class Trial:
         self.result.problems += judge_pasted(before, self.state)
 
     def our_command(self, words: list[str]) -> list[object]:
-        flags = [["--yes"], ["-o", "json"], ["--stale-after", "0s"], ["--settle", "0s"], ["--timeout", "20s"]]
-        flags += [["--no-wait"]] * ("wait" not in self.walk.ingredients)
+        flags = [["--yes"], ["-o", "json"], ["--stale-after", "0s"], ["--timeout", "20s"]]
+        flags += [["--settle", "0s"]] * (words[0] != "unlock")
+        queues = words[0] in ("upgrade", "unlock")
+        flags += [["--queue-timeout", "5s"]] * queues + [["--no-wait"]] * (not queues and "wait" not in self.walk.ingredients)
         flags += [["--repo", str(self.charts)]] * (words[0] == "apply")
         # A printed command has some of them already.
         return [PROGRAM, *words, *(word for flag in flags if flag[0] not in words for word in flag)]
 
     def run_ours(self, words: list[str], fault: str) -> None:
         before, base, faults, command = self.state, self.base, self.faults_in_a_row, self.our_command(words)
+        # The output of `upgrade` is Helm's, so its plan is asked for first.
+        is_upgrade = words[0] == "upgrade"
+        plan = self.user.call(*command, "--dry-run", code=None).out if is_upgrade else ""
         run, struck = self.run(command, fault)
-        self.result.said = run.err + run.out
-        report: Json = {} if struck == "kill" or run.code < 0 else json.loads(run.out)
+        self.result.said = run.err + (plan or run.out)
+        report: Json = {} if struck == "kill" or run.code < 0 else json.loads(plan or run.out)
         self.printed = commands_to_paste(report)
         self.blockers = {each["id"] for each in report.get("findings", []) if each["severity"] == "blocker"}
         self.last = case = Case(
             before, self.state, words[0], run.code, struck,
-            target="".join(values_of(words, "--target")).rpartition("=")[2], base=base,
+            target=words[2][-9:-4] if is_upgrade else "".join(values_of(words, "--target")).rpartition("=")[2],
+            base=base,
             listed={name.replace(f" {self.site.namespace}/", " ") for release in report.get("releases", [])
                     for name in (release.get("changes") or {}).get("removed", [])},
             allowed={name.rpartition("/")[2] for name in values_of(words, "--allow-deletion", "--allow-crd-deletion")})
@@ -227,7 +239,8 @@ class Trial:
         if has_changed:
             self.vouched_for_objects = run.code == 0 and case.has_deployed
         self.count(case, faults)
-        if run.code == 0 and has_changed and not self.result.problems:
+        # Like Helm, `upgrade` makes a revision each time.
+        if run.code == 0 and has_changed and not is_upgrade and not self.result.problems:
             self.result.tally["second runs"] += 1
             again, _ = self.run(command)
             self.result.problems += judge_second_run(case.after, self.state, again.code)

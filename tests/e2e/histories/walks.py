@@ -7,7 +7,8 @@ from .ingredients import CHANGES, CURABLE, SHAPES
 from .owners import OWNERS
 
 MOST_MOVES = 6
-OURS = ("apply", "undo", "repair")
+# "guarded" is our `upgrade`.
+OURS = ("apply", "undo", "repair", "guarded", "unlock")
 OWNER = "by:"
 # Each needs this ingredient.
 EDITS = {"delete": "", "note": "", "image": "env", "value-from": "env", "colour": "gadget", "scale": "set",
@@ -72,7 +73,8 @@ class Dice(random.Random):
 
     def ours(self) -> Move:
         return self.move({"apply 1": 1, "apply 2": 2, "apply 3": 5, "undo": 1, "repair": 3, "repair all": 1,
-                          "repair rollback": 3, "repair finish": 4, "repair unlock": 1})
+                          "repair rollback": 3, "repair finish": 4, "repair unlock": 1, "guarded 1": 1,
+                          "guarded 2": 1, "guarded 3": 4, "unlock": 1})
 
     def plain(self) -> Move:
         return self.move({"upgrade 1": 1, "upgrade 2": 3, "upgrade 3": 3, "rollback": 2, "rollback 1": 3,
@@ -101,7 +103,7 @@ class Dice(random.Random):
             last = self.choice([undo, undo, self.ours()])
             return [self.move({"apply 2": 2, "apply 3": 1}), self.spoilt(undo, early=4)], last
         # The cluster is furthest from the records when the first attempt got far, and the second did not.
-        first = self.spoilt(self.move({"upgrade 2": 8, "apply 2": 1, "upgrade 3": 1}), early=1, late=6)
+        first = self.spoilt(self.move({"upgrade 2": 7, "apply 2": 1, "guarded 2": 1, "upgrade 3": 1}), early=1, late=6)
         # Helm would refuse to upgrade what a kill leaves pending.
         second = self.ours() if self.random() < 0.65 else self.move(
             {"rollback 1": 3, "rollback": 1, "uninstall": 1, "upgrade 3": 0 if "kill" in first.fault else 6})
@@ -121,7 +123,7 @@ class Dice(random.Random):
         moves += middle
         if len(moves) < MOST_MOVES - 1 and self.random() < 0.35:
             moves.insert(self.randint(1, len(moves)), self.choice([self.edit, self.edit, self.any_move])())
-        if len(moves) <= MOST_MOVES - 3 and self.random() < (0.7 if last.verb == "apply" else 0.2):
+        if len(moves) <= MOST_MOVES - 3 and self.random() < (0.7 if last.verb in ("apply", "guarded") else 0.2):
             moves += [last, Move("paste")]
         return [*moves, last]
 

@@ -1,30 +1,37 @@
-"""Seeded faults at random moments of `apply`, `undo` and `repair`, for scripts/faults.
+"""Seeded faults at random moments of `apply`, `undo`, `repair` and `upgrade`, for scripts/faults.
 
 Each round runs one command under one fault, and then again until it succeeds. Afterwards each
 release must have one deployed revision at the right version, and the values, CRD, custom object and
-Fleet's settings must be as they were.
+Fleet's settings must be as they were. The audit log must show no write by a Helm whose run did not
+hold the release's Lease. No wait is shortened, except for the plain Helm that `repair` follows.
 """
 
 import argparse
 import collections
+import concurrent.futures
 import itertools
 import json
-import os
 import random
 import signal
 import subprocess
+import sys
 import tempfile
 import time
+import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 import yaml
 
 from harness import charts
 from harness.basics import wait_until
+from harness.cable import Cable
 from harness.control_plane import ControlPlane
+from harness.fencing import writes_of_helms
+from harness.processes import cut_power, freeze, is_running, send
 from harness.proxy import Proxy
 from harness.server import Server
-from harness.stage import CRDS, LEASES, Stage
+from harness.stage import CRDS, Stage
 from harness.user import Run, User, finish
 
 VALUES = {"whose": "mine", "awkward": {"<<": "0755", "gone": None}}
@@ -32,8 +39,8 @@ SETTINGS = {"apiServerURL": "https://rancher.example.test", "apiServerCA": "Q0E=
 FLEET_CONFIG = "/api/v1/namespaces/cattle-fleet-system/configmaps/fleet-controller"
 GITREPO = "/apis/example.test/v1/namespaces/apps/gitrepos/precious"
 RELEASES = ("fleet-crd", "fleet", "rancher-webhook")
-# A rerun starts only once the first run's Helm has ended, so a pending revision is then abandoned.
-FLAGS = ("--yes", "--timeout", "20s", "--request-timeout", "3s", "--stale-after", "0s")
+# Longer than a Lease lasts.
+LONG_PAUSE = 20
 
 Process = subprocess.Popen[str]
 
@@ -45,21 +52,10 @@ def chart_of(release: str, number: int) -> charts.Chart:
     return [*charts.rancher_charts(version, version)[:2], webhook][RELEASES.index(release)]
 
 
-def children_of(process: Process) -> list[int]:
-    tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return [int(pid) for task in tasks for pid in task.read_text().split()]
-
-
-def is_running(pid: int) -> bool:
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
-
-
 class Trial:
-    def __init__(self, stage: Stage, proxy: Proxy, chance: random.Random) -> None:
-        self.stage, self.proxy, self.chance = stage, proxy, chance
+    def __init__(self, stage: Stage, proxy: Proxy, cable: Cable, chance: random.Random) -> None:
+        self.stage, self.proxy, self.cable, self.chance = stage, proxy, cable, chance
+        self.rivals: list[Run] = []
         self.values = stage.user.write("values.json", json.dumps(VALUES) + "\n")
         for release in RELEASES:
             stage.install(chart_of(release, 0), "-f", self.values)
@@ -87,11 +83,16 @@ class Trial:
         self.before_apply, self.wanted = self.wanted, self.wanted | dict.fromkeys(chosen, next(self.numbers))
         published = [chart_of(release, self.wanted[release]) for release in chosen]
         self.stage.repository.publish(*published)
-        return [f"--target={chart.name}={chart.version}" for chart in published]
+        return ["--yes", *(f"--target={chart.name}={chart.version}" for chart in published)]
 
     def undo(self) -> list[str]:
         self.wanted = self.before_apply
-        return []
+        return ["--yes"]
+
+    def upgrade(self) -> list[str]:
+        self.wanted = self.wanted | {"rancher-webhook": next(self.numbers)}
+        chart = chart_of("rancher-webhook", self.wanted["rancher-webhook"])
+        return [chart.name, str(self.stage.file_of(chart)), "-n", "cattle-system", "-f", str(self.values), "--wait"]
 
     def repair(self) -> list[str]:
         number, strategy = next(self.numbers), self.chance.choice(["rollback", "finish"])
@@ -103,21 +104,30 @@ class Trial:
         self.stage.kubelet.release()
         if strategy == "finish":
             self.wanted = self.wanted | {chart.name: number}
-        return [chart.name, "--strategy", strategy]
+        return [chart.name, "--strategy", strategy, "--yes", "--stale-after", "0s"]
 
     # The faults.
 
-    def start(self, *more: object) -> Process:
-        return self.stage.user.start(*self.arguments, *FLAGS, *more)
+    def start(self, through: str = "", user: str = "planner") -> Process:
+        """The run under a fault is the planner's, and the runs beside and after it are the rival's."""
+        config = self.stage.plane.config_through(through or self.stage.plane.server, user)
+        return self.stage.user.start(*self.arguments, "--kubeconfig", self.stage.user.write(user, config))
 
-    def at_a_random_moment(self) -> Process:
-        process = self.start()
+    def at_a_random_moment(self, through: str = "") -> Process:
+        process = self.start(through)
         time.sleep(self.chance.uniform(0, self.usual_seconds[self.arguments[0]]))
         return process
 
+    def beside_a_rival(self, end_the_fault: Callable[[], object]) -> None:
+        """The fault ends at about the moment when the rival can take the Lease."""
+        rival = self.start(user="rival")
+        time.sleep(self.chance.uniform(LONG_PAUSE - 7, LONG_PAUSE))
+        end_the_fault()
+        self.rivals.append(finish(rival, code=None))
+
     def no_fault(self) -> Process:
         self.proxy.log.clear()
-        began, process = time.monotonic(), self.start("--kubeconfig", self.proxy.kubeconfig)
+        began, process = time.monotonic(), self.start(self.proxy.url)
         process.wait()
         self.usual_seconds[self.arguments[0]] = time.monotonic() - began
         self.usual_requests[self.arguments[0]] = len(self.proxy.log)
@@ -125,15 +135,28 @@ class Trial:
 
     def kill_9(self) -> Process:
         process = self.at_a_random_moment()
-        process.send_signal(signal.SIGSTOP)
-        self.orphans = children_of(process)
+        self.orphans = freeze(process.pid)[1:]
         process.kill()
+        send(self.orphans, signal.SIGCONT)
         return process
 
-    def kill_9_with_helm(self) -> Process:
-        process = self.kill_9()
-        for child in filter(is_running, self.orphans):
-            os.kill(child, signal.SIGKILL)
+    def power_cut(self) -> Process:
+        cut_power(process := self.at_a_random_moment())
+        return process
+
+    def stopped_process(self) -> Process:
+        """The program, its keeper, its Helm, or all three."""
+        process = self.at_a_random_moment()
+        frozen = freeze(process.pid) if process.poll() is None else []
+        if frozen and self.chance.random() < 0.4:
+            send(self.chance.sample(frozen, len(frozen) - 1), signal.SIGCONT)
+        self.beside_a_rival(lambda: send(frozen, signal.SIGCONT))
+        return process
+
+    def late_network(self) -> Process:
+        process = self.at_a_random_moment(self.cable.url)
+        self.cable.pull()
+        self.beside_a_rival(self.cable.plug_in)
         return process
 
     def hang_up(self) -> Process:
@@ -151,16 +174,16 @@ class Trial:
 
     def failed_request(self) -> Process:
         self.proxy.fail(lambda call: True, self.chance.randint(1, self.usual_requests[self.arguments[0]]))
-        return self.start("--kubeconfig", self.proxy.kubeconfig)
+        return self.start(self.proxy.url)
 
     def lost_reply(self) -> Process:
         self.proxy.lose_reply(lambda call: True, self.chance.randint(1, self.usual_requests[self.arguments[0]]))
-        return self.start("--kubeconfig", self.proxy.kubeconfig)
+        return self.start(self.proxy.url)
 
     def api_outage(self) -> Process:
         process, plane = self.at_a_random_moment(), self.stage.plane
         plane.kill("kube-apiserver")
-        time.sleep(self.chance.uniform(0, 3))
+        time.sleep(60)
         plane.start_api_server()
         # The old controllers could take over a minute to watch again.
         plane.kill("kube-controller-manager")
@@ -174,9 +197,7 @@ class Trial:
         return self.start()
 
     def competing_upgrade(self) -> Process:
-        # Here a pending revision may be the rival's own, and alive.
-        process = self.stage.user.start(*self.arguments, *FLAGS[:-2])
-        time.sleep(self.chance.uniform(0, self.usual_seconds["apply"]))
+        process = self.at_a_random_moment()
         # Not fleet: a rival's upgrade empties Fleet's settings, whether the tool runs or not.
         release = self.chance.choice([name for name in RELEASES[::2] if self.wanted[name] != self.before_apply[name]])
         chart = chart_of(release, self.chance.choice([self.wanted, self.before_apply])[release])
@@ -186,27 +207,25 @@ class Trial:
 
     def play(self, command: str, fault: str) -> tuple[int, int]:
         """Returns the exit status under the fault, and the number of reruns that it took."""
-        self.arguments = [command, *getattr(self, command)()]
-        runs = [finish(getattr(self, fault)(), code=None)]
+        self.arguments, self.rivals = [command, *getattr(self, command)()], []
+        runs = [finish(getattr(self, fault)(), code=None, timeout=600)]
         self.proxy.rules.clear()
-        if command == "apply" and fault in ("hang_up", "interrupt"):
+        if command in ("apply", "upgrade") and fault in ("hang_up", "interrupt"):
             for release in RELEASES:
                 assert "pending" not in self.stage.records(release)[-1]["info"]["status"], runs
-        wait_until(lambda: not any(map(is_running, self.orphans)), "the first run's Helm to end", 120)
         deadline = time.monotonic() + 180
         # A run that says it is done must be right, so it gets no second try.
         while runs[-1].code != 0 or (fault == "competing_upgrade" and len(runs) == 1):
             # `repair` rightly refuses when the request that failed was one for discovery.
             is_refused = runs[-1].code == 3 and "[apiservice-unavailable]" not in runs[-1].err
-            assert not is_refused and time.monotonic() < deadline, transcript(runs)
+            assert not is_refused and time.monotonic() < deadline, transcript(self.rivals + runs)
             time.sleep(min(len(runs) - 1, 2))
-            # Instead of waiting for a dead holder's Lease to expire.
-            self.stage.api.send("DELETE", f"{LEASES}?fieldSelector=metadata.name=helm-reconcile")
-            runs.append(finish(self.start(), code=None))
+            runs.append(finish(self.start(user="rival"), code=None))
+        wait_until(lambda: not any(map(is_running, self.orphans)), "the first run's Helm to end")
         try:
             self.check()
         except AssertionError as error:
-            raise AssertionError(f"{error}\n{transcript(runs)}") from error
+            raise AssertionError(f"{error}\n{transcript(self.rivals + runs)}") from error
         return runs[0].code, len(runs) - 1
 
     def check(self) -> None:
@@ -224,7 +243,6 @@ class Trial:
         for release in RELEASES:
             for record in self.stage.records(release)[:-1]:
                 self.stage.api.send("DELETE", self.stage.record_path(release, record["version"]))
-        self.stage.api.send("DELETE", f"{LEASES}?fieldSelector=metadata.name=helm-reconcile")
         self.stage.user.started.clear()
 
 
@@ -232,46 +250,64 @@ def transcript(runs: list[Run]) -> str:
     return "\n".join(f"--- exit {run.code}\n{run.out}{run.err}" for run in runs)
 
 
-# How often each is drawn. An outage is rare, since the API server takes long to start.
-FAULTS = {"kill_9": 6, "kill_9_with_helm": 6, "hang_up": 3, "interrupt": 4, "failed_request": 8, "lost_reply": 8,
-          "api_outage": 1}
+# How often each is drawn.
+FAULTS = {"kill_9": 5, "power_cut": 5, "hang_up": 2, "interrupt": 4, "failed_request": 6, "lost_reply": 6,
+          "stopped_process": 6, "late_network": 6, "api_outage": 2}
 FAULTS_OF_APPLY = FAULTS | {"cut_download": 2, "competing_upgrade": 4}
+COMMANDS = ("apply", "undo", "repair", "upgrade")
+Tally = collections.Counter[str]
 
 
-def play_rounds(trial: Trial, helm: str, rounds: int) -> None:
-    endings: collections.Counter[tuple[str, str, int]] = collections.Counter()
-    for command in ("apply", "undo", "repair"):
+def play_rounds(trial: Trial, name: str, rounds: int) -> Tally:
+    tally = Tally()
+    for command in COMMANDS:
         trial.play(command, "no_fault")
-    command, fault = "repair", ""
+    command, fault = COMMANDS[-1], ""
     for number in range(1, rounds + 1):
-        # After a rival's upgrade, `undo` rightly leaves the release alone.
-        follows = {"apply": "repair" if fault == "competing_upgrade" else "undo", "undo": "repair", "repair": "apply"}
-        if (command := follows[command]) != "undo":
+        # After a plain Helm's upgrade, `undo` rightly leaves the release alone.
+        command = COMMANDS[(COMMANDS.index(command) + 1 + (fault == "competing_upgrade")) % len(COMMANDS)]
+        if command != "undo":
             trial.forget_old_revisions()
         weights = FAULTS_OF_APPLY if command == "apply" else FAULTS
         fault = trial.chance.choices(list(weights), list(weights.values()))[0]
-        print(f"{helm} round {number}: {command}, {fault}", end="", flush=True)
-        code, reruns = trial.play(command, fault)
-        endings[command, fault, code] += 1
-        print(f", exit {code}, {reruns} reruns", flush=True)
-    for (command, fault, code), count in sorted(endings.items()):
-        print(f"  {command}, {fault}, exit {code}: {count}")
-    print(f"{helm}: all {rounds} rounds converged, with nothing lost", flush=True)
+        try:
+            code, reruns = trial.play(command, fault)
+        except Exception:
+            print(f"{name}, round {number}: {command}, {fault}: FAILED", flush=True)
+            raise
+        tally.update(["rounds", f"{fault}: exit {code}"])
+        print(f"{name}, round {number}: {command}, {fault}, exit {code}, {reruns} reruns", flush=True)
+    held, late = writes_of_helms(trial.stage.plane.audit_events(), {"planner", "rival"})
+    assert held and not late, late
+    return tally + Tally({"writes by Helm, each under its own run's Lease": len(held)})
+
+
+def play_on_a_new_cluster(helm: str, seed: int, rounds: int) -> Tally:
+    with tempfile.TemporaryDirectory(prefix="helm-reconcile-faults-") as folder, \
+            ControlPlane(Path(folder), audit=True) as plane, Server() as repository, \
+            Proxy(plane, Path(folder)) as proxy, Cable(plane.port) as cable:
+        stage = Stage(plane, repository, User(Path(folder) / "home"), helm)
+        stage.user.env["GOGC"] = "off"  # Helm lives only for a moment.
+        return play_rounds(Trial(stage, proxy, cable, random.Random(f"{seed} {helm}")), f"{helm}, seed {seed}", rounds)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/faults", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=60, help="for each Helm")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=30, help="for each Helm and seed")
+    parser.add_argument("--seed", type=int, action="append", help="repeatable; all run side by side")
     parser.add_argument("--helm", choices=["helm3", "helm4"], action="append")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for helm in options.helm or ["helm3", "helm4"]:
-        with tempfile.TemporaryDirectory(prefix="helm-reconcile-faults-") as folder, \
-                ControlPlane(Path(folder)) as plane, Server() as repository, Proxy(plane, Path(folder)) as proxy:
-            stage = Stage(plane, repository, User(Path(folder) / "home"), helm)
-            stage.user.env["GOGC"] = "off"  # Helm lives only for a moment.
-            play_rounds(Trial(stage, proxy, random.Random(f"{options.seed} {helm}")), helm, options.rounds)
+    series = list(itertools.product(options.helm or ["helm3", "helm4"], options.seed or [1], [options.rounds]))
+    with concurrent.futures.ProcessPoolExecutor(len(series)) as pool:
+        results = [pool.submit(play_on_a_new_cluster, *each) for each in series]
+    for result in results:
+        if error := result.exception():
+            print("".join(traceback.format_exception(error)))
+    tally = sum((result.result() for result in results if not result.exception()), Tally())
+    for what, count in sorted(tally.items()):
+        print(f"{count:7}  {what}")
+    sys.exit(any(result.exception() for result in results))
 
 
 if __name__ == "__main__":
