@@ -1,10 +1,25 @@
 #include "reconcile/gather/release_list.hpp"
 
+#include <map>
+
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/writer.hpp"
 
 namespace reconcile {
+namespace {
+
+std::map<ReleaseId, ListedRelease> list_deployed(History history, const std::string& ns,
+                                                 const Policy& policy) {
+  std::map<ReleaseId, ListedRelease> listed;
+  history.for_each_deployed(ns, [&](const Release& release) {
+    if (condition_of(release).state == State::current)
+      listed[release.id] = describe_for_list(release, {owner_in(release)}, policy);
+  });
+  return listed;
+}
+
+} // namespace
 
 ListedRelease describe_for_list(const Release& release, const Controllers& controllers,
                                 const Policy& policy) {
@@ -33,16 +48,33 @@ ListedRelease describe_for_list(const Release& release, const Controllers& contr
 }
 
 std::vector<ListedRelease> list_releases(ClusterReader& reader, History& history,
-                                         const std::string& ns, const Policy& policy) {
+                                         const std::string& ns, const Policy& policy,
+                                         std::size_t connections) {
+  // Most releases are at rest, and their deployed record says all. The two lists take about the
+  // same time, so they can be read side by side.
+  History::Summaries summaries;
+  std::map<ReleaseId, ListedRelease> at_rest;
+  read_side_by_side(reader, connections, [&](ClusterReader& own, std::size_t lane) {
+    if (lane == 0) summaries = history.summarise(ns, "");
+    if (lane == connections - 1)
+      at_rest = list_deployed(History(own, history.storage()), ns, policy);
+  });
+
   std::vector<ListedRelease> listed;
   ControllerReader controllers(reader);
-  history.for_each(ns, [&](const Release& release) {
-    if (release.newest() == nullptr) return; // It was deleted just now.
-    // A release at rest costs no further request.
+  for (const auto& [id, revisions] : summaries) {
+    if (!is_release_name(id.name)) continue;
+    const auto found = at_rest.find(id);
+    if (found != at_rest.end() && found->second.summary.revision == revisions.back().number) {
+      listed.push_back(std::move(found->second));
+      continue;
+    }
+    const Release release = history.read(id, revisions);
+    if (release.newest() == nullptr) continue; // It was deleted just now.
     const bool is_stuck = condition_of(release).is_stuck();
     listed.push_back(describe_for_list(
         release, is_stuck ? controllers.read(release) : Controllers{owner_in(release)}, policy));
-  });
+  }
   return listed;
 }
 

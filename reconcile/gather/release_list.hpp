@@ -33,8 +33,9 @@ struct ReleaseList {
 ListedRelease describe_for_list(const Release& release, const Controllers& controllers,
                                 const Policy& policy);
 
-// Of one namespace or, for an empty one, of all. They come in no order.
+// Of one namespace or, for an empty one, of all. A second connection makes a long list faster.
 std::vector<ListedRelease> list_releases(ClusterReader& reader, History& history,
-                                         const std::string& ns, const Policy& policy);
+                                         const std::string& ns, const Policy& policy,
+                                         std::size_t connections = 1);
 
 } // namespace reconcile

@@ -141,18 +141,38 @@ void History::for_each(const std::string& ns, const std::function<void(Release)>
   Summaries summaries = summarise(ns, "");
   std::erase_if(summaries, [](const auto& entry) { return !is_release_name(entry.first.name); });
   // Most releases are at rest, and one list has all that they need.
-  const Selection selection{.labels = "owner=helm,status=deployed",
-                            .page_size = whole_records_per_page};
-  reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& object) {
-    const int number = summarise_record(object).number;
-    const auto found = summaries.find(release_of(object, number).value_or(ReleaseId()));
+  list_deployed(ns, [&](const ReleaseId& id, int number, const io::Value& record) {
+    const auto found = summaries.find(id);
     if (found == summaries.end()) return;
-    Whole at_hand{{{found->first, number}, decode_record(object, storage_)}};
-    visit(read(found->first, found->second, at_hand));
+    Whole at_hand{{{id, number}, decode_record(record, storage_)}};
+    visit(read(id, found->second, at_hand));
     summaries.erase(found);
   });
+  for (const auto& [id, revisions] : summaries) visit(read(id, revisions));
+}
+
+void History::for_each_deployed(const std::string& ns, const std::function<void(Release)>& visit) {
+  list_deployed(ns, [&](const ReleaseId& id, int number, const io::Value& record) {
+    Whole at_hand{{{id, number}, decode_record(record, storage_)}};
+    visit(read(id, {summarise_record(record)}, at_hand));
+  });
+}
+
+void History::list_deployed(
+    const std::string& ns,
+    const std::function<void(const ReleaseId&, int, const io::Value&)>& visit) {
+  const Selection selection{.labels = "owner=helm,status=deployed",
+                            .page_size = whole_records_per_page};
+  reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& record) {
+    const int number = summarise_record(record).number;
+    const auto id = release_of(record, number);
+    if (id && is_release_name(id->name)) visit(*id, number, record);
+  });
+}
+
+Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries) {
   Whole none;
-  for (const auto& [id, revisions] : summaries) visit(read(id, revisions, none));
+  return read(id, summaries, none);
 }
 
 Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand) {

@@ -23,6 +23,7 @@ class History {
   // In the order of `ids`. A release that does not exist has no revisions.
   std::vector<Release> read(const std::vector<ReleaseId>& ids);
   Release read(const ReleaseId& id);
+  Release read(const ReleaseId& id, const std::vector<Revision>& summaries);
   std::optional<Revision> read_revision(const ReleaseId& id, int number);
 
   // The records that match a label selector, in one namespace or, for an empty one, in all.
@@ -33,10 +34,15 @@ class History {
 
   // Every release of one namespace or, for an empty one, of all. They come in no order.
   void for_each(const std::string& ns, const std::function<void(Release)>& visit);
+  // Each deployed record there, as a release with that one revision. A newer one may exist.
+  void for_each_deployed(const std::string& ns, const std::function<void(Release)>& visit);
 
  private:
   using Whole = std::map<std::pair<ReleaseId, int>, Revision>;
 
+  // Calls `visit` with the release and the number of each record, and the record.
+  void list_deployed(const std::string& ns,
+                     const std::function<void(const ReleaseId&, int, const io::Value&)>& visit);
   std::vector<Release> read_in(const std::string& ns, const io::Strings& names);
   Release read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand);
 

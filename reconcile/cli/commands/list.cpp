@@ -31,8 +31,11 @@ void read_cluster(const Context& context, Cluster& cluster, ReleaseList& list) {
   list.context = connection.context;
   list.cluster = connection.description();
   if (!context.options().all_namespaces) list.ns = context.helm_namespace(connection);
+  // Many contexts keep this machine busy already.
+  const std::size_t connections = context.options().all_contexts ? 1 : 2;
   try {
-    list.releases = list_releases(cluster.api, cluster.history, list.ns, context.policy());
+    list.releases =
+        list_releases(cluster.api, cluster.history, list.ns, context.policy(), connections);
   } catch (const Forbidden& error) {
     if (!list.ns.empty()) throw;
     throw Forbidden(error.what(), "To list one namespace, give -n NAMESPACE in place of -A.");
