@@ -20,7 +20,7 @@ def test_without_a_command_it_prints_help(user):
 @pytest.mark.parametrize("arguments, complaint", [
     (["stauts"], f"Did you mean `{PROGRAM} status`?"),
     (["plan", "--ofline"], "Did you mean --offline?"),
-    (["status", "-n", "apps"], "Targets carry their namespaces"),
+    (["fetch", "-n", "apps"], "fetch has no flag -n"),
     (["status", "--version"], "status has no flag --version"),
     (["status", "fleet"], "takes only flags"),
     (["compare", "1.0.0"], f"the form is: {PROGRAM} compare A B"),

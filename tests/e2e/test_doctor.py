@@ -413,8 +413,7 @@ def test_the_upgrade_path(stage, upgrade_server):
 
 def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
     troubles.pod(stage, "web", waiting("ErrImagePull"))
-    shown = stage.run("doctor", *as_guest(stage))
-    assert "some checks could not be made" in shown.words and "for lack of permission" in shown.words
+    assert "add -n NAMESPACE" in stage.run("doctor", *as_guest(stage), code=1).words
 
     rbac = "rbac.authorization.k8s.io/v1"
     rule = {"apiGroups": ["*"], "resources": ["pods", "apiservices"], "verbs": ["list"]}
@@ -425,8 +424,9 @@ def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
     run = wait_until(lambda: (r := examine(stage, *as_guest(stage), code=None)).code == 2 and r, "the role")
     assert run.findings("warning") == ["image-pull", "apiservice-unavailable"]
     assert "delete" not in run.finding("apiservice-unavailable")["fix"]
+    assert "for lack of permission" in run.finding("check-not-run")["message"]
     assert [check["name"] for check in run.json["checks"] if check["ran"]] == [
-        "pods", "api-services", "api-versions", "logs"]
+        "upgrade", "pods", "api-services", "api-versions", "logs"]
     assert "Not run: fleet-bundles: the cluster has no Fleet API" in stage.run("doctor").out
 
 
