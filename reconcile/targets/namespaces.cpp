@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/error.hpp"
+#include "chartcache/base/text.hpp"
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
