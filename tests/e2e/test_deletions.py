@@ -121,6 +121,15 @@ def test_objects_that_come_and_go_with_an_earlier_release(both):
     assert set(both.config_maps()) == {"common", "only2", "needed"}
 
 
+def test_a_warning_that_shows_only_after_an_earlier_release_is_told(stage):
+    old, new = (config_map("fixed", key=value) | {"immutable": True} for value in ("old", "new"))
+    targets = after_a_new_crd(stage, app(1, old), app(2, only_if(HAS_WIDGETS, new), only_if(f"not {HAS_WIDGETS}", old)))
+    flags = (*targets, "--recreate", "configmap/fixed")
+    assert "object-recreated" not in stage.ask("plan", *flags).findings()
+    assert "object-recreated" in stage.ask("apply", "--yes", *flags).findings("warning")
+    assert stage.config_maps()["fixed"] == {"key": "new"}
+
+
 def test_an_object_of_the_new_revision_stays_whatever_the_plan_said(stage):
     late = only_if('lookup "v1" "ConfigMap" "apps" "switch"', config_map("only1"))
     stage.install(app(1))

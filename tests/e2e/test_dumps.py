@@ -101,6 +101,14 @@ def test_helms_records_beside_a_bundle_are_read_exactly(stage):
     assert saved.finding("helm-failed") == live.finding("helm-failed")
 
 
+def test_records_alone_do_not_tell_how_long_a_release_is_pending(stage):
+    stage.install(app(1))
+    stage.abandon(app(2))
+    saved = stage.user.call(tool("kubectl"), "-n", "apps", "get", "secrets", "-o", "json").out
+    finding = stage.ask("doctor", "--from-dump", "-", stdin=saved, **NO_CLUSTER).finding("helm-pending")
+    assert "has been pending-upgrade." in finding["message"] and "against the cluster" in finding["fix"]
+
+
 def test_what_kubectl_saves(stage):
     claim = troubles.claim(stage, "data", "Bound")
     troubles.pod(stage, "web", waiting("ErrImagePull"))

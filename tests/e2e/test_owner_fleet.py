@@ -95,6 +95,14 @@ def test_for_a_sound_release_with_an_old_error_the_sync_is_the_only_step(stage):
         assert stage.deployed()[0] == "2.0.0"
 
 
+def test_a_bundle_that_failed_before_its_first_install_is_offered_a_sync_and_no_repair(stage):
+    fleet = fleet_on(stage)
+    assert fleet.deploy(bundled(1, kubeVersion="<1.0.0")) and not stage.records()
+    commands = commands_in(stage.ask("doctor").finding("bundle-error"))
+    stage.user.call("sh", "-ec", "\n".join(commands))
+    assert fleet.syncs() > 0
+
+
 def test_a_bundle_that_is_not_ready_is_offered_a_sync(stage, proxy):
     with fleet_on(stage) as fleet:
         fleet.deploy(bundled(1))

@@ -31,6 +31,14 @@ def test_ranchers_dead_helm_costs_no_wait(stage, command):
     assert ("annotations" in stage.api.get(CLUSTER_REPO)["metadata"]) == (command == "repair")
 
 
+def test_the_repair_that_doctor_prints_for_a_failed_release_does_something(stage):
+    stage.install(charts.fleet(FLEET_RC))
+    stage.abandon(charts.fleet(FLEET), gently=True)
+    [command] = commands_in(stage.ask("doctor").finding("helm-failed"))
+    stage.user.call("sh", "-ec", command + " --yes")
+    assert stage.deployed("fleet")[0] == FLEET_RC
+
+
 def test_a_failed_operation_is_no_reason_to_wait_for_rancher(stage):
     stage.install(charts.fleet("105.0.0+up0.11.0"))
     harvester.run_rancher(stage)

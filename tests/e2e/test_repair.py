@@ -292,6 +292,8 @@ def test_a_retry_waits_for_the_workloads_again(stage):
     stage.api.send("DELETE", "/api/v1/namespaces/apps/pods")
     stage.await_stuck_pod(":v1.0.0")
     assert "image-pull" in repair(stage, "app", "--timeout", "1s", code=1).findings()
+    # Helm can upgrade it, and `unlock` promises no more.
+    assert repair(stage, "app", "--strategy", "unlock", "--timeout", "1s").actions() == []
 
 
 def test_what_waited_for_an_earlier_release_is_still_guarded(stage):
