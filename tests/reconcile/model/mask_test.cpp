@@ -65,8 +65,8 @@ TEST(Mask, HidesSecretsDataButNoObjectsName) {
   Mask mask{Release()};
   mask.add_objects({{{.kind = "Secret", .name = "database-login"}, secret},
                     {{.kind = "ConfigMap", .name = "c"}, io::parse_yaml("data: {a: visible}")}});
-  EXPECT_EQ(mask("hunter2, not base64, c3dvcmRmaXNo, database, visible"),
-            "***, ***, ***, database, visible");
+  EXPECT_EQ(mask("hunter2, not base64, c3dvcmRmaXNo, database, database-login, visible"),
+            "***, ***, ***, ***, database-login, visible");
 }
 
 TEST(Mask, CutsALongMessageOnlyAfterMasking) {

@@ -89,6 +89,7 @@ TEST(Repair, FinishRunsNoHookAndNamesThoseThatItSkips) {
   }) { // clang-format on
     Situation situation(history, Repair{Strategy::finish});
     std::get<Repair>(situation.facts.operation).to.hooks = {{hook(event)}};
+    for (auto& revision : situation.facts.release.revisions) revision.hooks = {{hook(event)}};
     const Plan plan = situation.wanted(hook(event)).plan();
     EXPECT_EQ(ids_of(blockers_in(plan.findings)), is_missed ? "hooks-skipped" : "")
         << history << " " << event;
