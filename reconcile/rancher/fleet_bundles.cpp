@@ -90,7 +90,10 @@ std::string problem_of(const Value& deployment) {
                                                : failure["message"].text();
   }
   if (is_modified(deployment)) return "its objects are modified";
-  return deployment["status"]["nonReadyStatus"].items().empty() ? "" : objects_not_ready;
+  // The agent may name no object.
+  const bool is_ready = deployment["status"]["nonReadyStatus"].items().empty() &&
+                        failure_in(deployment, "Ready").is_null();
+  return is_ready ? "" : objects_not_ready;
 }
 
 bool is_field_conflict(std::string_view problem) {
