@@ -52,7 +52,8 @@ std::vector<Hook> next_hooks_of(const Release& release, const IsClusterWide& is_
   for (const auto& revision : std::views::reverse(release.revisions)) {
     if (std::ranges::count(writers, revision.number) == 0) continue;
     const Manifest manifest = parse_manifest(revision.hooks_text(), release.id.ns, is_cluster_wide);
-    add_hooks_at("upgrade", manifest, hooks);
+    for (const char* action : {"upgrade", "rollback", "delete"})
+      add_hooks_at(action, manifest, hooks);
     if (!release.was_ever_deployed() || is_removed(release))
       add_hooks_at("install", manifest, hooks);
   }

@@ -10,8 +10,8 @@ namespace reconcile {
 
 // The hooks that a plan's Helm steps could run.
 std::vector<Hook> hooks_to_run(const ReleaseFacts& facts, const Inspection& inspection);
-// Those of the user's next install or upgrade, as far as the history tells. None if Helm would
-// delete the old object of each.
+// Those of the user's next Helm command, as far as the history tells. None if Helm would delete
+// the old object of each.
 std::vector<Hook> next_hooks_of(const Release& release, const IsClusterWide& is_cluster_wide);
 
 // Live objects.

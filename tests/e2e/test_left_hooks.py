@@ -34,6 +34,17 @@ def test_the_next_plain_upgrade_works(both, strategy):
     both.install(chart(3))
 
 
+@pytest.mark.parametrize("verb, event, arguments", [("uninstall", "pre-delete", ()), ("rollback", "pre-rollback", (1,))])
+def test_so_does_the_next_uninstall_or_rollback(stage, verb, event, arguments):
+    hook = tidy_hook(hook_job("migrate", "", HELD), event)
+    stage.install(app(1, hook)), stage.install(app(2, *[hook] * (verb == "uninstall")))
+    die_in_hook(stage, verb, *arguments)
+    wait_until(lambda: stage.api.get(JOB)["status"].get("completionTime"), "the hook to end")
+    repair(stage, "--strategy", "rollback")
+    assert not stage.api.find(JOB)
+    stage.helm(verb, "app", *arguments)
+
+
 def test_apply_clears_the_way_for_its_own_hooks(both):
     die_in_migration(both)
     both.repository.publish(chart(3))
