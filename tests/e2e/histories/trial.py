@@ -89,9 +89,12 @@ class Trial:
         if self.state.status() in ("deployed", "uninstalled"):
             return
         self.result.tally["ways out that were followed"] += 1
-        report = json.loads(self.run([PROGRAM, "doctor", "-o", "json", "--stale-after", "0s"])[0].out)
-        self.printed = first_commands(report, f"{self.site.namespace}/app")
+        self.printed, self.blockers = [], set()
         for _ in range(MOST_PASTES):
+            # At first, and after a run that leaves the rest to the user, as `unlock` does.
+            if not self.printed and not self.blockers:
+                report = json.loads(self.run([PROGRAM, "doctor", "-o", "json", "--stale-after", "0s"])[0].out)
+                self.printed = first_commands(report, f"{self.site.namespace}/app")
             for words in self.printed:
                 self.paste(words, "")
             if self.result.problems or self.state.status() in ("deployed", "uninstalled"):
