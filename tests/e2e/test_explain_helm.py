@@ -72,7 +72,7 @@ def test_where_helm_has_one_error_for_two_states_the_next_command_tells_them_apa
     both.forge_status("app", 1, status)
     run = explain_upgrade(both, app(2))
     assert run.findings() == ["helm-no-deployed"] and "repair app" in run.out
-    assert cause in both.ask("repair", "app", code=3).findings()
+    assert cause in both.ask("repair", "app", *NOW, code=3).findings()
 
 
 @pytest.mark.parametrize("chart, cause", [

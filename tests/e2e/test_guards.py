@@ -77,7 +77,9 @@ def test_recovery_spares_the_crd_of_an_abandoned_revision(both):
 def test_a_chart_of_another_name(stage):
     stage.helm("install", "app", stage.file_of(pack("other", "1.0.0", [])))
     stage.repository.publish(app(2))
-    assert list(refused(stage, *APP_2, "--allow-downgrade")) == ["chart-mismatch"]
+    targets = stage.user.write("targets.yaml", {"releases": [
+        {"name": "app", "namespace": "apps", "version": "2.0.0", "chart": "app"}]})
+    assert list(refused(stage, "-f", targets, "--allow-downgrade")) == ["chart-mismatch"]
 
 
 def test_version_constraints(stage):

@@ -126,5 +126,6 @@ def test_the_judges_of_what_follows():
     assert judge_second_run(state([], MAP), state([], FULL), 0) and judge_second_run(state([]), state([]), 5)
     assert judge_second_run(state([]), state([record(1, "deployed", "1")]), 0)
     assert judge_upgrade("another operation is in progress", False) and judge_upgrade("conflict", True)
-    assert not judge_upgrade("conflict", False) and not judge_upgrade("Hook pre-upgrade failed: already exists", True)
+    assert not judge_upgrade("conflict", False) and judge_upgrade("Hook pre-upgrade failed: already exists", True)
+    assert not judge_upgrade('Hook pre-upgrade failed: configmaps "hook-left-in-the-way" already exists', True)
     assert judge_rollback(record(1, "superseded", "2"), state([], marker("1")))

@@ -7,7 +7,7 @@ from harness.basics import wait_until
 from harness.charts import (annotated, app, claim, config_map, crd, deployment, pack, pod_template, stateful_set, thing,
                             unattended_pod)
 from harness.user import finish
-from ways import APP_2, APP_3, NOW, by_apply, paste, refused
+from ways import APP_2, APP_3, NOW, by_apply, commands_in, paste, refused
 
 ONE = thing("example.test/v1", "Widget", "one")
 FINALIZER = "example.test/hold"
@@ -44,7 +44,7 @@ def about_data(run, severity):
 
 # Data.
 
-def test_a_stateful_set_that_comes_back_smaller_after_our_own_fix(both):
+def test_a_stateful_set_that_comes_back_smaller(both):
     def db(replicas, service):
         made = stateful_set("db", replicas, whenScaled="Delete")
         made["spec"] |= {"serviceName": service, "template": pod_template("db", "example.test/db:1")}
@@ -53,7 +53,10 @@ def test_a_stateful_set_that_comes_back_smaller_after_our_own_fix(both):
     both.install(app(1, db(2, "old")))
     both.repository.publish(app(2, db(1, "new")))
     wait_until(lambda: both.api.find(f"{APPS}/pods/db-1"), "two replicas")
-    paste(both, refused(both, *APP_2)["field-immutable"])
+    [command] = commands_in(refused(both, *APP_2)["field-immutable"])
+    assert "would delete PersistentVolumeClaim data-db-1" in both.user.call("sh", "-c", command + " --yes", code=3).words
+
+    both.user.call("kubectl", "-n", "apps", "delete", "statefulset/db", "--cascade=orphan")
     assert "data-db-1" in refused(both, *APP_2)["data-deletion"]["message"]
 
 

@@ -80,12 +80,12 @@ def test_a_plan_tells_what_would_change_and_changes_nothing(both):
     assert plan["sha256"] == app(2, secret, shown).digest
     assert [step["action"] for step in plan["steps"]] == ["pull", "get-values", "upgrade", "verify"]
     assert plan["changes"] == {
-        "images": [{"from": "***:v1.0.0", "to": "***:v2.0.0"}],
+        "images": [{"from": "private.test/app:v1.0.0", "to": "private.test/app:v2.0.0"}],
         "added": ["ConfigMap only2"], "removed": ["ConfigMap only1"], "hooks": [],
         "changed": ["ConfigMap common", "ConfigMap shown", "Deployment app", "Secret login"]}
     assert "-  line: 1.0.0 ***\n+  line: 2.0.0 ***\n" in text.out
     assert 'salt: "*** (changed)"' in text.out
-    for hidden in ("hunter2", "aHVudGVy", "salt-", "private.test"):
+    for hidden in ("hunter2", "aHVudGVy", "salt-"):
         assert hidden not in text.words
 
 

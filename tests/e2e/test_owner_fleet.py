@@ -31,7 +31,7 @@ def test_an_agent_that_has_restarted_has_its_turn_and_then_costs_no_wait(stage, 
     with stuck_bundle(stage, "0.11.0") as fleet:
         fleet.start_agent(ago=3600)
         finding = stage.ask("repair", "--yes", code=4).finding("helm-pending")
-        assert "Fleet (Bundle fleet-local/mcc-app)" in finding["message"] and "Try again in 3" in finding["fix"]
+        assert "Fleet (Bundle fleet-local/mcc-app)" in finding["message"] and "UTC (31m)" in finding["fix"]
 
         fleet.start_agent(ago=-4)  # Its second container, which runs no Helm, is still the old one.
         stage.run("repair", "--yes", *NOW, *later(proxy, seconds=10), code=4)

@@ -101,7 +101,8 @@ def test_a_job_that_has_failed_for_good_is_made_again_by_the_printed_command(sta
     finding = stage.ask("repair", "--yes", *NOW).finding("owner-gave-up")
     assert "delete job" in commands_in(finding)[-1] and controller.turn()
     paste(stage, finding)
-    assert_it_upgrades(stage, controller)
+    assert not stage.api.find(JOB) and not controller.turn()
+    assert stage.deployed()[0] == "2.0.0" and not controller.uninstalls
 
 
 def test_under_abort_a_failed_release_waits_for_a_repair(stage):

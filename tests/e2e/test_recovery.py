@@ -7,7 +7,7 @@ import pytest
 from harness.basics import tool, wait_until
 from harness.charts import app, config_map, pack
 from harness.fleet import ANNOTATIONS
-from ways import APP_2, APP_3, NOW, by_apply, by_script, each_way
+from ways import APP_2, APP_3, NOW, by_apply, by_script, commands_in, each_way
 
 MINE = ("--set", "whose=mine")
 
@@ -170,7 +170,8 @@ def test_what_is_refused_has_a_remedy_that_works(both, spoil, state, finding):
     run = both.ask("apply", "--yes", *APP_2, *NOW, code=3)
 
     assert (run.states(), both.snapshot()) == ({"app": state}, before)
-    commands = [line for line in run.finding(finding)["fix"].splitlines() if line.startswith(" ")]
+    # The other strategies end the release, and `apply` installs none.
+    commands = [line for line in commands_in(run.finding(finding)) if " repair " not in line or "rollback" in line]
     both.user.call("sh", "-ec", "\n".join(line + " --yes" * (" repair " in line) for line in commands))
     by_apply(both, *APP_2)
     assert_clean_at(both, 2)

@@ -85,7 +85,7 @@ def test_a_pending_release_in_config_maps(both):
 
     [release] = both.ask("plan", *APP_3, *NOW).json["releases"]
     assert both.snapshot() == before
-    assert release["changes"]["images"] == [{"from": "example.test/app:***", "to": "example.test/app:v3.0.0"}]
+    assert release["changes"]["images"] == [{"from": "example.test/app:abandoned0", "to": "example.test/app:v3.0.0"}]
     by_apply(both, *APP_3, *NOW, "--no-wait")
 
     assert {name: data for name, data in both.config_maps().items() if not name.startswith("sh.helm.")} == {

@@ -7,7 +7,7 @@ from harness.charts import annotated, app, config_map, crd, deployment, hook_job
 from harness.proxy import calls
 from harness.stage import API_SERVICES, CRDS
 from harness.troubles import dead_webhook
-from ways import APP_2, APP_3, NOW, commands_in, paste, refused
+from ways import APP_2, APP_3, NOW, commands_in, paste, paste_repair, refused
 
 MINE = {"whose": "mine"}
 BUDGET = thing("policy/v1", "PodDisruptionBudget", "app", spec={"minAvailable": 0})
@@ -137,7 +137,7 @@ def test_a_writer_that_may_be_alive_is_left_alone(stage):
     stage.install(app(1))
     stage.abandon(app(2))
     finding = stage.ask("repair", "--yes", code=4).finding("helm-pending")
-    assert "three timeouts and a minute" in finding["message"] and "Try again in 16m" in finding["fix"]
+    assert "Helm may still be running" in finding["message"] and "UTC (16m)" in finding["fix"]
     run_printed(stage, finding)
     assert stage.deployed()[0] == "1.0.0"
 
@@ -145,7 +145,7 @@ def test_a_writer_that_may_be_alive_is_left_alone(stage):
 def test_an_uninstalled_release_comes_back_only_when_asked(both):
     both.install(app(1), "--set", "whose=mine")
     both.helm("uninstall", "app", "--keep-history")
-    run_printed(both, refused(both, "app", command="repair")["release-missing"])
+    paste_repair(both, refused(both, "app", command="repair")["release-missing"])
     assert both.deployed() == ("1.0.0", MINE) and "only1" in both.config_maps()
 
 
@@ -331,7 +331,7 @@ def test_bad_input_names_its_cause_and_changes_nothing(stage):
             (["nothing"], 3, "there is no release nothing"),
             (["app"], 1, "Name one of apps/app, harvester-system/app"),
             (["a/b/c"], 1, "The form is [NAMESPACE/]RELEASE"),
-            (["apps/app", "--strategy", "back"], 1, "Choose rollback, finish or unlock"),
+            (["apps/app", "--strategy", "back"], 1, "Choose rollback, finish, unlock, uninstall or forget"),
             (["apps/app", "--kubeconfig", guest], 1, "Use an account that has this right")]:
         assert words in repair(stage, *arguments, code=code).words
     assert stage.snapshot() == before

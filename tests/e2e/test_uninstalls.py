@@ -1,10 +1,12 @@
 """`repair --strategy uninstall` and `forget`, the two that end a release's history."""
 
+import shutil
+
 from attempts import CLAIMS, HELD, die_in_hook, repair
 from harness.basics import wait_until
 from harness.charts import annotated, app, claim, config_map, crd, hook_job, thing
 from harness.stage import CRDS
-from ways import NOW, paste, refused
+from ways import NOW, commands_in, refused
 
 UNINSTALL = ("--strategy", "uninstall")
 FORGET = ("--strategy", "forget")
@@ -36,6 +38,7 @@ def test_an_uninstall_is_finished_although_a_kind_is_gone(both):
     both.install(app(1, thing("example.test/v1", "Widget", "one")))
     both.api.send("DELETE", f"{CRDS}/widgets.example.test")
     wait_until(lambda: not both.api.find("/apis/example.test/v1"), "the kind to go")
+    shutil.rmtree(both.user.home / ".kube/cache")  # Helm would remember the kind.
     both.helm("uninstall", "app", code=1)
     assert both.history() == "1:uninstalling"
 
@@ -63,7 +66,8 @@ def test_an_uninstall_keeps_data_and_what_is_not_its_own(both):
     die_in_hook(both, "uninstall")
     both.create(config_map("taken"))
 
-    paste(both, refused(both, "app", *UNINSTALL, *NOW, command="repair")["data-deletion"])
+    keep_it = commands_in(refused(both, "app", *UNINSTALL, *NOW, command="repair")["data-deletion"])[0]
+    both.user.call("sh", "-ec", keep_it)
     repair(both, *UNINSTALL)
     assert not both.records() and set(both.config_maps()) == {"kept", "taken"}
     assert "deletionTimestamp" not in both.api.get(f"{CLAIMS}/data")["metadata"]

@@ -74,7 +74,7 @@ def failed_in_a_hook(stage):
 
 def deployed_with_an_old_hook(stage):
     stage.install(chart(2, "pre-upgrade"))
-    die_in_hook(stage, "upgrade", stage.file_of(chart(3, "pre-upgrade")))
+    die_in_hook(stage, "upgrade", stage.file_of(chart(2, "pre-upgrade")))
     await_hook(stage)
     stage.helm("rollback", "app", 2)
 
@@ -150,8 +150,8 @@ STATES = [
     (installed, uninstalling, upgrade, "rollback"),
     (installed, uninstalling_after_a_failure, install, "uninstall"),
     (installed, uninstalling_after_a_failure, upgrade, "rollback"),
-    (installed, uninstalled, install, "forget"),
-    (installed, uninstalled_after_a_failure, upgrade, "rollback"),
+    (installed, uninstalled, upgrade, "rollback"),
+    (installed, uninstalled_after_a_failure, install, "forget"),
     (installed, corrupt, upgrade, "kubectl"),
     (never_installed, corrupt, upgrade, "kubectl"),
 ]
@@ -173,6 +173,15 @@ def test_what_doctor_prints_makes_the_users_command_work(both, first, then, comm
 
     command(both, code=0)
     assert both.deployed()[0] == ("1.0.0" if command == wait_for_deployed else "9.0.0")
+
+
+def test_an_uninstalled_release_comes_back_as_deployed_where_the_history_still_tells(both):
+    installed(both), uninstalled_after_a_failure(both)
+    history, version = {"helm3": ("1:deployed 2:uninstalled", "1.0.0"),
+                        "helm4": ("1:superseded 2:uninstalled", "2.0.0")}[both.helm_name]
+    assert both.history() == history
+    both.user.call("sh", "-ec", commands_in(both.ask("doctor").finding("name-in-use"))[0] + " --yes")
+    assert both.deployed()[0] == version
 
 
 def test_a_bare_repair_is_not_silent_about_what_it_cannot_decide(stage):
