@@ -176,7 +176,7 @@ def test_what_doctor_prints_makes_the_users_command_work(both, first, then, comm
 
 
 def test_an_uninstalled_release_comes_back_as_deployed_where_the_history_still_tells(both):
-    installed(both), uninstalled_after_a_failure(both)
+    installed(both), uninstalled_after_a_failure(both), both.kubelet.release()
     history, version = {"helm3": ("1:deployed 2:uninstalled", "1.0.0"),
                         "helm4": ("1:superseded 2:uninstalled", "2.0.0")}[both.helm_name]
     assert both.history() == history
