@@ -31,7 +31,7 @@ def test_an_agent_that_has_restarted_has_its_turn_and_then_costs_no_wait(stage, 
     with stuck_bundle(stage, "0.11.0") as fleet:
         fleet.start_agent(ago=3600)
         finding = stage.ask("repair", "--yes", code=4).finding("helm-pending")
-        assert "Fleet (Bundle fleet-local/mcc-app)" in finding["message"] and "Try again in 3" in finding["fix"]
+        assert "Fleet (Bundle fleet-local/mcc-app)" in finding["message"] and "UTC (31m)" in finding["fix"]
 
         fleet.start_agent(ago=-4)  # Its second container, which runs no Helm, is still the old one.
         stage.run("repair", "--yes", *NOW, *later(proxy, seconds=10), code=4)
@@ -93,6 +93,14 @@ def test_for_a_sound_release_with_an_old_error_the_sync_is_the_only_step(stage):
         fleet.want(bundled(2))
         stage.run("repair", "app", "--yes")
         assert stage.deployed()[0] == "2.0.0"
+
+
+def test_a_bundle_that_failed_before_its_first_install_is_offered_a_sync_and_no_repair(stage):
+    fleet = fleet_on(stage)
+    assert fleet.deploy(bundled(1, kubeVersion="<1.0.0")) and not stage.records()
+    commands = commands_in(stage.ask("doctor").finding("bundle-error"))
+    stage.user.call("sh", "-ec", "\n".join(commands))
+    assert fleet.syncs() > 0
 
 
 def test_a_bundle_that_is_not_ready_is_offered_a_sync(stage, proxy):
