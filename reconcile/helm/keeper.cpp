@@ -20,8 +20,7 @@ class Keeper {
  public:
   Keeper(const io::Value& settings, io::Progress& progress)
       : environment_(io::Environment::of_this_process()),
-        connection_{io::Url::parse(settings["server"].text()), settings["cluster"],
-                    settings["user"]},
+        connection_(connection_to(settings["cluster"], settings["user"])),
         lease_{settings["leaseNamespace"].text(), settings["leaseName"].text()},
         holder_(settings["holder"].text()), parent_(settings["parent"].integer()),
         progress_(progress),
@@ -93,8 +92,7 @@ io::ProcessOptions under_keeper(io::ProcessOptions helm, const Connection& conne
                                 const KeeperTask& task) {
   helm.arguments.insert(helm.arguments.begin(), {keeper_argument, helm.program.string()});
   helm.program = "/proc/self/exe";
-  helm.attachment = io::to_json(io::Value::map({{"server", connection.server.text()},
-                                                {"cluster", connection.cluster},
+  helm.attachment = io::to_json(io::Value::map({{"cluster", connection.cluster},
                                                 {"user", connection.user},
                                                 {"leaseNamespace", task.lease.ns},
                                                 {"leaseName", task.lease.name},

@@ -165,6 +165,12 @@ Connection find_connection(const ConnectionOptions& options) {
   return connection;
 }
 
+Connection connection_to(const Value& cluster, const Value& user) {
+  Connection connection{.cluster = cluster, .user = user};
+  connection.server = server_of(connection);
+  return connection;
+}
+
 io::Strings find_contexts(const ConnectionOptions& options) {
   Value cluster;
   Value user;

@@ -39,6 +39,9 @@ struct ConnectionOptions {
 // RKE2's file.
 Connection find_connection(const ConnectionOptions& options);
 
+// From the `cluster` and `user` of another Connection.
+Connection connection_to(const io::Value& cluster, const io::Value& user);
+
 // The names of all contexts in those same files. HELM_KUBE* variables are refused, since they would
 // send one cluster's credentials to all.
 io::Strings find_contexts(const ConnectionOptions& options);

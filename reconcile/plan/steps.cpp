@@ -87,7 +87,7 @@ class Recipe {
     if (facts_.move == Move::rollback) return rollback_step(*facts_.rollback_to());
     if (const HelmUpgrade* upgrade = facts_.helm_upgrade()) {
       return {.action = Action::upgrade,
-              .description = facts_.installs() ? "Have Helm install it" : "Have Helm upgrade it",
+              .description = facts_.installs() ? "Install it with Helm" : "Upgrade it with Helm",
               .line = upgrade->line};
     }
     if (facts_.move == Move::upgrade)

@@ -144,7 +144,7 @@ def test_an_immutable_field_is_refused_without_showing_the_line(stage):
 def test_a_remote_chart_is_fetched_once(stage):
     stage.repository.publish(app(1))
     stage.run("upgrade", "-i", "app", "app", "--repo", stage.repository.url, "-n", "apps")
-    assert sorted(stage.repository.paths()) == ["/app-1.0.0.tgz", "/index.yaml"]
+    assert sorted(stage.repository.paths()) == ["/charts/app-1.0.0.tgz", "/index.yaml"]
 
 
 def test_a_dry_run_tells_whether_anything_would_change(stage):

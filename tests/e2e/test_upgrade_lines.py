@@ -37,7 +37,7 @@ app app-1.0.0.tgz -f /dev/stdin --set-file k=two.yaml < one.yaml
 app app --repo $REPO --version 1.0.0
 app app --repo $REPO
 app mine/app --version '^1'
-app $REPO/app-2.0.0.tgz
+app $REPO/charts/app-2.0.0.tgz
 app oci://$REGISTRY/charts/app --version 2.0.0 --plain-http
 ! app mine/app --version 9.9.9
 app app-1.0.0.tgz --wait --timeout 1m
