@@ -91,7 +91,9 @@ class Keeper {
 io::ProcessOptions under_keeper(io::ProcessOptions helm, const Connection& connection,
                                 const KeeperTask& task) {
   helm.arguments.insert(helm.arguments.begin(), {keeper_argument, helm.program.string()});
-  helm.program = "/proc/self/exe";
+  // Under an emulator, the kernel cannot start this program's own file.
+  const std::string named = io::Environment::of_this_process().get("HELM_RECONCILE_SELF");
+  helm.program = named.empty() ? "/proc/self/exe" : named;
   helm.attachment = io::to_json(io::Value::map({{"cluster", connection.cluster},
                                                 {"user", connection.user},
                                                 {"leaseNamespace", task.lease.ns},

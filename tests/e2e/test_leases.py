@@ -9,6 +9,7 @@ from attempts import HELD, assert_runs
 from harness.basics import wait_until
 from harness.cable import Cable
 from harness.charts import app, deployment, hook_job, pack, thing
+from harness.fencing import writes_of_helms
 from harness.processes import children_of, cut_power, freeze, helm_of, is_running, send
 from harness.stage import lease_of, leases_in
 from harness.user import finish
@@ -178,3 +179,17 @@ def test_a_change_says_who_made_it(stage, tenant):
     [event] = stage.api.items("/api/v1/namespaces/apps/events?fieldSelector=reason=ReleaseChanged")
     assert event["message"].startswith("guest ran") and "revision 2 (2.0.0) is deployed" in event["message"]
     assert "user" not in tenant.ask("apply", "--yes", "-n", "apps", *APP_2).json
+
+
+def test_the_judge_of_the_fault_run():
+    def event(second, user, resource, name, code=200):
+        return {"user": {"username": user}, "verb": "update", "requestURI": name, "responseStatus": {"code": code},
+                "userAgent": "Helm/3" if resource != "leases" else "helm-reconcile",
+                "objectRef": {"resource": resource, "name": name},
+                "stageTimestamp": str(second), "requestReceivedTimestamp": str(second)}
+    events = [event(1, "a", "leases", "helm-reconcile.app"), event(2, "a", "secrets", "sh.helm.release.v1.app.v2"),
+              event(3, "b", "leases", "helm-reconcile.app", code=409), event(4, "b", "leases", "helm-reconcile.other"),
+              event(5, "a", "configmaps", "early"), event(6, "b", "leases", "helm-reconcile.app"),
+              event(7, "a", "configmaps", "late")]
+    held, late = writes_of_helms(events, {"a", "b"})
+    assert len(held) == 2 and late == ["7 a update late"]

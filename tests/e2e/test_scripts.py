@@ -73,6 +73,7 @@ def test_the_demo_cleans_up(user, interrupted):
     run = finish(demo, 130 if interrupted else 0)
 
     assert ("Every release is at its target." in run.out) == (not interrupted)
+    assert ("[data-deletion]" in run.err and "stopped by a signal" in run.err) == (not interrupted)
     assert len(children) >= 3
     assert [pid for pid in children[:3] if os.path.exists(f"/proc/{pid}")] == []
     assert list((user.home / "tmp").iterdir()) == []

@@ -20,6 +20,7 @@
 #include "reconcile/explain/explainer.hpp"
 #include "reconcile/explain/input.hpp"
 #include "reconcile/gather/saved_cluster.hpp"
+#include "reconcile/helm/command_line.hpp"
 #include "reconcile/helm/listing.hpp"
 #include "reconcile/helm/proxy_rule.hpp"
 #include "reconcile/helm/record.hpp"
@@ -198,6 +199,22 @@ void route(std::string_view input) {
           "a write is a dry run");
 }
 
+// A line of words, and then Helm's help.
+void command_line(std::string_view input) {
+  const std::vector<KnownFlag> known = flags_in_help(input);
+  const CommandLine line =
+      parse_command_line(io::words_of(input.substr(0, input.find('\n'))), known);
+  if (!line.unknown.empty()) return;
+  io::Strings words = HelmLine{.flags = line.flags}.words();
+  words.pop_back();
+  const auto is_twice = [&](const KnownFlag& each) {
+    return std::ranges::count(known, each.name, &KnownFlag::name) > 1;
+  };
+  require(std::ranges::any_of(known, is_twice) ||
+              parse_command_line(words, known).flags == line.flags,
+          "Helm is given the flags that were read");
+}
+
 } // namespace
 } // namespace reconcile
 
@@ -218,6 +235,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
           {"dump", dump},
           {"manifest", manifest},
           {"route", route},
+          {"command-line", command_line},
       }
           .at(chosen == nullptr ? "" : chosen);
   try {

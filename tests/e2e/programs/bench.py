@@ -14,7 +14,8 @@ from harness.control_plane import ControlPlane
 from harness.crowd import Crowd
 from harness.far_away import FarAway
 from harness.large_bundle import write_large_bundle
-from harness.measure import Command, Cost, measure, own_peak
+from harness.measure import Command, Cost, measure, own_peak, run_once
+from harness.processes import cut_power
 from harness.server import Request, Server
 from harness.stage import Stage, namespace_of
 from harness.user import User
@@ -173,6 +174,23 @@ class Bench:
         at_most("repair / helm rollback", cost["repair"].seconds / cost["helm rollback --wait"].seconds, 1.5)
         stage.api.send("DELETE", harvester.OPERATION_POD)
 
+    def pipeline(self) -> None:
+        print("A pipeline's commands, on fleet")
+        stage, where = self.stage, ("-n", namespace_of("fleet"))
+        cost = measure(self.user, {"unlock": [PROGRAM, "unlock", "fleet", *where],
+                                   "helm status": ["helm", "status", "fleet", *where]}, runs=31)
+        at_least("helm status / unlock", cost["helm status"].seconds / cost["unlock"].seconds, 2)
+        line = ["upgrade", "fleet", self.candidates[1], "--no-hooks", *where]
+        cost = measure(self.user, {"upgrade": [PROGRAM, *line], "helm upgrade --no-hooks": ["helm", *line]}, runs=11)
+        at_most("upgrade / helm upgrade", cost["upgrade"].seconds / cost["helm upgrade --no-hooks"].seconds, 2.2)
+
+        stage.kubelet.hold("killed")
+        killed = self.user.start(*line, "--wait", "--set", "image.tag=killed")
+        stage.await_stuck_pod("killed")
+        cut_power(killed), killed.communicate()
+        at_most("a deployment after a killed pipeline, seconds",
+                run_once(self.user, [PROGRAM, *line, "--reset-values"]), 25)
+
     def failures(self) -> None:
         print("200 failed revisions of fleet-crd")
         stage = self.stage
@@ -262,7 +280,7 @@ class Bench:
 
 def main() -> None:
     # The last leaves a crowd behind.
-    parts = ["status", "fetch", "apply", "repair", "failures", "explain", "dump", "contexts", "scale"]
+    parts = ["status", "fetch", "apply", "repair", "pipeline", "failures", "explain", "dump", "contexts", "scale"]
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"Error: no such part: {', '.join(unknown)}. There are: {', '.join(parts)}")
     print(f"{PROGRAM}, beside Helm 3, on {'real' if HAS_REAL_DATA else 'sample'} data", flush=True)

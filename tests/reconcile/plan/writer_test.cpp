@@ -74,6 +74,23 @@ TEST(Writer, IsAliveDeadOrWaitedFor) {
     EXPECT_EQ(verdict(rows[i].history, rows[i].controllers), rows[i].verdict) << "row " << i;
 }
 
+TEST(Writer, TheLeaseTellsOfOurOwnHelm) {
+  const auto lease = [](const char* holder, int revision, io::Time until,
+                        const char* release = "ns/app") {
+    return Controllers{.lease = {holder, written, until, HelmRun{release, revision, until}}};
+  };
+  const std::string rollback = "1:deployed:1 2:pending-rollback:1";
+  EXPECT_EQ(verdict(rollback, lease("other", 2, written + 61s), {.stale_after = 0s}), "alive");
+  EXPECT_EQ(verdict(rollback, lease("other", 2, written + 60s)), "dead");
+  EXPECT_EQ(verdict(rollback, lease("", 2, written)), "dead");
+  EXPECT_EQ(verdict(rollback, lease("", 1, written)), "dead"); // Helm's own, for --atomic.
+  // These are someone else's.
+  EXPECT_EQ(verdict(rollback, lease("", 2, written - 1s)), "15m");
+  EXPECT_EQ(verdict(rollback, lease("", 3, written)), "15m");
+  EXPECT_EQ(verdict(rollback, lease("", 2, written, "ns/other")), "15m");
+  EXPECT_EQ(verdict("1:deployed:1 2:pending-upgrade:2", lease("", 2, written)), "15m");
+}
+
 TEST(Writer, OurOwnCopiesAreNoLoop) {
   Release release = release_with("1:deployed:1 8:failed:2 9:failed:2");
   release.seen_at = written + 1min;
