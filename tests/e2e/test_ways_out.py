@@ -5,6 +5,7 @@ import pytest
 from attempts import HELD, die_in_hook
 from harness.basics import wait_until
 from harness.charts import annotated, app, hook_job
+from harness.printed import why_refused
 from ways import commands_in
 
 JOBS = "/apis/batch/v1/namespaces/apps/jobs"
@@ -182,6 +183,13 @@ def test_an_uninstalled_release_comes_back_as_deployed_where_the_history_still_t
     assert both.history() == history
     both.user.call("sh", "-ec", commands_in(both.ask("doctor").finding("name-in-use"))[0] + " --yes")
     assert both.deployed()[0] == version
+
+
+@pytest.mark.parametrize("command, mistake", [
+    ("helm-reconcile repair apps/web", "--strategy back"), ("kubectl -n apps delete job/hook", "--nonsense"),
+    ("helm rollback web 1", "--nonsense")])
+def test_the_check_of_every_printed_command_notices_a_mistake(user, command, mistake):
+    assert not why_refused(user, command.split()) and why_refused(user, f"{command} {mistake}".split())
 
 
 def test_a_bare_repair_is_not_silent_about_what_it_cannot_decide(stage):

@@ -6,7 +6,8 @@ import shlex
 from typing import TYPE_CHECKING
 
 from .api import Json
-from .basics import PROGRAM, free_port, tool
+from .basics import PROGRAM, tool
+from .server import Server
 
 if TYPE_CHECKING:
     from .user import User
@@ -52,11 +53,18 @@ def without_cluster(words: list[str]) -> list[str]:
 
 
 def why_refused(user: "User", words: list[str]) -> str:
-    """Runs it against a closed port. A program that takes its arguments gets as far as that."""
+    """Runs it against a server that lets nobody in. A program that takes its arguments gets as far as that."""
+    # A closed port would be tried again and again, for seconds.
+    with Server() as server:
+        server.intercept = lambda request: request.answer(401)
+        return usage_error(user, words, server.url)
+
+
+def usage_error(user: "User", words: list[str], server: str) -> str:
     nowhere = user.write("nowhere", {
         "apiVersion": "v1", "kind": "Config", "current-context": "it",
         "contexts": [{"name": "it", "context": {"cluster": "it"}}],
-        "clusters": [{"name": "it", "cluster": {"server": f"http://127.0.0.1:{free_port()}"}}]})
+        "clusters": [{"name": "it", "cluster": {"server": server}}]})
     env = {"KUBECONFIG": nowhere}
     name = words[0].rpartition("/")[2]
     if name in ("kubectl", "helm") and words[1] != "reconcile":
