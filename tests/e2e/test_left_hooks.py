@@ -34,7 +34,8 @@ def test_the_next_plain_upgrade_works(both, strategy):
     both.install(chart(3))
 
 
-@pytest.mark.parametrize("verb, event, arguments", [("uninstall", "pre-delete", ()), ("rollback", "pre-rollback", (1,))])
+@pytest.mark.parametrize("verb, event, arguments", [
+    ("uninstall", "pre-delete", ()), ("rollback", "pre-rollback", (1,))])
 def test_so_does_the_next_uninstall_or_rollback(stage, verb, event, arguments):
     hook = tidy_hook(hook_job("migrate", "", HELD), event)
     stage.install(app(1, hook)), stage.install(app(2, *[hook] * (verb == "uninstall")))

@@ -54,7 +54,8 @@ def test_a_stateful_set_that_comes_back_smaller(both):
     both.repository.publish(app(2, db(1, "new")))
     wait_until(lambda: both.api.find(f"{APPS}/pods/db-1"), "two replicas")
     [command] = commands_in(refused(both, *APP_2)["field-immutable"])
-    assert "would delete PersistentVolumeClaim data-db-1" in both.user.call("sh", "-c", command + " --yes", code=3).words
+    run = both.user.call("sh", "-c", command + " --yes", code=3)
+    assert "would delete PersistentVolumeClaim data-db-1" in run.words
 
     both.user.call("kubectl", "-n", "apps", "delete", "statefulset/db", "--cascade=orphan")
     assert "data-db-1" in refused(both, *APP_2)["data-deletion"]["message"]
