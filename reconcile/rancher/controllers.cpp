@@ -101,7 +101,11 @@ void ControllerReader::read_owner(const Release& release, Controllers& found) {
       break;
     case Owner::Kind::none:
     case Owner::Kind::helm_controller:
-      if (!read_helm_chart(release.id, found)) found.owner = {};
+      if (read_helm_chart(release.id, found)) break;
+      found.owner = {};
+      // Rancher also runs Helm for the apps that its users install.
+      if (is_pending(release.newest()->status))
+        found.owner.timeout = read_operation_timeout(reader_, release);
       break;
     case Owner::Kind::flux: found.owner = read_flux_owner(reader_, found.owner); break;
   }
