@@ -5,7 +5,7 @@ import shlex
 import tarfile
 
 from harness.basics import PROGRAM, tool
-from harness.charts import app, config_map, hook_job
+from harness.charts import annotated, app, config_map
 from harness.registry import registry
 from harness.stage import decode
 
@@ -78,7 +78,8 @@ ONLY_HELM_4 = ["app app-2.0.0.tgz --server-side=false", "app app-1.0.0.tgz --ser
 
 
 def chart(number):
-    return app(number, VALUES, MARKS, hook_job("migrate", "pre-install,pre-upgrade", "example.test/job"))
+    return app(number, VALUES, MARKS, annotated(config_map("hook", ran="in {{ .Release.Revision }}"),
+                                               hook="pre-install,pre-upgrade"))
 
 
 def install_post_renderer(stage):
