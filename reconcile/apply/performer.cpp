@@ -433,6 +433,7 @@ void Performer::verify() {
 void Performer::verify_objects_of(const Step& step) {
   if (!facts_.inspection) return;
   LiveObjects& cluster = services_.cluster.objects;
+  if (!facts_.inspection->unknown_kinds.empty()) cluster.forget_discovery();
   const Objects recorded = manifest_of(*seen_.newest(), id(), cluster).objects;
   Objects live;
   for (const auto& [key, object] : recorded) {

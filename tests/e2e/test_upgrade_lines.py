@@ -55,7 +55,7 @@ app app-1.0.0.tgz --hide-notes --render-subchart-notes --enable-dns --qps 50 --b
 app app-2.0.0.tgz --kube-context test --kubeconfig $KUBECONFIG --dry-run=none
 app app-2.0.0.tgz -o json
 app app-2.0.0.tgz --output yaml
-! app app-2.0.0.tgz --set 'a[=1'
+! app app-2.0.0.tgz --set no-value
 ! app app-2.0.0.tgz --no-such-flag
 ! app app-2.0.0.tgz -f missing.yaml
 ! app app-2.0.0.tgz --labels owner=me
