@@ -4,6 +4,7 @@
 #include <atomic>
 #include <csignal>
 #include <thread>
+#include <unistd.h>
 
 #include "chartcache/base/error.hpp"
 
@@ -12,6 +13,8 @@ namespace {
 
 std::atomic<bool> stop_flag{false};
 static_assert(std::atomic<bool>::is_always_lock_free, "a signal handler sets it");
+
+std::atomic<pid_t> watched_parent{0};
 
 void request_stop(int /*signal*/) { stop_flag = true; }
 
@@ -29,7 +32,9 @@ void install_signal_handlers() {
   sigaction(SIGCHLD, &action, nullptr);
 }
 
-bool stop_requested() { return stop_flag; }
+void stop_when_parent_ends() { watched_parent = getppid(); }
+
+bool stop_requested() { return stop_flag || (watched_parent != 0 && watched_parent != getppid()); }
 
 void throw_if_stop_requested() {
   if (stop_requested()) throw Error(Fault::interrupted, "stopped by a signal");

@@ -8,6 +8,9 @@ namespace io {
 // hang-up, a closed pipe and a file-size limit then show only as failed writes.
 void install_signal_handlers();
 
+// From now on, the end of our parent is such a request too.
+void stop_when_parent_ends();
+
 bool stop_requested();
 void throw_if_stop_requested();
 

@@ -255,7 +255,7 @@ void Performer::uninstall(const Step& step) {
   const auto helm = start_helm(HelmCall::of(step, id(), services_.policy.timeout), {});
   changed_ = helm_is_running_ = true;
   const io::Exit exit =
-      waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched(), waits_in(step));
+      waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched(), longest_run_of(step));
   helm_is_running_ = false;
   seen_ = services_.cluster.history.read(id());
   if (exit.succeeded()) return;
@@ -331,7 +331,7 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
   helm_is_running_ = true;
   io::Exit exit = waiter_.await_helm(
       helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, watched(),
-      waits_in(step));
+      longest_run_of(step));
   helm_is_running_ = false;
   helm_has_succeeded_ = exit.succeeded();
   const bool has_lost = !exit.succeeded() && lost_the_race(exit.errors);
@@ -341,9 +341,11 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
       io::during(exit.succeeded() ? "after Helm succeeded"
                                   : "after Helm failed (" + mask_(helm_error_text(exit)) + ")",
                  [&] { return services_.cluster.history.read(id()); });
+  // With --atomic, Helm uninstalls what it could not install.
+  if (facts_.installs() && rolls_back(step) && !exit.succeeded() && now.newest() == nullptr)
+    return exit;
   if (is_unchanged(seen_, now)) {
-    // With --atomic, Helm uninstalls what it could not install.
-    changed_ = changed_earlier || (facts_.installs() && rolls_back(step));
+    changed_ = changed_earlier;
     if (!exit.succeeded()) return exit;
     throw Error(Fault::failed, "Helm reported success, but recorded no new revision",
                 "Check that --helm names the real Helm.");
@@ -445,9 +447,12 @@ void Performer::verify_objects_of(const Step& step) {
 }
 
 // Helm's --timeout runs anew for each hook and for the wait, and again in a rollback of its own.
-int Performer::waits_in(const Step& step) const {
+// It bounds no API call, so a short one in the user's own line is no limit for the whole run.
+io::Duration Performer::longest_run_of(const Step& step) const {
+  const Policy& policy = services_.policy;
   const int waits = std::max(3, static_cast<int>(facts_.hooks_of(step).size()) + 1);
-  return rolls_back(step) ? 2 * waits : waits;
+  const io::Duration each = step.line ? std::max(policy.timeout, Policy().timeout) : policy.timeout;
+  return ((rolls_back(step) ? 2 : 1) * waits * each) + policy.request_timeout;
 }
 
 // What Helm waits for: its objects, and the Jobs among its hooks.

@@ -69,7 +69,7 @@ class Performer {
   void restore_settings();
   void verify();
   void verify_objects_of(const Step& step);
-  int waits_in(const Step& step) const;
+  io::Duration longest_run_of(const Step& step) const;
   Objects watched() const;
   const io::Value& expected_values() const;
 

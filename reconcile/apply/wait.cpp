@@ -27,10 +27,7 @@ Waiter::Waiter(const Services& services, ReleaseId id, Mask mask)
 Waiter::~Waiter() { services_.progress.show(id_.name, ""); }
 
 io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects& watched,
-                            int waits) {
-  // Helm's --timeout bounds no API call.
-  const io::Duration deadline =
-      (waits * services_.policy.timeout) + services_.policy.request_timeout;
+                            io::Duration deadline) {
   const io::Stopwatch running;
   io::Stopwatch since_look;
   std::optional<io::Stopwatch> stopping;

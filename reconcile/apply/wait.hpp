@@ -28,7 +28,8 @@ class Waiter {
 
   // Past its deadline Helm is asked to stop. It is never killed, which would leave a pending
   // revision: if it will not stop, this throws.
-  io::Exit await_helm(RunningHelm& helm, OnSignal on_signal, const Objects& watched, int waits);
+  io::Exit await_helm(RunningHelm& helm, OnSignal on_signal, const Objects& watched,
+                      io::Duration deadline);
 
   // These throw unless it happens within the timeout. The first also starts the time for settling.
   void await_ready(const Objects& workloads, io::Time changed_at);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/signals.hpp"
 #include "chartcache/source/chart_file.hpp"
 #include "chartcache/store/bundle.hpp"
 #include "reconcile/cli/next_command.hpp"
@@ -337,6 +338,10 @@ std::vector<Release> Context::listing() const {
   return io::during(
       io::name_of_input(options_.from_list), [&] { return parse_listing(text); },
       "Save it anew with `helm list -A -o json`.");
+}
+
+void Context::stop_when_helm_ends() const {
+  if (is_helm_plugin(environment_)) io::stop_when_parent_ends();
 }
 
 CommandWriter Context::command_writer() const {

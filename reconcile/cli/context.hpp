@@ -61,6 +61,9 @@ class Context {
   TargetSet targets(IfOutOfReach if_out_of_reach = IfOutOfReach::use_ranchers_settings);
   std::vector<Release> listing() const;
 
+  // Helm passes no signal on to a plugin. So for a pipeline, its end is the request to stop.
+  void stop_when_helm_ends() const;
+
   CommandWriter command_writer() const;
   CommandWriter command_writer(const std::string& kube_context) const;
 

@@ -31,6 +31,16 @@ bool set_variable(const HelmFlag& flag, io::Environment& environment) {
   return true;
 }
 
+// The rest can be read only when that Helm has told its flags.
+std::string helm_named_in(const io::Strings& arguments) {
+  constexpr std::string_view joined = "--helm=";
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].starts_with(joined)) return arguments[i].substr(joined.size());
+    if (arguments[i] == "--helm" && i + 1 < arguments.size()) return arguments[i + 1];
+  }
+  return {};
+}
+
 std::vector<KnownFlag> as_known(const std::vector<Flag>& flags) {
   std::vector<KnownFlag> known;
   for (const auto& flag : flags)
@@ -72,12 +82,12 @@ Options parse_upgrade_arguments(const Subcommand& command, const io::Strings& ar
                                 const std::string& program, io::Environment& environment) {
   const std::vector<Flag> own = command.all_flags();
   std::vector<KnownFlag> known = as_known(own);
-  const HelmLine early{.flags = parse_command_line(arguments, known).flags};
-  if (early.is_on("--help")) return {.help = true};
+  if (arguments == io::Strings{"--help"} || arguments == io::Strings{"-h"}) return {.help = true};
 
-  auto [helm, help] = choose_helm_with_help(early.value_of("--helm"), environment);
+  auto [helm, help] = choose_helm_with_help(helm_named_in(arguments), environment);
   std::ranges::copy(flags_in_help(help), std::back_inserter(known));
   const CommandLine line = parse_command_line(arguments, known);
+  if (HelmLine{.flags = line.flags}.is_on("--help")) return {.help = true};
   if (line.operands.size() != 2 && !line.unknown.empty()) {
     throw io::Error(io::Fault::usage, "unknown flag: " + line.unknown.back(),
                     fmt::format("See `helm upgrade --help` and `{} upgrade --help`.", program));

@@ -8,6 +8,7 @@
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/dependents.hpp"
 #include "reconcile/kube/dry_run.hpp"
+#include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/fields.hpp"
 #include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/recovery.hpp"
@@ -37,6 +38,7 @@ class Inspector {
     Objects may_go = objects_of(hooks_to_run(facts_, inspection));
     may_go.merge(objects_of(inspection.next_hooks));
     may_go.merge(Objects(inspection.recreatable));
+    may_go.merge(dropped_on_failure(facts_, inspection));
     for (const auto& [number, manifest] : inspection.manifests) {
       may_go.merge(without(manifest.objects, inspection.wanted.objects));
       // A script's rollback deletes what only an attempt has.

@@ -70,6 +70,8 @@ bool Queue::pause(const std::string& reason, io::Duration longest) {
 std::string Queue::who_is_writing() const {
   Api& api = services_.cluster.api;
   const auto [lease_id, lease] = find_lease(api, id_);
+  api.wait_out_outages(
+      services_.policy.longest_outage()); // Now that the address is known to be right.
   if (lease.is_held_by_another(api.now()))
     return "another helm-reconcile holds it: " + lease.holder_text();
   // The Lease that we have watched until it lapsed has had its time.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include "chartcache/base/error.hpp"
@@ -22,6 +23,17 @@ bool is_only_ours(const std::string& path) {
   std::error_code ignored;
   return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
          path.starts_with("/proc/self/") || fs::is_fifo(path, ignored);
+}
+
+bool names_files(const HelmFlag& flag) {
+  return flag.name == "--values" || flag.name == "--set-file";
+}
+
+// A URL's password, and its query, which may be a token.
+std::string without_logins(std::string text) {
+  RE2::GlobalReplace(&text, R"(://[^/\s]*@)", "://***@");
+  RE2::GlobalReplace(&text, R"((://[^?\s]*\?)[^\s"]*)", R"(\1***)");
+  return text;
 }
 
 // Helm's rule.
@@ -66,7 +78,7 @@ void add_values_of_file(io::Value& values, const std::string& path, bool is_yaml
 
 HeldInputs::HeldInputs(HelmLine line, const AskHelm& ask_helm) : line_(std::move(line)) {
   for (auto& flag : line_.flags) {
-    if (flag.name == "--values" || flag.name == "--set-file") hold_pipes_in(flag);
+    if (names_files(flag)) hold_pipes_in(flag);
   }
   if (is_local_chart(line_)) {
     line_.chart = hold_if_pipe(line_.chart);
@@ -94,6 +106,12 @@ io::Value HeldInputs::given_values() const {
     }
   }
   return values;
+}
+
+bool HeldInputs::are_values_known() const {
+  return std::ranges::none_of(line_.flags, [](const HelmFlag& flag) {
+    return names_files(flag) && io::contains(flag.word(), "://");
+  });
 }
 
 std::string HeldInputs::hold(const std::string& name, std::string_view content) {
@@ -132,7 +150,7 @@ void HeldInputs::pull_chart(const AskHelm& ask_helm) {
   // Beside the archive there may be its .prov file, whose name is longer.
   const auto files = io::list_folder(folder.path());
   if (!exit.succeeded() || files.empty()) {
-    throw io::Error(io::Fault::connection, helm_error_text(exit),
+    throw io::Error(io::Fault::connection, without_logins(helm_error_text(exit)),
                     "Helm could not fetch the chart, so nothing was changed. Check its name, its "
                     "version and its repository.");
   }

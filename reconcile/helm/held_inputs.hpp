@@ -28,6 +28,8 @@ class HeldInputs {
   std::string with_given_names(std::string text) const;
   // The values in its files and flags, as far as they can be read without Helm. For masks.
   io::Value given_values() const;
+  // False if Helm or a plugin fetches some of them.
+  bool are_values_known() const;
 
  private:
   std::string hold(const std::string& name, std::string_view content);

@@ -29,6 +29,7 @@ std::vector<ImageChange> image_changes(const Objects& before, const Objects& aft
 
 const char* reason_of(Deletion::Route route) {
   if (route == Deletion::Route::hook) return "a hook, which Helm runs again";
+  if (route == Deletion::Route::on_failure) return "only if Helm fails";
   if (route == Deletion::Route::left_by_hook) return "left by a hook";
   return route == Deletion::Route::recreated ? "Helm makes it again" : nullptr;
 }

@@ -112,7 +112,9 @@ ApplyMethod apply_method_for(const ReleaseFacts& facts) {
   if (const HelmUpgrade* upgrade = facts.helm_upgrade()) {
     const std::string asked = upgrade->line.value_of("--server-side");
     if (asked == "false") return ApplyMethod::client_side;
-    if (asked == "true" || facts.installs()) return ApplyMethod::server_side;
+    // Helm refuses --force-conflicts for any other method.
+    if (asked == "true" || facts.installs() || upgrade->line.is_on("--force-conflicts"))
+      return ApplyMethod::server_side;
   }
   const Release real = facts.release.without_copies();
   const Revision* to = facts.rollback_to();

@@ -48,6 +48,25 @@ def test_values_that_would_delete_a_claim(both, tenant):
     assert both.api.names(CLAIMS) == set()
 
 
+def test_atomic_may_not_risk_a_claim_that_it_adopts(stage):
+    stage.create(claim("data"))
+    line = words(stage, WITH_CLAIM, "--take-ownership")
+    assert "only if it fails" in refusal(stage, *line, "--rollback-on-failure").words
+    stage.run(*line)
+    stage.run(*line, "--rollback-on-failure", "--dry-run")
+
+
+def test_sigterm_to_helm_stops_its_plugin(stage):
+    install_plugin(stage)
+    stage.install(app(1))
+    stage.kubelet.hold("v2.0.0")
+    helm = stage.user.spawn(["helm", "reconcile", *words(stage, app(2), "--wait")])
+    stage.await_stuck_pod("v2.0.0")
+    helm.terminate()
+    assert "stopped by a signal" in finish(helm, None).words
+    assert stage.history() == "1:deployed 2:failed"
+
+
 def test_five_pipelines_at_once_take_turns(both, tenant):
     install_plugin(both)
     chart = both.file_of(app(1))
@@ -172,6 +191,12 @@ def test_the_comment_for_a_merge_request(stage):
     failing = pack("app", "2.0.0", ['{{ fail (print "bad: " .Values.password) }}'])
     text = refusal(stage, *words(stage, failing, "--set", "password=hunter2hunter2", "--dry-run", "-o", "markdown")).out
     assert "bad: ***" in text
+    stage.repository.files["/values.yaml"] = b"password: hunter2hunter2"
+    login = stage.repository.url.replace("://", "://ci:hunter2@")
+    for line, code in ((words(stage, failing, "-f", f"{stage.repository.url}/values.yaml"), 3),
+                       (("upgrade", "app", "app", "--repo", login, "--version", "9.0.0"), 1)):
+        text = stage.run(*line, "--dry-run", "-o", "markdown", code=code).out
+        assert text.startswith("### helm-reconcile") and "hunter2" not in text
 
 
 @pytest.mark.parametrize("installed", [False, True], ids=["absent", "needs-a-value"])

@@ -43,7 +43,7 @@ app oci://$REGISTRY/charts/app --version 2.0.0 --plain-http
 app app-1.0.0.tgz --wait --timeout 1m
 app app-2.0.0.tgz --wait --wait-for-jobs --timeout=90s
 app app-2.0.0.tgz --labels team=web,tier=1 -l more=yes
-app app-2.0.0.tgz --description 'By the pipeline, --wait'
+app app-2.0.0.tgz --description '-hotfix, --wait'
 app app-1.0.0.tgz --history-max 3
 app app-2.0.0.tgz --history-max=0 --no-hooks
 app app-2.0.0.tgz $FORCE

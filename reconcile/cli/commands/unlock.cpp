@@ -6,6 +6,7 @@ namespace reconcile {
 namespace {
 
 Result run_unlock(Context& context) {
+  context.stop_when_helm_ends();
   const ReleaseId id = context.release_named(context.options().operands.front());
   const Services services = context.services();
   const Heading heading{context.cluster().api.connection().description(), ""};

@@ -32,8 +32,15 @@ class UpgradeFlow {
   Prepared prepare() const {
     Prepared prepared =
         prepare_helm_upgrade(id_, inputs_.line(), inputs_.given_values(), services_);
-    for (auto& finding : prepared.plan.findings)
-      finding.evidence = inputs_.with_given_names(finding.evidence);
+    // Without a manifest, Helm has not told us the values either.
+    const bool can_mask =
+        inputs_.are_values_known() || prepared.plan.releases.front().facts.inspection;
+    for (auto& finding : prepared.plan.findings) {
+      finding.evidence =
+          can_mask || finding.evidence.empty()
+              ? inputs_.with_given_names(finding.evidence)
+              : "Helm's words may quote a value, so they are only on standard error.";
+    }
     return prepared;
   }
 
@@ -61,6 +68,8 @@ class UpgradeFlow {
     }
     if (Result refusal = describe(prepared.plan); refusal.error) {
       refusal.text.clear();
+      if (has_made_namespace_)
+        refusal.error = Error(refusal.error->fault(), "stopped; only the namespace was created");
       return refusal;
     }
     announce(prepared.plan);
@@ -126,6 +135,7 @@ class UpgradeFlow {
 };
 
 Result run_upgrade(Context& context) {
+  context.stop_when_helm_ends();
   const Options& options = context.options();
   if (options.detailed_exitcode && !options.dry_run) {
     throw Error(Fault::usage, "--detailed-exitcode needs --dry-run here",
