@@ -26,8 +26,8 @@ def wait_for(stage, namespace, name, condition):
 
 
 def follow_the_manual(stage, words):
-    """Starts the block of commands in docs/hook.md that has these words."""
-    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs/hook.md").read_text(), re.S)
+    """Starts the block of commands in docs/harvester.md that has these words."""
+    blocks = re.findall("```sh\n(.*?)```", (ROOT / "docs/harvester.md").read_text(), re.S)
     [commands] = [block for block in blocks if words in block]
     return stage.user.spawn(["sh", "-ec", f"cd {ROOT}\n{commands}"])
 
