@@ -11,6 +11,7 @@ import collections
 import concurrent.futures
 import itertools
 import json
+import os
 import random
 import signal
 import subprocess
@@ -71,6 +72,7 @@ class Trial:
         self.orphans: list[int] = []
         self.usual_seconds: dict[str, float] = {}
         self.usual_requests: dict[str, int] = {}
+        self.usual_writes: dict[str, int] = {}
 
     def precious(self) -> list[str]:
         return [self.stage.api.get(path)["metadata"]["uid"]
@@ -114,8 +116,18 @@ class Trial:
         return self.stage.user.start(*self.arguments, "--kubeconfig", self.stage.user.write(user, config))
 
     def at_a_random_moment(self, through: str = "") -> Process:
-        process = self.start(through)
-        time.sleep(self.chance.uniform(0, self.usual_seconds[self.arguments[0]]))
+        """Mostly just after one of its real writes, since little can go wrong before those."""
+        with open(self.stage.plane.folder / "audit.log") as log:
+            log.seek(0, os.SEEK_END)
+            process = self.start(through)
+            if self.chance.random() < 0.2:
+                time.sleep(self.chance.uniform(0, self.usual_seconds[self.arguments[0]]))
+                return process
+            writes = self.chance.randint(1, self.chance.choice([5, 5, self.usual_writes[self.arguments[0]]]))
+            while writes and process.poll() is None:
+                if not (line := log.readline()):
+                    time.sleep(0.002)
+                writes -= '"username":"planner"' in line and "dryRun=" not in line and "reviews" not in line
         return process
 
     def beside_a_rival(self, end_the_fault: Callable[[], object]) -> None:
@@ -131,6 +143,8 @@ class Trial:
         process.wait()
         self.usual_seconds[self.arguments[0]] = time.monotonic() - began
         self.usual_requests[self.arguments[0]] = len(self.proxy.log)
+        self.usual_writes[self.arguments[0]] = sum(
+            call.is_write and "reviews" not in call.path for call in self.proxy.log)
         return process
 
     def kill_9(self) -> Process:
