@@ -68,14 +68,30 @@ bool is_in_a_name(std::string_view text, std::size_t begin, std::size_t end, con
   return false;
 }
 
-// Marks the bytes of the original text in which `reading` has one of `values`.
+// The lengths of the `values` that `text` starts with. They are sorted, so each look-up skips all
+// those that start differently, even if thousands share their first bytes.
+std::vector<std::size_t> lengths_at_start(std::string_view text, const Names& values) {
+  std::vector<std::size_t> lengths;
+  for (std::size_t length = 1; length <= text.size(); ++length) {
+    const auto next = values.lower_bound(text.substr(0, length));
+    if (next == values.end()) break;
+    const auto common =
+        static_cast<std::size_t>(std::ranges::mismatch(text, *next).in1 - text.begin());
+    if (common < length) break;
+    if (common == next->size()) lengths.push_back(common);
+    length = common;
+  }
+  return lengths;
+}
+
+// Sets `covered` for the bytes of the original text in which `reading` has one of `values`.
 void cover(std::vector<bool>& covered, std::string_view original, const Reading& reading,
-           const std::set<std::string>& values, const Names& shown) {
-  const std::string& text = reading.text;
-  for (const auto& value : values) {
-    for (auto at = text.find(value); at != std::string::npos; at = text.find(value, at + 1)) {
-      const std::size_t end = at + value.size();
-      if (value.size() < shortest_hidden_anywhere && !stands_alone(text, at, end)) continue;
+           const Names& values, const Names& shown) {
+  const std::string_view text = reading.text;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    for (const std::size_t length : lengths_at_start(text.substr(at), values)) {
+      const std::size_t end = at + length;
+      if (length < shortest_hidden_anywhere && !stands_alone(text, at, end)) continue;
       const std::size_t first = reading.origins[at].begin;
       const std::size_t last = reading.origins[end - 1].end;
       if (is_in_a_name(original, first, last, shown)) continue;

@@ -35,8 +35,8 @@ class Mask {
   void hide(const std::string& value);
 
   std::set<std::string, std::less<>> shown_; // The user needs these, and any viewer can see them.
-  std::set<std::string> spellings_;
-  std::set<std::string> folded_; // Of the values that are long enough to be hidden anywhere.
+  std::set<std::string, std::less<>> spellings_;
+  std::set<std::string, std::less<>> folded_; // Of values that are long enough to hide anywhere.
 };
 
 } // namespace reconcile

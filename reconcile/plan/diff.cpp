@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/diff.hpp"
+#include "chartcache/base/signals.hpp"
 #include "chartcache/base/yaml_writer.hpp"
 
 namespace reconcile {
@@ -60,6 +61,7 @@ std::string diff_objects(const ReleaseId& id, const Objects& before, const Objec
 
   std::string diff;
   for (const auto& key : keys) {
+    io::throw_if_stop_requested();
     const Value& old_object = object_in(before, key);
     const Value& new_object = object_in(after, key);
     if (old_object == new_object) continue;

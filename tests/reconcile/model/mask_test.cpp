@@ -1,5 +1,7 @@
 #include "reconcile/model/mask.hpp"
 
+#include <algorithm>
+#include <ctime>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,6 +10,7 @@
 
 #include "chartcache/base/base64.hpp"
 #include "chartcache/base/yaml.hpp"
+#include "reconcile/plan/diff.hpp"
 
 namespace reconcile {
 namespace {
@@ -67,6 +70,32 @@ TEST(Mask, HidesSecretsDataButNoObjectsName) {
                     {{.kind = "ConfigMap", .name = "c"}, io::parse_yaml("data: {a: visible}")}});
   EXPECT_EQ(mask("hunter2, not base64, c3dvcmRmaXNo, database, database-login, visible"),
             "***, ***, ***, ***, database-login, visible");
+}
+
+TEST(Mask, FindsValuesThatStartAlike) {
+  Mask mask = mask_of("secret-a");
+  mask.add(io::Value::list_of(io::Strings{"secret-a-longer", "secret-b-longer", "sec"}));
+  EXPECT_EQ(mask.hide_values("secret-a-long secret-a-longer secret-b secret-b-longer sec secret"),
+            "***-long *** secret-b *** *** secret");
+}
+
+TEST(Mask, DiffsThousandsOfObjectsAndValuesQuickly) {
+  constexpr int count = 2000;
+  Mask mask{Release()};
+  Objects objects;
+  for (int i = 0; i < count; ++i) {
+    const std::string number = std::to_string(i);
+    const io::Value data = io::Value::map({{"key", "the-same-long-start-" + number + "-end"}});
+    mask.add(data);
+    objects[{.kind = "ConfigMap", .name = "map-" + number}] =
+        io::Value::map({{"kind", "ConfigMap"}, {"data", data}});
+  }
+  const std::clock_t start = std::clock();
+  const std::string diff = diff_objects({"apps", "app"}, {}, objects, mask);
+  // Processor time, which a busy machine does not stretch.
+  EXPECT_LT((std::clock() - start) / CLOCKS_PER_SEC, 15);
+  EXPECT_FALSE(io::contains(diff, "long-start"));
+  EXPECT_EQ(std::ranges::count(diff, '*'), 3 * count);
 }
 
 TEST(Mask, CutsALongMessageOnlyAfterMasking) {
