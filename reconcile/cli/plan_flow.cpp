@@ -26,7 +26,8 @@ void add_findings(const Context& context, Result& result, const Findings& findin
   for (const auto& finding : findings) {
     (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
   }
-  result.text = blocks({result.text, findings_text(others, context.command_writer())});
+  result.text = blocks({result.text, findings_text_gravest_last(others, context.command_writer(),
+                                                                context.options().verbose)});
   result.diagnostics = findings_text(blockers, context.command_writer());
   if (const Finding* blocker = deciding_blocker(blockers)) {
     result.error =
@@ -116,7 +117,8 @@ void add_change_record(io::Value& json, const RunResult& outcome) {
 }
 
 Result describe_plan(const Context& context, const Heading& heading, const Plan& plan) {
-  Result result{.text = blocks({heading_text(heading.cluster, heading.targets),
+  const std::string targets = heading.targets == origin_of_a_repair ? "" : heading.targets;
+  Result result{.text = blocks({heading_text(heading.cluster, targets),
                                 states_text(plan.summaries()), steps_text(plan), diff_text(plan)}),
                 .json = plan_json(context, heading, plan),
                 .work_to_do = plan.changes_something()};
@@ -130,7 +132,12 @@ Result describe_plan(const Context& context, const Heading& heading, const Plan&
 Result show_plan(Context& context, const Heading& heading, const Plan& plan,
                  const Command& command) {
   Result result = describe_plan(context, heading, plan);
-  if (!result.error && result.work_to_do && context.format() != Format::markdown) {
+  if (context.format() == Format::markdown) return result;
+  if (result.error) {
+    // Otherwise a plan that is saved to a file would look ready to run.
+    result.text = blocks({result.text, blocked_text(blockers_in(plan.findings)) +
+                                           " The details are on standard error.\n"});
+  } else if (result.work_to_do) {
     result.text =
         blocks({result.text, fmt::format("Next: {}\n", context.command_writer()(command))});
   }

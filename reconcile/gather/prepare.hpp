@@ -12,6 +12,9 @@
 // From targets to a plan. Nothing here changes the cluster.
 namespace reconcile {
 
+// A repair has no targets, so only JSON shows this.
+constexpr const char* origin_of_a_repair = "Helm's history";
+
 // A plan, and what it takes to carry it out.
 struct Prepared {
   Plan plan;

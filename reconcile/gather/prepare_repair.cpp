@@ -258,7 +258,7 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
 
   Prepared prepared{.plan = plan_with(std::move(releases), {}, {}, services),
                     .mark = Mark::of_new_run("repair", false),
-                    .origin = "revisions in Helm's own history"};
+                    .origin = origin_of_a_repair};
   for (const auto& candidate : candidates) {
     const auto refusal = std::ranges::find_if(prepared.plan.findings, [&](const Finding& each) {
       return each.subject == candidate.release.id.text() && each.severity == Severity::blocker &&

@@ -30,6 +30,14 @@ std::string Fix::text(const CommandWriter& write) const {
   return io::join(texts, "\n");
 }
 
+const Command* Fix::first_own_command() const {
+  for (const auto& line : lines_) {
+    const auto* command = std::get_if<Command>(&line);
+    if (command != nullptr && command->words.front() == Command::own_name) return command;
+  }
+  return nullptr;
+}
+
 void Fix::rewrite(const std::function<std::string(std::string_view)>& change) {
   for (auto& line : lines_) {
     if (auto* command = std::get_if<Command>(&line)) {

@@ -45,6 +45,8 @@ class Fix {
   bool empty() const { return lines_.empty(); }
   // Passes all its advice, and each word of its commands, through `change`.
   void rewrite(const std::function<std::string(std::string_view)>& change);
+  // The first of its commands that runs this program; null if there is none.
+  const Command* first_own_command() const;
   // Each command is indented.
   std::string text(const CommandWriter& write) const;
 

@@ -8,11 +8,11 @@
 namespace reconcile {
 namespace {
 
-constexpr std::size_t width = 80;
-
 // A remark in parentheses is the first to move down, and then the whole cell.
 std::string with_last_cell(const std::string& opening, const std::string& cell) {
-  const auto fits = [&](const std::string& text) { return opening.size() + text.size() <= width; };
+  const auto fits = [&](const std::string& text) {
+    return opening.size() + text.size() <= line_width;
+  };
   if (fits(cell)) return opening + cell + '\n';
   const std::size_t remark = cell.find(" (");
   if (remark != std::string::npos && fits(cell.substr(0, remark))) {
@@ -58,7 +58,7 @@ std::string paragraph(std::string_view opening, std::string_view text, std::stri
     bool has_words = false;
     for (const auto& word :
          source_line.starts_with(' ') ? io::Strings{source_line} : io::words_of(source_line)) {
-      if (has_words && line.size() + 1 + word.size() > width) {
+      if (has_words && line.size() + 1 + word.size() > line_width) {
         wrapped += std::exchange(line, std::string(indent)) + '\n';
       } else if (has_words) {
         line += ' ';

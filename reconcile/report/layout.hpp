@@ -8,6 +8,8 @@
 
 namespace reconcile {
 
+constexpr std::size_t line_width = 80;
+
 // Columns two spaces apart, a line for each row.
 std::string table(const std::vector<io::Strings>& rows);
 

@@ -1,6 +1,7 @@
 #include "reconcile/report/text.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <tuple>
 
@@ -67,6 +68,46 @@ std::string finding_text(const Finding& finding, const io::Strings& subjects,
   if (!finding.evidence.empty()) text += paragraph("  | ", finding.evidence, "  | ");
   if (!finding.fix.empty()) text += paragraph("  Fix: ", finding.fix.text(write), "  ");
   return text;
+}
+
+std::vector<std::pair<Finding, io::Strings>> grouped_by_content(Findings findings) {
+  const auto content = [](const Finding& finding) {
+    return std::tie(finding.id, finding.severity, finding.message, finding.evidence, finding.fix);
+  };
+  std::vector<std::pair<Finding, io::Strings>> groups;
+  while (!findings.empty()) {
+    const Finding first = findings.front();
+    io::Strings subjects;
+    std::erase_if(findings, [&](const Finding& finding) {
+      if (content(finding) != content(first)) return false;
+      if (!finding.subject.empty()) subjects.push_back(finding.subject);
+      return true;
+    });
+    groups.emplace_back(first, std::move(subjects));
+  }
+  return groups;
+}
+
+// Cuts after a sentence if one fits, and otherwise after a word.
+std::string cut_to(std::size_t room, const std::string& text) {
+  if (text.size() <= room) return text;
+  if (const auto end = text.rfind(". ", room - 1); end != std::string::npos)
+    return text.substr(0, end + 1);
+  const std::size_t space = text.rfind(' ', room - 4);
+  return (space == std::string::npos ? "" : text.substr(0, space + 1)) + "...";
+}
+
+std::string note_line(const Finding& note, io::Strings subjects) {
+  constexpr std::size_t longest_subject = 28;
+  const auto is_long = [&] { return io::join(subjects, ", ").size() > longest_subject; };
+  if (is_long()) {
+    for (auto& subject : subjects) subject.erase(0, subject.rfind('/') + 1);
+  }
+  if (is_long() && subjects.size() > 1)
+    subjects = {fmt::format("{} and {} more", subjects.front(), subjects.size() - 1)};
+  const std::string about = subjects.empty() ? "" : io::join(subjects, ", ") + ": ";
+  return cut_to(line_width, io::printable_line("Note: " + about + capitalised(note.message))) +
+         "\n";
 }
 
 } // namespace
@@ -140,22 +181,35 @@ std::string diff_text(const Plan& plan) {
 }
 
 std::string findings_text(Findings findings, const CommandWriter& write) {
-  const auto content = [](const Finding& finding) {
-    return std::tie(finding.id, finding.severity, finding.message, finding.evidence, finding.fix);
-  };
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   io::Strings parts;
-  while (!findings.empty()) {
-    const Finding first = findings.front();
-    io::Strings subjects;
-    std::erase_if(findings, [&](const Finding& finding) {
-      if (content(finding) != content(first)) return false;
-      if (!finding.subject.empty()) subjects.push_back(finding.subject);
-      return true;
-    });
-    parts.push_back(finding_text(first, subjects, write));
-  }
+  for (const auto& [finding, subjects] : grouped_by_content(std::move(findings)))
+    parts.push_back(finding_text(finding, subjects, write));
   return blocks(parts);
+}
+
+std::string findings_text_gravest_last(Findings findings, const CommandWriter& write,
+                                       bool in_full) {
+  std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
+  std::string notes;
+  io::Strings parts;
+  for (const auto& [finding, subjects] : grouped_by_content(std::move(findings))) {
+    if (finding.severity == Severity::note && !in_full) {
+      notes += note_line(finding, subjects);
+    } else {
+      parts.push_back(finding_text(finding, subjects, write));
+    }
+  }
+  if (!notes.empty()) notes += "      Add --verbose to read the notes in full.\n";
+  return blocks({notes, blocks(parts)});
+}
+
+std::string blocked_text(const Findings& blockers) {
+  io::Strings ids;
+  for (const auto& blocker : blockers) {
+    if (std::ranges::count(ids, blocker.id.name()) == 0) ids.emplace_back(blocker.id.name());
+  }
+  return "Blocked by " + io::join(ids, ", ") + ".";
 }
 
 std::string checks_text(const std::vector<Check>& checks) {

@@ -17,6 +17,11 @@ std::string summary_text(const Plan& plan);
 std::string diff_text(const Plan& plan);
 // The gravest first. Findings that differ only in their subject are told once.
 std::string findings_text(Findings findings, const CommandWriter& write);
+// For `status` and plans: the gravest last, where a small terminal still shows them. Unless
+// `in_full`, each note is one line.
+std::string findings_text_gravest_last(Findings findings, const CommandWriter& write, bool in_full);
+// "Blocked by helm-pending, release-ahead."
+std::string blocked_text(const Findings& blockers);
 // Those that ran, and those that had nothing to look at. The others are among the findings.
 std::string checks_text(const std::vector<Check>& checks);
 std::string error_text(const io::Error& error);

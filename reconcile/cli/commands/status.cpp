@@ -1,4 +1,5 @@
 #include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/report/layout.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -37,26 +38,70 @@ std::string all_done(const Survey& survey, const Options& options) {
              : "Every release is at its target.\n";
 }
 
+Findings findings_to_show(const Survey& survey, bool in_full) {
+  const auto is_pending = [](const Finding& each) {
+    return each.id == "helm-pending" && each.severity == Severity::blocker;
+  };
+  const bool has_worse =
+      !survey.apply_can_do_it || std::ranges::any_of(survey.findings, is_pending);
+  Findings shown = survey.findings;
+  for (auto& finding : shown) {
+    if (!finding.apply_cures_it) continue;
+    finding.fix = {}; // The "Next:" line says it once for all of them.
+    // As in a plan, what `apply` fixes is a note. That leaves room for the worse findings.
+    if (has_worse && !in_full && !is_pending(finding)) finding.severity = Severity::note;
+  }
+  std::ranges::stable_partition(shown, &Finding::apply_cures_it);
+  return shown;
+}
+
+// Only our own commands are offered: they show a plan and ask before they change anything.
+const Command* command_for(const std::string& subject, const Findings& findings) {
+  for (const auto& finding : findings) {
+    if (finding.subject != subject || finding.severity == Severity::note) continue;
+    if (const Command* command = finding.fix.first_own_command()) return command;
+  }
+  return nullptr;
+}
+
+// The verdict and the next command.
+std::string what_to_do(const Survey& survey, const CommandWriter& write) {
+  const auto say = [&](const std::string& verdict, const Command& next) {
+    return paragraph("", verdict, "") + "Next: " + write(next) + "\n";
+  };
+  if (survey.apply_can_do_it)
+    return say("There is work to do, and `apply` can do it.", next_command({"apply"}));
+  Findings left = survey.findings;
+  std::erase_if(left, [](const Finding& each) { return each.apply_cures_it; });
+  std::ranges::stable_sort(left, {}, &Finding::severity);
+  const Findings blockers = blockers_in(left);
+  if (blockers.empty()) return say("Rancher is not ready. Find out why.", own_command({"doctor"}));
+  const std::string blocked = blocked_text(blockers);
+  const Finding& worst = *deciding_blocker(blockers);
+  // Its Fix may offer --stale-after 0s, which is safe only if the user knows more than we do.
+  if (worst.fault == io::Fault::busy)
+    return say(blocked + " Helm may still be running. Wait, then check again.",
+               next_command({"status"}));
+  if (const Command* command = command_for(worst.subject, left))
+    return say(blocked + " Read the Fix above first.", *command);
+  return say(blocked + " Follow the Fix above, then check again.", next_command({"status"}));
+}
+
 Result run_status(Context& context) {
   const TargetSet targets = context.targets();
   const bool is_listing = !context.options().from_list.empty();
   const Survey survey = is_listing ? survey_listing(targets, context.listing(), context.policy())
                                    : survey_view(targets, context);
   const Heading heading{is_listing ? "" : context.view().description, targets.origin};
-  std::string closing = survey.work_to_do ? "" : all_done(survey, context.options());
-  if (survey.work_to_do && survey.apply_can_do_it)
-    closing = "Next: " + context.command_writer()(next_command({"apply"})) + "\n";
-
-  // The text has one closing line for all these.
-  Findings shown = survey.findings;
-  for (auto& finding : shown) {
-    if (finding.apply_cures_it && survey.apply_can_do_it) finding.fix = {};
-  }
-  return {.text = blocks({heading_text(heading.cluster, heading.targets),
-                          states_text(survey.summaries()),
-                          findings_text(shown, context.command_writer()), closing}),
-          .json = report_json(context, heading, states_json(survey.summaries()), survey.findings),
-          .work_to_do = survey.work_to_do};
+  const bool in_full = context.options().verbose;
+  const CommandWriter write = context.command_writer();
+  return {
+      .text = blocks(
+          {heading_text(heading.cluster, heading.targets), states_text(survey.summaries()),
+           findings_text_gravest_last(findings_to_show(survey, in_full), write, in_full),
+           survey.work_to_do ? what_to_do(survey, write) : all_done(survey, context.options())}),
+      .json = report_json(context, heading, states_json(survey.summaries()), survey.findings),
+      .work_to_do = survey.work_to_do};
 }
 
 } // namespace
