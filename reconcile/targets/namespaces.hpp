@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "reconcile/model/release.hpp"
+
 namespace reconcile {
 
 // Where a target is, if it names no namespace.

@@ -38,7 +38,7 @@ TEST(Owners, EachGetsItsDue) {
     {owned_by(flux, stuck), "refused:owner-forbids"},
     {owned_by({.kind = Owner::Kind::flux, .flux = {false}}, stuck), "rollback:1 mark-failed:2"},
     {owned_by(flux, "1:superseded:1"), "rollback:1"},
-    {owned_by(flux, "1:deployed:1", {.rewritten = {1}}), "copy-record:2 mark-superseded:1"},
+    {owned_by(flux, "1:deployed:1", {.apis = {.rewritten = {1}}}), "copy-record:2 mark-superseded:1"},
     {owned_by(conflict, failed), "rollback:1 ask-owner"},
   };
   // clang-format on
