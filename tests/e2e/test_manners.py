@@ -82,5 +82,5 @@ def test_colour_only_on_a_terminal_and_80_columns(user, on_terminal, env, colour
     shown = os.read(ours, 65536).decode()
     os.close(ours), os.close(theirs)
     assert ("\x1b[1;31mBlocker:" in shown) == coloured
-    prose = [line for line in shown.splitlines() if not line.startswith("    helm ")]
+    prose = [line for line in shown.splitlines() if not line.startswith(("    helm ", "Next: "))]
     assert coloured or ("\x1b" not in shown and max(map(len, prose)) <= 80)

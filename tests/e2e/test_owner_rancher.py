@@ -66,7 +66,7 @@ def test_rancher_will_not_act_while_it_is_down(stage):
     stage.api.send("PATCH", harvester.RANCHER, {"spec": {"replicas": 1}})
     stage.await_stuck_pod("rancher:v2.11.0")
     words = stage.run("status", "--only", "fleet").words
-    assert "rancher-not-ready" in words and "by itself" not in words and "Next:" not in words
+    assert "rancher-not-ready" in words and "by itself" not in words and words.endswith(" doctor")
 
 
 def test_apply_is_not_advised_before_rancher_is_upgraded(stage, upgrade_server):
@@ -74,7 +74,7 @@ def test_apply_is_not_advised_before_rancher_is_upgraded(stage, upgrade_server):
     harvester.run_rancher(stage, "v2.10.1", "105.0.0+up0.11.0")
     harvester.start_upgrade(stage, upgrade_server, harvester.release_file())
     words = stage.run("status", "--only", "fleet").words
-    assert "rancher-not-ready" in words and " doctor" in words and "Next:" not in words
+    assert "rancher-not-ready" in words and words.endswith(" doctor") and " apply" not in words
 
 
 def test_a_live_helm_on_the_first_of_two_charts_is_seen(stage):

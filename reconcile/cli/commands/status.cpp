@@ -75,7 +75,7 @@ std::string what_to_do(const Survey& survey, const CommandWriter& write) {
   std::erase_if(left, [](const Finding& each) { return each.apply_cures_it; });
   std::ranges::stable_sort(left, {}, &Finding::severity);
   const Findings blockers = blockers_in(left);
-  if (blockers.empty()) return say("Rancher is not ready. Find out why.", own_command({"doctor"}));
+  if (blockers.empty()) return say("Blocked by rancher-not-ready. Find out why.", own_command({"doctor"}));
   const std::string blocked = blocked_text(blockers);
   const Finding& worst = *deciding_blocker(blockers);
   // Its Fix may offer --stale-after 0s, which is safe only if the user knows more than we do.
@@ -108,7 +108,7 @@ Result run_status(Context& context) {
 
 Subcommand status_command() {
   return {.name = "status",
-          .summary = "Show deployed against wanted versions, and why an upgrade is stuck",
+          .summary = "Show deployed and wanted versions, and why an upgrade is stuck",
           .description = "Reads the cluster only: it needs no charts and no Helm.\n\n"
                          "A targets file looks like this:\n"
                          "  releases:\n"
