@@ -134,7 +134,7 @@ void Search::take(const Source& source, const IndexEntry& listing) {
     record.replaced = earlier->chart.digest;
   }
 
-  // A source that is new to this chart has to deliver, so that its record is true.
+  // Download from a source that is new for this chart, so that its record is true.
   const auto cached = cache_->find(record.chart);
   if (cached && known) {
     cache_->save_record(record);
@@ -177,7 +177,7 @@ void Search::accept(const VerifiedChart& chart, const CacheRecord& record) {
     found.notices.push_back(
         {Notice::Kind::republished,
          fmt::format(
-             "{} was republished with other bytes: {} gives SHA-256 {}, and {} once gave {}.",
+             "{} was republished with other content: {} gives SHA-256 {}, and {} once gave {}.",
              title(), record.source, chart.digest().hex(), source, digest.hex())});
   };
   if (!request_.pin) {
@@ -190,8 +190,9 @@ void Search::accept(const VerifiedChart& chart, const CacheRecord& record) {
   for (const auto& [source, error] : failures_) {
     if (error.fault() != Fault::verification) continue;
     found.notices.push_back(
-        {Notice::Kind::rejected, fmt::format("{} from {} failed verification ({}); {} had it.",
-                                             title(), source, error.what(), record.source)});
+        {Notice::Kind::rejected,
+         fmt::format("{} from {} failed verification ({}). A good copy came from {}.", title(),
+                     source, error.what(), record.source)});
   }
   found_ = std::move(found);
 }
@@ -228,10 +229,11 @@ FetchResult Search::result() const {
   if (!found_) return combined_error();
   const std::string& app_version = found_->chart.metadata().app_version;
   if (request_.app_version.empty() || request_.app_version == app_version) return *found_;
-  return Error(Fault::verification,
-               fmt::format("{} has app version \"{}\", and the targets want {}", title(),
-                           io::printable_line(app_version), request_.app_version),
-               "Correct the targets: whatever waits for that app version would wait forever.");
+  return Error(
+      Fault::verification,
+      fmt::format("{} has app version \"{}\", and the targets want {}", title(),
+                  io::printable_line(app_version), request_.app_version),
+      "Correct the targets. Otherwise a program that waits for that app version waits forever.");
 }
 
 std::string Search::title() const { return request_.name + " " + request_.version.text(); }

@@ -25,7 +25,7 @@ enum class Fault {
 
 std::string_view name_of(Fault fault);
 
-// Whether all worked as it should, and the answer is no.
+// Whether a check said no, as opposed to something going wrong.
 constexpr bool is_refusal(Fault fault) {
   return fault == Fault::refused || fault == Fault::not_found || fault == Fault::verification;
 }

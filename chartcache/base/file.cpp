@@ -47,7 +47,7 @@ std::string_view fill(std::string& buffer, int descriptor, const std::string& na
 }
 
 ChunkReader chunks_of(int descriptor, const std::string& name) {
-  // A terminal tells of its end only once.
+  // A terminal reports the end of input only once.
   return [descriptor, name, buffer = std::string(chunk_size, '\0'), ended = false]() mutable {
     const std::string_view chunk = ended ? "" : fill(buffer, descriptor, name);
     ended = chunk.size() < chunk_size;

@@ -123,7 +123,7 @@ Exit run(const ProcessOptions& command, Duration timeout, const std::function<vo
 std::optional<Path> find_program(const std::string& name, const Environment& environment) {
   const Strings folders = contains(name, "/") ? Strings{""} : split(environment.get("PATH"), ':');
   for (const auto& folder : folders) {
-    // An empty part of PATH would mean the working directory, which is nobody's intention.
+    // An empty part of PATH would mean the working directory, which nobody wants.
     if (folder.empty() && !contains(name, "/")) continue;
     const Path candidate = Path(folder) / name;
     if (is_executable(candidate)) return std::filesystem::absolute(candidate);

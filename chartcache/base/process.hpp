@@ -39,8 +39,8 @@ struct Exit {
 };
 
 // A running child. Unless interactive, it has a session of its own and writes to files in memory,
-// so neither a hang-up nor our own death can cut it off. It is never killed behind the caller's
-// back: one that is not waited for runs on.
+// so neither a hang-up nor our own death can cut it off. Only the caller kills it: if nobody waits
+// for it, it keeps running.
 class Process {
  public:
   explicit Process(const ProcessOptions& command);

@@ -44,16 +44,16 @@ std::string read_pem(const std::string& flag, const std::string& path) {
 
 void check_credentials(const io::Strings& addresses, const RepositoryOptions& options) {
   if (options.username.empty() != options.password.empty()) {
-    throw Error(Fault::usage, "a username and a password go together",
+    throw Error(Fault::usage, "a username and a password must be given together",
                 "Give --username with --password-stdin, or with HELM_RECONCILE_PASSWORD set.");
   }
   if (options.cert_file.empty() != options.key_file.empty()) {
-    throw Error(Fault::usage, "--cert-file and --key-file go together", "Give both.");
+    throw Error(Fault::usage, "--cert-file and --key-file must be given together", "Give both.");
   }
   const bool has_credentials = !options.username.empty() || !options.cert_file.empty();
   if (has_credentials && std::ranges::count_if(addresses, is_remote) != 1) {
     throw Error(Fault::usage, "credentials need exactly one remote --repo",
-                "Name the one repository that they are for, so that they reach no other host.");
+                "Give only the repository that they are for, so that no other host gets them.");
   }
 }
 

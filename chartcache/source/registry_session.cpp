@@ -35,11 +35,12 @@ io::HttpRequest oauth2_request(io::Url url, const Challenge& challenge,
 }
 
 io::Error login_withheld(const io::Url& service) {
-  return {io::Fault::access,
-          fmt::format("its token service, {}, wants a login, and the way to it is not encrypted",
-                      service.origin()),
-          "Use HTTPS for the registry and for its token service. Or run `helm pull`, and give the "
-          "archive as --repo."};
+  return {
+      io::Fault::access,
+      fmt::format("its token service, {}, wants a login, but the connection to it is not encrypted",
+                  service.origin()),
+      "Use HTTPS for the registry and for its token service. Or run `helm pull`, and give the "
+      "archive as --repo."};
 }
 
 io::Error token_refused(const io::HttpResponse& response) {
@@ -53,7 +54,7 @@ io::Error token_refused(const io::HttpResponse& response) {
 
 io::HttpResponse RegistrySession::get(const io::HttpRequest& request) {
   io::HttpResponse response = send(peer_, authorization_, request);
-  // A host that the registry redirects to has no say in where the login goes.
+  // A host that the registry redirects to does not decide where the login goes.
   if (response.status != 401 || response.url.origin() != peer_.url.origin()) return response;
   const Challenge challenge = Challenge::parse(response.header("www-authenticate"));
   authorization_ =

@@ -105,7 +105,7 @@ VerifiedChart ChartCache::add(std::string_view bytes, const CacheRecord& record)
   ChartMetadata metadata = verify_archive(bytes, record.chart);
   const io::Path path = layout_.archive(record.chart.digest);
   writing_cache([&] {
-    // Held across both, or pruning could take the archive for an orphan.
+    // Held across both, or pruning could remove the archive as unused.
     const io::FileLock lock(layout_.lock(), io::FileLock::Mode::shared);
     publish(path, bytes);
     publish(path_of(record), encode(record));

@@ -212,7 +212,7 @@ signatures:
         On each host, find that line. With visudo, comment it out, or add `Defaults:USER !requiretty` after it:
         $ sudo grep -rn requiretty /etc/sudoers /etc/sudoers.d
       - |
-        Or leave the hosts alone, and turn pipelining off:
+        Or do not change the hosts, and turn pipelining off:
         $ export ANSIBLE_PIPELINING=False
 
   - &kubekey
@@ -224,7 +224,7 @@ signatures:
     when: {hop: same}
     subject: KubeSphere {to}
     message:
-      - KubeKey before v2.2.1 takes an unchanged KubeSphere version for an unsupported upgrade.
+      - KubeKey before v2.2.1 treats an unchanged KubeSphere version as an unsupported upgrade.
       - &hidden "A second refusal will follow this one: KubeSphere {to} runs on Kubernetes {minors}, and
         {excluded} was asked for."
       - &unlisted Which upgrades and Kubernetes versions {unlisted} allows is not known here.
@@ -266,7 +266,7 @@ signatures:
     fix:
       - *minors
       - *suitable
-      - --skip-dependency-check silences this check, and does not make the pair work.
+      - --skip-dependency-check turns this check off, but the two versions still do not work together.
 
   - id: kubekey-unknown-version
     match:
@@ -291,7 +291,7 @@ signatures:
     when: {host: any}
     subject: '{server}'
     message:
-      - The NFS server field holds {server}, where only a host belongs.
+      - The NFS server field holds {server}, but it must be only a host.
       - The kubelet adds ":{path}" to it, and so asks for an export that does not exist.
     fix:
       - |
@@ -299,7 +299,7 @@ signatures:
         $ showmount -e -- {host}
       - >-
         A PersistentVolume's source cannot be changed, so delete and recreate the volume and its
-        claim. See first that its reclaim policy is Retain.
+        claim. First check that its reclaim policy is Retain.
 
   - id: pvc-unbound
     name: no-storage-class
@@ -348,7 +348,7 @@ signatures:
     subject: volume {volume}
     message: The volume is still attached to another node.
     fix: |
-      Stop the pod that uses it there. Delete the attachment only if that node is gone for good:
+      Stop the pod that uses it there. Delete the attachment only if that node is gone permanently:
       $ kubectl get volumeattachments
 
   - id: mount-failed
@@ -383,7 +383,7 @@ signatures:
     ended_by: ['Successfully assigned ', '%{READY_ROW}']
     unless: {other: any}
     subject: '{pod_id}'
-    message: No node can take a pod.
+    message: A pod cannot be scheduled on any node.
     fix: >-
       Free resources, or correct the taints, selectors and affinities named. Uncordon a node only if
       no upgrade is draining it.
@@ -634,9 +634,9 @@ signatures:
     forget_at: ['Error: ', '%{OBJECT} in namespace "%{NAME:object_ns}?" exists and']
     subject: '{kind} {object}'
     message:
-      - The chart has an object that already exists, and is not marked as this release's.
+      - The chart has an object that already exists, and does not have this release's label and annotations.
       - It belongs to the release {owner}.
-      - The release that owns it is in the namespace {owner_ns}.
+      - The release that it belongs to is in the namespace {owner_ns}.
     fix:
       - |
         See whether that release still exists:
@@ -646,7 +646,7 @@ signatures:
         $ helm list -n {owner_ns} --deployed --failed --pending --uninstalling --superseded
       - >-
         If another release or controller still manages the object, one of the two must rename it or
-        leave it out. Only if nothing does, give it Helm's marks for this release.
+        leave it out. Only if nothing does, give it Helm's label and annotations for this release.
       - $ kubectl -n {object_ns:default} label {kind} {object} app.kubernetes.io/managed-by=Helm --overwrite{unlabelled}
       - $ kubectl -n {object_ns:default} annotate {kind} {object} meta.helm.sh/release-name={release} --overwrite
       - $ kubectl -n {object_ns:default} annotate {kind} {object} meta.helm.sh/release-namespace={release_ns} --overwrite
@@ -714,7 +714,7 @@ signatures:
     subject: *object
     message: The chart sets a field that {manager} has changed since, and server-side apply does not take it back by itself.
     fix: >-
-      If {manager} should own the field, leave it out of the chart. If the chart should, add
+      If {manager} should set the field, leave it out of the chart. If the chart should, add
       --force-conflicts to Helm's command, which overwrites that change. Fleet has no such flag. For
       its releases, `repair` with the release's name makes it patch client-side.
 
@@ -723,7 +723,7 @@ signatures:
     match: 'Too long(?:: (?:must have at most|may not be more than) \d+ bytes)?|too large'
     when: {record: any}
     subject: *release
-    message: Helm's record of the new revision is larger than the API server takes. It holds the chart, the values and the manifest.
+    message: Helm's record of the new revision is larger than the API server accepts. It holds the chart, the values and the manifest.
     fix: Make the chart smaller. Leave files out with .helmignore, or move its CRDs to a chart of their own.
 
   - <<: *short_cause
@@ -836,9 +836,9 @@ signatures:
     message:
       - The release is {pending}.
       - Its newest revision is {revision}.
-      - Helm and Rancher do not touch it in that state. Its Helm is either dead or still at work, and the text cannot tell which.
+      - Helm and Rancher do not touch it in that state. The text does not show whether Helm is still running.
     fix: &repair |
-      This checks that its Helm is dead, shows a plan, and asks before it changes anything:
+      This checks that Helm has stopped, shows a plan, and asks before it changes anything:
       $ helm-reconcile repair {release_id:}
 
   - <<: *short_cause
@@ -851,8 +851,7 @@ signatures:
     hidden_by: pending-revision
     subject: *release
     message: >-
-      A release's newest revision is pending. Its Helm is either dead or still at work, and the text
-      cannot tell which.
+      A release's newest revision is pending. The text does not show whether Helm is still running.
     fix: *repair
 
   - <<: *short_cause
@@ -926,8 +925,7 @@ signatures:
     match: *rows
     when: {deployed: any, current_is: older}
     message: >-
-      Harvester waits for {desired}, and revision {revision} is {current}. Rancher takes the two for
-      one version, because SemVer ignores what follows the +. It will never upgrade this release.
+      Harvester waits for {desired}, and revision {revision} is {current}. Rancher thinks that they are the same version, because SemVer ignores what follows the +. It will never upgrade this release.
     fix: &apply |
       Upgrade it yourself:
       $ helm-reconcile apply
@@ -940,8 +938,8 @@ signatures:
     when: {deployed: any, hides_prerelease: any}
     hidden_by: rancher-skip-prerelease
     message: >-
-      Revision {revision} is {current}, a prerelease that SemVer takes for its final build. Rancher
-      will skip an upgrade to that build, and Harvester will wait for it without end.
+      Revision {revision} is {current}, a prerelease that SemVer treats as the same version as its final build. Rancher
+      will skip an upgrade to that build, and Harvester will wait for it forever.
     fix: |
       If an upgrade is waiting for it now:
       $ helm-reconcile apply
@@ -987,7 +985,7 @@ signatures:
     quote: false
     replaced_by: []
     message:
-      - The cluster differs from what a Bundle has deployed, so the Bundle is not ready.
+      - The cluster differs from what a Fleet Bundle has deployed, so the Bundle is not ready.
       - 'The first difference is {object}: {drift}.'
     fix: |
       This lists the objects and fields, with the fix for each:
@@ -1000,7 +998,7 @@ signatures:
     quote: false
     when: {bundle: any}
     replaced_by: *helm_causes
-    message: A Bundle is {state}. That is normal for some minutes of an upgrade.
+    message: A Fleet Bundle is {state}. That is normal for some minutes of an upgrade.
 
   - id: fleet-agent-not-registered
     match: Failed to register agent
@@ -1050,7 +1048,7 @@ signatures:
     subject: fleet-local/{chart}
     message: Harvester does not start an upgrade while a ManagedChart is not ready.
     fix: |
-      The chart's Bundle says why it is not:
+      The chart's Fleet Bundle says why it is not:
       $ helm-reconcile doctor
 
   - id: node-not-ready
@@ -1121,7 +1119,7 @@ signatures:
     when: {current_is: older}
     subject: '{release}'
     message: >-
-      Rancher takes {current} for {desired}, because SemVer ignores what follows the +. It will
+      Rancher thinks that {current} and {desired} are the same version, because SemVer ignores what follows the +. It will
       never upgrade this release.
     fix: *apply
 
@@ -1130,10 +1128,10 @@ signatures:
     severity: warning
     when: {current_is: other}
     message: >-
-      Rancher wants {desired}, and leaves {current} in place, which is another build and no older.
+      Rancher wants {desired}, and leaves {current} in place, which is a different build but not an older one.
       Harvester waits for one exact version.
     fix: &status |
-      See which version is wanted, and what stands in the way:
+      See which version is wanted, and what blocks it:
       $ helm-reconcile status
 
   - id: harvester-wait-helm-release
@@ -1189,7 +1187,7 @@ signatures:
     message: Harvester is waiting for a ManagedChart that Fleet reports as {state:having nothing to do}.
     fix:
       - |
-        The chart's Bundle says why:
+        The chart's Fleet Bundle says why:
         $ helm-reconcile doctor
       - |
         If an aborted upgrade has left the chart paused:
@@ -1227,7 +1225,7 @@ signatures:
       Harvester is waiting for Longhorn's new instance manager on a node. A witness node never
       gets one, and older upgrade scripts wait for it anyway.
     fix: |
-      See whether it is a witness, and else why its instance manager does not run:
+      See whether it is a witness. If not, see why its instance manager does not run:
       $ kubectl get node {node} --show-labels
       $ kubectl -n longhorn-system get instancemanagers -l longhorn.io/node={node}
 
@@ -1334,9 +1332,9 @@ signatures:
     unless: {timeout: any}
     replaced_by: [*helm_causes, workload-not-ready]
     hidden_by: [apiservice-awaited, apiservice-needed]
-    message: Helm has failed with an error that is not known here.
+    message: Helm has failed with an error that helm-reconcile does not know.
     fix: |
-      Fix what it names, and run Helm again. This shows the state that it has left the release in:
+      Fix what it names, and run Helm again. This shows the state of the release:
       $ helm-reconcile doctor
 
   - <<: *helm_error

@@ -28,7 +28,7 @@ io::Value await_sync(const ReleaseFacts& facts, std::int64_t generation, const S
 }
 
 Finding outcome_of(SyncState state, const std::string& problem, const Policy& policy) {
-  const Fix look{"This looks for the cause:", own_command({"doctor"})};
+  const Fix look{"To find the cause:", own_command({"doctor"})};
   switch (state) {
     case SyncState::ready:
       return {"fleet-synced", Severity::note, "",
@@ -37,7 +37,7 @@ Finding outcome_of(SyncState state, const std::string& problem, const Policy& po
       return {"bundle-modified",
               Severity::blocker,
               "",
-              "Fleet has deployed it again, but still calls its objects modified.",
+              "Fleet has deployed it again, but still reports its objects as modified.",
               "",
               look};
     case SyncState::failed:
@@ -47,13 +47,13 @@ Finding outcome_of(SyncState state, const std::string& problem, const Policy& po
     return {"bundle-error",
             Severity::blocker,
             "",
-            "The release is repaired, but Fleet cannot deploy its Bundle.",
+            "The release is no longer stuck, but Fleet cannot deploy its Bundle.",
             problem,
             look};
   return {"bundle-not-ready",
           Severity::blocker,
           "",
-          fmt::format("The release is repaired, but its Bundle is not ready after {}.",
+          fmt::format("The release is no longer stuck, but its Bundle is not ready after {}.",
                       io::format_duration(policy.timeout)),
           "",
           look};

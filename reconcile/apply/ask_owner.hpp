@@ -5,7 +5,7 @@
 
 namespace reconcile {
 
-// Has Fleet or Rancher try again. For Fleet it waits, and adds to `findings` what became of the
+// Asks Fleet or Rancher to try again. For Fleet it waits, and adds to `findings` what became of the
 // Bundle. Throws unless that is ready.
 void ask_owner(const ReleaseFacts& facts, const Services& services, Findings& findings);
 

@@ -60,8 +60,8 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
 
 void Waiter::give_up_on(RunningHelm& helm, OnSignal on_signal) {
   const bool can_stop = on_signal == OnSignal::forward;
-  services_.progress.say(
-      fmt::format("{}: {}", id_.name, can_stop ? "asking Helm to stop" : "Helm is overdue"));
+  services_.progress.say(fmt::format(
+      "{}: {}", id_.name, can_stop ? "asking Helm to stop" : "Helm has passed its timeout"));
   if (can_stop) helm.ask_to_stop();
 }
 

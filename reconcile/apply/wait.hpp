@@ -37,7 +37,7 @@ class Waiter {
   // `objects` are live ones that have been deleted.
   void await_gone(const Objects& objects);
 
-  // Why those of `objects` that are not ready are not: the pods' reasons and last events.
+  // Why some of `objects` are not ready: the pods' reasons and last events.
   Findings explain(const Objects& objects);
 
  private:

@@ -42,7 +42,8 @@ io::Duration timeout_flag(const std::string& name, const std::string& text,
                           io::Duration otherwise) {
   const io::Duration timeout = duration_flag(name, text, otherwise);
   if (timeout > io::Duration::zero()) return timeout;
-  throw Error(Fault::usage, name + " must be more than zero", "Every wait has a deadline.");
+  throw Error(Fault::usage, name + " must be more than zero",
+              "Give a time such as 5m. There is no way to wait forever.");
 }
 
 // [NAMESPACE/]KIND/NAME
@@ -125,7 +126,7 @@ Context::Context(Options options, io::Environment environment, Console& console)
       format_(format_of(options_)), policy_(policy_of(options_)) {
   refuse_shared_stdin(options_);
   if (!options_.from_list.empty() && !options_.from_dump.empty())
-    throw Error(Fault::usage, "--from-list and --from-dump both stand for the cluster",
+    throw Error(Fault::usage, "--from-list and --from-dump cannot be used together",
                 "Give one of them.");
   set_scope(scope_of(options_, environment_));
 }
@@ -144,7 +145,8 @@ void Context::require_readable_scope() {
     if (!policy_.scope.empty() || own.empty()) throw;
     cluster().history.require_access(checked_namespace(own));
     console_.say(fmt::format(
-        "Looking only in namespace {}: this account may not list the releases of all.", own));
+        "Looking only in namespace {}: this account may not list the releases of all namespaces.",
+        own));
     set_scope(own);
   }
 }
@@ -336,7 +338,7 @@ std::vector<Release> Context::listing() const {
   const std::string text = io::read_text(options_.from_list);
   return io::during(
       io::name_of_input(options_.from_list), [&] { return parse_listing(text); },
-      "Save it anew with `helm list -A -o json`.");
+      "Save it again with `helm list -A -o json`.");
 }
 
 CommandWriter Context::command_writer() const {

@@ -21,7 +21,7 @@ inline constexpr std::array<std::pair<ExitCode, std::string_view>, 6> exit_code_
     {ExitCode::error, "An error before any change"},
     {ExitCode::work_to_do, "With --detailed-exitcode only: something to do"},
     {ExitCode::refused, "Refused; nothing was changed"},
-    {ExitCode::busy, "Another writer is at work; nothing was changed"},
+    {ExitCode::busy, "Another program is changing the release; nothing was changed"},
     {ExitCode::unfinished, "Changed something, and did not finish"},
 }};
 

@@ -7,7 +7,7 @@ FlagGroup targets() {
   return {"Targets", {
     {"--file", &Options::file, "FILE", "A targets file, a harvester-release.yaml or Rancher's build.yaml; also a URL, or - for standard input (default: a bundle's targets, the running upgrade's, or Rancher's settings)", "-f"},
     {"--target", &Options::targets, "RELEASE=VERSION", "A wanted version, as [NAMESPACE/]RELEASE=VERSION; repeatable. Overrides the file; fleet implies fleet-crd"},
-    {"--only", &Options::only, "RELEASE", "Leave the other targets out; repeatable"},
+    {"--only", &Options::only, "RELEASE", "Work only on this target; repeatable"},
     {"--all-system-charts", &Options::all_system_charts, "", "With targets from Rancher's settings or build.yaml: also its other installed system charts"},
   }};
 }
@@ -33,7 +33,7 @@ FlagGroup charts() {
     {"--key-file", &Options::key_file, "FILE", "That certificate's key"},
     {"--username", &Options::username, "NAME", "The user at the repository"},
     {"--password-stdin", &Options::password_stdin, "", "Read that user's password from standard input"},
-    {"--plain-http", &Options::plain_http, "", "Speak HTTP, not HTTPS, to an OCI registry"},
+    {"--plain-http", &Options::plain_http, "", "Use HTTP, not HTTPS, for an OCI registry"},
   }};
 }
 
@@ -46,20 +46,20 @@ FlagGroup cache() {
 FlagGroup cluster() {
   return {"Cluster", {
     {"--kubeconfig", &Options::kubeconfig, "FILE", "The kubeconfig (default: as Helm finds it, then RKE2's)"},
-    {"--kube-context", &Options::kube_context, "NAME", "The context in it"},
+    {"--kube-context", &Options::kube_context, "NAME", "The kubeconfig context to use"},
   }};
 }
 
 FlagGroup scope() {
   return {"Cluster", {
-    {"--namespace", &Options::ns, "NAME", "Bare names and targets are in this namespace, and no release outside it is looked for or changed", "-n"},
+    {"--namespace", &Options::ns, "NAME", "Work only in this namespace. It is also the namespace of names and targets that have none", "-n"},
   }};
 }
 
 FlagGroup everywhere() {
   return {"Cluster", {
     {"--all-namespaces", &Options::all_namespaces, "", "Every namespace", "-A"},
-    {"--all-contexts", &Options::all_contexts, "", "Every context of the kubeconfig, side by side. One that is silent for 10s, or forbidden, gets a row of its own and makes the exit code 1"},
+    {"--all-contexts", &Options::all_contexts, "", "Read every context of the kubeconfig. If one refuses, or does not answer in 10s, it gets its own row and the exit code is 1"},
   }};
 }
 
@@ -72,23 +72,23 @@ FlagGroup releases() {
 FlagGroup helm() {
   return {"Cluster", {
     {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm on the PATH, then helm beside this program)"},
-    {"--timeout", &Options::timeout, "DURATION", "For each Helm step (default 5m)"},
-    {"--stale-after", &Options::stale_after, "DURATION", "When a pending revision counts as abandoned, if its Helm is not known to be alive or dead (default: three of that Helm's timeouts and a minute, most often 16m)"},
+    {"--timeout", &Options::timeout, "DURATION", "The time limit for each Helm step (default 5m)"},
+    {"--stale-after", &Options::stale_after, "DURATION", "If nothing shows whether Helm still runs, treat a pending revision as abandoned after this time (default: usually 16m, longer if that Helm has a longer timeout)"},
   }};
 }
 
 FlagGroup guards() {
   return {"Safety", {
-    {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Let this CRD go, with its objects; repeatable"},
-    {"--allow-deletion", &Options::allow_deletion, "KIND/NAME", "Let this claim, volume or namespace go, with its data, as in persistentvolumeclaim/data; repeatable. NAMESPACE/KIND/NAME is for a claim in another namespace than the release's"},
+    {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Allow deleting this CRD and its objects; repeatable"},
+    {"--allow-deletion", &Options::allow_deletion, "KIND/NAME", "Allow deleting this claim, volume or namespace and its data, as in persistentvolumeclaim/data; repeatable. NAMESPACE/KIND/NAME is for a claim in another namespace than the release's"},
     {"--recreate", &Options::recreate, "KIND/NAME", "Delete this object just before Helm runs, if a field of it cannot change, as in statefulset/db; repeatable. A StatefulSet's pods and claims stay. Never for an object that holds data"},
-    {"--ignore-rejected-writes", &Options::ignore_rejected_writes, "", "Go ahead although the API server's dry run refuses an object. Data stays guarded"},
+    {"--ignore-rejected-writes", &Options::ignore_rejected_writes, "", "Continue even if the API server's dry run refuses an object. Data is still protected"},
   }};
 }
 
 FlagGroup ranchers_turn() {
   return {"Safety", {
-    {"--ignore-rancher", &Options::ignore_rancher, "", "Go ahead although Rancher has not rolled out, or pins the webhook otherwise"},
+    {"--ignore-rancher", &Options::ignore_rancher, "", "Continue even if Rancher has not rolled out, or wants another version of its webhook"},
   }};
 }
 
@@ -106,13 +106,13 @@ FlagGroup waiting() {
 
 FlagGroup queueing() {
   return {"Cluster", {
-    {"--queue-timeout", &Options::queue_timeout, "DURATION", "How long to wait for another writer (default 30m)"},
+    {"--queue-timeout", &Options::queue_timeout, "DURATION", "How long to wait while another program changes the release (default 30m)"},
   }};
 }
 
 FlagGroup undoing() {
   return {"Releases", {
-    {"--only", &Options::only, "RELEASE", "Leave the other releases out; repeatable"},
+    {"--only", &Options::only, "RELEASE", "Work only on this release; repeatable"},
   }};
 }
 
@@ -144,7 +144,7 @@ FlagGroup upgrading() {
 
 FlagGroup hook() {
   return {"Timing", {
-    {"--grace", &Options::grace, "DURATION", "Rancher's turn, after it has rolled out (default 3m)"},
+    {"--grace", &Options::grace, "DURATION", "How long Rancher may try by itself, after it has rolled out (default 3m)"},
     {"--deadline", &Options::deadline, "DURATION", "When to give up waiting (default 1h)"},
   }};
 }
@@ -169,7 +169,7 @@ FlagGroup dry_run() {
 
 FlagGroup pruning() {
   return {"Pruning", {
-    {"--older-than", &Options::older_than, "DURATION", "Also remove sound charts that were not used for this long"},
+    {"--older-than", &Options::older_than, "DURATION", "Also remove good charts that were not used for this long"},
     {"--all", &Options::all, "", "Remove everything"},
   }};
 }
@@ -183,8 +183,8 @@ FlagGroup exit_code() {
 FlagGroup output() {
   return {"General", {
     {"--output", &Options::output, "FORMAT", "text or json; also markdown for a dry run, script for plan, and prometheus for list", "-o"},
-    {"--request-timeout", &Options::request_timeout, "DURATION", "For a server that does not answer (default 30s)"},
-    {"--verbose", &Options::verbose, "", "Show each request and each Helm command", "-v"},
+    {"--request-timeout", &Options::request_timeout, "DURATION", "How long to wait for a server's answer (default 30s)"},
+    {"--verbose", &Options::verbose, "", "Show notes in full, and each request and Helm command", "-v"},
     {"--quiet", &Options::quiet, "", "Show no progress", "-q"},
     {"--help", &Options::help, "", "Show this help", "-h"},
   }};

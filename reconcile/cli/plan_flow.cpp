@@ -39,7 +39,8 @@ void add_findings(const Context& context, Result& result, const Findings& findin
 std::optional<Error> ask_for_consent(const Context& context, const Heading& heading,
                                      const Plan& plan) {
   if (!Console::can_ask()) {
-    return Error(Fault::usage, "there is no terminal to ask on, so nothing was changed",
+    return Error(Fault::usage,
+                 "there is no terminal to ask for confirmation, so nothing was changed",
                  "Read the plan, then add --yes.");
   }
   const auto count = std::ranges::count_if(
@@ -57,14 +58,13 @@ Error with_next_steps(const Error& error, const Context& context, const RunResul
   Command dry_run = command;
   dry_run.words.emplace_back("--dry-run");
   const std::string unchanged = outcome.changed ? "" : "Nothing was changed. ";
-  Fix ways =
-      outcome.retry_can_succeed
-          ? Fix{error.remedy(),
-                unchanged + (outcome.changed ? "To go on from here:" : "To try again:"), command}
-          : Fix{error.remedy(),
-                unchanged +
-                    "Another try would fail in the same way. Fix the cause, and check with:",
-                dry_run};
+  Fix ways = outcome.retry_can_succeed
+                 ? Fix{error.remedy(),
+                       unchanged + (outcome.changed ? "To continue:" : "To try again:"), command}
+                 : Fix{error.remedy(),
+                       unchanged +
+                           "Another try would fail in the same way. Fix the cause, and check with:",
+                       dry_run};
   if (std::ranges::count(outcome.findings, FindingId("pvc-unbound"), &Finding::id) > 0)
     ways = ways + "If the claim is bound only later, when a pod uses it, add --no-wait.";
   if (outcome.can_be_undone) ways = ways + Fix{"To go back instead:", next_command({"undo"})};
@@ -90,11 +90,11 @@ Result run_steps(Context& context, const Heading& heading, Prepared& prepared,
 
 std::string reason_of(const Result& busy) {
   for (const auto& finding : busy.json["findings"].items()) {
-    // The message of a pending revision has its age, and would be news each time.
+    // The message of a pending revision has its age, and would look new each time.
     if (finding["severity"].text() == "blocker" && finding["id"].text() != "helm-pending")
       return finding["message"].text();
   }
-  return "another writer came first";
+  return "another program changed the release first";
 }
 
 } // namespace

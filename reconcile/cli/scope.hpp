@@ -7,14 +7,14 @@
 
 namespace reconcile {
 
-// Helm keeps its -n from a plugin, and always sets HELM_NAMESPACE. This is that value; empty where
-// we are no plugin, or the command has no -n.
+// Helm does not pass its -n to a plugin, and always sets HELM_NAMESPACE. This is that value; empty
+// where we are no plugin, or the command has no -n.
 std::string namespace_from_helm(const Options& options, const io::Environment& environment);
 
-// The namespace that -n has chosen, be it ours or Helm's; empty for none. It contacts no cluster.
+// The namespace that -n has chosen, whether ours or Helm's; empty for none. It contacts no cluster.
 std::string scope_of(const Options& options, const io::Environment& environment);
 
-// Returns `name`, if a namespace can be called so.
+// Returns `name`, if it is a valid namespace name.
 std::string checked_namespace(std::string name);
 
 } // namespace reconcile

@@ -41,7 +41,7 @@ constexpr std::chrono::minutes time_to_upgrade_a_node{30};
 // Why a check has nothing to look at, if so.
 using SkipReason = std::optional<std::string>;
 
-// The parts of one check. A part that we may not read, or that a dump lacks, need not cost the
+// The parts of one check. A part that we may not read, or that a dump lacks, does not stop the
 // others.
 class Attempts {
  public:
@@ -249,7 +249,7 @@ class Examination {
     } else if (const auto ns = reader_.get(namespaces, policy_.scope)) {
       look(*ns);
     } else {
-      // A typing error must not end in an all-clear.
+      // A typing error must not give "nothing was found".
       throw io::Error(io::Fault::usage, "there is no namespace " + policy_.scope,
                       "Correct the name after -n.");
     }

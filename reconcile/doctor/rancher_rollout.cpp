@@ -65,7 +65,7 @@ Findings check_rancher_runs(ClusterReader& reader) {
            .subject = subject,
            .message = "Rancher has not rolled out. It may upgrade nothing until it has.",
            .evidence = *reason,
-           .fix = {"If that lasts, see why:", own_command({"doctor"})}}};
+           .fix = {"If this does not change, see why:", own_command({"doctor"})}}};
 }
 
 } // namespace reconcile

@@ -16,7 +16,7 @@ using Keys = std::initializer_list<std::string_view>;
 
 constexpr std::size_t warnings_kept = 10;
 
-Value only(const Value& map, Keys keys) {
+Value with_only_keys(const Value& map, Keys keys) {
   Value kept = Value::map();
   for (const auto key : keys) {
     if (map.has(key)) kept.append(std::string(key), map[key]);
@@ -24,13 +24,14 @@ Value only(const Value& map, Keys keys) {
   return kept;
 }
 
-// A whole object takes many times the memory, and a sick cluster has thousands.
+// A whole object takes many times the memory, and a broken cluster has thousands.
 Value slimmed(const Value& object, Keys of_spec, Keys of_status) {
-  return Value::map({{"metadata", only(object["metadata"],
-                                       {"name", "namespace", "uid", "labels", "ownerReferences",
-                                        "generation", "creationTimestamp", "deletionTimestamp"})},
-                     {"spec", only(object["spec"], of_spec)},
-                     {"status", only(object["status"], of_status)}});
+  return Value::map(
+      {{"metadata", with_only_keys(object["metadata"],
+                                   {"name", "namespace", "uid", "labels", "ownerReferences",
+                                    "generation", "creationTimestamp", "deletionTimestamp"})},
+       {"spec", with_only_keys(object["spec"], of_spec)},
+       {"status", with_only_keys(object["status"], of_status)}});
 }
 
 Value slim_pod(const Value& pod) {
@@ -38,8 +39,8 @@ Value slim_pod(const Value& pod) {
                        {"phase", "conditions", "initContainerStatuses", "containerStatuses"});
   Value& volumes = slim.edit("spec").edit("volumes") = Value::list();
   for (const auto& volume : pod["spec"]["volumes"].items()) {
-    volumes.append(
-        only(volume, {"name", "nfs", "csi", "persistentVolumeClaim", "ephemeral", "emptyDir"}));
+    volumes.append(with_only_keys(
+        volume, {"name", "nfs", "csi", "persistentVolumeClaim", "ephemeral", "emptyDir"}));
   }
   return slim;
 }
@@ -120,7 +121,7 @@ void SnapshotReader::read_workloads() {
       Value slim = slimmed(workload, {"replicas", "selector"}, {"conditions"});
       slim.edit("kind") = kind;
       slim.edit("spec").edit("template").edit("metadata") =
-          only(workload["spec"]["template"]["metadata"], {"labels"});
+          with_only_keys(workload["spec"]["template"]["metadata"], {"labels"});
       snapshot_.workloads.push_back(std::move(slim));
     });
   }
@@ -132,7 +133,7 @@ void SnapshotReader::read_claims() {
     Value& slim = claims[path_of(claim)] =
         slimmed(claim, {"storageClassName", "volumeName", "dataSourceRef"}, {"phase"});
     slim.edit("metadata").edit("annotations") =
-        only(claim["metadata"]["annotations"], {"volume.kubernetes.io/selected-node"});
+        with_only_keys(claim["metadata"]["annotations"], {"volume.kubernetes.io/selected-node"});
   };
   reader_.for_each({"v1", "persistentvolumeclaims", ns_}, {}, keep);
   // A dump's list may be a part. Only asking for a claim by name shows that there is none.
@@ -155,7 +156,8 @@ void SnapshotReader::read_volumes() {
   });
   ClusterSnapshot::ByPath classes;
   reader_.for_each({"storage.k8s.io/v1", "storageclasses"}, {}, [&](const Value& each) {
-    classes[path_of(each)] = only(each, {"provisioner", "parameters", "volumeBindingMode"});
+    classes[path_of(each)] =
+        with_only_keys(each, {"provisioner", "parameters", "volumeBindingMode"});
   });
   snapshot_.storage_classes = std::move(classes);
 }
@@ -183,8 +185,8 @@ void SnapshotReader::read_warnings() {
       return;
     auto& warnings = snapshot_.warnings[object->first];
     warnings.insert(std::ranges::upper_bound(warnings, last_seen(event), {}, last_seen),
-                    only(event, {"reason", "message", "lastTimestamp", "eventTime", "series",
-                                 "involvedObject"}));
+                    with_only_keys(event, {"reason", "message", "lastTimestamp", "eventTime",
+                                           "series", "involvedObject"}));
     if (warnings.size() > warnings_kept) warnings.erase(warnings.begin());
   });
 }

@@ -9,7 +9,7 @@
 
 namespace reconcile {
 
-// Fills a ClusterSnapshot part by part, so that one part that is forbidden need not cost the
+// Fills a ClusterSnapshot part by part, so that one part that is forbidden does not stop the
 // others.
 class SnapshotReader {
  public:

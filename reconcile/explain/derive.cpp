@@ -72,7 +72,7 @@ void derive_kubesphere(Facts& facts) {
   if (suitable != table.end()) facts["suitable"] = suitable->version;
 }
 
-// From `current` and `desired`, where SemVer takes two builds for one.
+// From `current` and `desired`, where SemVer treats two builds as the same.
 void derive_builds(Facts& facts) {
   const auto current = chartcache::Version::try_parse(fact(facts, "current"));
   const auto desired = chartcache::Version::try_parse(fact(facts, "desired"));

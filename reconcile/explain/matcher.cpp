@@ -35,7 +35,7 @@ std::string with_any_gap(const std::string& pattern) {
 // What a pattern matches and a little more, for finding it cheaply. Each state of RE2's automaton
 // has room for every byte that any pattern names, so all beyond ASCII become one. Groups lose their
 // names, since RE2 refuses one name twice.
-std::string loosened(std::string pattern) {
+std::string prefilter_for(std::string pattern) {
   static const RE2 named_group(R"(\(\?P<\w+>)");
   static const RE2 beyond_ascii(R"([\x80-\xff])", RE2::Latin1);
   RE2::GlobalReplace(&pattern, named_group, "(?:");
@@ -49,10 +49,10 @@ class Matcher::Engine {
  public:
   explicit Engine(const io::Strings& patterns)
       : patterns_(patterns),
-        any_(loosened(io::join(patterns, "|")), options_with(io::mebibytes(42), true)),
+        any_(prefilter_for(io::join(patterns, "|")), options_with(io::mebibytes(42), true)),
         which_(options_with(io::mebibytes(12), false), RE2::ANCHOR_START), each_(patterns.size()) {
     for (const auto& pattern : patterns) {
-      if (std::string why; which_.Add(loosened(pattern), &why) < 0)
+      if (std::string why; which_.Add(prefilter_for(pattern), &why) < 0)
         throw io::Error(io::Fault::input,
                         fmt::format("the pattern {} is invalid: {}", pattern, why));
     }

@@ -8,7 +8,7 @@
 
 namespace reconcile {
 
-// What a sighting says, apart from whom it says it of.
+// What a sighting says, without its subject.
 std::string statement_of(const Signature& signature, const Sighting& sighting);
 
 // One finding for sightings with the same statement.

@@ -91,7 +91,7 @@ class Inspector {
       return policy["whenDeleted"].text() == "Delete" || policy["whenScaled"].text() == "Delete";
     };
     if (deletes_claims(live) || deletes_claims(object)) {
-      list(); // Not to know would risk the data.
+      list(); // Without this answer, data could be lost.
     } else {
       if_permitted("the claims of a StatefulSet", findings_, list);
     }

@@ -134,9 +134,9 @@ std::vector<ReleaseFacts> to_be_gathered(std::vector<AssessedRelease> assessed,
 Findings limits_of_a_listing() {
   return {{.id = "check-not-run",
            .severity = Severity::note,
-           .message = "A listing is all that was read. Not checked: the values, rendering, CRD "
-                      "deletion, ownership, permissions, webhooks and other writers. "
-                      "Helm 3's plain `helm list` also hides pending releases."}};
+           .message = "Only a listing was read. Not checked: the values, rendering, CRD deletion, "
+                      "ownership, permissions, webhooks and other writers. Helm 3's plain `helm "
+                      "list` also hides pending releases."}};
 }
 
 void assess_undoing(const ReleaseId& id, const Mark& mark, const Services& services,
@@ -204,7 +204,7 @@ Prepared prepare_upgrade(const TargetSet& targets, const Services& services, Upg
       assess_cluster(targets, services.cluster.api, services.cluster.history, services.policy);
   for (auto& each : assessed) each.operation = kind(*each.target());
   std::vector<ReleaseFacts> releases = to_be_gathered(std::move(assessed), targets);
-  // Without Helm, the downloads would be in vain.
+  // Without Helm, the downloads would be useless.
   if (std::ranges::any_of(releases,
                           [](const ReleaseFacts& each) { return each.move != Move::stay; })) {
     services.helm();

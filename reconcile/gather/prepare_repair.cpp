@@ -139,7 +139,7 @@ std::vector<Candidate> read_candidates(const std::set<ReleaseId>& ids, const Ser
   return candidates;
 }
 
-// And stays so, since it is not among those to be repaired.
+// It stays stuck, since this run does not repair it.
 bool is_fleet_stuck(const std::vector<Candidate>& candidates, const Services& services) {
   const ReleaseId fleet = rancher::chart_named("fleet")->id();
   const auto is_fleet = [&](const Candidate& each) { return each.release.id == fleet; };
@@ -193,8 +193,8 @@ std::variant<Objects, Finding> look_at_apis(Candidate& candidate, std::optional<
     return Finding{
         .id = "apiservice-unavailable",
         .subject = candidate.release.id.text(),
-        .message = "The cluster's list of APIs is incomplete for a group that this release "
-                   "uses. Its objects could be taken for removed ones.",
+        .message = "The cluster's list of APIs is incomplete for a group that this release uses. "
+                   "So it is not clear which of its APIs were removed.",
         .evidence = error.what(),
         .fix = {"Bring that API back first. This finds the cause:", own_command({"doctor"})}};
   }
@@ -231,7 +231,7 @@ Fix other_strategies(const Candidate& candidate, const Services& services) {
     commands = commands + Fix{next_command({"repair", candidate.release.id.text(), "--strategy",
                                             std::string(name_of(strategy))})};
   }
-  return commands.empty() ? commands : "Another strategy would pass:" + commands;
+  return commands.empty() ? commands : "Another strategy would work:" + commands;
 }
 
 } // namespace
@@ -262,7 +262,8 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
   for (const auto& candidate : candidates) {
     const auto refusal = std::ranges::find_if(prepared.plan.findings, [&](const Finding& each) {
       return each.subject == candidate.release.id.text() && each.severity == Severity::blocker &&
-             each.fault == Fault::refused && each.id != "helm-uninstalling" && // These name them.
+             each.fault == Fault::refused &&
+             each.id != "helm-uninstalling" && // The blockers name them.
              each.id != "release-missing";
     });
     if (refusal != prepared.plan.findings.end())

@@ -146,13 +146,13 @@ Findings SavedCluster::limits() const {
                                    "not say which those are.")
           : with_evidence(
                 not_checked("namespaces",
-                            "Not checked: the namespaces that the bundle does not have."),
+                            "Not checked: the namespaces that the support bundle does not have."),
                 {"it has " +
                  io::join({coverage.namespaces.begin(), coverage.namespaces.end()}, ", ")}));
   if (!coverage.time) {
     findings.push_back(
-        not_checked("time", "The dump does not say when it was taken, so ages count up to the last "
-                            "time in its objects. A trouble may have lasted longer."));
+        not_checked("time", "The dump does not say when it was taken, so ages are counted to the "
+                            "latest time in its objects. A problem may have lasted longer."));
   }
   if (has_records_from_apps_) {
     findings.push_back(not_checked(

@@ -28,7 +28,7 @@ bool is_attempt(const Revision& revision) {
   return revision.status == Status::failed || is_pending(revision.status);
 }
 
-// Whether it can have left nothing in the cluster that one of `kept` has not.
+// Whether one of `kept` has everything that it may have left in the cluster.
 bool adds_nothing(const Revision& attempt, const std::vector<Revision>& kept) {
   return kept.size() >= newest_attempts_kept &&
          std::ranges::any_of(kept, std::bind_front(have_same_content, std::cref(attempt)));
@@ -43,7 +43,7 @@ std::optional<ReleaseId> release_of(const io::Value& record, int number) {
 
 // Version 0.2.0 could overwrite the description by which it knew a working copy. But a copy has
 // its original's time, to the nanosecond.
-bool is_unmarked_copy(const Revision& revision, const Release& release) {
+bool is_unlabelled_copy(const Revision& revision, const Release& release) {
   return revision.description == fmt::format("Abandoned; {}", failed_by_us) &&
          !revision.began.empty() &&
          std::ranges::any_of(release.revisions, [&](const Revision& other) {
@@ -54,7 +54,7 @@ bool is_unmarked_copy(const Revision& revision, const Release& release) {
 
 void find_open_copies(Release& release, const std::vector<Revision>& summaries) {
   for (auto& revision : release.revisions) {
-    if (is_unmarked_copy(revision, release)) revision.copy = CopyState::open;
+    if (is_unlabelled_copy(revision, release)) revision.copy = CopyState::open;
   }
   for (const auto* revisions : {&summaries, &std::as_const(release.revisions)}) {
     for (const auto& revision : *revisions) {

@@ -157,7 +157,7 @@ std::vector<Release> releases_of(const std::vector<Row>& rows) {
   return releases;
 }
 
-// What people have at hand in place of a list.
+// Other output that people give by mistake.
 void refuse_look_alikes(const std::string& text) {
   static const RE2 history(
       R"((?m)^\W*REVISION\s+UPDATED\s|^\s*\d+\s+\w{3} \w{3} +\d+ [\d:]+ \d{4}\s)"

@@ -7,8 +7,8 @@
 namespace reconcile {
 namespace {
 
-// Rancher often rewrites a release at the same version. If that Helm dies, repairing it is no
-// fight.
+// Rancher often rewrites a release at the same version. If that Helm dies, a repair does not work
+// against Rancher.
 void refuse_to_loop(const AssessedRelease& assessed, std::size_t times_acted) {
   if (times_acted == 0) return;
   const Revision* newest = assessed.release.newest();
@@ -18,7 +18,8 @@ void refuse_to_loop(const AssessedRelease& assessed, std::size_t times_acted) {
   throw io::Error(io::Fault::busy,
                   fmt::format("{} was brought to its target, and has left it again: {}",
                               assessed.id().text(), assessed.assessment.reason),
-                  "The hook does not fight another writer.  The `status` command says more.");
+                  "Another program changes this release, so the `hook` command stops.  The "
+                  "`status` command says more.");
 }
 
 } // namespace

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr io::Duration rollback_age = 6min;
-// For fetching and trying a chart, between the hook's decision and its first write.
+// For fetching and trying a chart, between the decision and the first write.
 constexpr io::Duration margin = 2min;
 
 // A build whose version is no version, such as master-1a2b3c, is taken to be new.

@@ -8,7 +8,8 @@
 namespace reconcile {
 
 // From 1.8 on, Harvester's wait for a release rolls back once, if a revision of another version
-// than the target has been pending for six minutes. It takes no lock, so the hook keeps away.
+// than the target has been pending for six minutes. It takes no lock, so the `hook` command does
+// not touch the release then.
 struct HarvesterRollbacks {
   // Harvester waits for this release now, and its rollback is near or due.
   std::optional<ReleaseId> next;

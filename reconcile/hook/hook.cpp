@@ -15,14 +15,18 @@ using namespace std::chrono_literals;
 using io::Error;
 using io::Fault;
 
-// The pause between looks grows with the wait, so a long one costs the API server little.
+// The pause between checks grows with the wait, so a long one costs the API server little.
 constexpr io::Duration shortest_pause = 500ms;
 constexpr io::Duration longest_pause = 10s;
 constexpr io::Duration reminder_interval = 1min;
-// Three of the looks that Harvester's wait takes.
+// Long enough for Harvester to check three times.
 constexpr io::Duration shortest_turn_for_harvester = 15s;
 
-bool may_pass(Fault fault) { return fault == Fault::busy || fault == Fault::connection; }
+constexpr std::string_view next_try = "the next try, after this error: ";
+
+std::string next_try_after(const Error& error) { return std::string(next_try) + error.what(); }
+
+bool may_end_by_itself(Fault fault) { return fault == Fault::busy || fault == Fault::connection; }
 
 class HookRun {
  public:
@@ -53,7 +57,7 @@ class HookRun {
       return look_and_act();
     } catch (const Error& error) {
       if (error.fault() != Fault::connection) throw;
-      return fmt::format("this to pass: {}", error.what());
+      return next_try_after(error);
     }
   }
 
@@ -66,7 +70,8 @@ class HookRun {
       has_seen_upgrade_ = true;
       return fmt::format("the targets: {}", error.what());
     }
-    // The old Rancher's settings are met, of course, and are not what the hook was started for.
+    // The old Rancher's settings are met, of course, and are not what the `hook` command was
+    // started for.
     if (has_seen_upgrade_ && targets_.ranchers_settings)
       return "a new upgrade, since the last one has ended early";
     return std::nullopt;
@@ -95,7 +100,7 @@ class HookRun {
       return std::nullopt;
     }
     if (!unready.empty()) return "Rancher to roll out: " + io::replace_all(unready, "\n", "; ");
-    // A failed upgrade is not tried again, but the release may have got there all the same.
+    // A failed upgrade is not tried again, but the release may have reached its target anyway.
     if (failure_) throw Error(*failure_);
     const HarvesterRollbacks rollbacks = forecast_rollbacks(survey, targets_.harvester);
     if (is_harvesters_turn(rollbacks) && rollbacks.next)
@@ -131,7 +136,7 @@ class HookRun {
     if (blocker != nullptr) {
       result_.outcome.findings = prepared.plan.findings;
       const bool rancher_may_manage = io::is_refusal(blocker->fault) && !decision.rancher_never;
-      if (!may_pass(blocker->fault) && !rancher_may_manage && !webhook_may_return)
+      if (!may_end_by_itself(blocker->fault) && !rancher_may_manage && !webhook_may_return)
         throw Error(blocker->fault, blocker->subject + ": " + blocker->message,
                     blocker->fix.text(services_.write_command));
       return fmt::format("the end of {} on {}", blocker->id.name(), blocker->subject);
@@ -151,11 +156,11 @@ class HookRun {
           fmt::format("{}: {} {}", finding.subject, finding.message, finding.evidence));
     }
     if (outcome.error && outcome.error->fault() == Fault::interrupted) throw Error(*outcome.error);
-    if (outcome.error && !may_pass(outcome.error->fault())) failure_ = outcome.error;
-    return outcome.error ? fmt::format("another look, after: {}", outcome.error->what()) : "";
+    if (outcome.error && !may_end_by_itself(outcome.error->fault())) failure_ = outcome.error;
+    return outcome.error ? next_try_after(*outcome.error) : "";
   }
 
-  // The waits pass whatever comes of this.
+  // Harvester's waits pass even if this fails.
   void restore_after_killed_run() {
     try {
       Prepared prepared = prepare_upgrade(targets_, services_);
@@ -183,13 +188,19 @@ class HookRun {
                   Fix{"Raise --deadline, or see why it waits:", next_command({"status"})}.text(
                       services_.write_command));
     }
+    const io::Duration pause =
+        std::min(left, std::clamp(since_start_.elapsed() / 20, shortest_pause, longest_pause));
     if (std::exchange(awaited_, awaited) != awaited ||
         since_report_.elapsed() >= reminder_interval) {
-      services_.progress.say("Waiting for " + awaited);
+      services_.progress.say(
+          awaited.starts_with(next_try)
+              ? fmt::format("Trying again in {}: {}",
+                            io::format_duration(std::chrono::ceil<std::chrono::seconds>(pause)),
+                            awaited.substr(next_try.size()))
+              : "Waiting for " + awaited);
       since_report_ = {};
     }
-    io::pause_for(
-        std::min(left, std::clamp(since_start_.elapsed() / 20, shortest_pause, longest_pause)));
+    io::pause_for(pause);
   }
 
   const std::function<TargetSet()>& find_targets_;

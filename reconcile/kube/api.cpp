@@ -77,7 +77,7 @@ void Api::require(const Reply& reply) const {
                     "Use an account that has this right, such as the node's own kubeconfig.");
   }
   if (reply.status == 429) {
-    throw Error(Fault::connection, cluster + " is overloaded and keeps saying so (HTTP 429)",
+    throw Error(Fault::connection, cluster + " is still overloaded (HTTP 429)",
                 "Try again in a few minutes.");
   }
   throw Error(Fault::connection,

@@ -31,7 +31,8 @@ class Api : public ClusterReader {
   // From now on a signal cuts no request short, because a change is under way.
   virtual void ignore_stop_requests() = 0;
 
-  // From now on a read waits so long for a server that is down, since giving up has a price too.
+  // From now on a read waits so long for a server that is down, since giving up would leave the
+  // change unfinished.
   virtual void wait_out_outages(io::Duration longest) = 0;
 
   // Returns any answer. A PATCH is a JSON merge patch, and APPLY a server-side apply.

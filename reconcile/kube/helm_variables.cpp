@@ -50,7 +50,7 @@ bool apply_one(const std::string& name, const std::string& value, io::Value& clu
     user.edit("as-groups") = io::Value::list_of(groups);
   } else {
     throw io::Error(io::Fault::usage, fmt::format("{} is set, and its meaning is not known", name),
-                    "Unset it, and say the same in a kubeconfig.");
+                    "Unset it, and put the setting in a kubeconfig.");
   }
   return true;
 }

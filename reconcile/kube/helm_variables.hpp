@@ -11,7 +11,7 @@ namespace reconcile {
 constexpr std::string_view helm_variable_prefix = "HELM_KUBE";
 
 // Lays the HELM_KUBE* variables over a kubeconfig's cluster and user, as Helm would, and returns
-// the names of those that had a say. One that is not understood is refused.
+// the names of those that changed something. One that is not understood is refused.
 io::Strings apply_helm_variables(const io::Environment& environment, io::Value& cluster,
                                  io::Value& user);
 

@@ -6,7 +6,7 @@
 
 namespace reconcile {
 
-// A dump does not have what was asked for. Like what is forbidden, it may exist all the same.
+// A dump does not have what was asked for. Like what is forbidden, it may still exist.
 class NotCollected : public io::Error {
  public:
   explicit NotCollected(const std::string& message, const std::string& remedy = {})

@@ -31,7 +31,7 @@ class LiveObjects {
   std::optional<io::Value> find(const ObjectKey& key, const io::Value& object,
                                 const std::string& release_namespace);
 
-  // As Helm would for this release. It is no fault if the object exists by now.
+  // As Helm would for this release. It is not an error if the object already exists.
   void create(Api& writer, const ObjectKey& key, io::Value object, const ReleaseId& release);
   // Deletes this very object, and no other that has taken its name since.
   enum class Dependents { remove, keep };

@@ -90,7 +90,7 @@ std::optional<std::string> unreadiness_of(const Value& workload) {
   if (pods.updated < pods.to_update) {
     return fmt::format("{} of {} pods updated", pods.updated, pods.to_update);
   }
-  if (pods.old > 0) return "old pods still serve in place of the new";
+  if (pods.old > 0) return "the new pods are not ready";
   if (pods.available < pods.wanted) {
     return fmt::format("{} of {} pods ready", pods.available, pods.wanted);
   }

@@ -12,7 +12,7 @@ namespace {
 
 std::string write_document(const ObjectKey& key, const io::Value& document) {
   const std::string written = io::to_yaml(document);
-  // yaml-cpp replaces what it takes for no character.
+  // yaml-cpp replaces bytes that it thinks are not a character.
   if (io::parse_yaml(written) != document)
     throw io::Error(io::Fault::refused, key.text() + " has text that cannot be copied unchanged",
                     "Report this as a bug, with the name of the chart.");

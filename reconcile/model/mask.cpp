@@ -12,7 +12,7 @@
 namespace reconcile {
 namespace {
 
-// A shorter value is hidden only where it stands as a word, or "a" would blot out every line.
+// A shorter value is hidden only where it stands as a word, or "a" would hide parts of every line.
 constexpr std::size_t shortest_hidden_anywhere = 6;
 constexpr std::size_t longest_message = 2000;
 constexpr std::size_t longest_name = 400;

@@ -28,7 +28,7 @@ class Mask {
   // holds, since a chart can generate values that we never see. A very long message is cut.
   std::string operator()(std::string_view message) const;
 
-  // For a text whose objects are worth reading: a field of a manifest, a container's last words.
+  // For a text whose objects are worth reading: a field of a manifest, a container's last message.
   std::string hide_values(std::string_view text) const;
 
  private:

@@ -6,8 +6,8 @@
 
 namespace reconcile {
 
-// The bare host in an NFS `server` field that holds more. Nothing if the field is sound, or if no
-// host can be made out.
+// The bare host in an NFS `server` field that holds more. Nothing if the field is valid, or if it
+// has no host.
 std::optional<std::string> corrected_nfs_server(std::string_view server);
 
 } // namespace reconcile

@@ -113,7 +113,7 @@ inline bool was_failed_by_us(const Revision& revision) {
   return revision.description.ends_with(failed_by_us);
 }
 
-// The part of a release's history that still bears on the cluster.
+// The part of a release's history that still affects the cluster.
 struct Release {
   ReleaseId id;
   // Oldest first, from the last deployed revision on; all of them if none is deployed. An old

@@ -14,11 +14,11 @@
 namespace reconcile {
 
 enum class Action {
-  pull,             // Have the verified chart in hand.
+  pull,             // Get the verified chart.
   get_values,       // Take the user's values from `revision`.
   create_namespace, // For a first install. The release's Lease needs it.
   create_crds,      // Make `objects`, without which Helm cannot read a manifest.
-  hold_job,         // Suspend the Job in which the release's owner runs Helm.
+  hold_job,         // Suspend the Job in which the release's controller runs Helm.
   save_settings,    // Save what another program wrote into the release's objects.
   mark_run,         // Label `revision`, so that `undo` knows of this run.
   mark_failed,      // Clear the pending `revision`.
@@ -26,7 +26,7 @@ enum class Action {
   remove,           // Delete `objects`, which abandoned revisions left behind.
   remove_hook,      // Delete `objects`, which hooks have left in Helm's way.
   recreate,         // Delete `objects`, so that the next step makes them again.
-  forget,           // Take all records out of Helm's sight.
+  forget,           // Hide all records from Helm.
   copy_record,      // Store `revision` again under a new number, with another manifest.
   close_copy,       // Make a working copy a true copy of `revision`.
   remove_copy,      // Delete `revision`, a working copy that no Helm has used.
@@ -34,8 +34,8 @@ enum class Action {
   upgrade,
   uninstall,
   restore_settings,
-  verify,    // See the result for ourselves.
-  ask_owner, // Have the controller that manages the release try again.
+  verify,    // Check the result in the cluster.
+  ask_owner, // Ask the release's controller to try again.
   resume_job,
 };
 
@@ -70,7 +70,7 @@ struct Step {
   ApplyMethod method = ApplyMethod::client_side;
   bool runs_hooks = true;
   std::optional<Rehearsal> rehearsal;
-  std::optional<HelmLine> line; // Of an upgrade that the user has spelt.
+  std::optional<HelmLine> line; // Of the user's own `helm upgrade`.
 
   bool runs_helm() const {
     return action == Action::upgrade || action == Action::rollback || action == Action::uninstall;
@@ -79,12 +79,12 @@ struct Step {
   bool deletes() const {
     return action == Action::remove || action == Action::remove_hook || action == Action::recreate;
   }
-  // Whether Helm has played this step to its end.
+  // Whether the rehearsal of this step has finished.
   bool is_rehearsed() const { return runs_helm() && rehearsal && rehearsal->error.empty(); }
   // Whether the rehearsal tells what becomes of this object.
   bool is_answered(const ObjectKey& key) const;
   bool edits_record() const;
-  // Whether it goes around the pending status, by which Helms keep out of each other's way.
+  // Whether it goes around the pending status, which stops two Helms from running at once.
   bool ignores_pending() const;
 };
 

@@ -20,7 +20,7 @@ struct Target {
   ReleaseId id;
   std::string chart;
   chartcache::Version version;
-  std::string app_version; // Empty where any will do.
+  std::string app_version; // Empty if any is accepted.
   std::optional<chartcache::Sha256> pin;
   Match match = Match::exact;
   bool is_chart_guessed = false; // From the release's name. The deployed chart's name wins.

@@ -10,7 +10,7 @@
 namespace reconcile {
 namespace {
 
-// Flux unlocks a pending release and retries a failed one. It mends nothing else.
+// Flux unlocks a pending release and retries a failed one. It fixes nothing else.
 bool is_left_to_flux(const Release& release, const Owner& owner) {
   const Status status = release.newest()->status;
   return owner.kind == Owner::Kind::flux && owner.flux.is_watched &&
@@ -52,7 +52,7 @@ std::string for_how_long(const Release& release) {
   return age ? " for " + io::format_age(*age) : "";
 }
 
-std::string who_is_stuck(const Owner& owner) {
+std::string why_pending_blocks(const Owner& owner) {
   if (owner.kind == Owner::Kind::rancher)
     return "Rancher will not fix this: it skips pending releases.";
   const std::string refusal = "Helm refuses to upgrade a pending release.";
@@ -65,18 +65,18 @@ std::string time_of_day(io::Time now, io::Duration later) {
   return io::format_time(then).substr(11, 5) + " UTC";
 }
 
-// Adds what is known of the Helm that has left the release so.
+// Adds whether the Helm that left the release unfinished still runs.
 Finding with_writer(Finding finding, const Release& release, const Owner& owner,
                     const WriterVerdict& writer, std::optional<Command> own) {
   if (writer.is_gone()) {
     if (writer.state == WriterVerdict::State::dead)
-      finding.message += fmt::format(" Its Helm is dead: {}.", writer.reason);
+      finding.message += fmt::format(" Its Helm has stopped: {}.", writer.reason);
     finding.fix = ways_out(release, owner);
     return finding;
   }
   finding.fault = io::Fault::busy;
   if (writer.state == WriterVerdict::State::alive) {
-    finding.message += fmt::format(" A writer is at work: {}.", writer.reason);
+    finding.message += fmt::format(" Another program is changing it: {}.", writer.reason);
     finding.fix = wait_for_writer(owner);
   } else if (!writer.time_left) {
     finding.fix = "Run this against the cluster. Saved data does not show whether Helm still runs.";
@@ -84,7 +84,7 @@ Finding with_writer(Finding finding, const Release& release, const Owner& owner,
     finding.message += fmt::format(" Helm may still be running: {}.", writer.reason);
     const io::Strings at_once{"--stale-after", "0s"};
     const std::string wait = fmt::format(
-        "Wait until {} ({}). Or, if you are sure that Helm has stopped, go on now",
+        "Wait until {} ({}). Or, if you are sure that Helm has stopped, continue now",
         time_of_day(release.seen_at, *writer.time_left), io::format_duration(*writer.time_left));
     if (own) own->words.insert(own->words.end(), at_once.begin(), at_once.end());
     finding.fix = own ? Fix{wait + ":", *own} : Fix(wait + ".") + ways_out(release, owner, at_once);
@@ -93,7 +93,7 @@ Finding with_writer(Finding finding, const Release& release, const Owner& owner,
 }
 
 // An upgrade by hand would race the controller that manages the release.
-Fix way_past_failure(const Owner& owner) {
+Fix fix_for_failure(const Owner& owner) {
   if (owner.kind == Owner::Kind::none) return "Fix the cause, and run Helm again. Or:";
   if (owner.kind != Owner::Kind::helm_controller || owner.name.empty())
     return "Fix the cause first.";
@@ -111,10 +111,10 @@ Finding failure_finding(const Release& release, const Owner& owner) {
               newest.status == Status::failed ? "has failed" : "is superseded",
               release.deployed() == nullptr && !release.is_from_listing
                   ? "none is deployed"
-                  : "the cluster may run what it left",
+                  : "some of its changes may still be active",
               owner.kind == Owner::Kind::none ? "" : " " + owner.text() + " manages it."),
           .evidence = excerpt(Mask(release)(newest.description)),
-          .fix = way_past_failure(owner) + ways_out(release, owner)};
+          .fix = fix_for_failure(owner) + ways_out(release, owner)};
 }
 
 Finding damage_finding(const Release& release, const Revision& revision) {
@@ -152,7 +152,7 @@ Finding describe_condition(const Release& release, const Owner& owner, const Wri
                                         name_of(newest.status), for_how_long(release));
   return with_writer(
       condition.state == State::pending
-          ? Finding{.id = "helm-pending", .message = since + who_is_stuck(owner)}
+          ? Finding{.id = "helm-pending", .message = since + why_pending_blocks(owner)}
           : Finding{.id = "helm-uninstalling",
                     .message = since + "Helm can neither upgrade nor install this release."},
       release, owner, writer, own);
@@ -211,7 +211,7 @@ Command wake_flux(const Release& release, const Owner& owner) {
 
 Fix wait_for_writer(const Owner& owner) {
   if (owner.kind == Owner::Kind::fleet && !owner.name.empty()) {
-    return {"If this does not end, Fleet's agent is in a loop. See the error that it meets:",
+    return {"If this does not end, Fleet's agent is in a loop. See its error:",
             kubectl_command({"-n", owner.ns, "get", "bundles.fleet.cattle.io", owner.name, "-o",
                              "jsonpath={.status.summary}"})};
   }

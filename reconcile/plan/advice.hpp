@@ -17,7 +17,7 @@ Finding stuck_finding(const Release& release, const Owner& owner, const WriterVe
 Finding stuck_finding_for_other(const Release& release, const Controllers& controllers,
                                 const Policy& policy);
 
-// Our `repair` with each strategy that fits, or the owner's own remedy.
+// Our `repair` with each strategy that fits, or the controller's own fix.
 Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flags = {});
 // The first of those commands.
 std::optional<Command> best_way_out(const Release& release, const Owner& owner);

@@ -73,7 +73,7 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
     if (step->rehearsal && step->rehearsal->stored.contains(key)) {
       add(key, without_bookkeeping(live), without_bookkeeping(step->rehearsal->stored.at(key)));
     } else if (!step->is_answered(key)) {
-      // The server has not said what it would store, so the manifests have to do.
+      // The server has not said what it would store, so use the manifests.
       add(key, live.is_null() ? live : object_in(stored_before, key), wanted);
     }
   }

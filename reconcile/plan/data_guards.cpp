@@ -32,11 +32,11 @@ class DeletionGuard {
     return Finding{
         .id = "data-deletion",
         .severity = allowed ? Severity::warning : Severity::blocker,
-        .message = fmt::format("The {} {} delete {}, with all that it holds.{}", step_,
+        .message = fmt::format("The {} {} delete {}, with all its data.{}", step_,
                                allowed ? "will" : "would", key.text(), reason_for(deletion)),
         .fix = allowed ? Fix()
                        : way_to_keep(deletion) +
-                             fmt::format("If the data is meant to go, add --allow-deletion {}.",
+                             fmt::format("If you want to delete the data, add --allow-deletion {}.",
                                          io::shell_quote(name))};
   }
 
@@ -82,12 +82,13 @@ class DeletionGuard {
                         count ? "its " + io::counted(*count, "object")
                               : "its objects, which could not be counted",
                         reason_for(deletion)),
-        .fix = allowed
-                   ? Fix()
-                   : fmt::format(
-                         "Check the target. If they are meant to go, add --allow-crd-deletion {}.",
-                         io::shell_quote(name)) +
-                         way_to_keep(deletion)};
+        .fix =
+            allowed
+                ? Fix()
+                : fmt::format(
+                      "Check the target. If you want to delete them, add --allow-crd-deletion {}.",
+                      io::shell_quote(name)) +
+                      way_to_keep(deletion)};
   }
 
   std::string reason_for(const Deletion& deletion) const {
@@ -121,7 +122,7 @@ class DeletionGuard {
                   {"--type=merge", "-p",
                    R"({"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}})"})};
         }
-        return {"To keep it, remove its owner:",
+        return {"To keep it, remove its ownerReferences:",
                 kubectl_for(deletion.key, inspection_, "patch",
                             {"--type=merge", "-p", R"({"metadata":{"ownerReferences":null}})"})};
       case Route::recreated:

@@ -43,7 +43,7 @@ Finding refuse_unwritable_record(const RejectedWrite& refusal, const Mask& mask)
   if (refusal_id("create: failed to create: " + refusal.message) == FindingId("record-too-large")) {
     return {.id = "record-too-large",
             .message =
-                "Helm's record of the new revision would be larger than the API server takes.",
+                "Helm's record of the new revision would be larger than the API server accepts.",
             .evidence = evidence,
             .fix = "The record holds the whole chart, the values and the manifest. Use a chart "
                    "without large files (see .helmignore), or move large data out of the values."};
@@ -73,13 +73,14 @@ Findings guard_permissions(const io::Strings& denied) {
 Findings warn_of_owner(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
   if (owner.kind == Owner::Kind::none || owner.kind == Owner::Kind::rancher) return {};
-  return {
-      {.id = "owner-may-undo",
-       .severity = Severity::warning,
-       .message = fmt::format(
-           "{} manages this release, and may undo an upgrade by hand.{}", owner.text(),
-           owner.kind == Owner::Kind::fleet ? " The new revision will lack Fleet's marks." : ""),
-       .fix = Fix("Change the version there instead.") + ways_out(facts.release, owner)}};
+  return {{.id = "owner-may-undo",
+           .severity = Severity::warning,
+           .message = fmt::format(
+               "{} manages this release, and may undo a manual upgrade.{}", owner.text(),
+               owner.kind == Owner::Kind::fleet
+                   ? " The new revision will lack Fleet's labels and annotations."
+                   : ""),
+           .fix = Fix("Change the version there instead.") + ways_out(facts.release, owner)}};
 }
 
 Findings warn_of_spared_orphans(const Objects& spared) {
@@ -135,7 +136,8 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
         facts.writer.state == WriterVerdict::State::alive &&
         facts.assessment.state != State::pending && facts.assessment.state != State::uninstalling)
       findings.push_back({.id = "helm-failed",
-                          .message = fmt::format("A writer is at work: {}.", facts.writer.reason),
+                          .message = fmt::format("Another program is changing this release: {}.",
+                                                 facts.writer.reason),
                           .fix = wait_for_writer(facts.owner),
                           .fault = io::Fault::busy});
   }
@@ -162,11 +164,12 @@ Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releas
         {.id = "rancher-not-ready",
          .severity = policy.ignore_rancher ? Severity::warning : Severity::blocker,
          .subject = "cattle-system/rancher",
-         .message = "Rancher has not rolled out, and until it has, an old one can undo this work.",
+         .message =
+             "Rancher has not rolled out. Until then, an old Rancher pod can undo this work.",
          .evidence = cluster.rancher_unready,
          .fix = policy.ignore_rancher ? ""
-                                      : "Try again when it has. If one of these releases is what "
-                                        "keeps Rancher from starting, add --ignore-rancher.",
+                                      : "Try again after the rollout. If one of these releases is "
+                                        "what keeps Rancher from starting, add --ignore-rancher.",
          .fault = io::Fault::busy});
   }
   return findings;

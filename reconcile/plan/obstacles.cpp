@@ -64,9 +64,10 @@ std::optional<Finding> hidden_prerelease(const Target& target, const Release& re
   if (release.newest()->status == Status::failed || is_skipped == false) return std::nullopt;
   const bool certain = is_skipped == true || chart->is_minimum;
   return Finding{.id = "rancher-skip-prerelease",
-                 .message = fmt::format("Rancher{} will not fix this: it takes {} for {}.",
-                                        certain ? "" : " up to 2.10.4, and 2.11.0,",
-                                        version->upstream_text(), target.version.upstream_text()),
+                 .message = fmt::format(
+                     "Rancher{} will not fix this: it thinks that {} and {} are the same version.",
+                     certain ? "" : " up to 2.10.4, and 2.11.0,", version->upstream_text(),
+                     target.version.upstream_text()),
                  .apply_cures_it = true};
 }
 
@@ -147,12 +148,11 @@ Findings obstacles_of(const AssessedRelease& assessed, const RancherView& ranche
     if (obstacle) obstacles.push_back(std::move(*obstacle));
   }
   if (!assessed.release.also_deployed.empty()) {
-    obstacles.push_back(
-        {.id = "helm-two-deployed",
-         .severity = Severity::warning,
-         .message =
-             "More than one revision claims to be deployed: two Helms once ran at the same time.",
-         .apply_cures_it = true});
+    obstacles.push_back({.id = "helm-two-deployed",
+                         .severity = Severity::warning,
+                         .message = "More than one revision has the status deployed, because two "
+                                    "Helm commands ran at the same time.",
+                         .apply_cures_it = true});
   }
   for (auto& obstacle : obstacles) {
     if (obstacle.apply_cures_it) obstacle.fix = {};

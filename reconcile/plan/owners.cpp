@@ -59,7 +59,7 @@ Findings guard_fleet(const ReleaseFacts& facts, const Repair& repair) {
   if (const auto& bundle = facts.owner.bundle; bundle && !bundle->problem.empty()) {
     findings.push_back({.id = "bundle-error",
                         .severity = Severity::note,
-                        .message = "Its Bundle is not ready.",
+                        .message = "Its Fleet Bundle is not ready.",
                         .evidence = excerpt(facts.mask()(bundle->problem))});
   }
   return findings;
@@ -93,7 +93,7 @@ Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
   if (owner.flux.is_watched && is_pending(newest.status) && !is_working_copy(newest) &&
       repair.apis.rewritten.empty()) {
     return {{.id = "owner-forbids",
-             .message = owner.text() + " manages this release, and a repair would fight it.",
+             .message = owner.text() + " manages this release, and would undo what `repair` does.",
              .fix = ways_out(facts.release, owner)}};
   }
   if (!owner.flux.is_stalled) return {};

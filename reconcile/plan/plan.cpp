@@ -44,7 +44,7 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
   const ReleaseFacts& facts = release.facts;
   Findings findings = obstacles_of(facts, cluster.rancher, policy);
   for (auto& finding : findings) {
-    // What the steps cure is only the reason for them.
+    // A blocker that the steps fix is only a note.
     if (finding.apply_cures_it) finding.severity = Severity::note;
   }
   append(findings, facts.findings);

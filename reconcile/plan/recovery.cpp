@@ -8,7 +8,7 @@
 namespace reconcile {
 namespace {
 
-// A CRD is for its own guard, which lets an empty one go.
+// CRDs have their own guard, which allows deleting an empty one.
 bool must_stay(const ObjectKey& key, const Inspection& inspection, const Policy& policy) {
   const auto is_guarded = [&](const Deletion& deletion) {
     return deletion.key.holds_data() && !is_deletion_allowed(deletion.key, inspection.id, policy);

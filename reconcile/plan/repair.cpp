@@ -31,7 +31,7 @@ Findings guard_hooks(const ReleaseFacts& facts, const Repair& repair, const Poli
   const bool is_allowed = policy.skip_hooks || is_removed(facts.release);
   return {{.id = "hooks-skipped",
            .severity = is_allowed ? Severity::warning : Severity::blocker,
-           .message = fmt::format("This does not run the chart's {} hooks. If Helm died before "
+           .message = fmt::format("This does not run the chart's {} hooks. If Helm stopped before "
                                   "them, their work is not done.",
                                   action),
            .evidence = io::join(hooks, ", "),
@@ -52,13 +52,14 @@ Findings guard_strategy(const ReleaseFacts& facts, Strategy strategy) {
              .message = "No revision was ever deployed, so there is none to roll back to."}};
   }
   if (!has_unfinished_rollback(release)) return {};
-  return {{.id = "rollback-failed",
-           .severity = Severity::warning,
-           .message = fmt::format("Someone began a rollback to version {}. This plan does not "
-                                  "complete it: it deploys the revision that they were leaving.",
-                                  release.last_attempt()->version),
-           .fix = {"To complete their rollback:",
-                   next_command({"repair", release.id.text(), "--strategy", "finish"})}}};
+  return {
+      {.id = "rollback-failed",
+       .severity = Severity::warning,
+       .message = fmt::format("Someone began a rollback to version {}. This plan does not complete "
+                              "it: it deploys the revision that they wanted to replace.",
+                              release.last_attempt()->version),
+       .fix = {"To complete their rollback:",
+               next_command({"repair", release.id.text(), "--strategy", "finish"})}}};
 }
 
 // Whether the cluster runs an image of this attempt in place of the goal's.
@@ -82,18 +83,18 @@ Findings guard_downgrade(const ReleaseFacts& facts, const Policy& policy) {
         order_of(attempt, {.version = *version}) != chartcache::Order::newer ||
         !has_run(attempt, *facts.inspection))
       continue;
-    // Their makers support no way back but a restored backup.
+    // Their makers support going back only by restoring a backup.
     const bool is_one_way =
         to->chart == "rancher" || to->chart == "harvester" || to->chart == "longhorn";
     const bool refuses = is_one_way && !policy.allow_downgrade;
-    return {
-        {.id = "rollback-downgrades",
-         .severity = refuses ? Severity::blocker : Severity::warning,
-         .message = fmt::format("Version {} has already been applied. After the rollback, {} runs "
-                                "over any data that the newer one has written.",
-                                attempt.version, to->version),
-         .fix = refuses ? Fix{"To go back all the same, add --allow-downgrade. It is safer to "
-                              "finish the upgrade:",
+    return {{.id = "rollback-downgrades",
+             .severity = refuses ? Severity::blocker : Severity::warning,
+             .message = fmt::format("Version {} has already been applied. After the rollback, {} "
+                                    "uses any data that the newer version has written.",
+                                    attempt.version, to->version),
+             .fix = refuses
+                        ? Fix{"To go back anyway, add --allow-downgrade. It is safer to finish the "
+                              "upgrade:",
                               next_command({"repair", facts.id().text(), "--strategy", "finish"})}
                         : Fix()}};
   }

@@ -14,10 +14,11 @@ Repair choose_repair(Repair repair, const Release& release, const Owner& owner,
 // Where the next Helm command is an upgrade of a release that was never installed in full.
 Findings warn_of_install_hooks(const ReleaseFacts& facts);
 
-// Whether it does more than ask the owner to try again.
+// Whether it does more than ask the controller to try again.
 bool changes_records(const ReleaseFacts& facts, const Repair& repair);
 
-// What a repair's strategy or the release's owner forbids, and what the user should know of them.
+// What a repair's strategy or the release's controller forbids, and what the user should know of
+// them.
 Findings note_served_apis(const ReleaseId& id, const ServedApis& apis);
 Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy);
 

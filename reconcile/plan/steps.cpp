@@ -15,7 +15,7 @@
 namespace reconcile {
 namespace {
 
-// The one recipe of `apply`, `undo` and `repair`.
+// The steps, in one order for `apply`, `undo` and `repair`.
 class Recipe {
  public:
   Recipe(const ReleaseFacts& facts, const Policy& policy)
@@ -42,9 +42,10 @@ class Recipe {
     add_held_job();
     add_preparation();
     if (should_ask_owner(facts_)) {
-      steps_.push_back({Action::ask_owner, facts_.owner.kind == Owner::Kind::fleet
-                                               ? "Have Fleet deploy it again, and see how that ends"
-                                               : "Ask Rancher to try again"});
+      steps_.push_back(
+          {Action::ask_owner, facts_.owner.kind == Owner::Kind::fleet
+                                  ? "Ask Fleet to deploy it again, and wait for the result"
+                                  : "Ask Rancher to try again"});
     }
     return std::move(steps_);
   }
@@ -146,7 +147,7 @@ class Recipe {
         std::ranges::none_of(steps_, std::mem_fn(&Step::ignores_pending)))
       return;
     add_first({{Action::mark_run,
-                fmt::format("Label revision {}, so that `undo` knows of this run", newest.number),
+                fmt::format("Label revision {}, so that `undo` can find this run", newest.number),
                 newest.number}});
   }
 
@@ -172,7 +173,8 @@ class Recipe {
     const bool holds = writes && (is_held || owner.job.state == HelmJob::State::waiting);
     if (holds)
       add_first({{Action::hold_job,
-                  fmt::format("Suspend the Job {}, so that it runs no Helm meanwhile", job)}});
+                  fmt::format("Suspend the Job {}, so that it does not run Helm during this work",
+                              job)}});
     if (holds || is_held)
       steps_.push_back(
           {Action::resume_job, fmt::format("Resume the Job {}, which then tries again", job)});

@@ -68,7 +68,7 @@ Findings check_inherited_image(const Revision& base) {
   return {{.id = "stale-image",
            .severity = Severity::warning,
            .message = fmt::format("The default image is older than the chart's app version, {}. An "
-                                  "upgrade with --reuse-values leaves it so.",
+                                  "upgrade with --reuse-values causes this.",
                                   base.app_version),
            .fix = {"Upgrade it again:", next_command({"apply", "--reapply"})}}};
 }

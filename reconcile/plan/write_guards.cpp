@@ -88,7 +88,7 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
     finding.message = fmt::format("{} has two entries with one name in a list, such as `env`. "
                                   "Helm cannot patch it.",
                                   object);
-    finding.fix = "Use values or a chart version in which each name stands once.";
+    finding.fix = "Use values or a chart version in which each name appears only once.";
   } else if (finding.id == "namespace-terminating") {
     finding.message = fmt::format("The namespace of {} is being deleted.", object);
     finding.fix = {"Try again when it is gone. This shows what holds it:", own_command({"doctor"})};
@@ -254,10 +254,10 @@ class WriteGuard {
           unchecked_));
     }
     if (is_script && earlier_.adds_api && facts_.move == Move::upgrade) {
-      findings.push_back(not_checked(
-          "An earlier release of this script adds an API, after which this chart may render "
-          "otherwise. `apply` checks it again then, and a script cannot.",
-          {}));
+      findings.push_back(
+          not_checked("An earlier release of this script adds an API, after which this chart may "
+                      "render differently. `apply` checks it again then, and a script cannot.",
+                      {}));
     }
     return {findings, !checked_later_.empty()};
   }

@@ -61,8 +61,8 @@ std::string why_alive(const Release& release, const Controllers& controllers) {
   return revisions_keep_appearing(release, controllers.owner) ? "new revisions keep appearing" : "";
 }
 
-// A person may have started a rollback or an uninstall, whoever owns the release.
-bool may_be_owners(const Revision& revision) {
+// A person may have started a rollback or an uninstall, whichever controller manages the release.
+bool may_be_from_controller(const Revision& revision) {
   return revision.status != Status::pending_rollback && revision.status != Status::uninstalling &&
          !is_ours(revision);
 }
@@ -73,11 +73,11 @@ std::string why_dead(const Release& release, const Controllers& controllers) {
       lease.helm && is_written_under(lease, release) && release.seen_at >= lease.helm->until)
     return "helm-reconcile ran it, and that run has ended";
   if (newest.status == Status::uninstalling) {
-    if (was_failed_by_us(newest)) return "an earlier run has seen it fail";
+    if (was_failed_by_us(newest)) return "an earlier run saw it fail";
     return controllers.hook.has_failed ? "its delete hook has failed" : "";
   }
   if (is_working_copy(newest)) return "it is a working copy that an earlier run has made";
-  if (!controllers.is_complete || !newest.created || !may_be_owners(newest)) return {};
+  if (!controllers.is_complete || !newest.created || !may_be_from_controller(newest)) return {};
   const io::Time created = *newest.created;
   for (const auto& operation : controllers.operations) {
     if (operation.release.name == release.id.name &&
@@ -94,9 +94,10 @@ std::string why_dead(const Release& release, const Controllers& controllers) {
              : "";
 }
 
-// Since Helm last showed a sign of life. A hook that still runs is one, unless we know how long
-// Helm waits for it.
-std::optional<io::Duration> quiet_time(const Release& release, const Controllers& controllers) {
+// The time since Helm last did something. A hook that still runs counts as activity, unless we know
+// how long Helm waits for it.
+std::optional<io::Duration> time_since_last_activity(const Release& release,
+                                                     const Controllers& controllers) {
   const Revision& newest = *release.newest();
   if (!newest.created) return std::nullopt;
   if (!controllers.hook.running.empty() && !controllers.owner.timeout) return 0s;
@@ -109,7 +110,8 @@ std::optional<io::Duration> quiet_time(const Release& release, const Controllers
 io::Duration longest_run(const Release& release, const Owner& owner, const Policy& policy) {
   const io::Duration anyones =
       std::max({helms_default_timeout, policy.timeout, owner.timeout.value_or(0s)});
-  return (3 * (may_be_owners(*release.newest()) ? owner.timeout.value_or(anyones) : anyones)) +
+  return (3 *
+          (may_be_from_controller(*release.newest()) ? owner.timeout.value_or(anyones) : anyones)) +
          1min;
 }
 
@@ -142,7 +144,7 @@ WriterVerdict judge_writer(const Release& release, const Controllers& controller
     return {alive, std::move(reason)};
   if (auto reason = why_dead(release, controllers); !reason.empty())
     return {dead, std::move(reason)};
-  const auto age = quiet_time(release, controllers);
+  const auto age = time_since_last_activity(release, controllers);
   if (!age) return {unknown, "its age is not known"};
   const io::Duration limit =
       policy.stale_after.value_or(longest_run(release, controllers.owner, policy));

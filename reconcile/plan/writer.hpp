@@ -24,7 +24,7 @@ struct WriterVerdict {
   }
 };
 
-// The part that is asked again just before each write. Empty if the owner is not at work.
+// The part that is asked again just before each write. Empty if the controller is not running Helm.
 std::string why_owner_is_at_work(const Controllers& controllers, io::Time now);
 
 WriterVerdict judge_writer(const Release& release, const Controllers& controllers,

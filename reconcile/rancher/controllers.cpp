@@ -44,7 +44,7 @@ LastHook read_last_hook(ClusterReader& reader, const Release& release) {
   return last;
 }
 
-// No owner if the HelmRelease is gone: its labels stay in the release.
+// No controller if the HelmRelease is gone: its labels stay in the release.
 Owner read_flux_owner(ClusterReader& reader, Owner owner) {
   const io::Strings versions = reader.versions_of("helm.toolkit.fluxcd.io");
   if (versions.empty() || !is_namespace_name(owner.ns) || owner.name.empty()) return {};

@@ -47,7 +47,7 @@ class ControllerReader {
 
 inline Resource cluster_repos() { return {"catalog.cattle.io/v1", "clusterrepos"}; }
 
-// Any change to its ClusterRepo makes Rancher go over all its charts.
+// Any change to its ClusterRepo makes Rancher check all its charts again.
 void wake_rancher(Api& api, const Owner& owner);
 
 } // namespace reconcile

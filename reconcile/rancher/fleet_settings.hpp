@@ -5,9 +5,9 @@
 
 #include "reconcile/kube/api.hpp"
 
-// Harvester writes apiServerURL and apiServerCA into Fleet's ConfigMap behind Helm's back, and an
-// upgrade or a rollback empties them. They are kept meanwhile in an annotation on that ConfigMap,
-// so that they also outlive a killed run.
+// Harvester writes apiServerURL and apiServerCA into Fleet's ConfigMap without Helm, and an upgrade
+// or a rollback empties them. They are kept meanwhile in an annotation on that ConfigMap, so that
+// they also outlive a killed run.
 namespace reconcile::fleet_settings {
 
 constexpr const char* config_map = "fleet-controller";

@@ -34,7 +34,7 @@ std::string which_is_wrong(const Version& target, const Pin& pin, bool is_from_r
   if (target.hides_prerelease() && compare(target, pin.version) == Order::older) {
     return is_from_release_file
                ? "The release file is likely wrong: Harvester's build sorts a release candidate "
-                 "above its final, and Rancher will never install it."
+                 "above its final version, and Rancher will never install it."
                : "The target is likely wrong: it is a prerelease.";
   }
   return pin.is_set_by_hand
@@ -56,7 +56,8 @@ Fix fix_for_release_file(const Target& target, const Release& release, bool woul
   if (deployed && target.is_met_by(*deployed)) return afterwards;
   Command apply = next_command({"apply", "--allow-downgrade"});
   if (would_undo && rancher::is_webhook(target.id)) apply.words.emplace_back("--ignore-rancher");
-  return Fix{"Harvester waits for the target, right or wrong. To let it go on, run this on a node:",
+  return Fix{"Harvester waits for the target, even if it is wrong. To let it continue, run this on "
+             "a node:",
              apply} +
          afterwards;
 }

@@ -62,7 +62,7 @@ struct Owner {
   }
 };
 
-// As far as the release's own records tell. Only the owner's own object is proof.
+// As far as the release's own records tell. Only the controller's own object is proof.
 Owner owner_in(const Release& release);
 
 // The name of the BundleDeployment for which Fleet wrote this revision; empty if it did not.

@@ -198,7 +198,7 @@ class PodCharts final : public chartcache::Source {
                 .attachment = api.connection().as_kubeconfig()};
   }
 
-  // Having no cluster at all is this source's way of having no chart.
+  // With no cluster, this source simply has no chart.
   Api& reach_cluster() const {
     try {
       return api_();

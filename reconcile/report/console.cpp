@@ -86,7 +86,7 @@ void Console::show(std::string_view task, std::string_view state) {
 void Console::emit(int descriptor, std::string_view text) {
   const std::scoped_lock guard(mutex_);
   if (!tasks_.empty()) io::write_all(STDERR_FILENO, erase_line);
-  // A lost terminal or a closed pipe must not stop the work; a full disk must be told of.
+  // A lost terminal or a closed pipe must not stop the work; a full disk must be reported.
   const int code = io::write_all(descriptor, text);
   if (descriptor == STDOUT_FILENO && code != 0 && code != EPIPE && code != EIO)
     output_error_ = code;

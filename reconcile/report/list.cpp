@@ -90,8 +90,8 @@ class Gauge {
 
 std::string list_text(const std::vector<ReleaseList>& lists, bool with_contexts,
                       const ContextCommandWriter& write) {
-  std::vector<io::Strings> rows{
-      {"CONTEXT", "NAMESPACE", "NAME", "VERSION", "STATE", "SINCE", "OWNER", "WRITER", "NEXT"}};
+  std::vector<io::Strings> rows{{"CONTEXT", "NAMESPACE", "NAME", "VERSION", "STATE", "SINCE",
+                                 "CONTROLLER", "WRITER", "NEXT"}};
   for (const auto& list : lists) {
     if (list.error)
       rows.push_back({list.context, list.ns, "", "", failure_of(*list.error), "", "", "", ""});

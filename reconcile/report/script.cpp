@@ -139,7 +139,7 @@ class ReleaseWriter {
                        survives_get_values(source.values);
     if (!piped && &source != &base_) {
       throw io::Error(io::Fault::refused,
-                      fmt::format("a script cannot carry the values of {} exactly", id_.text()),
+                      fmt::format("a script cannot copy the values of {} exactly", id_.text()),
                       "Use the `apply` command.");
     }
     HelmCall call = HelmCall::of(step, id_, setting_.timeout);
@@ -230,7 +230,8 @@ std::string library_for(const Plan& plan) {
 }
 
 std::string preconditions(const Plan& plan, const ScriptSetting& setting) {
-  std::string text = "\n" + comment("== Nothing changes unless all is as the plan found it");
+  std::string text =
+      "\n" + comment("== Stop here if the cluster has changed since the plan was made");
   if (setting.connection && !setting.connection->context.empty()) {
     // What stands before an @ is a user and a password.
     const std::string& server = setting.connection->cluster["server"].text();

@@ -139,7 +139,7 @@ TargetSet targets_during(const UpgradeRepository& upgrade,
   }
   if (text) return from_release_file(*text, upgrade.name);
   const std::string message =
-      fmt::format("the release file of upgrade {} is out of reach", upgrade.name);
+      fmt::format("the release file of upgrade {} cannot be reached", upgrade.name);
   if (if_out_of_reach == IfOutOfReach::fail) throw Error(Fault::busy, message + ": " + trouble);
 
   TargetSet set = io::during(message, [&] { return from_settings(reader); });
@@ -149,9 +149,8 @@ TargetSet targets_during(const UpgradeRepository& upgrade,
       {.id = "release-file-unreachable",
        .severity = Severity::warning,
        .subject = fmt::format("{}/{}", harvester_namespace, upgrade.name),
-       .message =
-           "The upgrade's release file is out of reach, so Rancher's settings are taken as the "
-           "exact targets. Harvester may be waiting for others.",
+       .message = "The upgrade's release file cannot be reached, so Rancher's settings are used as "
+                  "the exact targets. Harvester may be waiting for others.",
        .evidence = trouble,
        .fix = "Give the new ISO's harvester-release.yaml with -f."});
   return set;

@@ -25,18 +25,18 @@ constexpr std::size_t max_releases = 5000;
 
 std::string at_line(const Value& value) { return fmt::format("line {}", value.line()); }
 
-Error wrong(const Value& where, const std::string& problem, const std::string& remedy = {}) {
+Error error_at(const Value& where, const std::string& problem, const std::string& remedy = {}) {
   return {Fault::input, at_line(where) + ": " + problem, remedy};
 }
 
-// A misspelt `sha256` or `policy` would otherwise switch a check off in silence.
+// A misspelt `sha256` or `policy` would otherwise switch a check off without a warning.
 void refuse_unknown_keys(const Value& map, const io::Strings& known) {
   for (const auto& [key, value] : map.members()) {
     if (std::ranges::find(known, key) != known.end()) continue;
     const auto likely = io::closest_word(key, known);
-    throw wrong(value, fmt::format("unknown key \"{}\"", io::printable_line(key)),
-                likely ? fmt::format("Did you mean \"{}\"?", *likely)
-                       : fmt::format("The keys here are {}.", io::join(known, ", ")));
+    throw error_at(value, fmt::format("unknown key \"{}\"", io::printable_line(key)),
+                   likely ? fmt::format("Did you mean \"{}\"?", *likely)
+                          : fmt::format("The keys here are {}.", io::join(known, ", ")));
   }
 }
 
@@ -44,41 +44,41 @@ void refuse_unknown_keys(const Value& map, const io::Strings& known) {
 std::string scalar(const Value& map, const std::string& key) {
   const std::string_view text = io::trim(map[key].text());
   if (map.has(key) && text.empty())
-    throw wrong(map[key], fmt::format("\"{}\" needs one value", key));
+    throw error_at(map[key], fmt::format("\"{}\" needs one value", key));
   return io::printable_line(text);
 }
 
 std::string required(const Value& map, const std::string& key) {
-  if (!map.has(key)) throw wrong(map, fmt::format("\"{}\" is missing", key));
+  if (!map.has(key)) throw error_at(map, fmt::format("\"{}\" is missing", key));
   return scalar(map, key);
 }
 
 Target target_in(const Value& entry, const DefaultNamespace& default_ns) {
-  if (!entry.is_map()) throw wrong(entry, "a release needs the keys name and version");
+  if (!entry.is_map()) throw error_at(entry, "a release needs the keys name and version");
   refuse_unknown_keys(entry, {"name", "namespace", "version", "chart", "appVersion", "sha256",
                               "policy", "ifInstalled"});
   const std::string name = required(entry, "name");
   const std::string version = required(entry, "version");
   const std::string ns = entry.has("namespace") ? scalar(entry, "namespace") : default_ns.of(name);
-  if (ns.empty()) throw wrong(entry, fmt::format("the release \"{}\" needs a namespace", name));
+  if (ns.empty()) throw error_at(entry, fmt::format("the release \"{}\" needs a namespace", name));
 
   Target target = io::during(at_line(entry), [&] { return make_target(ns, name, version); });
   target.app_version = scalar(entry, "appVersion");
   target.if_installed = entry["ifInstalled"].is_true();
   if (entry.has("chart")) target.chart = scalar(entry, "chart");
   if (!chartcache::is_chart_name(target.chart)) {
-    throw wrong(entry["chart"], fmt::format("\"{}\" is not a chart's name", target.chart),
-                "Give the bare name, and the repository with --repo.");
+    throw error_at(entry["chart"], fmt::format("\"{}\" is not a chart's name", target.chart),
+                   "Give only the chart's name, and the repository with --repo.");
   }
   target.pin = chartcache::Sha256::try_parse(scalar(entry, "sha256"));
   if (entry.has("sha256") && !target.pin) {
-    throw wrong(entry["sha256"], "sha256 must be 64 hexadecimal digits");
+    throw error_at(entry["sha256"], "sha256 must be 64 hexadecimal digits");
   }
   const std::string policy = scalar(entry, "policy");
   if (policy == "minimum") {
     target.match = Target::Match::minimum;
   } else if (!policy.empty() && policy != "exact") {
-    throw wrong(entry["policy"], fmt::format("policy is exact or minimum, not \"{}\"", policy));
+    throw error_at(entry["policy"], fmt::format("policy is exact or minimum, not \"{}\"", policy));
   }
   return target;
 }
@@ -86,22 +86,24 @@ Target target_in(const Value& entry, const DefaultNamespace& default_ns) {
 TargetSet from_targets_file(const Value& file, const std::string& name,
                             const DefaultNamespace& default_ns) {
   if (file.has("format") && file["format"].integer() != targets_format) {
-    throw wrong(file["format"], fmt::format("this release reads format {} only", targets_format),
-                "Use the helm-reconcile that wrote the file, or a later one.");
+    throw error_at(
+        file["format"],
+        fmt::format("this version of helm-reconcile reads format {} only", targets_format),
+        "Use the helm-reconcile that wrote the file, or a later one.");
   }
   refuse_unknown_keys(file, {"format", "rancher", "harvester", "minUpgradableVersion", "releases"});
   if (file["releases"].items().empty()) {
-    throw wrong(file["releases"], "\"releases\" must be a list of at least one release");
+    throw error_at(file["releases"], "\"releases\" must be a list of at least one release");
   }
   if (file["releases"].items().size() > max_releases)
-    throw wrong(file["releases"], fmt::format("more than {} releases", max_releases));
+    throw error_at(file["releases"], fmt::format("more than {} releases", max_releases));
   TargetSet set{.origin = name, .rancher_version = scalar(file, "rancher")};
   if (file.has("harvester"))
     set.harvester = {scalar(file, "harvester"), scalar(file, "minUpgradableVersion")};
   std::set<ReleaseId> seen;
   for (const auto& entry : file["releases"].items()) {
     const ReleaseId& id = set.targets.emplace_back(target_in(entry, default_ns)).id;
-    if (!seen.insert(id).second) throw wrong(entry, id.text() + " is listed twice");
+    if (!seen.insert(id).second) throw error_at(entry, id.text() + " is listed twice");
   }
   return set;
 }

@@ -112,7 +112,7 @@ def test_helm_variables_are_honoured_or_refused(both):
     assert 'User "guest"' in both.run("status", *APP_2, code=1,
                                       env=env | {"HELM_KUBEASUSER": "guest"}).words
     assert "HELM_KUBENEW" in both.run("status", *APP_2, code=1, env={"HELM_KUBENEW": "1"}).words
-    assert "cannot hand" in both.run("plan", *APP_2, "-o", "script", code=1, env=env).words
+    assert "cannot pass" in both.run("plan", *APP_2, "-o", "script", code=1, env=env).words
     upgrade(both, **env)
 
 

@@ -122,7 +122,7 @@ def test_a_healthy_cluster_gives_no_finding_to_the_read_only_role(stage):
     run = wait_until(lambda: (r := examine(stage, *flags, code=None)).findings() == [] and r, "no finding", 10)
     assert run.code == 0 and all(check["ran"] for check in run.json["checks"])
     shown = stage.run("doctor", "-v", *flags)
-    assert "Nothing was found that holds up an upgrade." in shown.out
+    assert "Nothing was found that blocks an upgrade." in shown.out
     assert {line.split()[0] for line in shown.err.splitlines()} == {"GET"}
 
 

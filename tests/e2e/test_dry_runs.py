@@ -92,7 +92,7 @@ def test_a_refusal_that_comes_after_the_plan_changes_nothing(both):
     both.create(json.loads(json.dumps(OTHER_SELECTOR).replace(IMAGE, "example.test/other")))
     words = asking.answer(code=3).words
     assert both.history() == "1:deployed"
-    assert "[field-immutable]" in words and "workload-not-ready" not in words and "To go on" not in words
+    assert "[field-immutable]" in words and "workload-not-ready" not in words and "To continue" not in words
 
 
 def test_an_invalid_hook(both):

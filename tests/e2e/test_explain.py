@@ -44,7 +44,7 @@ def test_an_upgrade_log_archive_names_the_file_of_each_finding(user):
         [finding] = user.ask("explain", given).json["findings"]
         assert (finding["id"], finding["files"]) == ("helm-pending", [f"{given}/logs/b.agent.20300101.log.gz"])
     words = user.run("explain", "logs.zip").words
-    assert "File: logs.zip/logs/b.agent.20300101.log.gz" in words and "not read: logs.zip/program" in words
+    assert "File: logs.zip/logs/b.agent.20300101.log.gz" in words and "not text: logs.zip/program" in words
     assert list((user.home / "tmp").iterdir()) == []
 
     (user.home / "cut.zip").write_bytes((user.home / "logs.zip").read_bytes()[:-30])

@@ -35,7 +35,7 @@ def test_started_before_rancher_has_rolled_out(both, upgrade_server):
     before = both.snapshot()
 
     hook = both.user.start("hook")
-    await_line(hook, "is out of reach")
+    await_line(hook, "cannot be reached")
     upgrade_server.files["/harvester-iso/harvester-release.yaml"] = release_file().encode()
     await_line(hook, "Deployment rancher is at v2.10.1")
     assert both.snapshot() == before
@@ -52,7 +52,7 @@ def test_an_upgrade_that_ends_early_is_no_success(stage, upgrade_server):
     run_rancher(stage, *OLD)
     start_upgrade(stage, upgrade_server)
     hook = stage.user.start("hook")
-    await_line(hook, "is out of reach")
+    await_line(hook, "cannot be reached")
     stage.api.send("DELETE", f"{UPGRADES}/hvst-1")
     await_line(hook, "Waiting for a new upgrade")
     hook.terminate()
@@ -270,7 +270,7 @@ def test_the_way_out_when_the_iso_names_a_candidate(stage, harvester):
     stage.repository.publish(*rancher_charts(FLEET_RC, WEBHOOK_RC))
     script = harvester("v1.8.0", versions=(FLEET_RC, WEBHOOK_RC))
     log = await_line(script, "Error: ")
-    way_out, way_back = re.search(r"let it go on.*?(helm-reconcile apply[^\n]*).*?(helm-reconcile apply[^\n]*)",
+    way_out, way_back = re.search(r"let it continue.*?(helm-reconcile apply[^\n]*).*?(helm-reconcile apply[^\n]*)",
                                   log, re.S).groups()
 
     stage.user.call(*way_out.split(), "--yes")

@@ -92,7 +92,7 @@ def test_after_kill_9_its_helm_still_counts_as_alive(stage):
     process.kill(), process.communicate()
     renewed = stage.api.get(lease_of())["spec"]["renewTime"]
     wait_until(lambda: stage.api.get(lease_of())["spec"]["renewTime"] > renewed, "a renewal", seconds=10)
-    assert "A writer is at work" in stage.run("repair", "app", "--yes", *NOW, code=4).words
+    assert "Another program is changing" in stage.run("repair", "app", "--yes", *NOW, code=4).words
     stage.kubelet.release()
     stage.run("unlock", "app", "-n", "apps")
     assert stage.history() == "1:superseded 2:deployed" and stage.api.items(leases_in("apps")) == []

@@ -23,7 +23,7 @@ def test_a_team_runs_every_command(both, tenant):
         said.append(tenant.run(*arguments, "-n", "apps", **options))
         return said[-1]
 
-    assert "Nothing was found in namespace apps that holds" in run("doctor", "--detailed-exitcode").out
+    assert "Nothing was found in namespace apps that blocks" in run("doctor", "--detailed-exitcode").out
     assert "Not run" not in said[-1].out
     assert "list -n apps" in run("status", code=1).words
     [apply] = commands_in(run("status", "--target", "app=2.0.0").out)

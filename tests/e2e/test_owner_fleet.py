@@ -159,7 +159,7 @@ def test_fleet_is_not_asked_while_its_own_release_is_left_out(stage, proxy):
 def test_apply_warns_that_fleet_manages_a_target(stage):
     stuck_bundle(stage)
     stage.repository.publish(app(2))
-    assert "lack Fleet's marks" in stage.ask("plan", *APP_2, *NOW).finding("owner-may-undo")["message"]
+    assert "lack Fleet's labels" in stage.ask("plan", *APP_2, *NOW).finding("owner-may-undo")["message"]
 
 
 def test_it_refuses_while_fleets_revisions_keep_appearing(stage):

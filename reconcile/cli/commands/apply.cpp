@@ -19,9 +19,9 @@ Result run_apply(Context& context) {
 
 Subcommand apply_command() {
   return {.name = "apply",
-          .summary = "Show the plan, ask once, carry it out and verify",
-          .description = "Upgrades each release to its target with the values that it has, after "
-                         "clearing an abandoned pending revision if there is one. Nothing changes "
+          .summary = "Show the plan, ask once, run it and check the result",
+          .description = "Upgrades each release to its target, and keeps its values. If a stopped "
+                         "Helm has left a pending revision, it clears that first. Nothing changes "
                          "unless every release passes every guard.",
           .examples = "helm-reconcile apply\n"
                       "helm-reconcile apply -f harvester-release.yaml --repo cluster\n"

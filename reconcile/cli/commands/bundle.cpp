@@ -48,7 +48,7 @@ Subcommand bundle_command() {
           .least_operands = 1,
           .most_operands = 1,
           .summary = "Write one tar for an air gap: the charts and their pinned targets",
-          .description = "Given as --repo, a bundle supplies both the charts and the targets. "
+          .description = "Give the bundle as --repo: it has both the charts and the targets. "
                          "Unpacked, it is an ordinary Helm repository.",
           .examples = "helm-reconcile bundle charts.tar -f harvester-release.yaml\n"
                       "helm-reconcile apply --repo charts.tar",

@@ -124,7 +124,7 @@ Subcommand cache_command() {
           .least_operands = 1,
           .most_operands = 1,
           .summary = "List, verify or prune the chart cache",
-          .description = "By itself, prune removes only what is damaged or left over: in an air "
+          .description = "Without flags, prune removes only damaged and leftover files. In an air "
                          "gap, a good chart may be the only copy.",
           .examples = "helm-reconcile cache verify\n"
                       "helm-reconcile cache prune --older-than 2160h",

@@ -19,7 +19,7 @@ Subcommand compare_command() {
           .operands = "A B",
           .least_operands = 2,
           .most_operands = 2,
-          .summary = "Print what version A is to B: older, same, newer or unordered",
+          .summary = "Compare version A with B: older, same, newer or unordered",
           .description = "Unlike SemVer, this sees a prerelease after +up.",
           .examples = "helm-reconcile compare 106.0.0+up0.12.0-rc.3 106.0.0+up0.12.0",
           .flags = {flags::output()},

@@ -31,7 +31,7 @@ Subcommand completion_command() {
           .least_operands = 1,
           .most_operands = 1,
           .summary = "Print the completion script for a shell",
-          .description = "The package and `cmake --install` bring these as files too.",
+          .description = "The package and `cmake --install` also install these scripts.",
           .examples = "source <(helm-reconcile completion bash)",
           .flags = {flags::output()},
           .run = run_completion};

@@ -44,7 +44,7 @@ void require_something_to_examine(Context& context) {
 
 std::string verdict(bool is_complete, const std::string& scope) {
   const std::string where = scope.empty() ? "" : " in namespace " + scope;
-  return is_complete ? "Nothing was found" + where + " that holds up an upgrade.\n"
+  return is_complete ? "Nothing was found" + where + " that blocks an upgrade.\n"
                      : "Nothing was found" + where + ", but some checks could not be made.\n";
 }
 
@@ -94,12 +94,11 @@ Result run_doctor(Context& context) {
 
 Subcommand doctor_command() {
   return {.name = "doctor",
-          .summary = "Find what holds up an upgrade of this cluster, with cause and fix",
-          .description =
-              "Only reads, and needs no targets, charts or Helm. It looks at releases, pods, "
-              "storage, webhooks, APIServices, Rancher's index and Fleet's bundles in every "
-              "namespace. With -n, it looks only at what is in that one. With a release file, it "
-              "also checks Harvester's upgrade path.",
+          .summary = "Find what blocks an upgrade of this cluster, with cause and fix",
+          .description = "Only reads, and needs no targets, charts or Helm. It looks at releases, "
+                         "pods, storage, webhooks, APIServices, Rancher's index and Fleet Bundles "
+                         "in every namespace. With -n, it looks only at what is in that one. With "
+                         "a release file, it also checks Harvester's upgrade path.",
           .examples = "helm-reconcile doctor\n"
                       "helm-reconcile doctor -n shop\n"
                       "helm-reconcile doctor --from-dump supportbundle.zip\n"

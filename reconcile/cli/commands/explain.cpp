@@ -20,9 +20,9 @@ namespace reconcile {
 namespace {
 
 std::string no_known_cause(const CommandWriter& write) {
-  const Fix advice{
-      "No known cause shows in this text. A timeout alone names none. Look at the cluster:",
-      own_command({"doctor"})};
+  const Fix advice{"No known cause shows in this text. A timeout alone does not show the cause. "
+                   "Look at the cluster:",
+                   own_command({"doctor"})};
   return paragraph("", advice.text(write), "");
 }
 
@@ -62,7 +62,7 @@ class Reading {
       read_log([&] { return first.empty() ? content() : std::exchange(first, {}); },
                [&](std::string_view text) { explainer.feed(text); });
     } catch (const io::Error&) {
-      explainer.end_log(file); // What could be read is still worth telling.
+      explainer.end_log(file); // Still report what could be read.
       throw;
     }
     explainer.end_log(file);
@@ -120,7 +120,7 @@ Result run_explain(Context& context) {
   result.text = explanations_text(explanations, reading.names_files || inputs.size() > 1, write);
   result.json.append("findings", explanations_json(explanations, write));
   result.work_to_do = !explanations.empty();
-  result.diagnostics = files_text("Not text, so not read: ", reading.binaries);
+  result.diagnostics = files_text("Skipped, because it is not text: ", reading.binaries);
   for (const auto& error : reading.errors) {
     if (result.error) result.diagnostics += error_text(*result.error);
     result.error = error;

@@ -34,10 +34,10 @@ Result run_hook(Context& context) {
 Subcommand hook_command() {
   return {.name = "hook",
           .summary = "Apply, unattended, beside a running Harvester upgrade",
-          .description =
-              "Waits until Rancher has rolled out. Then it steps in at once where Rancher never "
-              "will, and otherwise after "
-              "--grace. It never asks, and exits 0 exactly when Harvester's waits would pass.",
+          .description = "Waits until Rancher has rolled out. If Rancher will never upgrade a "
+                         "release, this command upgrades it at once. For the others, it first "
+                         "gives Rancher the time in --grace. It never asks. It exits 0 only when "
+                         "every release that Harvester waits for is at its target.",
           .examples = "helm-reconcile hook --repo cluster",
           .flags = {flags::hook(), flags::targets(), flags::charts(), flags::cache(),
                     flags::cluster(), flags::scope(), flags::helm(), flags::settling(),

@@ -17,9 +17,9 @@ void refuse_what_a_script_cannot(Context& context, bool live) {
     throw io::Error(io::Fault::usage, "a script cannot do --recreate", "Use the `apply` command.");
   if (!live || context.cluster().api.connection().overrides.empty()) return;
   throw io::Error(io::Fault::usage,
-                  fmt::format("a script cannot hand {} on to kubectl",
+                  fmt::format("a script cannot pass {} to kubectl",
                               io::join(context.cluster().api.connection().overrides, " and ")),
-                  "Say the same in a kubeconfig, or use the `apply` command.");
+                  "Put these settings in a kubeconfig, or use the `apply` command.");
 }
 
 ScriptSetting script_setting(Context& context, const Prepared& prepared, bool live) {

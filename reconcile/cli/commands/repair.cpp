@@ -42,12 +42,10 @@ Subcommand repair_command() {
           .operands = "[[NAMESPACE/]RELEASE...]",
           .most_operands = SIZE_MAX,
           .summary = "Get any release out of a stuck state, with no chart",
-          .description =
-              "Ends an abandoned pending revision, and corrects a stored manifest that has removed "
-              "APIs. "
-              "It uses Helm's own records, and passes the same guards as apply. Then it asks Fleet "
-              "or Rancher "
-              "to try again. With no release named, it takes every pending one whose Helm is gone.",
+          .description = "Ends an abandoned pending revision, and corrects a stored manifest that "
+                         "has removed APIs. It uses Helm's own records, and passes the same guards "
+                         "as apply. Then it asks Fleet or Rancher to try again. If you name no "
+                         "release, it repairs every pending release whose Helm has stopped.",
           .examples = "helm-reconcile repair\n"
                       "helm-reconcile repair harvester-system/harvester-crd --dry-run\n"
                       "helm-reconcile repair web -n shop --strategy unlock --yes",

@@ -13,7 +13,7 @@ namespace {
 
 using io::Value;
 
-// Where the way from a Service to its pods ends.
+// The first thing that is broken between a Service and its pods.
 struct Trace {
   std::string account;
   Fix fix;
@@ -47,8 +47,8 @@ Trace trace(const Backend& backend, const Command& removal, const ClusterSnapsho
     if (workload["spec"]["replicas"].integer(1) == 0) {
       return {fmt::format("{}: {} {} is scaled to zero", silent, workload["kind"].text(),
                           path_of(workload)),
-              {"Unless an upgrade is at work on it, start it again. Use its former number of pods, "
-               "if that was more:",
+              {"Start it again, unless an upgrade is changing it. If it had more pods before, use "
+               "that number:",
                kubectl_on(workload, {"scale", io::lowercase(workload["kind"].text())},
                           {"--replicas=1"})}};
     }
@@ -62,13 +62,13 @@ Trace trace(const Backend& backend, const Command& removal, const ClusterSnapsho
   if (std::ranges::any_of(snapshot.pods, is_behind)) {
     return {silent + ": its pods are starting", "Look again in a few minutes.", {}, true};
   }
-  return {silent + ", and no pod of it was seen",
+  return {silent + ", and none of its pods was found",
           Fix{"See what it selects, and bring those pods back:",
               kubectl_on(*backend.service, {"describe", "service"})} +
               or_remove};
 }
 
-// A cause is as grave as what it causes, and so comes before it.
+// A cause gets the severity of its effect, so that it is listed first.
 Findings with_causes(Finding finding, Findings causes) {
   for (auto& cause : causes) cause.severity = std::min(cause.severity, finding.severity);
   causes.push_back(std::move(finding));
@@ -95,7 +95,8 @@ Findings diagnose_api_service(const Value& api_service, const Backend& backend,
   const Value& available = condition_of(api_service, "Available");
   const Trace found =
       backend.has_endpoint
-          ? Trace{"its Service has a ready endpoint, which gives the API server no good answer",
+          ? Trace{"its Service has a ready endpoint, but the API server gets no valid answer from "
+                  "it",
                   "Check the Service's port, the network from the control plane to the pod, and "
                   "the pod's "
                   "certificate and log."}
@@ -107,8 +108,8 @@ Findings diagnose_api_service(const Value& api_service, const Backend& backend,
       {.id = "apiservice-unavailable",
        .severity = is_young ? Severity::note : Severity::warning,
        .subject = path_of(api_service),
-       .message = "This API is unavailable. Helm 3 and 4 go on without it; an installer that waits "
-                  "for it, and the deletion of a namespace, do not.",
+       .message = "This API is unavailable. Helm 3 and 4 work without it. But it blocks the "
+                  "deletion of namespaces, and any installer that waits for it.",
        .evidence = reason_and_message(available) + "\n" + found.account,
        .fix = found.fix},
       found.causes);

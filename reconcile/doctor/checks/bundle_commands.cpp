@@ -61,13 +61,13 @@ Fix how_to_overlook(const std::string& advice, const Value& bundle,
   }
   const std::string chart = managed_chart_of(bundle);
   if (chart.empty() || entries.items().empty())
-    return advice + " list them under diff.comparePatches, in what makes this Bundle.";
+    return advice + " list them under diff.comparePatches, in the source of this Fleet Bundle.";
   const bool has_some = !bundle["spec"]["diff"]["comparePatches"].items().empty();
   return {advice, patch_managed_chart(chart, adding_compare_patches(entries, has_some))};
 }
 
 Fix how_to_unpause(const std::string& managed_chart) {
-  return {"If an aborted upgrade left it so:",
+  return {"If an aborted upgrade left it paused:",
           patch_managed_chart(managed_chart, in_spec("paused", false))};
 }
 

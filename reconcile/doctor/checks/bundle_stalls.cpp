@@ -12,10 +12,10 @@ namespace {
 using io::Value;
 
 Advice left_pending(const Command& again) {
-  return {"Fleet's agent died while its Helm was at work. That left the release pending, and Helm "
-          "refuses to upgrade it. " +
+  return {"Fleet's agent stopped while it was running Helm. That left the release pending, and "
+          "Helm refuses to upgrade it. " +
               see_harvester_issue(3616),
-          {"Clear the pending revision, and have Fleet try again:", again}};
+          {"Clear the pending revision, and ask Fleet to try again:", again}};
 }
 
 Advice field_conflict(const Command& again) {
@@ -32,7 +32,7 @@ Advice records_cannot_be_deleted(const Command& again) {
   return {cause + see_harvester_issue(7088),
           {"Harvester's manual gives three steps. Delete the webhook's configuration:",
            kubectl_command({"delete", "validatingwebhookconfiguration", "harvester-validator"}),
-           "Have Fleet try again, mcc-harvester-crd before mcc-harvester:", again,
+           "Ask Fleet to try again, mcc-harvester-crd before mcc-harvester:", again,
            "Delete two Services that the new Longhorn no longer has:",
            kubectl_command({"-n", "longhorn-system", "delete", "service", "longhorn-engine-manager",
                             "longhorn-replica-manager", "--ignore-not-found"})}};
@@ -49,14 +49,14 @@ Advice other_default_storage_class() {
 }
 
 Advice crds_are_old(const Command& again) {
-  return {"Helm does not upgrade the CRDs of Harvester's subcharts, so an old or missing CRD does "
-          "not take what the chart wants. " +
-              see_harvester_issue(8163),
-          {"Get Harvester's source at the tag of the new version. Apply the files in "
-           "deploy/charts/harvester/dependency_charts/*/crds "
-           "of kubevirt-operator, csi-snapshotter, whereabouts and cdi, with `kubectl apply -f`. "
-           "Then have Fleet deploy again:",
-           again}};
+  return {
+      "Helm does not upgrade the CRDs of Harvester's subcharts, so an old or missing CRD does not "
+      "accept the chart's objects. " +
+          see_harvester_issue(8163),
+      {"Get Harvester's source at the tag of the new version. Apply the files in "
+       "deploy/charts/harvester/dependency_charts/*/crds of kubevirt-operator, csi-snapshotter, "
+       "whereabouts and cdi, with `kubectl apply -f`. Then ask Fleet to deploy again:",
+       again}};
 }
 
 Advice storage_network_rewrote_monitoring(const Value& bundle, const std::vector<Drift>& drifts) {
@@ -64,11 +64,11 @@ Advice storage_network_rewrote_monitoring(const Value& bundle, const std::vector
           "storage network is set. " +
               see_harvester_issue(3839),
           how_to_overlook(
-              "If that is the cause, the change does no harm. Have Fleet overlook these fields:",
+              "If that is the cause, the change does no harm. Tell Fleet to ignore these fields:",
               bundle, drifts)};
 }
 
-Fix mark_as_monitoring_crds(const Value& object) {
+Fix label_as_monitoring_crds(const Value& object) {
   // Fleet's id of this Bundle's objects, and its SHA-1.
   const io::Strings marks{
       "objectset.rio.cattle.io/id=default-mcc-rancher-monitoring-crd-cattle-fleet-local-system",
@@ -82,12 +82,12 @@ Fix mark_as_monitoring_crds(const Value& object) {
   return {run("annotate", marks.front()), run("label", marks.back())};
 }
 
-Advice monitoring_crds_are_unmarked(const std::vector<Drift>& drifts) {
+Advice monitoring_crds_lack_labels(const std::vector<Drift>& drifts) {
   Fix fix{
-      "Let the chart's Job update CRDs, and mark the objects as Fleet's:",
+      "Let the chart's Job update CRDs, and give the objects Fleet's label and annotation:",
       kubectl_command({"patch", "clusterrole", "rancher-monitoring-crd-manager", "--type", "json",
                        "-p", R"([{"op":"add","path":"/rules/0/verbs/-","value":"update"}])"})};
-  for (const auto& drift : drifts) fix = fix + mark_as_monitoring_crds(drift.object);
+  for (const auto& drift : drifts) fix = fix + label_as_monitoring_crds(drift.object);
   return {"These objects most likely exist, without the label and the annotation by which Fleet "
           "knows them. " +
               see_harvester_issue(5505),
@@ -139,7 +139,7 @@ std::optional<Advice> known_drift(const Value& bundle, const std::vector<Drift>&
   if (chart == "rancher-monitoring" && std::ranges::all_of(drifts, is_changed_monitor))
     return storage_network_rewrote_monitoring(bundle, drifts);
   if (chart == "rancher-monitoring-crd" && std::ranges::all_of(drifts, is_unseen_crd_manager))
-    return monitoring_crds_are_unmarked(drifts);
+    return monitoring_crds_lack_labels(drifts);
   return std::nullopt;
 }
 

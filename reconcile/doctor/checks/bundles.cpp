@@ -60,19 +60,19 @@ Fix fix_for_drift(const Value& bundle, const std::vector<Drift>& drifts, const C
     if (!has(Drift::Kind::missing) && !has(Drift::Kind::unmarked) && !has(Drift::Kind::changed))
       return fix;
   }
-  fix = fix + Fix{"Have Fleet deploy the chart again. That brings back what is missing, and undoes "
-                  "changes made by hand:",
+  fix = fix + Fix{"Ask Fleet to deploy the chart again. That brings back what is missing, and "
+                  "undoes changes made by hand:",
                   again};
   if (!has(Drift::Kind::changed)) return fix;
-  return fix + how_to_overlook("If the change is wanted, or a controller makes it again, have "
-                               "Fleet overlook these fields instead:",
+  return fix + how_to_overlook("If the change is wanted, or a controller makes it again, tell "
+                               "Fleet to ignore these fields instead:",
                                bundle, drifts);
 }
 
 Advice advice_for_drift(const Value& bundle, const Command& again) {
   const std::vector<Drift> drifts = drifts_in(bundle["status"]["summary"]);
   return known_drift(bundle, drifts, again)
-      .value_or(Advice{"The Bundle's objects differ from its chart.",
+      .value_or(Advice{"The Fleet Bundle's objects differ from its chart.",
                        fix_for_drift(bundle, drifts, again)});
 }
 
@@ -82,7 +82,7 @@ Advice advice_for_error(const Value& bundle, const Command& again) {
   return known_error(bundle, errors_in(bundle["status"]["summary"]), again)
       .value_or(Advice{
           "Fleet cannot apply this Bundle.",
-          {"Fix what the message names. The whole of it:", whole,
+          {"Fix what the message names. To read the whole message:", whole,
            "Fleet does not try again after some errors, such as a timeout. If this one stays:",
            again}});
 }
@@ -115,10 +115,10 @@ std::optional<Finding> check_state(const Value& bundle, const ClusterSnapshot& s
     return std::nullopt;
   return finding_about(
       bundle, "bundle-not-ready", blocks,
-      {"The Bundle does not become ready.",
+      {"The Fleet Bundle does not become ready.",
        {"Look at the objects that are not ready. If there are none, look at Fleet's agent:",
         kubectl_command({"-n", "cattle-fleet-local-system", "get", "pods"}),
-        "If the cause is gone and this stays, have Fleet deploy it again:", again}});
+        "If the cause is gone and this stays, ask Fleet to deploy it again:", again}});
 }
 
 } // namespace
@@ -133,7 +133,7 @@ Findings check_bundle(const Value& bundle, const ClusterSnapshot& snapshot) {
     findings.push_back({.id = "bundle-not-ready",
                         .severity = Severity::warning,
                         .subject = path_of(bundle),
-                        .message = "The Bundle is paused, and no upgrade is running.",
+                        .message = "The Fleet Bundle is paused, and no upgrade is running.",
                         .fix = how_to_unpause(chart)});
   }
   return findings;

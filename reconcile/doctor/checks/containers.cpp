@@ -12,7 +12,7 @@ namespace {
 using io::Value;
 
 // Which probe has made the kubelet stop the container, if one has. A program that is told to stop
-// ends with one of these statuses. With another, the probe fails because the program has.
+// ends with one of these statuses. With another status, the program failed first.
 std::optional<std::string> killing_probe(const std::string& name, const Value& last,
                                          const std::vector<Value>& warnings) {
   constexpr int by_sigkill = 137;

@@ -18,8 +18,8 @@ std::optional<Finding> diagnose_container(const io::Value& pod, const io::Value&
 std::optional<Finding> diagnose_initialization(const io::Value& pod,
                                                const ClusterSnapshot& snapshot);
 
-// Whether it has ended by itself lately, and more than once. Such a container is caught running,
-// and even ready, as often as not.
+// Whether it has ended by itself lately, and more than once. Such a container is often seen
+// running, and even ready.
 bool keeps_restarting(const io::Value& container, io::Time now);
 
 } // namespace reconcile

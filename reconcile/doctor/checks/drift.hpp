@@ -23,7 +23,7 @@ struct Drift {
 
   // Without values: they may be a Secret's.
   std::string text() const;
-  // The entry for `diff.comparePatches` with which Fleet overlooks these fields.
+  // The entry for `diff.comparePatches` that makes Fleet ignore these fields.
   io::Value compare_patch() const;
 };
 

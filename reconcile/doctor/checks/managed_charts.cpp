@@ -52,12 +52,13 @@ Finding not_ready(const Value& chart, const std::string& message, const Fix& fix
 
 Finding without_bundle(const Value& chart) {
   const Value& spec = chart["spec"];
-  return not_ready(chart,
-                   fmt::format("Rancher has made no Bundle for {}, so Fleet does not deploy it.",
-                               excerpt(spec["chart"].text() + " " + spec["version"].text())),
-                   {"Most often its repository lacks that version, or is down. Do not delete the "
-                    "ManagedChart: Fleet would uninstall the release. Look at the repository:",
-                    kubectl_command({"describe", "clusterrepo", spec["repoName"].text()})});
+  return not_ready(
+      chart,
+      fmt::format("Rancher has made no Fleet Bundle for {}, so Fleet does not deploy it.",
+                  excerpt(spec["chart"].text() + " " + spec["version"].text())),
+      {"Most often its repository lacks that version, or is down. Do not delete the "
+       "ManagedChart: Fleet would uninstall the release. Look at the repository:",
+       kubectl_command({"describe", "clusterrepo", spec["repoName"].text()})});
 }
 
 Command redeploy_agent(const Value& cluster) {
@@ -93,12 +94,11 @@ std::optional<Finding> check_managed_chart(const Value& chart,
   if (!bundle->is_ready || ready["status"].text() != "False" ||
       !snapshot.has_lasted(ready["lastUpdateTime"]))
     return std::nullopt;
-  return not_ready(
-      chart,
-      "Its Bundle is ready, but Rancher has not copied that to the ManagedChart, which is what "
-      "Harvester reads.",
-      {"Read what Rancher says of it:",
-       kubectl_command({"-n", "cattle-system", "logs", "-l", "app=rancher", "--tail=200"})});
+  return not_ready(chart,
+                   "Its Fleet Bundle is ready, but Rancher has not copied that to the "
+                   "ManagedChart, which is what Harvester reads.",
+                   {"Read its status:", kubectl_command({"-n", "cattle-system", "logs", "-l",
+                                                         "app=rancher", "--tail=200"})});
 }
 
 std::optional<Finding> check_fleet_agent(const Value& cluster, const ClusterSnapshot& snapshot) {
@@ -106,19 +106,20 @@ std::optional<Finding> check_fleet_agent(const Value& cluster, const ClusterSnap
   if (seen ? snapshot.now - *seen < longest_silence
            : !snapshot.has_lasted(cluster["metadata"]["creationTimestamp"]))
     return std::nullopt;
-  return Finding{.id = "fleet-agent-not-registered",
-                 .subject = path_of(cluster),
-                 .message = "Fleet's agent does not report, so no Bundle is deployed.",
-                 .evidence = seen ? fmt::format("it last reported {} ago",
-                                                io::format_age(snapshot.now - *seen))
-                                  : "it has not registered",
-                 .fix = {"Read its log:",
-                         kubectl_command({"-n", "cattle-fleet-local-system", "logs", "-l",
-                                          "app=fleet-agent", "--all-containers"}),
-                         "If that says that a certificate has no IP SANs, set Rancher's setting "
-                         "server-url to a name that the certificate has. " +
-                             see_harvester_issue(4519),
-                         "Otherwise have Fleet deploy the agent again:", redeploy_agent(cluster)}};
+  return Finding{
+      .id = "fleet-agent-not-registered",
+      .subject = path_of(cluster),
+      .message = "Fleet's agent does not report, so no Bundle is deployed.",
+      .evidence = seen
+                      ? fmt::format("it last reported {} ago", io::format_age(snapshot.now - *seen))
+                      : "it has not registered",
+      .fix = {"Read its log:",
+              kubectl_command({"-n", "cattle-fleet-local-system", "logs", "-l", "app=fleet-agent",
+                               "--all-containers"}),
+              "If that says that a certificate has no IP SANs, set Rancher's setting "
+              "server-url to a name that the certificate has. " +
+                  see_harvester_issue(4519),
+              "Otherwise ask Fleet to deploy the agent again:", redeploy_agent(cluster)}};
 }
 
 std::optional<Finding> check_addon(const Value& addon) {

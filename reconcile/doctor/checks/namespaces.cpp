@@ -74,8 +74,8 @@ std::optional<Finding> diagnose_namespace(const Value& ns, const ClusterSnapshot
             look_at_content(path_of(ns), complaint_of(ns, "NamespaceContentRemaining"));
   if (!finalizers.empty() || !complaint_of(ns, "NamespaceFinalizersRemaining").empty()) {
     fix = fix + "A finalizer waits for its controller to clean up. Get that controller running, "
-                "and read its log. If you remove a finalizer yourself, what it should clean up "
-                "stays behind, such as a disk or a load balancer.";
+                "and read its log. If you remove a finalizer yourself, the clean-up does not "
+                "happen, and something may stay behind, such as a disk or a load balancer.";
   }
   if (fix.empty()) {
     fix = {"Fix what its conditions name. If it has none, check kube-controller-manager:",

@@ -38,7 +38,7 @@ std::optional<Finding> diagnose_scheduling(const Value& scheduled,
   }
   return Finding{
       .id = "pod-unschedulable",
-      .message = "No node can take the pod.",
+      .message = "The pod cannot be scheduled on any node.",
       .evidence = reason_and_message(scheduled),
       .fix =
           "Free resources, or correct the taints and selectors named. Uncordon a node only if no "
@@ -50,7 +50,7 @@ Finding diagnose_by_warning(const Value& pod, const std::string& reason) {
   if (!is_past_mounting(pod) && (reason == "FailedMount" || reason == "FailedAttachVolume")) {
     return {.id = "mount-failed",
             .message = "A volume cannot be mounted.",
-            .fix = "Create or repair the volume that the event names."};
+            .fix = "Create or fix the volume that the event names."};
   }
   if (!is_past_mounting(pod) && reason == "FailedCreatePodSandBox") {
     return {.id = "sandbox-failed",
@@ -76,8 +76,8 @@ std::optional<Finding> diagnose_deletion(const Value& pod, const ClusterSnapshot
   const Value& due = pod["metadata"]["deletionTimestamp"];
   if (snapshot.grace == io::Duration::zero() || !snapshot.has_lasted(due)) return std::nullopt;
   return Finding{.id = "pod-terminating",
-                 .message = "The pod does not go away, which holds up a drain or a rollout.",
-                 .evidence = "it was due to go at " + due.text(),
+                 .message = "The pod does not go away, which blocks a drain or a rollout.",
+                 .evidence = "it should have been gone at " + due.text(),
                  .fix = {"Look at its finalizers, and at the kubelet and the mounts on its node:",
                          kubectl_on(pod, {"describe", "pod"})}};
 }
@@ -145,7 +145,7 @@ bool has_ended(const Value& pod) {
 }
 
 std::optional<Finding> diagnose_pod(const Value& pod, const ClusterSnapshot& snapshot) {
-  // What the pod's status says is as old as the node's last word.
+  // The pod's status is as old as the node's last report.
   if (const auto node = snapshot.unready_nodes.find(pod["spec"]["nodeName"].text());
       node != snapshot.unready_nodes.end()) {
     return diagnose_node(node->second, snapshot);

@@ -8,9 +8,9 @@
 
 namespace reconcile {
 
-// Ready, done, or a virtual machine that its owner has paused.
+// Ready, done, or a virtual machine that its user has paused.
 bool is_fine(const io::Value& pod, io::Time now);
-// It has had its one run. Whether that matters is its owner's business.
+// It has run once and ended. Its workload's check decides whether that matters.
 bool has_ended(const io::Value& pod);
 
 // Why a pod that is not fine is not, with its last warnings as evidence. Nothing while it may

@@ -23,8 +23,8 @@ std::optional<Finding> check_index(const Target& target,
                       ? "it lists no version"
                       : "it lists " +
                             io::join(chartcache::nearest_versions(target.version, listed, 3), ", "),
-      .fix = {"Have Rancher read its catalog again. If that does not help, `apply` does without "
-              "the index:",
+      .fix = {"Ask Rancher to read its catalog again. If that does not help, use `apply`, which "
+              "needs no index:",
               kubectl_command({"patch", "clusterrepo", "rancher-charts", "--type", "merge", "-p",
                                R"({"spec":{"forceUpdate":")" + io::format_time(now) + "\"}}"})}};
 }

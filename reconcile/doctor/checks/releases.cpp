@@ -17,7 +17,7 @@ Finding diagnose_stuck_release(const Release& release, const Controllers& contro
   Finding finding = stuck_finding_for_other(release, controllers, policy);
   if (finding.id == "helm-pending" && finding.severity != Severity::note)
     finding.severity = severity_in(release.id.ns);
-  // Unlike an upgrade, an uninstall is seldom at work for long.
+  // Unlike an upgrade, an uninstall rarely runs for long.
   if (finding.id == "helm-uninstalling") finding.severity = Severity::warning;
   return finding;
 }
@@ -26,7 +26,7 @@ Finding unknown_controller(Severity severity) {
   return {.id = "check-not-run",
           .severity = severity,
           .message = "Not checked, since it cannot be read: which controller manages this release, "
-                     "and whether it is at work."};
+                     "and whether it is changing the release now."};
 }
 
 Finding describe_kept_history(const Release& release) {
@@ -62,14 +62,14 @@ std::optional<Finding> check_hidden_prerelease(const ReleaseId& id, const Revisi
       .severity = awaited ? Severity::warning : Severity::note,
       .subject = id.text(),
       .message = fmt::format(
-          "{} is a prerelease, and SemVer takes it for its final build. {}", deployed.version,
+          "{} is a prerelease, but SemVer treats it as the same version as its final build. {}",
+          deployed.version,
           awaited ? "An upgrade to that build will hang."
-                  : "Whatever compares versions so will skip the upgrade to that build."),
-      .fix =
-          awaited
-              ? Fix{"When Harvester's upgrade waits for it, or beside that upgrade from its start:",
-                    own_command({"hook"})}
-              : Fix("Upgrade it by its exact version.")};
+                  : "A program that uses SemVer will skip the upgrade to that build."),
+      .fix = awaited ? Fix{"Run this when Harvester's upgrade waits for it, or from the start of "
+                           "that upgrade:",
+                           own_command({"hook"})}
+                     : Fix("Upgrade it by its exact version.")};
 }
 
 } // namespace reconcile

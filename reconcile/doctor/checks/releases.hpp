@@ -20,7 +20,7 @@ Finding describe_kept_history(const Release& release);
 
 std::optional<Finding> check_left_hooks(const Release& release, LiveObjects& objects);
 
-// If the deployed version is a prerelease that SemVer takes for the final one.
+// If the deployed version is a prerelease that SemVer treats as the final one.
 std::optional<Finding> check_hidden_prerelease(const ReleaseId& id, const Revision& deployed);
 
 } // namespace reconcile

@@ -22,15 +22,14 @@ std::optional<Finding> check_nfs_server(const std::string& server, const std::st
                                         const std::string& how) {
   const auto host = corrected_nfs_server(server);
   if (!host) return std::nullopt;
-  return Finding{
-      .id = "nfs-malformed-server",
-      .subject = subject,
-      .message = fmt::format("The NFS server is \"{}\", where only a host belongs. The kubelet "
-                             "adds a colon and the path to it.",
-                             excerpt(server)),
-      .fix = {fmt::format(
-                  "Set the server to {}. {} Check that the path is exported:", excerpt(*host), how),
-              Command{{"showmount", "-e", "--", excerpt(*host)}}}};
+  return Finding{.id = "nfs-malformed-server",
+                 .subject = subject,
+                 .message = fmt::format("The NFS server is \"{}\", but it must be only a host. The "
+                                        "kubelet adds a colon and the path to it.",
+                                        excerpt(server)),
+                 .fix = {fmt::format("Set the server to {}. {} Check that the path is exported:",
+                                     excerpt(*host), how),
+                         Command{{"showmount", "-e", "--", excerpt(*host)}}}};
 }
 
 std::optional<Finding> diagnose_volume(const Value& volume) {
@@ -111,7 +110,7 @@ std::optional<Finding> follow_claim(const std::string& path, const ClusterSnapsh
     return Finding{.id = "pvc-unbound",
                    .subject = path,
                    .message = "A pod needs this claim, and it does not exist.",
-                   .fix = "Create the claim, or correct its name in the pod's owner."};
+                   .fix = "Create the claim, or correct its name in the pod's workload."};
   }
   const auto volume = snapshot.nfs_volumes.find(claim->second["spec"]["volumeName"].text());
   auto finding =

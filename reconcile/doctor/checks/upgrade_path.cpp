@@ -24,13 +24,13 @@ std::optional<Semver> parse_strictly(const std::string& text) {
 bool is_newer(const Semver& a, const Semver& b) {
   if (a.numbers != b.numbers) return std::is_gt(compare_identifiers(a.numbers, b.numbers));
   if (a.prerelease.empty()) return !b.prerelease.empty();
-  // Harvester holds a prerelease against a final version with "-z" added.
+  // Harvester compares a prerelease with a final version with "-z" added.
   return std::is_gt(
       compare_identifiers(a.prerelease, b.prerelease.empty() ? io::Strings{"z"} : b.prerelease));
 }
 
-Finding broken(const std::string& message, const std::string& harvesters_words,
-               const std::string& fix) {
+Finding broken_rule(const std::string& message, const std::string& harvesters_words,
+                    const std::string& fix) {
   return {.id = "upgrade-path",
           .message = message,
           .evidence = "Harvester's words: " + harvesters_words,
@@ -40,26 +40,26 @@ Finding broken(const std::string& message, const std::string& harvesters_words,
 Findings broken_rules(const Semver& source, const Semver& target, const std::string& minimum_text) {
   Findings findings;
   if (is_newer(source, target)) {
-    findings.push_back(broken("Harvester takes this for a downgrade. It orders prereleases as "
-                              "text, so rc10 is older than rc9.",
-                              "downgrading is prohibited", "Choose a later version."));
+    findings.push_back(broken_rule("Harvester treats this as a downgrade. It orders prereleases as "
+                                   "text, so rc10 is older than rc9.",
+                                   "downgrading is prohibited", "Choose a later version."));
   }
   const auto minimum = parse_strictly(minimum_text);
   if (!minimum && !minimum_text.empty()) {
-    findings.push_back(
-        broken(fmt::format("The release's minimum, {}, is no strict version.", minimum_text),
-               "incomparable: dev version", "Use a released ISO."));
+    findings.push_back(broken_rule(
+        fmt::format("The release's minimum, {}, is not a strict SemVer version.", minimum_text),
+        "incomparable: dev version", "Use a released ISO."));
   } else if (minimum && source != *minimum && !is_newer(source, *minimum)) {
     findings.push_back(
-        broken(fmt::format("This release can be reached only from {} or later.", minimum_text),
-               "current version does not meet minimum upgrade requirement",
-               fmt::format("Upgrade to {} first.", minimum_text)));
+        broken_rule(fmt::format("This release can be reached only from {} or later.", minimum_text),
+                    "current version does not meet minimum upgrade requirement",
+                    fmt::format("Upgrade to {} first.", minimum_text)));
   }
   if (!source.prerelease.empty() && source.numbers != target.numbers) {
     findings.push_back(
-        broken("A prerelease can be upgraded only within its own version.",
-               "cross-version upgrades from/to any prerelease version are prohibited",
-               fmt::format("Upgrade to v{} first.", io::join(source.numbers, "."))));
+        broken_rule("A prerelease can be upgraded only within its own version.",
+                    "cross-version upgrades from/to any prerelease version are prohibited",
+                    fmt::format("Upgrade to v{} first.", io::join(source.numbers, "."))));
   }
   return findings;
 }
@@ -69,18 +69,18 @@ Findings judge(const std::string& from, const HarvesterRelease& to) {
   const auto target = parse_strictly(to.version);
   if (!target || source == target) return {};
   if (!source) {
-    return {broken("A development build cannot be upgraded to a released one.",
-                   "upgrading from dev versions to non-dev versions is prohibited",
-                   "Choose another development build, or reinstall.")};
+    return {broken_rule("A development build cannot be upgraded to a released one.",
+                        "upgrading from dev versions to non-dev versions is prohibited",
+                        "Choose another development build, or reinstall.")};
   }
   Findings findings = broken_rules(*source, *target, excerpt(to.minimum_source));
   if (!findings.empty() || source->prerelease.empty()) return findings;
   return {{.id = "upgrade-path",
            .severity = Severity::warning,
-           .message = "Harvester allows this upgrade from a prerelease, but it is the kind that "
-                      "hangs when Rancher "
-                      "takes a chart's release candidate for its final build.",
-           .fix = {"Run this beside the upgrade:", own_command({"hook"})}}};
+           .message =
+               "Harvester allows this upgrade from a prerelease, but it may hang. Rancher can "
+               "think that a chart's release candidate and its final build are the same version.",
+           .fix = {"Run this while the upgrade runs:", own_command({"hook"})}}};
 }
 
 } // namespace

@@ -6,8 +6,8 @@
 
 namespace reconcile {
 
-// Every rule of Harvester's that the hop from the version `from` breaks, in Harvester's order. An
-// unchanged version breaks none.
+// Every rule of Harvester's that the upgrade from the version `from` breaks, in Harvester's order.
+// An unchanged version breaks none.
 Findings check_upgrade_path(const std::string& from, const HarvesterRelease& to);
 
 // `failures` are what the Upgrade of that name reports.

@@ -184,8 +184,8 @@ std::optional<Finding> check_eviction(const Value& pod, const std::vector<Value>
       .evidence =
           fmt::format("healthy pods: {} needed, {} present", status["desiredHealthy"].integer(),
                       status["currentHealthy"].integer()),
-      .fix = {"Do not simply delete the budget: it may guard a virtual machine, or the last copy "
-              "of a volume. See whose it is:",
+      .fix = {"Do not simply delete the budget: it may protect a virtual machine, or the last copy "
+              "of a volume. See what it protects:",
               kubectl_on(*budget, {"describe", "poddisruptionbudget"}), harvesters_help}};
 }
 

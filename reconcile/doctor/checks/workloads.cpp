@@ -40,7 +40,7 @@ Finding unfinished_hook(const Value& job, bool has_failed) {
                                  excerpt(metadata["annotations"]["helm.sh/hook"].text()),
                                  has_failed ? "failed" : "not finished"),
           .evidence = reason_and_message(condition_of(job, "Failed")),
-          .fix = {"See what holds it back. Once that is fixed, delete it and upgrade again:",
+          .fix = {"See what blocks it. When that is fixed, delete it and upgrade again:",
                   kubectl_command({"-n", metadata["namespace"].text(), "logs",
                                    "job/" + metadata["name"].text(), "--all-containers"}),
                   kubectl_on(job, {"describe", "job"})}};

@@ -54,7 +54,7 @@ bool is_added_by_macos(const std::string& path) {
   return RE2::PartialMatch(path, added);
 }
 
-// Not what a bundle has of each node.
+// Not what a support bundle has of each node.
 bool may_hold_objects(const std::string& path) {
   static const RE2 wanted(R"((?i).*\.(?:(?:ya?ml|json|tar)(?:\.gz)?|zip|tgz))");
   static const RE2 foreign(R"((?:^|/)(?:nodes/|prometheus-alerts\.json$))");
@@ -183,7 +183,7 @@ class Loader {
                              &resource.plural, &reason))
         return;
       if (const DumpKind* kind = dump().kind_of(resource))
-        dump().add_failure(*kind, resource.ns, "its collector was told: " + excerpt(reason));
+        dump().add_failure(*kind, resource.ns, "its collector got the error: " + excerpt(reason));
     });
   }
 
@@ -215,7 +215,7 @@ class Loader {
 
   const DumpInterest& interest_;
   LoadedDump loaded_;
-  // Of the file that is being read, if it is one of a bundle's lists.
+  // Of the file that is being read, if it is one of a support bundle's lists.
   const DumpKind* kind_ = nullptr;
   std::string ns_;
   std::set<std::string> roots_;

@@ -23,7 +23,7 @@ TEST(Rollout, SaysWhatIsStillAwaited) {
     {"kind: Deployment, spec: {replicas: 0}", ""},
     {"kind: Deployment, metadata: {generation: 2}, status: {observedGeneration: 1}", "its controller has not seen the change"},
     {"kind: Deployment, spec: {replicas: 3}, status: {updatedReplicas: 1}", "1 of 3 pods updated"},
-    {"kind: Deployment, status: {replicas: 2, updatedReplicas: 1, availableReplicas: 1}", "old pods still serve in place of the new"},
+    {"kind: Deployment, status: {replicas: 2, updatedReplicas: 1, availableReplicas: 1}", "the new pods are not ready"},
     {"kind: Deployment, status: {replicas: 1, updatedReplicas: 1}", "0 of 1 pods ready"},
     {"kind: StatefulSet, spec: {updateStrategy: {type: OnDelete}}, status: {readyReplicas: 1}", ""},
     {"kind: StatefulSet, status: {readyReplicas: 1}", "0 of 1 pods updated"},

@@ -111,7 +111,7 @@ TEST(ManagedCharts, WhatTheBundleDoesNotShow) {
     {"", ready, ""},
     {undefined, std::nullopt, "no chart version"},
     {"metadata: {creationTimestamp: '2030-01-01T11:59:00Z'}", std::nullopt, ""},
-    {"spec: {version: '2'}, " + undefined, ready, "has made no Bundle"},
+    {"spec: {version: '2'}, " + undefined, ready, "has made no Fleet Bundle"},
     {"spec: {version: '1'}, " + undefined, ready, ""},
     {"spec: {paused: true}", ready, R"({"spec":{"paused":false}})"},
     {"spec: {paused: true}", MadeBundle{.is_paused = true}, ""},
