@@ -26,7 +26,8 @@ void add_findings(const Context& context, Result& result, const Findings& findin
   for (const auto& finding : findings) {
     (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
   }
-  result.text = blocks({result.text, findings_text(others, context.command_writer())});
+  result.text = blocks({result.text, findings_text_gravest_last(others, context.command_writer(),
+                                                                context.options().verbose)});
   result.diagnostics = findings_text(blockers, context.command_writer());
   if (const Finding* blocker = deciding_blocker(blockers)) {
     result.error =
@@ -38,7 +39,8 @@ void add_findings(const Context& context, Result& result, const Findings& findin
 std::optional<Error> ask_for_consent(const Context& context, const Heading& heading,
                                      const Plan& plan) {
   if (!Console::can_ask()) {
-    return Error(Fault::usage, "there is no terminal to ask on, so nothing was changed",
+    return Error(Fault::usage,
+                 "there is no terminal to ask for confirmation, so nothing was changed",
                  "Read the plan, then add --yes.");
   }
   const auto count = std::ranges::count_if(
@@ -56,14 +58,13 @@ Error with_next_steps(const Error& error, const Context& context, const RunResul
   Command dry_run = command;
   dry_run.words.emplace_back("--dry-run");
   const std::string unchanged = outcome.changed ? "" : "Nothing was changed. ";
-  Fix ways =
-      outcome.retry_can_succeed
-          ? Fix{error.remedy(),
-                unchanged + (outcome.changed ? "To go on from here:" : "To try again:"), command}
-          : Fix{error.remedy(),
-                unchanged +
-                    "Another try would fail in the same way. Fix the cause, and check with:",
-                dry_run};
+  Fix ways = outcome.retry_can_succeed
+                 ? Fix{error.remedy(),
+                       unchanged + (outcome.changed ? "To continue:" : "To try again:"), command}
+                 : Fix{error.remedy(),
+                       unchanged +
+                           "Another try would fail in the same way. Fix the cause, and check with:",
+                       dry_run};
   if (std::ranges::count(outcome.findings, FindingId("pvc-unbound"), &Finding::id) > 0)
     ways = ways + "If the claim is bound only later, when a pod uses it, add --no-wait.";
   if (outcome.can_be_undone) ways = ways + Fix{"To go back instead:", next_command({"undo"})};
@@ -89,11 +90,11 @@ Result run_steps(Context& context, const Heading& heading, Prepared& prepared,
 
 std::string reason_of(const Result& busy) {
   for (const auto& finding : busy.json["findings"].items()) {
-    // The message of a pending revision has its age, and would be news each time.
+    // The message of a pending revision has its age, and would look new each time.
     if (finding["severity"].text() == "blocker" && finding["id"].text() != "helm-pending")
       return finding["message"].text();
   }
-  return "another writer came first";
+  return "another program changed the release first";
 }
 
 } // namespace
@@ -116,7 +117,8 @@ void add_change_record(io::Value& json, const RunResult& outcome) {
 }
 
 Result describe_plan(const Context& context, const Heading& heading, const Plan& plan) {
-  Result result{.text = blocks({heading_text(heading.cluster, heading.targets),
+  const std::string targets = heading.targets == origin_of_a_repair ? "" : heading.targets;
+  Result result{.text = blocks({heading_text(heading.cluster, targets),
                                 states_text(plan.summaries()), steps_text(plan), diff_text(plan)}),
                 .json = plan_json(context, heading, plan),
                 .work_to_do = plan.changes_something()};
@@ -130,7 +132,12 @@ Result describe_plan(const Context& context, const Heading& heading, const Plan&
 Result show_plan(Context& context, const Heading& heading, const Plan& plan,
                  const Command& command) {
   Result result = describe_plan(context, heading, plan);
-  if (!result.error && result.work_to_do && context.format() != Format::markdown) {
+  if (context.format() == Format::markdown) return result;
+  if (result.error) {
+    // Otherwise a plan that is saved to a file would look ready to run.
+    result.text = blocks({result.text, blocked_text(blockers_in(plan.findings)) +
+                                           " The details are on standard error.\n"});
+  } else if (result.work_to_do) {
     result.text =
         blocks({result.text, fmt::format("Next: {}\n", context.command_writer()(command))});
   }

@@ -28,15 +28,15 @@ class Mask {
   // holds, since a chart can generate values that we never see. A very long message is cut.
   std::string operator()(std::string_view message) const;
 
-  // For a text whose objects are worth reading: a field of a manifest, a container's last words.
+  // For a text whose objects are worth reading: a field of a manifest, a container's last message.
   std::string hide_values(std::string_view text) const;
 
  private:
   void hide(const std::string& value);
 
   std::set<std::string, std::less<>> shown_; // The user needs these, and any viewer can see them.
-  std::set<std::string> spellings_;
-  std::set<std::string> folded_; // Of the values that are long enough to be hidden anywhere.
+  std::set<std::string, std::less<>> spellings_;
+  std::set<std::string, std::less<>> folded_; // Of values that are long enough to hide anywhere.
 };
 
 } // namespace reconcile
