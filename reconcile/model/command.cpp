@@ -1,5 +1,6 @@
 #include "reconcile/model/command.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace reconcile {
@@ -20,6 +21,11 @@ Command next_command(io::Strings arguments) {
 }
 
 Fix::Fix(std::initializer_list<Line> lines) : lines_(lines) { std::erase(lines_, Line("")); }
+
+bool Fix::has_command() const {
+  return std::ranges::any_of(
+      lines_, [](const Line& line) { return std::holds_alternative<Command>(line); });
+}
 
 std::string Fix::text(const CommandWriter& write) const {
   io::Strings texts;

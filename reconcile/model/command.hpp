@@ -43,6 +43,7 @@ class Fix {
   Fix(std::initializer_list<Line> lines);
 
   bool empty() const { return lines_.empty(); }
+  bool has_command() const;
   // Passes all its advice, and each word of its commands, through `change`.
   void rewrite(const std::function<std::string(std::string_view)>& change);
   // The first of its commands that runs this program; null if there is none.

@@ -121,7 +121,7 @@ Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
   constexpr auto ids = std::to_array<FindingId>(
       {"render-failed", "write-rejected", "duplicate-list-key", "field-immutable", "data-deletion",
        "record-too-large", "stale-image", "number-altered"});
-  if (!facts.chart || finding.fix.empty()) return {};
+  if (!facts.chart || finding.fix.empty() || finding.fix.has_command()) return {};
   const auto upgrade_with = [&](const char* flag) {
     return own_command({"upgrade", facts.id().name, facts.chart->path, "--namespace", facts.id().ns,
                         flag, "--dry-run"});

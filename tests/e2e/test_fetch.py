@@ -48,8 +48,8 @@ def test_one_archive_as_the_source(user):
     assert "nearest are 2.0.0" in user.run("fetch", "--target", "apps/app=1.0.0", "--repo", file, code=3).words
     # Unlike a bundle, it names no targets, so the cluster is asked for them.
     with Server() as cluster:
-        assert "on this cluster" in user.run("fetch", "--repo", file, code=1,
-                                             env={"HELM_KUBEAPISERVER": cluster.url}).words
+        assert "no targets" in user.run("fetch", "--repo", file, code=1, env={"HELM_KUBEAPISERVER": cluster.url}).words
+        assert cluster.requests
     file.write_bytes(app(2).archive[:-9])
     assert "not a valid chart archive" in user.run("fetch", *APP_2, "--repo", file, code=3).words
 

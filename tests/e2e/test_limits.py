@@ -52,7 +52,7 @@ def zeros_packed(mebibytes):
 def test_a_repository_that_misbehaves(user, repository, path, behave, complaint):
     repository.publish(app(2))
     repository.intercept = lambda request: request.path.startswith(path) and behave(request)
-    assert complaint in capped(user, "fetch", *APP_2, "--request-timeout", "1s")
+    assert complaint in capped(user, "fetch", *APP_2, *["--request-timeout", "1s"] * complaint.endswith("1s"))
     assert [path for path in user.cache.glob("*/*") if path.parent.name != "indexes"] == []
 
 

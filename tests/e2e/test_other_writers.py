@@ -1,12 +1,11 @@
 """Rancher, another Helm, and another copy of the tool."""
 
-import time
 from datetime import timedelta
 
 import pytest
 
 from harness.basics import wait_until
-from harness.charts import FLEET, app, deployment, hook_job, pack
+from harness.charts import FLEET, app, deployment, hook_job
 from harness.harvester import OPERATION_POD, name_operation, report_operation, start_operation
 from harness.user import finish
 from ways import APP_2, APP_3, INCIDENT, NOW, Asking, each_way, run_script

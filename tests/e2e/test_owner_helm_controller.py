@@ -1,11 +1,13 @@
 """Releases that the helm-controller of RKE2 and k3s manages."""
 
+import re
+
 import pytest
 
 from harness.basics import wait_until
 from harness.helm_controller import JOB, NEW, OLD, HelmController, has_condition, shipped
+from harness.processes import cut_power
 from harness.proxy import calls
-from histories.trap import cut_power
 from ways import APP_2, NOW, commands_in, paste, paste_repair, refused
 
 HELD = "helm-reconcile/held-at"
@@ -50,7 +52,7 @@ def test_a_crashing_job_is_held_during_the_rollback_and_then_upgrades(both, prox
     pods_at_writes = []
 
     def look(call):
-        if call.is_write and "/namespaces/apps/" in call.path and "/events" not in call.path:
+        if call.is_write and "/namespaces/apps/" in call.path and not re.search("/events|/leases", call.path):
             pods_at_writes.append(controller.live_pod())
 
     proxy.fail(look)  # It chooses none.

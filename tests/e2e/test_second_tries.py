@@ -1,8 +1,5 @@
 """After any number of unfinished attempts, the objects are the goal's and no claim is lost."""
 
-import os
-import signal
-
 from attempts import (APPS, CLAIMS, FINISH, HELD, MIGRATE, WIDGET, assert_records_are_true, assert_runs,
                       container_of_web, die_in_hook, install_with_helm3, leave_pending, repair, time_out, use_helm, web)
 from harness.basics import wait_until

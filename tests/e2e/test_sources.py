@@ -11,7 +11,7 @@ import urllib.request
 
 import pytest
 
-from harness.basics import free_port, tool, wait_until
+from harness.basics import tool
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, deployment, fleet
 from harness.harvester import fake_exec, run_rancher
 from harness.registry import registry

@@ -13,7 +13,7 @@ from harness.processes import cut_power
 from harness.stage import CRDS, leases_in
 from harness.tenant import install_plugin
 from harness.user import finish
-from ways import APP_2, NOW, commands_in
+from ways import APP_2, NOW
 
 PERSISTENT = "{{ if .Values.persistence.enabled }}\n" + yaml.dump(claim("data")) + "{{ end }}"
 WITH_CLAIM = pack("app", "1.0.0", [deployment("app"), PERSISTENT], {"persistence": {"enabled": True}})
@@ -205,7 +205,7 @@ def test_other_commands_print_the_upgrade_that_helps(stage, installed):
         stage.install(app(1))
     stage.repository.publish(app(2, '{{ $_ := required "set a password" .Values.password }}'))
     [blocker] = [each for each in stage.ask("plan", *APP_2, code=3).json["findings"] if each["severity"] == "blocker"]
-    [line] = commands_in(blocker)
+    [line] = [each for each in blocker["fix"].splitlines() if each.startswith(" ")]
     assert line.split()[:2] == [str(PROGRAM), "upgrade"]
     stage.user.call("sh", "-c", line.replace(" --dry-run", "") + " --set password=secret")
     assert stage.deployed() == ("2.0.0", {"password": "secret"})

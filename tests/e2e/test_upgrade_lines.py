@@ -11,7 +11,8 @@ from harness.stage import decode
 
 PLAIN, OURS = "harvester-system", "apps"
 VALUES = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: values}\ndata:\n" \
-         "  all: {{ .Values | toJson | quote }}\n  revision: '{{ .Release.Revision }}'\n  install: '{{ .Release.IsInstall }}'\n"
+         "  all: {{ .Values | toJson | quote }}\n  revision: '{{ .Release.Revision }}'\n" \
+         "  install: '{{ .Release.IsInstall }}'\n"
 MARKS = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: marked}\ndata: {by: nobody}\n"
 FAILING = "--set image.tag=held --timeout 1s"
 
@@ -78,8 +79,8 @@ ONLY_HELM_4 = ["app app-2.0.0.tgz --server-side=false", "app app-1.0.0.tgz --ser
 
 
 def chart(number):
-    return app(number, VALUES, MARKS, annotated(config_map("hook", ran="in {{ .Release.Revision }}"),
-                                               hook="pre-install,pre-upgrade"))
+    hook = annotated(config_map("hook", ran="in {{ .Release.Revision }}"), hook="pre-install,pre-upgrade")
+    return app(number, VALUES, MARKS, hook)
 
 
 def install_post_renderer(stage):
@@ -147,7 +148,7 @@ def test_helms_command_lines_keep_their_meaning(both):
 
 def test_a_new_namespace_is_as_helm_makes_it(both):
     made = {}
-    for program, namespace in ((tool(both.helm_name), f"new-plain-{both.helm_name}"), (PROGRAM, f"new-{both.helm_name}")):
+    for program, namespace in ((tool(both.helm_name), f"plain-{both.helm_name}"), (PROGRAM, f"new-{both.helm_name}")):
         both.user.call(program, "upgrade", "--install", "app", both.file_of(app(1, config_map("more"))),
                        "--create-namespace", "-n", namespace)
         labels = both.api.get(f"/api/v1/namespaces/{namespace}")["metadata"]["labels"]

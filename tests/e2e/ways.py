@@ -48,7 +48,8 @@ def refused(stage, *arguments, command="apply"):
 
 
 def commands_in(finding):
-    return [line for line in finding["fix"].splitlines() if line.startswith(" ")]
+    """Without the `upgrade` that needs the user's own values."""
+    return [line for line in finding["fix"].splitlines() if line.startswith(" ") and " upgrade app " not in line]
 
 
 def paste(stage, finding):

@@ -215,7 +215,8 @@ class Trial:
         flags = [["--yes"], ["-o", "json"], ["--stale-after", "0s"], ["--timeout", "20s"]]
         flags += [["--settle", "0s"]] * (words[0] != "unlock")
         queues = words[0] in ("upgrade", "unlock")
-        flags += [["--queue-timeout", "5s"]] * queues + [["--no-wait"]] * (not queues and "wait" not in self.walk.ingredients)
+        flags += [["--queue-timeout", "5s"]] * queues
+        flags += [["--no-wait"]] * (not queues and "wait" not in self.walk.ingredients)
         flags += [["--repo", str(self.charts)]] * (words[0] == "apply")
         # A printed command has some of them already.
         return [PROGRAM, *words, *(word for flag in flags if flag[0] not in words for word in flag)]
