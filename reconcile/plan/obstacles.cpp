@@ -65,7 +65,7 @@ std::optional<Finding> hidden_prerelease(const Target& target, const Release& re
   const bool certain = is_skipped == true || chart->is_minimum;
   return Finding{.id = "rancher-skip-prerelease",
                  .message = fmt::format(
-                     "Rancher{} will not fix this: it thinks that {} and {} are the same version.",
+                     "Rancher{} will not fix this. It thinks that {} and {} are the same version.",
                      certain ? "" : " up to 2.10.4, and 2.11.0,", version->upstream_text(),
                      target.version.upstream_text()),
                  .apply_cures_it = true};

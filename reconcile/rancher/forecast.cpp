@@ -123,7 +123,7 @@ Findings RancherView::forecast_findings(const Target& target, const Release& rel
   const auto deployed = version_if_deployed(release.newest());
   if (found != Forecast::never || !deployed || compare(*deployed, target.version) != Order::newer)
     return {};
-  return note("rancher-will-not-upgrade", "Rancher will not fix this: it accepts a newer version.");
+  return note("rancher-will-not-upgrade", "Rancher will not fix this. It accepts a newer version.");
 }
 
 Findings RancherView::compare_with_pin(const Target& target, const Release& release,

@@ -21,7 +21,7 @@ def test_from_the_running_upgrade(both, upgrade_server):
     start_upgrade(both, upgrade_server, release_file())
     status = both.run("status", env={"HTTP_PROXY": "http://127.0.0.1:1"})
     assert "Targets: Harvester v1.5.0's release file, upgrade hvst-1" in status.out
-    assert "Rancher will not fix this: it thinks that 0.7.0-rc.9 and 0.7.0 are the same version." in status.words
+    assert "Rancher will not fix this. It thinks that 0.7.0-rc.9 and 0.7.0 are the same version." in status.words
     both.run("apply", "--yes")
     assert_at_targets(both)
 

@@ -1,3 +1,7 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "reconcile/cli/plan_flow.hpp"
 #include "reconcile/report/layout.hpp"
 #include "reconcile/report/text.hpp"
@@ -56,10 +60,10 @@ Findings findings_to_show(const Survey& survey, bool in_full) {
 }
 
 // Only our own commands are offered: they show a plan and ask before they change anything.
-const Command* command_for(const std::string& subject, const Findings& findings) {
+const Finding* finding_with_command(const std::string& subject, const Findings& findings) {
   for (const auto& finding : findings) {
     if (finding.subject != subject || finding.severity == Severity::note) continue;
-    if (const Command* command = finding.fix.first_own_command()) return command;
+    if (finding.fix.first_own_command() != nullptr) return &finding;
   }
   return nullptr;
 }
@@ -75,15 +79,18 @@ std::string what_to_do(const Survey& survey, const CommandWriter& write) {
   std::erase_if(left, [](const Finding& each) { return each.apply_cures_it; });
   std::ranges::stable_sort(left, {}, &Finding::severity);
   const Findings blockers = blockers_in(left);
-  if (blockers.empty()) return say("Blocked by rancher-not-ready. Find out why.", own_command({"doctor"}));
+  if (blockers.empty())
+    return say("Blocked by rancher-not-ready. Find out why.", own_command({"doctor"}));
   const std::string blocked = blocked_text(blockers);
   const Finding& worst = *deciding_blocker(blockers);
   // Its Fix may offer --stale-after 0s, which is safe only if the user knows more than we do.
   if (worst.fault == io::Fault::busy)
     return say(blocked + " Helm may still be running. Wait, then check again.",
                next_command({"status"}));
-  if (const Command* command = command_for(worst.subject, left))
-    return say(blocked + " Read the Fix above first.", *command);
+  if (const Finding* advice = finding_with_command(worst.subject, left)) {
+    return say(fmt::format("{} First read [{}] above.", blocked, advice->id.name()),
+               *advice->fix.first_own_command());
+  }
   return say(blocked + " Follow the Fix above, then check again.", next_command({"status"}));
 }
 

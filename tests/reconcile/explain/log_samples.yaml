@@ -393,7 +393,7 @@ ownership-conflict:
         ClusterRole "system:view" in namespace "" exists and cannot be imported into the current release: invalid
         ownership metadata; key "meta.helm.sh/release-name" must equal "new": current value is "old"
       says: [ClusterRole system:view, release old, release-name=new]
-      omits: [label]
+      omits: [label ClusterRole]
     - log: 'annotation validation error: key "meta.helm.sh/release-namespace" must equal "new": current value is "old"'
       says: [namespace old]
       omits: [annotate]
@@ -751,7 +751,7 @@ rancher-skip-prerelease:
     - log: |
         wait helm release cattle-fleet-system fleet fleet-106.0.0+up0.12.0 0.12.0 deployed
         [DEBUG] Skipping installing/upgrading desired version 106.0.0+up0.12.0 for release fleet, since current version 106.0.0+up0.12.0-rc.3 is greater or equal to minimal required version 106.0.0+up0.12.0
-      says: [takes 106.0.0+up0.12.0-rc.3 for 106.0.0+up0.12.0]
+      says: [thinks that 106.0.0+up0.12.0-rc.3 and 106.0.0+up0.12.0 are the same]
     - log: 'Skipping installing/upgrading desired version 1.0.0+up2.0.0 for release a, current version 1.0.0+up2.0.0-rc1 is greater or equal'
   quiet:
     - 'Skipping installing/upgrading desired version 1.0.0+up2.0.0 for release a, since current version 1.0.1+up2.0.1-rc1 is greater or equal'
