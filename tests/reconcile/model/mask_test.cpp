@@ -90,10 +90,17 @@ TEST(Mask, DiffsThousandsOfObjectsAndValuesQuickly) {
     objects[{.kind = "ConfigMap", .name = "map-" + number}] =
         io::Value::map({{"kind", "ConfigMap"}, {"data", data}});
   }
-  const std::clock_t start = std::clock();
-  const std::string diff = diff_objects({"apps", "app"}, {}, objects, mask);
+  std::string diff;
   // Processor time, which a busy machine does not stretch.
-  EXPECT_LT((std::clock() - start) / CLOCKS_PER_SEC, 15);
+  const auto time_with = [&](const Mask& each) {
+    const std::clock_t start = std::clock();
+    diff = diff_objects({"apps", "app"}, {}, objects, each);
+    return std::clock() - start;
+  };
+  const std::clock_t with_one_value = time_with(mask_of("the-same-long-start-0-end"));
+  const std::clock_t with_all_values = time_with(mask);
+  EXPECT_LT(with_all_values, 8 * with_one_value);
+  RecordProperty("percent", static_cast<int>(100 * with_all_values / with_one_value));
   EXPECT_FALSE(io::contains(diff, "long-start"));
   EXPECT_EQ(std::ranges::count(diff, '*'), 3 * count);
 }
