@@ -240,7 +240,7 @@ Findings check_for_helm(const std::string& named, const io::Environment& environ
     if (error.fault() == Fault::interrupted) throw;
     return {{.id = "helm-missing",
              .severity = Severity::warning,
-             .message = "`apply` and `repair` need Helm, and this machine has none that will do.",
+             .message = "`apply` and `repair` need Helm, and this machine has no usable one.",
              .evidence = error.what(),
              .fix = get_helm}};
   }

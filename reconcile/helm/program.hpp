@@ -20,7 +20,7 @@ struct ChosenHelm {
 std::optional<io::Path> packaged_helm();
 
 // `named` is --helm; if that is empty, HELM_BIN. With neither, it is `helm` on the PATH if that is
-// new enough, and else the packaged one. Throws if there is no Helm that will do.
+// new enough, and else the packaged one. Throws if there is no such Helm.
 ChosenHelm choose_helm(const std::string& named, const io::Environment& environment);
 
 // The same, and the output of its `helm upgrade --help`.

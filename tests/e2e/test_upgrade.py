@@ -2,6 +2,7 @@
 
 import re
 import signal
+import tarfile
 
 import pytest
 import yaml
@@ -158,6 +159,17 @@ def test_an_immutable_field_is_refused_without_showing_the_line(stage):
     run = refusal(stage, *line, "--verbose")
     assert "add --recreate deployment/app" in run.words and "hunter2" not in run.words
     assert "This is a downgrade" in stage.run(*line, "--recreate", "deployment/app").words
+
+
+def test_the_examples_in_the_help(stage):
+    with tarfile.open(stage.file_of(app(1))) as archive:
+        archive.extractall(stage.user.home)
+    (stage.user.home / "app").rename(stage.user.home / "chart")
+    stage.user.write("prod.yaml", "a: b")
+    examples = re.findall(r"(?m)^ +helm-reconcile (upgrade .*chart .*)", stage.run("upgrade", "--help").out)
+    assert len(examples) == 2
+    for example in examples:
+        stage.run(*example.replace("shop", "apps").split(), env={"HELM_NAMESPACE": "apps"})
 
 
 def test_a_remote_chart_is_fetched_once(stage):

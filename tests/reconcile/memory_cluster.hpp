@@ -58,6 +58,7 @@ class MemoryCluster final : public Api {
     if (address.ends_with("accessreviews"))
       return {201, io::Value::map({{"status", io::Value::map({{"allowed", true}})}})};
 
+    if (method == "POST" && !body["metadata"].has("name")) return {201, body}; // Such as an Event.
     const std::string path =
         method == "POST" ? address + "/" + body["metadata"]["name"].text() : address;
     const auto found = store_->objects.find(path);

@@ -66,10 +66,10 @@ TEST(RehearsalProxy, HelmGoesOnAfterARefusalAndDeletesNothing) {
   RehearsalProxy proxy(api, {"ns", "app"}, shown);
 
   for (const auto& request : std::vector<RehearsalProxy::Request>{
+           {.method = "POST", .path = maps.path(), .body = map_named("sh.helm.release.v1.app.v2")},
            {.method = "GET", .path = maps.path("bad")},
            {.method = "PATCH", .path = maps.path("bad"), .body = "{}"},
            {.method = "POST", .path = maps.path(), .body = map_named("new")},
-           {.method = "POST", .path = maps.path(), .body = map_named("sh.helm.release.v1.app.v2")},
            {.method = "DELETE", .path = maps.path("dropped")}})
     EXPECT_EQ(proxy.answer(request).status, 200) << request.method;
 
