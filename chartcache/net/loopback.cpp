@@ -26,6 +26,7 @@ Descriptor listen_on_loopback() {
   Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   require_for_listening(
+      listener.number() >= 0 &&
       bind(listener.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
       listen(listener.number(), SOMAXCONN) == 0);
   // Or the end of each large answer would wait for an acknowledgement.

@@ -21,6 +21,15 @@ void add(std::vector<Permission>& needed, const io::Strings& verbs, const Resour
   }
 }
 
+void add_for_wait(std::vector<Permission>& needed, const ObjectKey& key, const Resource& resource,
+                  HelmVersion helm) {
+  // Helm 4 watches every object.
+  if (key.is_workload() || key.kind == "Job" || helm.major >= 4)
+    add(needed, {"list", "watch"}, resource);
+  if (key.is_workload() && helm.major >= 4) add(needed, {"list"}, {"v1", "pods", resource.ns});
+  if (key.kind == "Deployment") add(needed, {"list"}, {"apps/v1", "replicasets", resource.ns});
+}
+
 std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   const HelmVersion helm = facts.helm;
   const std::string& ns = facts.id().ns;
@@ -34,13 +43,8 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   };
   const auto need_to_wait_for = [&](const Objects& objects) {
     for (const auto& [key, object] : objects) {
-      const auto resource = cluster.objects.resource_of(key, object, ns);
-      if (!resource) continue;
-      // Helm 4 watches every object.
-      if (key.is_workload() || key.kind == "Job" || helm.major >= 4)
-        add(needed, {"list", "watch"}, *resource);
-      if (key.is_workload() && helm.major >= 4) add(needed, {"list"}, {"v1", "pods", resource->ns});
-      if (key.kind == "Deployment") add(needed, {"list"}, {"apps/v1", "replicasets", resource->ns});
+      if (const auto resource = cluster.objects.resource_of(key, object, ns))
+        add_for_wait(needed, key, *resource, helm);
     }
   };
 

@@ -265,7 +265,8 @@ Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Se
 }
 
 Plan plan_again(const ReleaseFacts& planned, const Charts& charts, const Services& services) {
-  ReleaseFacts facts{planned, planned.target_set};
+  const AssessedRelease& assessed = planned; // All that was gathered is gathered anew.
+  ReleaseFacts facts{assessed, planned.target_set};
   facts.chart = planned.chart;
   services.cluster.objects.forget_discovery();
   return make_plan(draft_plans({std::move(facts)}, charts, services), {}, services.policy);

@@ -34,7 +34,7 @@ const Value& identity_of(const Value& item, std::string_view field) {
       {"topologySpreadConstraints", "topologyKey"},
       {"ownerReferences", "uid"},
   });
-  if (field == "finalizers") return item;
+  if (field == "finalizers") return item; // NOLINT(bugprone-return-const-ref-from-parameter)
   for (const auto& [list, key] : merge_keys) {
     if (list == field && item.has(key)) return item[key];
   }

@@ -78,7 +78,7 @@ std::optional<ReleaseId> pin_upgrade_controller(ClusterReader& reader, Settings&
   if (!agent) return std::nullopt;
   for (const auto& container : (*agent)["spec"]["template"]["spec"]["containers"].items()) {
     for (const auto& variable : container["env"].items()) {
-      const ReleaseId id{std::string(system_namespace), variable["value"].text()};
+      ReleaseId id{std::string(system_namespace), variable["value"].text()};
       if (variable["name"].text() != "CATTLE_SUC_APP_NAME_OVERRIDE" || !is_release_name(id.name))
         continue;
       settings.pins.emplace(id, *pin);

@@ -8,8 +8,8 @@
 namespace reconcile {
 namespace {
 
-const ObjectKey set_x{"StatefulSet", "x", "apps"};
-const ObjectKey second_claim{"PersistentVolumeClaim", "data-x-1", "", "ns"};
+ObjectKey set_x() { return {"StatefulSet", "x", "apps"}; }
+ObjectKey second_claim() { return {"PersistentVolumeClaim", "data-x-1", "", "ns"}; }
 
 std::string stateful_set(int replicas, const std::string& policy) {
   return object_x(
@@ -42,7 +42,7 @@ Situation dropping_crd(std::optional<std::size_t> instances, const io::Strings& 
 }
 
 Situation with_claim(Situation situation, bool has_pod = true) {
-  situation.inspection.live.claims[set_x][second_claim] = {1, has_pod};
+  situation.inspection.live.claims[set_x()][second_claim()] = {1, has_pod};
   return situation;
 }
 
@@ -54,7 +54,7 @@ Situation scaling(const std::string& live, const std::string& stored, bool has_p
 }
 
 Situation unanswered(Situation situation) {
-  situation.answers.rejected = {{set_x, 400, "admission webhook does not support dry run"}};
+  situation.answers.rejected = {{set_x(), 400, "admission webhook does not support dry run"}};
   return situation;
 }
 
@@ -94,7 +94,7 @@ TEST(Deletions, EveryKindIsListedAndDataIsGuarded) {
     {dropping_crd(std::nullopt), "CustomResourceDefinition x", "crd-deletion"},
     {dropping_crd(2, {"y"}), "CustomResourceDefinition x", "crd-deletion"},
     {dropping_crd(2, {"x"}), "CustomResourceDefinition x", ""},
-    {dropping_crd(2, {"x"}, {second_claim}), "CustomResourceDefinition x, PersistentVolumeClaim data-x-1", "data-deletion"},
+    {dropping_crd(2, {"x"}, {second_claim()}), "CustomResourceDefinition x, PersistentVolumeClaim data-x-1", "data-deletion"},
 
     {with_claim(dropping(stateful_set(2, ""))), "StatefulSet x", ""},
     {with_claim(dropping(stateful_set(2, "whenDeleted: Delete"))), "StatefulSet x, PersistentVolumeClaim data-x-1", "data-deletion"},

@@ -21,8 +21,6 @@ Objects copied_by(const Situation& situation) {
   return objects;
 }
 
-const ObjectKey map_x{"ConfigMap", "x"};
-
 TEST(Recovery, TheCopyHasTheFieldsOfEveryAttempt) {
   const Revision first = *release_with("1:deployed:1").newest();
   for (const Operation& operation : {Operation(Upgrade{make_target("ns", "app", "3")}),
@@ -33,7 +31,7 @@ TEST(Recovery, TheCopyHasTheFieldsOfEveryAttempt) {
         .in(3, with_data("c: 3"))
         .in(4, with_data("a: 1"));
     situation.wanted(with_data("a: 1")).live(with_data("b: 2, c: 3, others: 4"));
-    EXPECT_TRUE(object_in(copied_by(situation), map_x)["data"] ==
+    EXPECT_TRUE(object_in(copied_by(situation), {"ConfigMap", "x"})["data"] ==
                 io::parse_yaml("{a: 1, b: 2, c: 3}"));
   }
 }
