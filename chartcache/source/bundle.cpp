@@ -1,4 +1,4 @@
-#include "chartcache/source/bundle.hpp"
+#include "chartcache/source/local.hpp"
 
 #include "chartcache/source/local_paths.hpp"
 #include "chartcache/store/bundle.hpp"

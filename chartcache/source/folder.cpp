@@ -1,4 +1,4 @@
-#include "chartcache/source/folder.hpp"
+#include "chartcache/source/local.hpp"
 
 #include <fmt/core.h>
 

@@ -9,7 +9,6 @@
 
 #include "chartcache/base/durable.hpp"
 #include "chartcache/chart/archive.hpp"
-#include "chartcache/source/git_fetch.hpp"
 #include "chartcache/source/git_objects.hpp"
 #include "chartcache/source/local_paths.hpp"
 

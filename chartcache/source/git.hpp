@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "chartcache/base/git.hpp"
 #include "chartcache/net/http.hpp"
 #include "chartcache/source/source.hpp"
 #include "chartcache/store/layout.hpp"
@@ -20,5 +21,14 @@ std::unique_ptr<Source> local_git_source(const io::Path& folder, const std::stri
 std::unique_ptr<Source> remote_git_source(io::HttpPeer peer, const std::string& ref,
                                           const CacheLayout& cache, bool offline,
                                           io::Progress& progress);
+
+// Where the remote's default branch is kept.
+constexpr const char* remote_head = "refs/remotes/origin/HEAD";
+
+// Brings every branch and tag of the remote at `peer.url` into a bare repository. The bytes travel
+// by our own HTTP client, so proxies, certificates, credentials and deadlines work as they do for
+// any repository. Answers are spooled in `staging`.
+void fetch_remote(git_repository* repository, const io::HttpPeer& peer, const io::Path& staging,
+                  io::Progress& progress);
 
 } // namespace chartcache

@@ -1,4 +1,4 @@
-#include "chartcache/source/git_fetch.hpp"
+#include "chartcache/source/git.hpp"
 
 #include <array>
 #include <exception>

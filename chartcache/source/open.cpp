@@ -4,12 +4,11 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/source/bundle.hpp"
 #include "chartcache/source/chart_file.hpp"
-#include "chartcache/source/folder.hpp"
 #include "chartcache/source/git.hpp"
 #include "chartcache/source/helm_config.hpp"
 #include "chartcache/source/http_repository.hpp"
+#include "chartcache/source/local.hpp"
 #include "chartcache/source/oci.hpp"
 
 namespace chartcache {

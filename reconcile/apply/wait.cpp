@@ -145,15 +145,15 @@ Waiter::Readiness Waiter::look(const Objects& objects) {
 }
 
 std::vector<Unready> Waiter::find_unsettled(const Objects& workloads) {
-  try {
-    return settling_ ? settling_->look(*api_, objects_, workloads, id_.ns) : std::vector<Unready>();
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access) throw;
-    services_.progress.say(id_.name +
-                           ": not checked, for lack of permission: whether its containers restart");
+  std::vector<Unready> unsettled;
+  if (!settling_) return unsettled;
+  if (const auto denial =
+          try_reading([&] { unsettled = settling_->look(*api_, objects_, workloads, id_.ns); })) {
+    services_.progress.say(fmt::format("{}: not checked, {}: whether its containers restart",
+                                       id_.name, denial->why_not_checked));
     settling_.reset();
-    return {};
   }
+  return unsettled;
 }
 
 std::string Waiter::describe(const Readiness& readiness) {

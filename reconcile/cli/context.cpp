@@ -139,11 +139,9 @@ void Context::set_scope(const std::string& ns) {
 }
 
 void Context::require_readable_scope() {
-  try {
-    cluster().history.require_access(policy_.scope);
-  } catch (const Forbidden&) {
+  if (const auto denial = try_reading([&] { cluster().history.require_access(policy_.scope); })) {
     const std::string& own = cluster().api.connection().ns;
-    if (!policy_.scope.empty() || own.empty()) throw;
+    if (!policy_.scope.empty() || own.empty()) denial->raise();
     cluster().history.require_access(checked_namespace(own));
     console_.say(fmt::format(
         "Looking only in namespace {}: this account may not list the releases of all namespaces.",

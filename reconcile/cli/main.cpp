@@ -8,7 +8,6 @@
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/exit_code.hpp"
 #include "reconcile/cli/help.hpp"
-#include "reconcile/cli/man_page.hpp"
 #include "reconcile/cli/next_command.hpp"
 #include "reconcile/helm/keeper.hpp"
 #include "reconcile/report/json.hpp"

@@ -1,11 +1,10 @@
-#include "reconcile/cli/man_page.hpp"
-
 #include <set>
 
 #include <fmt/core.h>
 
 #include "reconcile/cli/exit_code.hpp"
 #include "reconcile/cli/help.hpp"
+#include "reconcile/model/finding_id.hpp"
 
 namespace reconcile {
 namespace {
@@ -48,6 +47,9 @@ std::string man_page(const std::vector<Subcommand>& commands, std::string_view v
   text += ".SH FLAGS\n" + flags + ".SH EXIT STATUS\n";
   for (const auto& [code, meaning] : exit_code_meanings)
     text += entry(std::to_string(static_cast<int>(code)), meaning);
+  text +=
+      ".SH FINDINGS\nEach finding has one of these ids. The manual says what they mean.\n.PP\n" +
+      roff(io::join(io::Strings(FindingId::all.begin(), FindingId::all.end()), ", "));
   return text + ".SH SEE ALSO\n.BR helm (1),\n" +
          roff("and the manual in the package's docs folder.");
 }

@@ -16,11 +16,10 @@
 #include "reconcile/doctor/checks/upgrade_phase.hpp"
 #include "reconcile/doctor/checks/workloads.hpp"
 #include "reconcile/doctor/fleet_checks.hpp"
-#include "reconcile/doctor/known_issues.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/kube/admission.hpp"
-#include "reconcile/kube/not_collected.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/rancher/forecast.hpp"
@@ -46,20 +45,16 @@ using SkipReason = std::optional<std::string>;
 class Attempts {
  public:
   void run(const std::function<void()>& part) {
-    try {
-      part();
-    } catch (const io::Error& error) {
-      if (error.fault() != io::Fault::access) throw;
-      if (!unread_) unread_ = std::current_exception();
-    }
+    const auto denial = try_reading(part);
+    if (!first_) first_ = denial;
   }
 
   void finish() const {
-    if (unread_) std::rethrow_exception(unread_);
+    if (first_) first_->raise();
   }
 
  private:
-  std::exception_ptr unread_;
+  std::optional<Denial> first_;
 };
 
 class Examination {
@@ -231,11 +226,8 @@ class Examination {
     for (const auto& each : reader_.list({"apiregistration.k8s.io/v1", "apiservices"})) {
       if (!is_unavailable(each)) continue;
       Backend backend{each["spec"]["service"]};
-      try {
-        backend = read_backend(reader_, backend.reference);
-      } catch (const io::Error& error) {
-        if (error.fault() != io::Fault::access) throw; // That it is unavailable is still known.
-      }
+      // If this is denied, it is still known to be unavailable.
+      try_reading([&] { backend = read_backend(reader_, backend.reference); });
       add(diagnose_api_service(each, backend, snapshot_));
     }
     return {};

@@ -6,6 +6,7 @@
 
 #include "reconcile/doctor/checks/managed_charts.hpp"
 #include "reconcile/kube/reader.hpp"
+#include "reconcile/model/finding.hpp"
 
 namespace reconcile {
 
@@ -31,5 +32,8 @@ class FleetChecks {
   Findings& findings_;
   std::map<std::string, MadeBundle> bundles_; // By their ManagedChart.
 };
+
+// Points to Harvester's own issue, where it has one about this trouble with Fleet's charts.
+void mention_harvester_issue(Finding& finding);
 
 } // namespace reconcile

@@ -1,4 +1,4 @@
-#include "reconcile/doctor/known_issues.hpp"
+#include "reconcile/doctor/fleet_checks.hpp"
 
 #include <array>
 

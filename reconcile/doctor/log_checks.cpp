@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/kube/not_collected.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/rancher/operations.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 #include "reconcile/rancher/upgrade_jobs.hpp"

@@ -14,13 +14,12 @@ namespace reconcile {
 namespace {
 
 std::optional<io::Value> read_deployment(ClusterReader& reader) {
-  try {
-    return reader.get({"apps/v1", "deployments", std::string(rancher::system_namespace)},
-                      "rancher");
-  } catch (const Forbidden&) {
-    if (rancher::may_be_installed(reader)) throw;
-    return std::nullopt;
-  }
+  std::optional<io::Value> deployment;
+  rancher::read_if_installed(reader, [&] {
+    deployment =
+        reader.get({"apps/v1", "deployments", std::string(rancher::system_namespace)}, "rancher");
+  });
+  return deployment;
 }
 
 } // namespace

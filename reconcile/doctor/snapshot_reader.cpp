@@ -209,11 +209,7 @@ Findings explain_workload(ClusterReader& reader, const Value& workload, const Ma
   for (const auto read :
        {&SnapshotReader::read_nodes, &SnapshotReader::read_pods, &SnapshotReader::read_claims,
         &SnapshotReader::read_volumes, &SnapshotReader::read_warnings}) {
-    try {
-      (parts.*read)();
-    } catch (const io::Error& error) {
-      if (error.fault() != io::Fault::access) throw;
-    }
+    try_reading([&] { (parts.*read)(); });
   }
   snapshot.now = reader.now();
   for (auto& pod : snapshot.pods) pod = with_messages_masked(pod, mask);

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "reconcile/explain/input.hpp"
-#include "reconcile/explain/wording.hpp"
 
 namespace reconcile {
 namespace {

@@ -57,4 +57,10 @@ class Explainer {
   std::map<std::string, std::string> last_parts_; // Of each log that comes in parts.
 };
 
+// What a sighting says, without its subject.
+std::string statement_of(const Signature& signature, const Sighting& sighting);
+
+// One finding for sightings with the same statement.
+Finding word_finding(const Signature& signature, const std::vector<Sighting>& sightings);
+
 } // namespace reconcile

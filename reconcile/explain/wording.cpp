@@ -1,4 +1,4 @@
-#include "reconcile/explain/wording.hpp"
+#include "reconcile/explain/explainer.hpp"
 
 #include <algorithm>
 #include <optional>

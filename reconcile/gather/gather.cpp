@@ -12,7 +12,7 @@
 #include "reconcile/gather/rehearse.hpp"
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/kube/lease.hpp"
-#include "reconcile/kube/not_collected.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
 #include "reconcile/plan/recreation.hpp"
@@ -233,13 +233,10 @@ std::vector<ReleasePlan> draft_plans(std::vector<ReleaseFacts> releases, const C
 ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services) {
   Api& api = services.cluster.api;
   ClusterFacts facts{.rancher = rancher, .kubernetes_version = api.kubernetes_version()};
-  try {
-    facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version);
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access) throw;
+  if (const auto denial = try_reading(
+          [&] { facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version); }))
     facts.rancher_unready =
-        fmt::format("this cannot be checked, so it counts as not rolled out: {}", error.what());
-  }
+        "this cannot be checked, so it counts as not rolled out: " + denial->message;
   return facts;
 }
 
@@ -259,17 +256,14 @@ Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const R
 }
 
 bool if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look) {
-  try {
-    look();
-    return true;
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access) throw;
+  const auto denial = try_reading(look);
+  if (denial) {
     findings.push_back(
         {.id = "check-not-run",
          .severity = Severity::note,
-         .message = fmt::format("Not checked, {}: {}.", why_not_checked(error), what)});
-    return false;
+         .message = fmt::format("Not checked, {}: {}.", denial->why_not_checked, what)});
   }
+  return !denial;
 }
 
 } // namespace reconcile

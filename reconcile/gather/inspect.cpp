@@ -71,14 +71,13 @@ class Inspector {
 
  private:
   void look_up(LiveState& state, const ObjectKey& key, const Value& object) {
-    try {
+    const auto denial = try_reading([&] {
       if (auto live = cluster_.objects.find(key, object, facts_.id().ns))
         state.objects[key] = {*live};
       if (key.is_workload() && key.kind == "StatefulSet") look_at_claims(state, key, object);
-    } catch (const io::Error& error) {
-      // A missing right that is a blocker already must not hide the other blockers.
-      if (error.fault() != io::Fault::access || facts_.denied_permissions.empty()) throw;
-    }
+    });
+    // A missing right that is a blocker already must not hide the other blockers.
+    if (denial && facts_.denied_permissions.empty()) denial->raise();
   }
 
   // Also of a set that does not exist: its pods and claims may.

@@ -154,15 +154,14 @@ void assess_undoing(const ReleaseId& id, const Mark& mark, const Services& servi
 }
 
 bool are_all_current(const std::vector<Target>& targets, const Services& services) {
-  try {
-    return std::ranges::all_of(targets, [&](const Target& target) {
+  bool are_current = false;
+  try_reading([&] {
+    are_current = std::ranges::all_of(targets, [&](const Target& target) {
       return services.policy.covers(target.id) &&
              classify(target, services.cluster.history.read(target.id)).state == State::current;
     });
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access) throw;
-    return false;
-  }
+  });
+  return are_current;
 }
 
 // Only of the releases that `undo` is asked about, so that a later run on others hides nothing.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,5 +51,17 @@ Plan plan_again(const ReleaseFacts& planned, const Charts& charts, const Service
 
 // The mark for the release at this place in the plan, without its revisions.
 Mark mark_for(const Prepared& prepared, std::size_t index);
+
+// `operands` are [NAMESPACE/]RELEASE. With none, it takes every pending release whose writer is
+// gone.
+Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> strategy,
+                        const Services& services);
+
+// Clears only what would stop the next `helm upgrade --install`.
+Prepared prepare_unlock(const ReleaseId& id, const Services& services);
+
+// `values` are only for masks.
+Prepared prepare_helm_upgrade(const ReleaseId& id, const HelmLine& line, const io::Value& values,
+                              const Services& services);
 
 } // namespace reconcile

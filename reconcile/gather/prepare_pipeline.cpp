@@ -1,4 +1,4 @@
-#include "reconcile/gather/prepare_pipeline.hpp"
+#include "reconcile/gather/prepare.hpp"
 
 #include <algorithm>
 

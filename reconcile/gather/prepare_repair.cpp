@@ -1,4 +1,4 @@
-#include "reconcile/gather/prepare_repair.hpp"
+#include "reconcile/gather/prepare.hpp"
 
 #include <algorithm>
 
@@ -144,13 +144,11 @@ bool is_fleet_stuck(const std::vector<Candidate>& candidates, const Services& se
   const ReleaseId fleet = rancher::chart_named("fleet")->id();
   const auto is_fleet = [&](const Candidate& each) { return each.release.id == fleet; };
   if (!services.policy.covers(fleet) || std::ranges::any_of(candidates, is_fleet)) return false;
-  try {
-    const auto revisions =
-        services.cluster.history.summarise(fleet.ns, "name=" + fleet.name)[fleet];
-    return !revisions.empty() && is_pending(revisions.back().status);
-  } catch (const Forbidden&) {
-    return false;
-  }
+  std::vector<Revision> revisions;
+  try_reading([&] {
+    revisions = services.cluster.history.summarise(fleet.ns, "name=" + fleet.name)[fleet];
+  });
+  return !revisions.empty() && is_pending(revisions.back().status);
 }
 
 // Returns a warning for each that it takes out. It takes none if that would leave none.

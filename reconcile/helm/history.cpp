@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "chartcache/base/file.hpp"
-#include "reconcile/helm/mirrored.hpp"
+#include "reconcile/helm/record.hpp"
 
 namespace reconcile {
 namespace {

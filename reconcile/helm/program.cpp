@@ -234,13 +234,12 @@ std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& name
 
 Findings check_for_helm(const std::string& named, const io::Environment& environment) {
   try {
-    choose_helm(named, environment);
+    find_candidates(named, environment);
     return {};
   } catch (const Error& error) {
-    if (error.fault() == Fault::interrupted) throw;
     return {{.id = "helm-missing",
              .severity = Severity::warning,
-             .message = "`apply` and `repair` need Helm, and this machine has no usable one.",
+             .message = "`apply` and `repair` need Helm, and this machine has none.",
              .evidence = error.what(),
              .fix = get_helm}};
   }

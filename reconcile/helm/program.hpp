@@ -31,8 +31,8 @@ std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& name
 io::Exit ask_helm(const io::Path& helm, const io::Strings& arguments,
                   const io::Environment& environment, io::Duration timeout);
 
-// What choose_helm() would throw, as a warning, for a command that only recommends one that needs
-// Helm.
+// A warning if there is no Helm, for a command that only recommends one that needs Helm. It does
+// not ask for the version, since starting Helm takes longer than all of `status`.
 Findings check_for_helm(const std::string& named, const io::Environment& environment);
 
 // That Helm, tied to the cluster that was read. Values reach it on standard input, and the

@@ -5,7 +5,6 @@
 #include "chartcache/base/error.hpp"
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/text.hpp"
-#include "reconcile/helm/shown_discovery.hpp"
 #include "reconcile/kube/dry_run.hpp"
 #include "reconcile/kube/selector.hpp"
 

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "chartcache/base/value.hpp"
 #include "chartcache/net/loopback_server.hpp"
 #include "reconcile/helm/proxy_rule.hpp"
 #include "reconcile/kube/api.hpp"
 #include "reconcile/model/rehearsal.hpp"
 #include "reconcile/model/release.hpp"
-#include <optional>
 
 namespace reconcile {
 
@@ -55,5 +57,9 @@ class RehearsalProxy {
   bool has_written_record_ = false;
   Rehearsal result_;
 };
+
+// The answer of API discovery at `path`, as it will be once these CRDs exist. `answer` is the
+// server's own, in the form that lists one group version at a time; null if it has none.
+io::Value with_crds(const std::string& path, io::Value answer, const std::vector<io::Value>& crds);
 
 } // namespace reconcile

@@ -40,4 +40,8 @@ io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& co
 // The same data, under a name and labels that Helm does not look for.
 io::Value forgotten_copy_of(const io::Value& object);
 
+// On a record that was made up from a mirror of the newest revision. Such a release is known as
+// little as one from `helm list`.
+constexpr const char* mirrored_label = "helm-reconcile/mirrored";
+
 } // namespace reconcile

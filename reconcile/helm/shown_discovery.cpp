@@ -1,4 +1,4 @@
-#include "reconcile/helm/shown_discovery.hpp"
+#include "reconcile/helm/proxy.hpp"
 
 #include <algorithm>
 

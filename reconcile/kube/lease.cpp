@@ -70,13 +70,10 @@ bool store_lease(Api& api, const LeaseId& id, const Value& before, const Lease& 
       .has_value();
 }
 
-std::optional<Lease> read_if_permitted(ClusterReader& reader, const LeaseId& id) {
-  try {
-    return read_lease(reader, id);
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access) throw;
-    return std::nullopt;
-  }
+Lease read_if_permitted(ClusterReader& reader, const LeaseId& id) {
+  Lease lease;
+  try_reading([&] { lease = read_lease(reader, id); });
+  return lease;
 }
 
 } // namespace
@@ -104,9 +101,9 @@ Lease read_lease(ClusterReader& reader, const LeaseId& id) {
 }
 
 std::pair<LeaseId, Lease> find_lease(ClusterReader& reader, const ReleaseId& id) {
-  const Lease of_cluster = read_if_permitted(reader, LeaseId::of_cluster()).value_or(Lease());
+  const Lease of_cluster = read_if_permitted(reader, LeaseId::of_cluster());
   if (of_cluster.is_held_by_another(reader.now())) return {LeaseId::of_cluster(), of_cluster};
-  const Lease own = read_if_permitted(reader, LeaseId::of(id)).value_or(Lease());
+  const Lease own = read_if_permitted(reader, LeaseId::of(id));
   const bool was_run_under_clusters =
       of_cluster.helm && of_cluster.helm->release == id.text() && of_cluster.lapses > own.lapses;
   return was_run_under_clusters ? std::pair(LeaseId::of_cluster(), of_cluster)

@@ -25,6 +25,22 @@ std::string Resource::path(const std::string& name) const {
   return path() + "/" + io::url_escape(name);
 }
 
+std::string why_not_checked(const io::Error& error) {
+  return dynamic_cast<const NotCollected*>(&error) == nullptr
+             ? "for lack of permission"
+             : std::string("since ") + error.what();
+}
+
+std::optional<Denial> try_reading(const std::function<void()>& read) {
+  try {
+    read();
+    return std::nullopt;
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access) throw;
+    return Denial{error.what(), why_not_checked(error), std::current_exception()};
+  }
+}
+
 std::vector<io::Value> ClusterReader::list(const Resource& resource, const Selection& selection) {
   std::vector<io::Value> items;
   for_each(resource, selection, [&](const io::Value& item) { items.push_back(item); });

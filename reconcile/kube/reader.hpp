@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -36,6 +37,28 @@ class Forbidden : public io::Error {
   Forbidden(const std::string& message, const std::string& remedy)
       : Error(io::Fault::access, message, remedy) {}
 };
+
+// A dump does not have what was asked for. Like what is forbidden, it may still exist.
+class NotCollected : public io::Error {
+ public:
+  explicit NotCollected(const std::string& message, const std::string& remedy = {})
+      : Error(io::Fault::access, message, remedy) {}
+};
+
+// The words after "Not checked, ", for an error with Fault::access.
+std::string why_not_checked(const io::Error& error);
+
+// Why something could not be read.
+struct Denial {
+  std::string message;
+  std::string why_not_checked;
+  std::exception_ptr error;
+
+  [[noreturn]] void raise() const { std::rethrow_exception(error); }
+};
+
+// For a read that the caller can do without: returns a denial, and throws any other failure.
+std::optional<Denial> try_reading(const std::function<void()>& read);
 
 // All that can be read of a cluster, from one thread. "Absent" is a value. "Forbidden" never is: it
 // is an Error with Fault::access.

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "reconcile/model/manifest.hpp"
+#include "reconcile/model/mask.hpp"
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
 #include "reconcile/plan/policy.hpp"
@@ -41,5 +43,9 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
                          const Steps& steps);
 
 Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const Policy& policy);
+
+// A unified diff, with Secrets' data and the user's string values masked.
+std::string diff_objects(const ReleaseId& id, const Objects& before, const Objects& after,
+                         const Mask& mask);
 
 } // namespace reconcile

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string>
 
-#include "reconcile/helm/mirrored.hpp"
 #include "reconcile/helm/record.hpp"
 
 namespace reconcile {

@@ -14,17 +14,6 @@ namespace {
 
 constexpr const char* ranchers_repository = "rancher-charts";
 
-// False if it was forbidden.
-bool try_reading(const std::function<void()>& read) {
-  try {
-    read();
-    return true;
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access) throw;
-    return false;
-  }
-}
-
 // Only a Job or a pod takes time.
 LastHook read_last_hook(ClusterReader& reader, const Release& release) {
   LastHook last;
@@ -69,8 +58,8 @@ Owner read_flux_owner(ClusterReader& reader, Owner owner) {
 Controllers ControllerReader::read(const Release& release) {
   Controllers found{owner_in(release)};
   if (release.newest() == nullptr) return found;
-  const bool has_owner = try_reading([&] { read_owner(release, found); });
-  const bool has_operations = try_reading([&] {
+  const bool has_owner = !try_reading([&] { read_owner(release, found); });
+  const bool has_operations = !try_reading([&] {
     if (!operations_) operations_ = read_all_rancher_operations(reader_);
     std::ranges::copy_if(
         *operations_, std::back_inserter(found.operations),

@@ -91,11 +91,7 @@ void collect_operations(ClusterReader& reader, std::vector<RancherOperation>& op
 
 std::vector<RancherOperation> read_all_rancher_operations(ClusterReader& reader) {
   std::vector<RancherOperation> operations;
-  try {
-    collect_operations(reader, operations);
-  } catch (const Forbidden&) {
-    if (rancher::may_be_installed(reader)) throw;
-  }
+  rancher::read_if_installed(reader, [&] { collect_operations(reader, operations); });
   return operations;
 }
 

@@ -1,7 +1,7 @@
 #include "reconcile/rancher/settings.hpp"
 
 #include "chartcache/base/unicode.hpp"
-#include "reconcile/kube/not_collected.hpp"
+#include "reconcile/kube/reader.hpp"
 
 namespace reconcile::rancher {
 namespace {
@@ -51,13 +51,16 @@ Settings settings_in(const Value& settings) {
 }
 
 bool may_be_installed(ClusterReader& reader) {
-  try {
-    return !reader.versions_of("management.cattle.io").empty() ||
-           !reader.versions_of("catalog.cattle.io").empty();
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access) throw;
-    return true;
-  }
+  bool may_be = true;
+  try_reading([&] {
+    may_be = !reader.versions_of("management.cattle.io").empty() ||
+             !reader.versions_of("catalog.cattle.io").empty();
+  });
+  return may_be;
+}
+
+void read_if_installed(ClusterReader& reader, const std::function<void()>& read) {
+  if (const auto denial = try_reading(read); denial && may_be_installed(reader)) denial->raise();
 }
 
 bool is_downstream(ClusterReader& reader) {

@@ -39,6 +39,9 @@ inline Settings read_settings(ClusterReader& reader) {
 // False only if the cluster does not serve Rancher's APIs. Every account may ask that.
 bool may_be_installed(ClusterReader& reader);
 
+// For a read of Rancher's objects. Where there is no Rancher, it does not matter if that is denied.
+void read_if_installed(ClusterReader& reader, const std::function<void()>& read);
+
 // Whether Rancher's agent runs here, and Rancher itself does not. The agent writes all of Rancher's
 // settings, but installs only the webhook and the upgrade controller.
 bool is_downstream(ClusterReader& reader);

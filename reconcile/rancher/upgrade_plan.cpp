@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "reconcile/kube/not_collected.hpp"
+#include "reconcile/kube/reader.hpp"
 
 namespace reconcile {
 namespace {

@@ -1,17 +1,52 @@
 #include "reconcile/report/console.hpp"
 
+#include <array>
 #include <cerrno>
+#include <string>
+#include <string_view>
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include "chartcache/base/file.hpp"
 #include "chartcache/base/signals.hpp"
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/unicode.hpp"
-#include "reconcile/report/colour.hpp"
 
 namespace reconcile {
 namespace {
+
+struct Rule {
+  std::string_view opening;
+  std::string_view style;
+};
+
+constexpr std::array<Rule, 11> rules{{{"Error:", "1;31"},
+                                      {"Blocker:", "1;31"},
+                                      {"Warning:", "1;33"},
+                                      {"Note:", "1"},
+                                      {"Next:", "1"},
+                                      {"RELEASE ", "1"},
+                                      {"--- ", "1"},
+                                      {"+++ ", "1"},
+                                      {"@@", "36"},
+                                      {"-", "31"},
+                                      {"+", "32"}}};
+
+std::string coloured_line(const std::string& line) {
+  for (const auto& [opening, style] : rules) {
+    if (line.starts_with(opening)) return fmt::format("\033[{}m{}\033[0m", style, line);
+  }
+  return line;
+}
+
+// Colours finished text by how its lines begin. It comes after the text was made safe, so the only
+// escape sequences that reach a terminal are these.
+std::string coloured(std::string_view text) {
+  io::Strings lines = io::split(text, '\n');
+  for (auto& line : lines) line = coloured_line(line);
+  return io::join(lines, "\n");
+}
 
 constexpr std::string_view erase_line = "\r\033[K";
 constexpr std::size_t status_width = 79;

@@ -192,12 +192,10 @@ TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of
 }
 
 TargetSet discover_targets(Dump& dump) {
-  try {
-    return targets_in(dump);
-  } catch (const Error& error) {
-    if (error.fault() != Fault::access) throw;
-    throw NotCollected(error.what(), how_to_give_targets);
-  }
+  TargetSet targets;
+  if (const auto denial = try_reading([&] { targets = targets_in(dump); }))
+    throw NotCollected(denial->message, how_to_give_targets);
+  return targets;
 }
 
 TargetSet download_targets(const io::HttpPeer& peer, const DefaultNamespace& default_ns,

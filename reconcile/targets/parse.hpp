@@ -21,4 +21,7 @@ Target parse_target_flag(const std::string& text);
 // A release at exactly this version of the chart of its own name. Checks each part.
 Target make_target(const std::string& ns, const std::string& name, const std::string& version);
 
+// A targets file that parse_targets() reads back as `set`.
+std::string write_targets(const TargetSet& set);
+
 } // namespace reconcile

@@ -1,4 +1,3 @@
-#include "reconcile/targets/write.hpp"
 
 #include "chartcache/base/yaml_writer.hpp"
 #include "reconcile/targets/parse.hpp"

@@ -57,10 +57,10 @@ def test_the_helm_beside_the_program(stage, on_the_path):
 
 def test_status_says_early_that_there_is_no_helm(stage):
     stage.install(app(1))
-    old = stage.user.write("old/helm", "#!/bin/sh\necho v3.9.4+gdbc6d8e\n", 0o755)
-    for path, evidence in {"": "not on the PATH", old.parent: "is Helm 3.9"}.items():
-        assert evidence in stage.ask("status", *APP_2, env={"PATH": path}).finding("helm-missing")["evidence"]
-    assert stage.ask("status", *APP_2).findings() == []
+    assert "not on the PATH" in stage.ask("status", *APP_2, env={"PATH": ""}).finding("helm-missing")["evidence"]
+    slow = stage.user.write("slow/helm", "#!/bin/sh\n: >started\n", 0o755)
+    assert stage.ask("status", *APP_2, env={"PATH": slow.parent}).findings() == []
+    assert not (stage.user.home / "started").exists()
     assert stage.ask("status", "--target", "apps/app=1.0.0", env={"PATH": ""}).findings() == []
 
 

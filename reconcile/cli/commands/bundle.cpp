@@ -4,7 +4,7 @@
 
 #include "chartcache/base/durable.hpp"
 #include "reconcile/cli/fetch_flow.hpp"
-#include "reconcile/targets/write.hpp"
+#include "reconcile/targets/parse.hpp"
 
 namespace reconcile {
 namespace {

@@ -35,11 +35,10 @@ Findings explain_log(const std::string& log) {
 
 // An account that may see pods, and no Secrets, still gets most of the checks.
 void require_something_to_examine(Context& context) {
-  try {
-    context.require_readable_scope();
-  } catch (const Forbidden&) {
-    if (!is_allowed(context.cluster().api, {"list", {"v1", "pods", context.policy().scope}})) throw;
-  }
+  const auto denial = try_reading([&] { context.require_readable_scope(); });
+  if (denial &&
+      !is_allowed(context.cluster().api, {"list", {"v1", "pods", context.policy().scope}}))
+    denial->raise();
 }
 
 std::string verdict(bool is_complete, const std::string& scope) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "reconcile/cli/plan_flow.hpp"
-#include "reconcile/gather/prepare_repair.hpp"
+#include "reconcile/gather/prepare.hpp"
 
 namespace reconcile {
 namespace {

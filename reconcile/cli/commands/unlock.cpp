@@ -1,5 +1,5 @@
 #include "reconcile/cli/plan_flow.hpp"
-#include "reconcile/gather/prepare_pipeline.hpp"
+#include "reconcile/gather/prepare.hpp"
 #include "reconcile/gather/queue.hpp"
 
 namespace reconcile {

@@ -1,6 +1,6 @@
 #include "reconcile/cli/plan_flow.hpp"
 #include "reconcile/cli/upgrade_arguments.hpp"
-#include "reconcile/gather/prepare_pipeline.hpp"
+#include "reconcile/gather/prepare.hpp"
 #include "reconcile/gather/queue.hpp"
 #include "reconcile/report/text.hpp"
 

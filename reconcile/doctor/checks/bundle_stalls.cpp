@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/bundle_stalls.hpp"
+#include "reconcile/doctor/checks/bundles.hpp"
 
 #include <algorithm>
 #include <string_view>

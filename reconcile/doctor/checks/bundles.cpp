@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "reconcile/doctor/checks/bundle_commands.hpp"
-#include "reconcile/doctor/checks/bundle_stalls.hpp"
 #include "reconcile/doctor/checks/drift.hpp"
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/model/excerpt.hpp"

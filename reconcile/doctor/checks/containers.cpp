@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/containers.hpp"
+#include "reconcile/doctor/checks/pods.hpp"
 
 #include <algorithm>
 #include <fmt/core.h>

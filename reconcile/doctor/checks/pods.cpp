@@ -6,10 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/doctor/checks/containers.hpp"
 #include "reconcile/doctor/checks/nodes.hpp"
 #include "reconcile/doctor/checks/object.hpp"
-#include "reconcile/doctor/checks/stateful_sets.hpp"
 #include "reconcile/doctor/checks/storage.hpp"
 #include "reconcile/model/excerpt.hpp"
 

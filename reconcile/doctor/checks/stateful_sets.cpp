@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/stateful_sets.hpp"
+#include "reconcile/doctor/checks/pods.hpp"
 
 #include <algorithm>
 

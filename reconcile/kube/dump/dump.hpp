@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "reconcile/kube/dump/kept_log.hpp"
-#include "reconcile/kube/not_collected.hpp"
 #include "reconcile/kube/reader.hpp"
 
 namespace reconcile {

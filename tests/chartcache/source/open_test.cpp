@@ -1,4 +1,4 @@
-#include "chartcache/source/folder.hpp"
+#include "chartcache/source/local.hpp"
 #include "chartcache/source/open.hpp"
 #include "tests/support.hpp"
 
