@@ -1,5 +1,5 @@
 name: reconcile
-version: 0.2.0
+version: 0.3.0
 usage: unstick Helm releases that Rancher failed to upgrade
 description: Compares deployed charts with their targets, and upgrades them with their values kept.
 command: $HELM_PLUGIN_DIR/helm-reconcile
