@@ -74,6 +74,7 @@ std::set<ReleaseId> find_named(const io::Strings& operands, std::optional<Strate
 // `findings` gets those that only a person can decide on.
 std::set<ReleaseId> find_interrupted(const Services& services, Findings& findings) {
   std::set<ReleaseId> ids;
+  Findings failed;
   ControllerReader controllers(services.cluster.api);
   services.cluster.history.for_each(services.policy.scope, [&](const Release& release) {
     const Condition condition = condition_of(release);
@@ -82,6 +83,10 @@ std::set<ReleaseId> find_interrupted(const Services& services, Findings& finding
           stuck_finding_for_other(release, controllers.read(release), services.policy));
     } else if (condition.blocks_upgrade || !release.open_copies.empty()) {
       ids.insert(release.id);
+    } else if (condition.state == State::failed) {
+      // Helm could upgrade it, so it is repaired only if it is named. But some owners will not.
+      if (const Controllers found = controllers.read(release); found.owner.minds_failed_release())
+        failed.push_back(stuck_finding_for_other(release, found, services.policy));
     }
   });
   Findings not_ours_to_see;
@@ -92,6 +97,7 @@ std::set<ReleaseId> find_interrupted(const Services& services, Findings& finding
   });
   for (auto& finding : findings)
     finding.severity = ids.empty() ? Severity::blocker : Severity::warning;
+  append(findings, failed);
   return ids;
 }
 

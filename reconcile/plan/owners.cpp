@@ -73,6 +73,13 @@ Findings guard_helm_controller(const ReleaseFacts& facts) {
         {.id = "owner-forbids",
          .message = owner.text() +
                     " manages this release, and uninstalls it when it is marked as failed."});
+  } else if (owner.minds_failed_release() && facts.move == Move::unlock) {
+    findings.push_back(
+        {.id = "owner-gave-up",
+         .severity = Severity::warning,
+         .message = owner.text() +
+                    " manages this release, and does not upgrade it while it is marked as failed.",
+         .fix = ways_out(facts.release, owner)});
   }
   if (owner.job.state == HelmJob::State::gave_up) {
     findings.push_back(

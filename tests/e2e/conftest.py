@@ -3,7 +3,7 @@ import pytest
 from harness.basics import REAL_DATA
 from harness.certificates import Authority
 from harness.control_plane import ControlPlane
-from harness.printed import assert_accepted
+from harness.printed import assert_accepted, documented_findings
 from harness.proxy import Proxy
 from harness.server import Server
 from harness.stage import Stage
@@ -35,6 +35,7 @@ def user(tmp_path, repository):
     made.env |= {"HELM_RECONCILE_REPO": repository.url, "GOGC": "off", "GOMEMLIMIT": "1GiB"}
     yield made
     assert_accepted(made, made.printed)
+    assert made.findings <= documented_findings()
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ class ControlPlane:
     API_SERVER_FLAGS = (
         "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 "
         "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection "
-        "--enable-priority-and-fairness=false --profiling=false "
+        "--enable-priority-and-fairness=false --profiling=false --allow-privileged "
         # With this range, and no pod having an address, no webhook is dialled beyond loopback.
         "--service-cluster-ip-range=127.96.0.0/16")
     AUDIT_POLICY = {

@@ -6,6 +6,7 @@ import json
 import math
 import threading
 import time
+from collections.abc import Callable
 
 from .api import Api, ApiError, Json
 
@@ -21,8 +22,10 @@ class Kubelet:
         self.api = api
         self.unpullable: set[str] = set()
         self.lifetimes: dict[str, float] = {}
+        # Called with a Job's pod, before that succeeds.
+        self.do_job: Callable[[Json], None] = lambda pod: None
         self.stopped = threading.Event()
-        threading.Thread(target=self.watch, daemon=True).start()
+        self.follow("/api/v1/pods", self.tend)
 
     def hold(self, image_suffix: str) -> None:
         """Pods with such an image stay in ImagePullBackOff."""
@@ -52,12 +55,23 @@ class Kubelet:
         for pod in self.api.items("/api/v1/pods"):
             self.tend(pod)
 
-    def watch(self) -> None:
-        while not self.stopped.wait(0.1):
-            with contextlib.suppress(*TROUBLES), self.api.open("GET", "/api/v1/pods?watch=1") as events:
-                for event in map(json.loads, events):
-                    if event.get("type") == "ADDED":
-                        self.tend(event["object"])
+    def balance_loads(self) -> None:
+        """From now on a LoadBalancer gets an address, as from a cloud."""
+        def give_address(service: Json) -> None:
+            if service["spec"]["type"] == "LoadBalancer":
+                metadata = service["metadata"]
+                self.api.send("PATCH", f"/api/v1/namespaces/{metadata['namespace']}/services/{metadata['name']}/status",
+                              {"status": {"loadBalancer": {"ingress": [{"hostname": "localhost"}]}}})
+        self.follow("/api/v1/services", give_address)
+
+    def follow(self, path: str, take_new: Callable[[Json], None]) -> None:
+        def watch() -> None:
+            while not self.stopped.wait(0.1):
+                with contextlib.suppress(*TROUBLES), self.api.open("GET", f"{path}?watch=1") as events:
+                    for event in map(json.loads, events):
+                        if event.get("type") == "ADDED":
+                            take_new(event["object"])
+        threading.Thread(target=watch, daemon=True).start()
 
     def tend(self, pod: Json) -> None:
         metadata, container = pod["metadata"], pod["spec"]["containers"][0]
@@ -84,5 +98,6 @@ class Kubelet:
                 status |= {"phase": "Running", "conditions": [
                     {"type": "Ready", "status": "True", "lastTransitionTime": now()}]}
             else:
+                self.do_job(pod)
                 status["phase"] = "Succeeded"
             self.api.send("PATCH", f"{base}/pods/{metadata['name']}/status", {"status": status})

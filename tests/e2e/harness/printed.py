@@ -1,4 +1,4 @@
-"""The commands that a run prints, and whether the programs that they name accept them."""
+"""The commands and findings that a run prints, and whether the programs and the manual know them."""
 
 import json
 import re
@@ -6,17 +6,28 @@ import shlex
 from typing import TYPE_CHECKING
 
 from .api import Json
-from .basics import PROGRAM, tool
+from .basics import PROGRAM, ROOT, tool
 from .server import Server
 
 if TYPE_CHECKING:
     from .user import User
 
 COMMAND = re.compile(r"(?m)^(?:\d{4}-\S+Z )?(?: {2,}|Next: )((?:\S*/)?(?:helm-reconcile|kubectl|helm) .*)$")
+FINDING = re.compile(r"(?m)^(?:Blocker|Warning|Note): (?:.*\n +)?[^\[\n]*\[([a-z-]+)\]$")
 REFUSED = re.compile(r"unknown (shorthand )?(flag|command)|invalid argument|requires .*argument|accepts .*arg|"
                      r"flag needs|must specify|required|unable to parse|-h' for help|--help' for usage")
 # Commands that differ only in their names are tried once.
 shapes_tried: set[tuple[str, ...]] = set()
+
+
+def findings_in(text: str) -> set[str]:
+    """Their ids, in a text or a JSON report."""
+    return {*re.findall(r'"id": "([^"]+)",\s+"severity"', text), *re.findall(FINDING, text)}
+
+
+def documented_findings() -> set[str]:
+    table = (ROOT / "docs/output.md").read_text().partition("## Findings")[2]
+    return set(re.findall(r"`([^`]+)`", " ".join(re.findall(r"(?m)^\| ([^|]+)", table))))
 
 
 def fixes_in(value: Json) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .api import Json
 from .basics import PROGRAM, free_port
-from .printed import commands_in
+from .printed import commands_in, findings_in
 
 
 @dataclass
@@ -46,6 +46,7 @@ class User:
         self.home = home
         self.started: list[subprocess.Popen[str]] = []
         self.printed: set[str] = set()
+        self.findings: set[str] = set()
         self.cache = home / ".cache/helm-reconcile/v1"
         (home / "bin").mkdir(parents=True)
         (home / "tmp").mkdir()
@@ -83,6 +84,7 @@ class User:
         run = finish(self.start(*arguments, **options), code, stdin)
         if not {"help", "--help", "-h", "completion"} & set(map(str, arguments)) and arguments:
             self.printed |= {*commands_in(run.out), *commands_in(run.err)}
+            self.findings |= findings_in(run.out + run.err)
         return run
 
     def ask(self, *arguments: object, **options: Any) -> Run:
@@ -102,6 +104,8 @@ def finish(process: subprocess.Popen[str], code: int | None = 0, stdin: str = ""
     except subprocess.TimeoutExpired:
         process.kill()
         raise
+    # Their exit code is also one of ours.
+    assert not re.search(r"ERROR: \w+Sanitizer|: runtime error: ", err or ""), err
     assert code in (None, process.returncode), \
         f"{process.args!r} exited {process.returncode}, not {code}:\n{out}\n{err}"
     return Run(process.returncode, out or "", err or "")

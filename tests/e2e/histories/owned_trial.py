@@ -8,6 +8,7 @@ from harness.user import Run, User
 
 from .judge import Problem
 from .owners import VARIANTS
+from .printed import first_commands
 from .trial import Trial
 from .walks import Move, Walk
 
@@ -54,10 +55,13 @@ class OwnedTrial(Trial):
         self.look()
 
     def end(self) -> None:
-        """Follows our advice. If that ends in exit 0, or in a command for the owner, the owner must get on."""
+        """Follows our advice, also that of a warning. If that ends in exit 0, or in a command for the owner, the owner must get on."""
         for _ in range(MOST_PASTES):
             if self.last and self.last.code and self.printed:
                 self.make(Move("paste"))
+            elif self.last and self.state.status() != "deployed":
+                for words in first_commands(self.report, f"{self.site.namespace}/app"):
+                    self.paste(words, "")
         if self.result.problems:
             return
         if self.last and self.last.code:

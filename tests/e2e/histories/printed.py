@@ -26,6 +26,6 @@ def commands_to_paste(report: Json) -> list[list[str]]:
 
 
 def first_commands(report: Json, subject: str) -> list[list[str]]:
-    """Of `doctor`: the first that it prints for this release."""
-    return [words for each in report["findings"] if each["subject"] == subject
-            for words in commands_in(each["fix"])][:1]
+    """The first that a report has for this release."""
+    return [words for each in report.get("findings", []) if each["subject"] == subject
+            for words in commands_in(each["fix"] or "")][:1]

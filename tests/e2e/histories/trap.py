@@ -33,6 +33,8 @@ class Trap:
         return True
 
     def is_last(self, call: Call) -> bool:
+        if self.place == "success":
+            return is_record(call) and b"superseded" in call.body
         if self.place != "end":
             return len(self.passed) + 1 == int(self.place)
         return is_record(call) and any(each.from_helm and not is_record(each) and not is_hook(each, "pre")

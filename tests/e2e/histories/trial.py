@@ -57,6 +57,7 @@ class Trial:
         self.state = self.base = NO_STATE
         self.printed: list[list[str]] = []
         self.blockers: set[str] = set()
+        self.report: Json = {}
         # Our last run, while nothing else has happened since.
         self.last: Case | None = None
         self.vouched_for_objects = False
@@ -228,7 +229,7 @@ class Trial:
         plan = self.user.call(*command, "--dry-run", code=None).out if is_upgrade else ""
         run, struck = self.run(command, fault)
         self.result.said = run.err + (plan or run.out)
-        report: Json = {} if struck == "kill" or run.code < 0 else json.loads(plan or run.out)
+        self.report = report = {} if struck == "kill" or run.code < 0 else json.loads(plan or run.out)
         self.printed = commands_to_paste(report)
         self.blockers = {each["id"] for each in report.get("findings", []) if each["severity"] == "blocker"}
         self.last = case = Case(
