@@ -28,7 +28,7 @@ bool is_waiting_for(const RejectedWrite& write, const Prerequisites& from) {
     return entry.first != write.key && (io::contains(write.message, '"' + name + "\" not found") ||
                                         io::contains(write.message, "name " + name + " was found"));
   };
-  return has_crd_of(write.key, from.written) || std::ranges::any_of(from.written, is_named) ||
+  return from.may_bring_crd_of(write.key) || std::ranges::any_of(from.written, is_named) ||
          (from.repairs_webhook && io::contains(write.message, "failed calling webhook"));
 }
 
@@ -163,6 +163,24 @@ bool is_new_api(const ObjectKey& key, const Value& object, const Inspection& ins
          });
 }
 
+// Charts whose CRDs are too large for Helm's record install them in this way.
+bool has_job_that_writes_crds(const Objects& objects, const std::vector<Hook>& hooks) {
+  const auto is_for_crds = [](const Value& rule) {
+    return std::ranges::any_of(rule["resources"].items(),
+                               [](const Value& resource) {
+                                 return resource.text() == "customresourcedefinitions";
+                               }) &&
+           std::ranges::any_of(rule["verbs"].items(), [](const Value& verb) {
+             return verb.text() == "create" || verb.text() == "*";
+           });
+  };
+  return std::ranges::any_of(hooks, [](const Hook& hook) { return hook.key.kind == "Job"; }) &&
+         std::ranges::any_of(objects, [&](const auto& entry) {
+           return entry.first.kind == "ClusterRole" &&
+                  std::ranges::any_of(entry.second["rules"].items(), is_for_crds);
+         });
+}
+
 // Rancher's charts, for one, refuse to render until their CRDs are served.
 WriteCheck judge_unrendered(const ReleaseFacts& facts, const Step* step,
                             const Prerequisites& earlier) {
@@ -191,7 +209,7 @@ class WriteGuard {
   void check_kinds(const Objects& prepared) {
     Objects unknown;
     for (const auto& [key, object] : inspection_.unknown_kinds) {
-      if (has_crd_of(key, earlier_.written)) {
+      if (earlier_.may_bring_crd_of(key)) {
         checked_later_.push_back(key.text());
       } else if (has_crd_of(key,
                             inspection_.wanted.objects.contains(key) ? prepared : own_.written)) {
@@ -255,7 +273,7 @@ class WriteGuard {
     }
     if (is_script && earlier_.adds_api && facts_.move == Move::upgrade) {
       findings.push_back(
-          not_checked("An earlier release of this script adds an API, after which this chart may "
+          not_checked("An earlier release of this script may add an API. Then this chart may "
                       "render differently. `apply` checks it again then, and a script cannot.",
                       {}));
     }
@@ -289,12 +307,20 @@ void Prerequisites::add(const ReleaseFacts& facts, const Steps& steps) {
   const Step* step = last_helm_step(steps);
   if (!facts.inspection || step == nullptr) return;
   const Inspection& inspection = *facts.inspection;
+  const std::vector<Hook> hooks = facts.hooks_of(*step);
   Objects changed = transition_of(facts, inspection, steps).after;
-  for (const auto& hook : facts.hooks_of(*step)) changed.emplace(hook.key, hook.object);
+  for (const auto& hook : hooks) changed.emplace(hook.key, hook.object);
   for (const auto& [key, object] : changed) {
     written[key] = object;
     adds_api = adds_api || is_new_api(key, object, inspection);
   }
+  changed.insert(inspection.wanted.objects.begin(), inspection.wanted.objects.end());
+  if (has_job_that_writes_crds(changed, hooks)) adds_api = job_writes_crds = true;
+}
+
+bool Prerequisites::may_bring_crd_of(const ObjectKey& key) const {
+  const bool is_custom = io::contains(key.group, ".") && !key.group.ends_with(".k8s.io");
+  return has_crd_of(key, written) || (job_writes_crds && is_custom);
 }
 
 WriteCheck guard_writes(const ReleaseFacts& facts, const Steps& steps, Prerequisites earlier,
@@ -302,6 +328,7 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Steps& steps, Prerequis
   if (!facts.inspection) return judge_unrendered(facts, last_helm_step(steps), earlier);
   Prerequisites own;
   own.add(facts, steps);
+  own.job_writes_crds = false; // Nothing would check its objects after its own Job.
   earlier.written.merge(crds_to_create(facts, *facts.inspection));
 
   WriteGuard guard(facts, *facts.inspection, earlier, own, policy);

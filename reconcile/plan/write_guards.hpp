@@ -11,9 +11,11 @@ namespace reconcile {
 struct Prerequisites {
   Objects written; // New or changed.
   bool adds_api = false;
+  bool job_writes_crds = false; // Which ones, only the Job knows.
   bool repairs_webhook = false;
 
   void add(const ReleaseFacts& facts, const Steps& steps);
+  bool may_bring_crd_of(const ObjectKey& key) const;
 };
 
 struct WriteCheck {

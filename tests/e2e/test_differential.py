@@ -2,8 +2,10 @@
 
 import pytest
 
+from differential import released_trial
 from differential.catalogue import CATALOGUE
 from differential.pairs import HEALTHY, Pair, sample
+from differential.released import read_pairs
 from differential.trial import play_all
 from differential.verdict import DISAGREED, Outcome, Plan, judge
 
@@ -13,6 +15,13 @@ def test_plan_agrees_with_helm_on_each_change():
     assert sorted(name for pair in pairs for name in pair.names) == sorted(CATALOGUE)
     disagreements = [f"{pair}: {verdict.reason}" for pair, verdict, _ in play_all(pairs) if verdict.result == DISAGREED]
     assert not disagreements, "\n".join(disagreements)
+
+
+@pytest.mark.parametrize("chart, helm", [
+    ("rancher-backup", "helm3"), ("rancher-provisioning-capi", "helm4"), ("rke2-ingress-nginx", "helm3")])
+def test_released_charts_end_as_with_the_plain_helm(real_data, chart, helm):
+    [pair] = [each for each in read_pairs(real_data / "real-charts") if each.name == chart]
+    released_trial.play(pair, helm)
 
 
 CLEAN, FAILED, LOST = Outcome("", set(), set()), Outcome("no", set(), set()), Outcome("", {"claim"}, {"claim"})

@@ -123,6 +123,25 @@ def test_the_earlier_target_may_bring_its_crd_as_a_hook(stage):
     assert stage.deployed()[0] == "2.0.0"
 
 
+@pytest.mark.parametrize("need", [WIDGET, NEEDS_WIDGETS], ids=["an-object", "a-check"])
+def test_the_earlier_target_may_bring_its_crd_by_a_job(stage, monkeypatch, need):
+    def crd_chart(resource):
+        role = thing("rbac.authorization.k8s.io/v1", "ClusterRole", "installer", rules=[
+            {"apiGroups": ["apiextensions.k8s.io"], "resources": [resource], "verbs": ["create"]}])
+        return pack("app-crd", "2.0.0", [role, hook_job("installer", "post-upgrade", "example.test/kubectl")])
+
+    targets = ("--target", "apps/app-crd=2.0.0", *APP_2)
+    stage.install(pack("app-crd", "1.0.0", []))
+    stage.install(app(1))
+    stage.repository.publish(crd_chart("others"), app(2, need))
+    assert list(refused(stage, *targets)) == ["kind-unknown" if need is WIDGET else "render-failed"]
+
+    stage.repository.publish(crd_chart("customresourcedefinitions"))
+    monkeypatch.setattr(stage.kubelet, "do_job", lambda pod: stage.define(crd("Widget")))
+    by_apply(stage, *targets)
+    assert stage.deployed()[0] == "2.0.0"
+
+
 def test_a_copy_with_another_app_version_does_not_stop_the_upgrade(both):
     both.install(app(2, appVersion="other"))
     both.abandon(app(1))

@@ -58,6 +58,20 @@ def test_a_script_is_printed_only_if_it_works(stage):
     assert_runs(stage, 3)
 
 
+def test_a_release_is_rehearsed_again_only_after_the_cluster_has_changed(stage):
+    stage.install(pack("first", "1.0.0", [config_map("first")]))
+    stage.install(pack("second", "1.0.0", [config_map("second")]))
+    stage.repository.publish(*(pack(name, "2.0.0", [config_map(name, key="new")]) for name in ("first", "second")))
+    helm = stage.user.write("counting-helm", '#!/bin/sh\necho "$*" >>"$HOME/calls"\nexec helm "$@"\n', mode=0o755)
+
+    stage.run("apply", "--yes", "--settle", "0s", "--helm", helm, "--target=apps/first=2.0.0", "--target=apps/second=2.0.0")
+
+    upgrades = [line for line in (stage.user.home / "calls").read_text().splitlines() if line.startswith("upgrade")]
+    assert [("first" if "first" in line else "second", "rehearsal" if "--no-hooks" in line else "run")
+            for line in upgrades] == [("first", "rehearsal"), ("second", "rehearsal"),
+                                      ("first", "run"), ("second", "rehearsal"), ("second", "run")]
+
+
 def test_a_hand_edit_that_will_be_overwritten_shows(stage):
     stage.install(app(1, web()))
     stage.repository.publish(app(2, web()))

@@ -1,5 +1,6 @@
 """Real etcd, kube-apiserver and kube-controller-manager, on loopback."""
 
+import functools
 import http.client
 import json
 import secrets
@@ -17,6 +18,11 @@ def is_dry_run(uri: str) -> bool:
     return urllib.parse.parse_qs(urllib.parse.urlsplit(uri).query).get("dryRun") == ["All"]
 
 
+@functools.cache
+def kubernetes_minor() -> int:
+    return int(subprocess.check_output([tool("kube-apiserver"), "--version"], text=True).split(".")[1])
+
+
 class ControlPlane:
     """Its accounts are admin; planner and rival, who differ only in the audit log; and guest, with no rights."""
 
@@ -25,7 +31,7 @@ class ControlPlane:
     API_SERVER_FLAGS = (
         "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 "
         "--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection "
-        "--enable-priority-and-fairness=false --profiling=false --allow-privileged "
+        "--profiling=false --allow-privileged "
         # With this range, and no pod having an address, no webhook is dialled beyond loopback.
         "--service-cluster-ip-range=127.96.0.0/16")
     AUDIT_POLICY = {
@@ -131,13 +137,15 @@ class ControlPlane:
             "--authorization-mode=RBAC", "--enable-aggregator-routing",
             f"--service-account-key-file={self.folder}/accounts.key",
             f"--service-account-signing-key-file={self.folder}/accounts.key",
-            "--service-account-issuer=https://api.test", *audit)
+            "--service-account-issuer=https://api.test", *audit,
+            "--insecure-port=0" if kubernetes_minor() < 20 else "--enable-priority-and-fairness=false")
         wait_until(self.is_ready, "the API server", seconds=120)
 
     def start_controllers(self) -> None:
         self.start("kube-controller-manager", f"--kubeconfig={self.kubeconfig}",
                    "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=200",
-                   f"--controllers={self.CONTROLLERS}", f"--root-ca-file={self.authority.certificate}")
+                   f"--controllers={self.CONTROLLERS}", f"--root-ca-file={self.authority.certificate}",
+                   *["--port=0"] * (kubernetes_minor() < 22))
 
     def is_ready(self) -> bool:
         for name, process in self.processes.items():

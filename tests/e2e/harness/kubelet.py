@@ -13,8 +13,8 @@ from .api import Api, ApiError, Json
 TROUBLES = (OSError, ValueError, http.client.HTTPException, ApiError)
 
 
-def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+def now(earlier: float = 0) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - earlier))
 
 
 class Kubelet:
@@ -22,6 +22,8 @@ class Kubelet:
         self.api = api
         self.unpullable: set[str] = set()
         self.lifetimes: dict[str, float] = {}
+        # Seconds for which a new pod has been ready already, so that no minReadySeconds is waited for.
+        self.head_start = 0
         # Called with a Job's pod, before that succeeds.
         self.do_job: Callable[[Json], None] = lambda pod: None
         self.stopped = threading.Event()
@@ -96,7 +98,7 @@ class Kubelet:
                     "state": {"waiting": {"reason": "ImagePullBackOff"}}}]
             elif pod["spec"]["restartPolicy"] == "Always":
                 status |= {"phase": "Running", "conditions": [
-                    {"type": "Ready", "status": "True", "lastTransitionTime": now()}]}
+                    {"type": "Ready", "status": "True", "lastTransitionTime": now(self.head_start)}]}
             else:
                 self.do_job(pod)
                 status["phase"] = "Succeeded"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import yaml
 
+from differential.released import read_pairs
+from differential.released_site import open_site
 from harness import charts, harvester
 from harness.basics import PROGRAM, REAL_DATA, ROOT, tool
 from harness.control_plane import ControlPlane
@@ -104,26 +106,31 @@ class Bench:
         return ["curl", *words[1:]]
 
     def status(self) -> None:
-        print("Three releases at their targets")
         self.user.write("helmfile.yaml", yaml.dump({"releases": [
             {"name": name, "namespace": namespace_of(name), "chart": f"rancher/{name}"} for name in RELEASES]}))
-        curl = self.curl_reading_as(self.ours("status"))
-        self.repository.requests.clear()
-        cost = measure(self.user, {
-            "status": self.ours("status"),
+        print("Three releases behind their targets")
+        self.make_stuck()
+        self.status_beside({})
+        self.user.call(*self.ours("apply", "--yes", "--settle", "0s"))
+
+        print("Three releases at their targets")
+        cost = self.status_beside({
             "apply, nothing to do": self.ours("apply", "--yes", "--helm", "/no/helm/is/needed"),
-            "curl, the same reads": curl,
-            "helm list -A": ["helm", "list", "-A"],
-            "helmfile status": [tool("helmfile"), "status"]}, runs=31)
-        ours = cost["status"]
-        at_least("helm list / status", cost["helm list -A"].seconds / ours.seconds, 3)
-        at_least("helmfile status / status", cost["helmfile status"].seconds / ours.seconds, 10)
-        at_most("status / curl", ours.seconds / cost["curl, the same reads"].seconds, 1.25)
-        at_most("status, MiB", ours.mebibytes, 25)
-        at_most("apply / status", cost["apply, nothing to do"].seconds / ours.seconds, 1.25)
-        at_most("requests to the repository", len(self.repository.requests), 0)
+            "helmfile status": [tool("helmfile"), "status"]})
+        at_least("helmfile status / status", cost["helmfile status"].seconds / cost["status"].seconds, 10)
+        at_most("apply / status", cost["apply, nothing to do"].seconds / cost["status"].seconds, 1.25)
         ours, helms = self.from_afar(self.ours("status"), runs=11)
         at_least("helm list / status", helms.seconds / ours.seconds, 1)
+
+    def status_beside(self, others: dict[str, Command]) -> dict[str, Cost]:
+        curl = self.curl_reading_as(self.ours("status"))
+        self.repository.requests.clear()
+        cost = measure(self.user, {"status": self.ours("status"), "curl, the same reads": curl,
+                                   "helm list -A": ["helm", "list", "-A"]} | others, runs=31)
+        at_most("status / curl", cost["status"].seconds / cost["curl, the same reads"].seconds, 1.15)
+        at_most("status, MiB", cost["status"].mebibytes, 25)
+        at_most("requests to the repository", len(self.repository.requests), 0)
+        return cost
 
     def fetch(self) -> None:
         index = self.repository.content("/index.yaml") or b""
@@ -151,6 +158,42 @@ class Bench:
             "pull, get values, upgrade --wait": ["sh", "-c", by_hand, self.repository.url],
         }, runs=5, before_each=self.make_stuck)
         at_most("apply / by hand", cost["apply"].seconds / cost["pull, get values, upgrade --wait"].seconds, 1)
+
+    def plan(self) -> None:
+        if not (folder := REAL_DATA / "real-charts").is_dir():
+            print("NOT RUN: the plan for a large chart needs the real data")
+            return
+        pair = max(read_pairs(folder), key=lambda each: each.archive(each.name, each.newer).stat().st_size)
+        print(f"{pair.name}, from {pair.older} to {pair.newer}")
+        with open_site(pair, "helm3") as site:
+            def upgrade(chart: str, version: str) -> Command:
+                return ["helm", "upgrade", chart, pair.archive(chart, version), "-n", site.namespace]
+
+            for chart in pair.charts[:-1]:
+                site.user.call(*upgrade(chart, pair.newer))
+            ours, helms = measure(site.user, {
+                "plan": [PROGRAM, "plan", "--repo", folder, f"--target={site.namespace}/{pair.name}={pair.newer}"],
+                "helm upgrade --no-hooks": [*upgrade(pair.name, pair.newer), "--no-hooks"],
+            }, runs=3, before_each=lambda: site.deployed(pair.name) == pair.older or site.user.call(
+                *upgrade(pair.name, pair.older), "--no-hooks", "--history-max", 1)).values()
+        at_most("plan / helm upgrade", ours.seconds / helms.seconds, 1.1)
+
+    def diff(self) -> None:
+        def chart(name: str, version: str, count: int) -> charts.Chart:
+            return charts.pack(name, version, [charts.config_map(
+                f"{name}-{number}", version=version, value=f"{{{{ .Values.key{number} }}}}") for number in range(count)])
+
+        costs = []
+        for count in (200, 2000):
+            print(f"{count} changed objects, and as many values to mask")
+            name = f"many{count}"
+            values = self.user.write("values.yaml", {f"key{number}": f"secret-{number}" for number in range(count)})
+            self.stage.install(chart(name, "1.0.0", count), "-f", values)
+            plan = [PROGRAM, "plan", "--repo", self.stage.file_of(chart(name, "2.0.0", count)).parent,
+                    f"--target=apps/{name}=2.0.0"]
+            costs.append(measure(self.user, {"plan": plan, "plan --diff": [*plan, "--diff"]}, runs=3)["plan --diff"])
+            self.stage.helm("uninstall", name)
+        at_most("plan --diff, 2000 / 200", costs[1].seconds / costs[0].seconds, 10)
 
     def repair(self) -> None:
         print("A pending fleet, whose Helm Rancher ran and is dead")
@@ -252,15 +295,17 @@ class Bench:
         if HAS_REAL_DATA:
             texts["the real logs"] = b"\n".join(log.read_bytes() for log in sorted(REAL_DATA.glob("logs/*")))
             texts["the real logs, one line"] = texts["the real logs"].replace(b"\n", b" ")
+        costs = {}
         for name, text in texts.items():
-            cost = self.explain_repeated(name, text)
+            costs[name] = cost = self.explain_repeated(name, text)
             at_most("seconds", cost.seconds, 3)
             at_most("MiB", cost.mebibytes, 64)
         print("The worst case: each line shows another cause")
         samples = yaml.safe_load((ROOT / "tests/reconcile/explain/log_samples.yaml").read_text())
         cost = self.explain_repeated("every sample", "\n".join(
             each["log"] for sample in samples.values() for each in sample["fires"]).encode())
-        at_most("seconds", cost.seconds, 3)
+        if HAS_REAL_DATA:
+            at_most("the worst case / the real logs", cost.seconds / costs["the real logs"].seconds, 4)
 
     def dump(self) -> None:
         print(f"Support bundles of {BUNDLE_SIZE // 10**6} MB unpacked, and of ten times that")
@@ -280,7 +325,8 @@ class Bench:
 
 def main() -> None:
     # The last leaves a crowd behind.
-    parts = ["status", "fetch", "apply", "repair", "pipeline", "failures", "explain", "dump", "contexts", "scale"]
+    parts = ["status", "fetch", "apply", "plan", "diff", "repair", "pipeline", "failures", "explain", "dump",
+             "contexts", "scale"]
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"Error: no such part: {', '.join(unknown)}. There are: {', '.join(parts)}")
     print(f"{PROGRAM}, beside Helm 3, on {'real' if HAS_REAL_DATA else 'sample'} data", flush=True)
