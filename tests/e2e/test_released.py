@@ -3,11 +3,13 @@
 import json
 import shutil
 
+from harness.basics import ROOT
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, WEBHOOK_RC, fleet, rancher_charts
-from harness.interface import RELEASED, flags_of, json_fields_of
+from harness.interface import flags_of, json_fields_of
 from harness.stage import NAMESPACES
 from ways import INCIDENT
 
+RELEASED = ROOT / "tests/released/0.1.0"
 VERSIONS = {"fleet-crd": FLEET, "fleet": FLEET, "rancher-webhook": WEBHOOK}
 FLEET_CONFIG = "/api/v1/namespaces/cattle-fleet-system/configmaps/fleet-controller"
 
@@ -16,9 +18,11 @@ def released(name):
     return json.loads((RELEASED / name).read_text())
 
 
-def lost(promised, present):
-    return {(command, each) for command in promised for each in promised[command]
-            if each not in present.get(command, [])}
+def lost(name, present):
+    """What any release has promised in its file of this name, and is not there now."""
+    return {(command, each) for path in RELEASED.parent.glob(f"*/{name}")
+            for command, promised in json.loads(path.read_text()).items()
+            for each in promised if each not in present.get(command, [])}
 
 
 def versions_in(run):
@@ -74,9 +78,9 @@ def test_the_fleet_settings_that_it_saved_are_put_back(stage):
 
 def test_every_command_keeps_its_flags(user):
     # One that the help does not show must still be accepted. The error names the first that is not.
-    for command, flag in lost(released("flags.json"), flags_of(user)):
+    for command, flag in lost("flags.json", flags_of(user)):
         assert f"{command} has no flag --unknown" in user.run(command, f"{flag}=1", "--unknown", code=1).words
 
 
 def test_every_command_keeps_its_json_fields(stage):
-    assert lost(released("json-fields.json"), json_fields_of(stage)) == set()
+    assert lost("json-fields.json", json_fields_of(stage)) == set()

@@ -111,7 +111,9 @@ class Trial:
         assert plane.dry_writes("planner") and not plane.real_writes("planner"), "plan must make only dry runs"
         listed = {(each["name"], name.replace(f" {self.site.namespace}/", " "))
                   for each in plan.json["releases"] for name in each["changes"]["removed"]}
-        deleted = set(self.twin.older) - set(self.twin.newer)
+        unseen = {each["subject"].partition("/")[2] for each in plan.json["findings"]
+                  if each["id"] == "check-not-run" and "changes are not shown" in each["message"]}
+        deleted = {key for key in self.twin.older if key not in self.twin.newer and key[0] not in unseen}
         assert listed == deleted, f"plan lists {sorted(listed)} as deleted, and Helm deletes {sorted(deleted)}"
 
     def apply(self) -> None:

@@ -4,11 +4,10 @@ import re
 
 from .api import Json
 from .basics import ROOT
+from .charts import app
 from .harvester import run_rancher
 from .stage import Stage
 from .user import User
-
-RELEASED = ROOT / "tests/released/0.1.0"
 
 
 def flags_of(user: User) -> dict[str, list[str]]:
@@ -39,5 +38,9 @@ def json_fields_of(stage: Stage) -> dict[str, list[str]]:
         "bundle": (*targets, "charts.tar"), "cache list": (), "cache verify": (), "cache prune": ("--all",),
         "versions": ("fleet",), "compare": ("1.0.0", "2.0.0"), "completion": ("bash",)}
     answers = {command: stage.ask(*command.split(), *rest).json for command, rest in runs.items()}
+    stage.install(app(1))
+    stage.abandon(app(2))
+    answers["doctor, a pending release"] = stage.ask("doctor", *targets).json
+    answers["repair"] = stage.ask("repair", "app", "--yes", "--stale-after", "0s", "--settle", "0s").json
     answers["an error"] = stage.ask("compare", "1.0.0", "latest", code=1).json
     return {command: sorted(fields_in(answer)) for command, answer in answers.items()}
