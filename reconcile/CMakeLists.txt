@@ -37,8 +37,9 @@ if(RECONCILE_STATIC)
     gss_indicate_mechs gss_init_sec_context gss_release_buffer gss_release_name gss_release_oid_set)
   list(TRANSFORM gssapi REPLACE ".+" "LINKER:--defsym=\\0=gssapi_is_unavailable")
   target_link_libraries(helm-reconcile PRIVATE static_runtime)
+  # With plain -static there is no ASLR, and the first exception takes 10 ms to sort its tables.
   target_link_options(helm-reconcile PRIVATE
-    -static -s ${gssapi} LINKER:--gc-sections LINKER:-Map=${PROJECT_BINARY_DIR}/link.map)
+    -static-pie -s ${gssapi} LINKER:--gc-sections LINKER:-Map=${PROJECT_BINARY_DIR}/link.map)
 endif()
 
 # The command line is the public interface, so no header or library is installed.

@@ -171,29 +171,31 @@ class Bench:
 
             for chart in pair.charts[:-1]:
                 site.user.call(*upgrade(chart, pair.newer))
-            ours, helms = measure(site.user, {
+            line = [*upgrade(pair.name, pair.newer), "--no-hooks"]
+            plan, ours, helms = measure(site.user, {
                 "plan": [PROGRAM, "plan", "--repo", folder, f"--target={site.namespace}/{pair.name}={pair.newer}"],
-                "helm upgrade --no-hooks": [*upgrade(pair.name, pair.newer), "--no-hooks"],
+                "upgrade": [PROGRAM, *line[1:]],
+                "helm upgrade --no-hooks": line,
             }, runs=3, before_each=lambda: site.deployed(pair.name) == pair.older or site.user.call(
                 *upgrade(pair.name, pair.older), "--no-hooks", "--history-max", 1)).values()
-        at_most("plan / helm upgrade", ours.seconds / helms.seconds, 1.1)
+        at_most("plan / helm upgrade", plan.seconds / helms.seconds, 1.1)
+        at_most("upgrade / helm upgrade", ours.seconds / helms.seconds, 2.2)
 
     def diff(self) -> None:
         def chart(name: str, version: str, count: int) -> charts.Chart:
             return charts.pack(name, version, [charts.config_map(
                 f"{name}-{number}", version=version, value=f"{{{{ .Values.key{number} }}}}") for number in range(count)])
 
-        costs = []
-        for count in (200, 2000):
+        for count, runs in ((200, 5), (2000, 1)):
             print(f"{count} changed objects, and as many values to mask")
             name = f"many{count}"
             values = self.user.write("values.yaml", {f"key{number}": f"secret-{number}" for number in range(count)})
             self.stage.install(chart(name, "1.0.0", count), "-f", values)
             plan = [PROGRAM, "plan", "--repo", self.stage.file_of(chart(name, "2.0.0", count)).parent,
                     f"--target=apps/{name}=2.0.0"]
-            costs.append(measure(self.user, {"plan": plan, "plan --diff": [*plan, "--diff"]}, runs=3)["plan --diff"])
+            without, with_diff = measure(self.user, {"plan": plan, "plan --diff": [*plan, "--diff"]}, runs).values()
+            at_most("plan --diff / plan", with_diff.seconds / without.seconds, 1.25)
             self.stage.helm("uninstall", name)
-        at_most("plan --diff, 2000 / 200", costs[1].seconds / costs[0].seconds, 10)
 
     def repair(self) -> None:
         print("A pending fleet, whose Helm Rancher ran and is dead")
