@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import charts
-from .api import Json
+from .api import ApiError, Json
 from .basics import tool, wait_until
 from .charts import Chart
 from .control_plane import ControlPlane
@@ -197,6 +197,15 @@ class Stage:
                            "resourcequotas"}.items():
             for kind in kinds.split():
                 for namespace in ALL_NAMESPACES:
-                    self.api.send("DELETE", f"{group}/namespaces/{namespace}/{kind}",
-                                  {"propagationPolicy": "Background"})
+                    self.delete_all(f"{group}/namespaces/{namespace}/{kind}")
         wait_until(lambda: not self.api.items(CRDS), "the CRDs to go")
+
+    def delete_all(self, path: str) -> None:
+        """An old Kubernetes lacks some kinds, and deletes Services only one by one."""
+        try:
+            self.api.send("DELETE", path, {"propagationPolicy": "Background"})
+        except ApiError as error:
+            if error.status not in (404, 405):
+                raise
+            for each in (self.api.find(path) or {"items": []})["items"]:
+                self.api.send("DELETE", f"{path}/{each['metadata']['name']}")
