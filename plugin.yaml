@@ -1,6 +1,6 @@
 name: reconcile
 version: 0.3.0
-usage: unstick Helm releases that Rancher failed to upgrade
+usage: get Helm releases unstuck, and upgrade them without data loss
 description: Compares deployed charts with their targets, and upgrades them with their values kept.
 command: $HELM_PLUGIN_DIR/helm-reconcile
 # From a git URL there is only the source, which has to be built.

@@ -329,8 +329,12 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
   const bool is_upgrade = step.action == Action::upgrade;
   const bool changed_earlier = std::exchange(changed_, true);
   helm_is_running_ = true;
+  Objects awaited = watched();
+  // Helm waits for its hooks in any case.
+  if (!services_.policy.wait)
+    std::erase_if(awaited, [](const auto& each) { return each.first.kind != "Job"; });
   io::Exit exit = waiter_.await_helm(
-      helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, watched(),
+      helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, awaited,
       longest_run_of(step));
   helm_is_running_ = false;
   helm_has_succeeded_ = exit.succeeded();
@@ -427,8 +431,9 @@ void Performer::verify() {
     settling_ = workloads;
   } else {
     services_.progress.say(
-        fmt::format("{}: revision {} is deployed at {}; its workloads were not checked", id().name,
-                    seen_.newest()->number, seen_.newest()->version));
+        fmt::format("{}: revision {} is deployed at {}; its workloads were not checked {}",
+                    id().name, seen_.newest()->number, seen_.newest()->version,
+                    facts_.is<HelmUpgrade>() ? "(--wait does that)" : "(--no-wait)"));
   }
 }
 

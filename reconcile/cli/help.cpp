@@ -24,7 +24,7 @@ std::string program_help() {
     for (const auto& command : commands)
       text += entry(std::string(command.name), command.summary, 14);
   }
-  return text + "\nStart with `helm-reconcile status`, which changes nothing.\n"
+  return text + "\nStart with `list`, or with `status` on Harvester. They change nothing.\n"
                 "`helm-reconcile COMMAND --help` shows a command's flags and examples.\n";
 }
 

@@ -8,7 +8,8 @@
 
 namespace reconcile {
 
-constexpr std::string_view program_summary = "unstick Helm releases that Rancher failed to upgrade";
+constexpr std::string_view program_summary =
+    "get Helm releases unstuck, and upgrade them without data loss";
 
 std::string program_help();
 std::string command_help(const Subcommand& command);

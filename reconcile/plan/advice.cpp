@@ -83,9 +83,10 @@ Finding with_writer(Finding finding, const Release& release, const Owner& owner,
   } else {
     finding.message += fmt::format(" Helm may still be running: {}.", writer.reason);
     const io::Strings at_once{"--stale-after", "0s"};
-    const std::string wait = fmt::format(
-        "Wait until {} ({}). Or, if you are sure that Helm has stopped, continue now",
-        time_of_day(release.seen_at, *writer.time_left), io::format_duration(*writer.time_left));
+    const std::string wait = fmt::format("Wait until {} ({}). Or, if you are sure that no person "
+                                         "or pipeline is running Helm on it, continue now",
+                                         time_of_day(release.seen_at, *writer.time_left),
+                                         io::format_duration(*writer.time_left));
     if (own) own->words.insert(own->words.end(), at_once.begin(), at_once.end());
     finding.fix = own ? Fix{wait + ":", *own} : Fix(wait + ".") + ways_out(release, owner, at_once);
   }

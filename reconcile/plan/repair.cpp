@@ -96,7 +96,7 @@ Findings guard_downgrade(const ReleaseFacts& facts, const Policy& policy) {
                         ? Fix{"To go back anyway, add --allow-downgrade. It is safer to finish the "
                               "upgrade:",
                               next_command({"repair", facts.id().text(), "--strategy", "finish"})}
-                        : Fix()}};
+                        : Fix("To keep the newer version instead, use --strategy finish.")}};
   }
   return {};
 }

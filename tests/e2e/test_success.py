@@ -159,6 +159,12 @@ def test_an_unbound_claim_is_named_and_can_be_skipped(both):
     assert "were not checked" in both.run("apply", "--yes", *APP_2, "--no-wait").err
 
 
+def test_it_names_no_wait_that_helm_does_not_make(stage):
+    run = stage.run("upgrade", "--install", "app", stage.file_of(app(1, claim("unbound"))), "-n", "apps",
+                    "--helm", stage.helm_that("sleep 2"))
+    assert "waiting for" not in run.err and "were not checked (--wait does that)" in run.err
+
+
 def test_a_release_named_fleet_elsewhere_is_not_ranchers(stage):
     stage.user.call("sh", "-c", f"helm install fleet {stage.file_of(fleet(FLEET_RC))} -n apps --set apiServerURL=x")
     stage.repository.publish(fleet(FLEET))

@@ -27,7 +27,7 @@ Subcommand unlock_command() {
           .operands = "RELEASE",
           .least_operands = 1,
           .most_operands = 1,
-          .summary = "The line before `helm upgrade --install`: wait, then clear the way",
+          .summary = "Before `helm upgrade --install`: wait, then end a pending state",
           .description =
               "Waits while another writer is, or may be, changing the release. Then it clears what "
               "would stop Helm: an abandoned pending revision, removed APIs in Helm's record, or "

@@ -148,26 +148,27 @@ Result run_upgrade(Context& context) {
 } // namespace
 
 Subcommand upgrade_command() {
-  return {.name = "upgrade",
-          .operands = "RELEASE CHART",
-          .least_operands = 2,
-          .most_operands = 2,
-          .summary = "Your `helm upgrade`, queued, rehearsed and guarded",
-          .description =
-              "Takes every flag of `helm upgrade`, with Helm's meaning, and the flags below. It "
-              "waits for its turn, and clears the way as `unlock` does. Then it rehearses your "
-              "command, and refuses it if it would delete data or stop halfway. Otherwise it runs "
-              "Helm, with Helm's own output. It asks nothing.\n\n"
-              "--dry-run prints the plan as text, -o json or -o markdown. Without --dry-run, -o is "
-              "Helm's.",
-          .examples = "helm-reconcile upgrade --install web ./chart -n shop -f prod.yaml --wait\n"
-                      "helm-reconcile upgrade web ./chart -f prod.yaml --dry-run -o markdown",
-          .flags = {flags::cluster(), flags::scope(), flags::queueing(), flags::helm(),
-                    flags::settling(), flags::unlisted(flags::consent()), flags::dry_run(),
-                    flags::showing(), flags::guards(), flags::unlisted(flags::ranchers_turn()),
-                    flags::exit_code(), flags::output()},
-          .run = run_upgrade,
-          .parse = parse_upgrade_arguments};
+  return {
+      .name = "upgrade",
+      .operands = "RELEASE CHART",
+      .least_operands = 2,
+      .most_operands = 2,
+      .summary = "Your `helm upgrade`, queued, rehearsed and guarded",
+      .description =
+          "Takes every flag of `helm upgrade`, with Helm's meaning, and the flags below. It "
+          "waits for its turn, and ends a pending state as `unlock` does. Then it rehearses your "
+          "command, and refuses it if it would delete data or stop halfway. Otherwise it runs "
+          "Helm, with Helm's own output. It asks nothing.\n\n"
+          "--dry-run prints the plan as text, -o json or -o markdown. Without --dry-run, -o is "
+          "Helm's.",
+      .examples = "helm-reconcile upgrade --install web ./chart -n shop -f prod.yaml --wait\n"
+                  "helm-reconcile upgrade web ./chart -f prod.yaml --dry-run -o markdown",
+      .flags = {flags::cluster(), flags::scope(), flags::queueing(), flags::helm(),
+                flags::settling(), flags::unlisted(flags::consent()), flags::dry_run(),
+                flags::showing(), flags::guards(), flags::unlisted(flags::ranchers_turn()),
+                flags::exit_code(), flags::output()},
+      .run = run_upgrade,
+      .parse = parse_upgrade_arguments};
 }
 
 } // namespace reconcile
