@@ -20,9 +20,8 @@ constexpr std::size_t max_header_bytes = mebibytes(1);
 constexpr std::size_t least_progress = 1024;
 
 bool is_transient(CURLcode code) {
-  constexpr std::array codes{CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE,     CURLE_GOT_NOTHING,
-                             CURLE_SEND_ERROR,      CURLE_RECV_ERROR,       CURLE_HTTP2,
-                             CURLE_HTTP2_STREAM,    CURLE_SSL_CONNECT_ERROR};
+  constexpr std::array codes{CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE, CURLE_GOT_NOTHING,
+                             CURLE_SEND_ERROR,      CURLE_RECV_ERROR,   CURLE_SSL_CONNECT_ERROR};
   return std::ranges::find(codes, code) != codes.end();
 }
 
@@ -110,6 +109,8 @@ class Transfer {
       url.host = peer_.tls_server_name;
     }
     set(CURLOPT_URL, url.text().c_str());
+    // On HTTP/2 an API server may send GOAWAY before its answer ends, and curl 7.88 drops the rest.
+    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
     set(CURLOPT_NOSIGNAL, 1L);
 #if LIBCURL_VERSION_NUM >= 0x075700
     // Else giving up would wait for a name server that never answers, as in many air gaps.

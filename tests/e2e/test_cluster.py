@@ -198,6 +198,12 @@ def test_being_refused_is_not_a_missing_release(stage, token, complaint):
     assert run.json["error"]["kind"] == "access" and "releases" not in run.json
 
 
+def test_the_answer_to_a_write_is_read_whole_when_the_server_then_hangs_up(stage):
+    # The server hangs up on a stranger. That races with its answer to doctor's access review, which is not sent twice.
+    for _ in range(20):
+        assert "does not accept our credentials" in stage.run("doctor", env={"HELM_KUBETOKEN": "wrong"}, code=1).words
+
+
 @pytest.mark.parametrize("answer, complaint", [
     (lambda r: r.answer(429, b"{}", {"Retry-After": "0"}), "overloaded"),
     (lambda r: r.answer(404), "does not answer as a Kubernetes API server"),

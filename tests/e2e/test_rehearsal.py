@@ -67,9 +67,11 @@ def test_a_release_is_rehearsed_again_only_after_the_cluster_has_changed(stage):
     stage.run("apply", "--yes", "--settle", "0s", "--helm", helm, "--target=apps/first=2.0.0", "--target=apps/second=2.0.0")
 
     upgrades = [line for line in (stage.user.home / "calls").read_text().splitlines() if line.startswith("upgrade")]
-    assert [("first" if "first" in line else "second", "rehearsal" if "--no-hooks" in line else "run")
-            for line in upgrades] == [("first", "rehearsal"), ("second", "rehearsal"),
-                                      ("first", "run"), ("second", "rehearsal"), ("second", "run")]
+    calls = [("first" if "first" in line else "second", "rehearsal" if "--no-hooks" in line else "run")
+             for line in upgrades]
+    # The plan's rehearsals run side by side.
+    assert sorted(calls[:2]) == [("first", "rehearsal"), ("second", "rehearsal")]
+    assert calls[2:] == [("first", "run"), ("second", "rehearsal"), ("second", "run")]
 
 
 def test_a_hand_edit_that_will_be_overwritten_shows(stage):
