@@ -64,7 +64,8 @@ def test_a_release_is_rehearsed_again_only_after_the_cluster_has_changed(stage):
     stage.repository.publish(*(pack(name, "2.0.0", [config_map(name, key="new")]) for name in ("first", "second")))
     helm = stage.user.write("counting-helm", '#!/bin/sh\necho "$*" >>"$HOME/calls"\nexec helm "$@"\n', mode=0o755)
 
-    stage.run("apply", "--yes", "--settle", "0s", "--helm", helm, "--target=apps/first=2.0.0", "--target=apps/second=2.0.0")
+    stage.run("apply", "--yes", "--settle", "0s", "--helm", helm,
+              "--target=apps/first=2.0.0", "--target=apps/second=2.0.0")
 
     upgrades = [line for line in (stage.user.home / "calls").read_text().splitlines() if line.startswith("upgrade")]
     calls = [("first" if "first" in line else "second", "rehearsal" if "--no-hooks" in line else "run")

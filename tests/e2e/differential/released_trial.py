@@ -50,7 +50,8 @@ def crds_in(objects: Objects, release: str) -> set[str]:
 
 
 def images_in(objects: Objects, release: str) -> set[str]:
-    return set(re.findall(r'"image": "([^"]+)', json.dumps([each for key, each in objects.items() if key[0] == release])))
+    text = json.dumps([each for key, each in objects.items() if key[0] == release])
+    return set(re.findall(r'"image": "([^"]+)', text))
 
 
 def data_lost(before: Objects, after: Objects) -> str:
@@ -101,7 +102,8 @@ class Trial:
             run = self.user.run(*command, code=None)
             assert run.code in (3, 5) and blockers_in(run), f"Helm fails on {chart}, and we say:\n{run.words}"
             assert len(self.site.records(chart)) == 1, f"a refused {command[0]} has left a revision of {chart}"
-            self.remarks.append(f"{command[0]} is refused with {', '.join(sorted(blockers_in(run)))}: Helm fails on {chart}")
+            blockers = ", ".join(sorted(blockers_in(run)))
+            self.remarks.append(f"{command[0]} is refused with {blockers}: Helm fails on {chart}")
 
     def plan(self) -> None:
         plane = self.site.plane

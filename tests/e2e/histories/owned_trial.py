@@ -55,7 +55,7 @@ class OwnedTrial(Trial):
         self.look()
 
     def end(self) -> None:
-        """Follows our advice, also that of a warning. If that ends in exit 0, or in a command for the owner, the owner must get on."""
+        """Follows our advice, a warning's too. After exit 0, or a command for the owner, the owner must get on."""
         for _ in range(MOST_PASTES):
             if self.last and self.last.code and self.printed:
                 self.make(Move("paste"))

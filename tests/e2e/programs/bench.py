@@ -183,8 +183,9 @@ class Bench:
 
     def diff(self) -> None:
         def chart(name: str, version: str, count: int) -> charts.Chart:
-            return charts.pack(name, version, [charts.config_map(
-                f"{name}-{number}", version=version, value=f"{{{{ .Values.key{number} }}}}") for number in range(count)])
+            return charts.pack(name, version, [
+                charts.config_map(f"{name}-{number}", version=version, value=f"{{{{ .Values.key{number} }}}}")
+                for number in range(count)])
 
         for count, runs in ((200, 5), (2000, 1)):
             print(f"{count} changed objects, and as many values to mask")
