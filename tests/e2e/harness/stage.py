@@ -203,7 +203,7 @@ class Stage:
     def delete_all(self, path: str) -> None:
         """An old Kubernetes lacks some kinds, and deletes Services only one by one."""
         try:
-            self.api.send("DELETE", path, {"propagationPolicy": "Background"})
+            self.api.send("DELETE", f"{path}?propagationPolicy=Background")  # 1.25 takes no body for a collection.
         except ApiError as error:
             if error.status not in (404, 405):
                 raise
