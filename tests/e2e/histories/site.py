@@ -119,8 +119,7 @@ class Site:
                 for each in self.items(KINDS[kind], kind):
                     self.attempt("DELETE", path_of(each, self.namespace))
             else:
-                self.attempt("DELETE", collection(KINDS[kind], kind, self.namespace),
-                             {"propagationPolicy": "Background"})
+                self.attempt("DELETE", collection(KINDS[kind], kind, self.namespace) + "?propagationPolicy=Background")
         if "CustomResourceDefinition" in self.kinds:
             with contextlib.suppress(TimeoutError):
                 wait_until(lambda: not self.items(KINDS["CustomResourceDefinition"], "CustomResourceDefinition"),
