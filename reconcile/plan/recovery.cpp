@@ -62,14 +62,14 @@ Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspecti
   if (facts.move == Move::uninstall)
     std::erase_if(compared,
                   [&](const auto& entry) { return is_kept(inspection.live.object(entry.first)); });
-  if (apply_method_for(facts) == ApplyMethod::server_side) return compared;
 
-  // At an object that exists and is not compared, Helm 3's rollback fails, and Helm 4's deletes
-  // the fields that others have set.
+  // At an object that exists and is not compared, a rollback fails. From Helm 4.2 it goes on, but
+  // its client-side patch deletes the fields that others have set.
   for (const auto& entry : wanted) {
     if (facts.move == Move::rollback && inspection.live.objects.contains(entry.first))
       compared.insert(entry);
   }
+  if (apply_method_for(facts) == ApplyMethod::server_side) return compared;
   return with_leftover_fields(std::move(compared), inspection.writers, inspection);
 }
 

@@ -138,9 +138,10 @@ Finding refuse_as_helm_does(const Step& step, const std::string& error, const Re
     finding.message = "A script has to roll this release back first, and Helm fails at that.";
     finding.fix = {"This needs no such rollback:", next_command({"apply"})};
   } else if (!id && facts.inspection && !step.line) {
-    // The chart renders and nothing is refused, which leaves a temporary fault of the API server.
+    // The chart renders and nothing is refused. Most often, that is a passing fault of the API.
     finding.id = "helm-error";
-    finding.fix = "Check the API server's health, and try again.";
+    finding.fix =
+        "Try again. If Helm says the same, check the API server's health and what Helm names.";
     finding.fault = io::Fault::connection;
   }
   return finding;

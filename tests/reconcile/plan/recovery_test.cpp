@@ -103,6 +103,19 @@ TEST(Recovery, ServerSideApplyIsTrustedOnlyWithItsOwnFields) {
   }
 }
 
+TEST(Recovery, AServerSideRollbackIsShownWhatTheAttemptDidNotYetDelete) {
+  Revision first = *release_with("1:deployed:1").newest();
+  first.server_side_apply = true;
+  Situation situation("1:deployed:1 2:failed:1", Undo{first});
+  situation.facts.helm = {4, 1};
+  for (auto& revision : situation.facts.release.revisions) revision.server_side_apply = true;
+  situation.inspection.live.objects.clear();
+  situation.in(1, with_data(""))
+      .live(with_data("", "managedFields: [{operation: Apply, manager: helm}]"));
+  EXPECT_EQ(last_helm_step(situation.plan().releases[0].steps)->method, ApplyMethod::server_side);
+  EXPECT_TRUE(copied_by(situation).contains({"ConfigMap", "x"}));
+}
+
 TEST(Recovery, AScriptRollsBackAndSaysWhatThatLeaves) {
   EXPECT_EQ(Situation("1:deployed:1 2:pending-upgrade:3", scripted()).answer(),
             "get-values:1 rollback:1 upgrade");
