@@ -76,7 +76,7 @@ def test_a_timeout_names_the_cause_and_leaves_the_rest_untouched(both):
     both.install_candidates()
     both.kubelet.hold(NEW_FLEET)
 
-    run = both.ask("apply", "--yes", *INCIDENT, "--timeout", "4s", code=5)
+    run = both.ask("apply", "--yes", *INCIDENT, "--timeout", "8s", code=5)
 
     assert "fleet: waiting for Deployment fleet-controller: " in run.err
     assert run.states() == {"fleet-crd": "current", "fleet": "failed", "rancher-webhook": "behind"}
