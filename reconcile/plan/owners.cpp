@@ -67,13 +67,15 @@ Findings guard_fleet(const ReleaseFacts& facts, const Repair& repair) {
 
 Findings guard_helm_controller(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
+  const bool ends_failed = facts.move == Move::unlock ||
+                           (facts.move == Move::stay && facts.assessment.state == State::failed);
   Findings findings;
   if (owner.uninstalls_failed_release() && facts.move == Move::unlock) {
     findings.push_back(
         {.id = "owner-forbids",
          .message = owner.text() +
                     " manages this release, and uninstalls it when it is marked as failed."});
-  } else if (owner.minds_failed_release() && facts.move == Move::unlock) {
+  } else if (owner.minds_failed_release() && ends_failed) {
     findings.push_back(
         {.id = "owner-gave-up",
          .severity = Severity::warning,

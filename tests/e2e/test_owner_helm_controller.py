@@ -107,11 +107,14 @@ def test_a_job_that_has_failed_for_good_is_made_again_by_the_printed_command(sta
     assert stage.deployed()[0] == "2.0.0" and not controller.uninstalls
 
 
-@pytest.mark.parametrize("then", ["its own advice", "a bare repair"])
+@pytest.mark.parametrize("then", ["its own advice", "a second unlock", "a bare repair"])
 def test_under_abort_an_unlock_is_not_the_end(stage, then):
     controller = stalled(stage, config="abort")
-    finding = stage.ask("repair", "app", "--strategy", "unlock", "--yes", *NOW).finding("owner-gave-up")
+    unlock = ("repair", "app", "--strategy", "unlock", "--yes", *NOW)
+    finding = stage.ask(*unlock).finding("owner-gave-up")
     assert "to a person" in controller.turn()
+    if then == "a second unlock":
+        finding = stage.ask(*unlock).finding("owner-gave-up")
     if then == "a bare repair":
         finding = stage.ask("repair", "--yes", *NOW).finding("helm-failed")
     paste_repair(stage, finding)

@@ -46,6 +46,8 @@ TEST(Owners, EachGetsItsDue) {
     EXPECT_EQ(rows[i].first.answer(), rows[i].second) << "row " << i;
   EXPECT_EQ(ids_of(owned_by(helm_controller(gave_up), "1:deployed:1").plan().findings),
             "owner-gave-up");
+  EXPECT_EQ(ids_of(owned_by(helm_controller(idle, "abort"), failed, unlock).plan().findings),
+            "helm-failed owner-gave-up");
 }
 
 TEST(Owners, ARollbackOverAVersionThatHasRunIsADowngrade) {
