@@ -31,9 +31,10 @@ def test_a_lease_that_we_renewed_is_still_ours(stage, proxy, apply):
     rule = proxy.lose_reply(calls("PUT", "/leases/helm-reconcile.app"))
     stage.kubelet.hold("v2.0.0")
     process = stage.user.start(*apply)
-    wait_until(lambda: rule.matches > 3, "further renewals", seconds=20)
+    wait_until(lambda: rule.matches > 3, "further renewals")
     stage.kubelet.release()
     finish(process)
+    assert rule.spoilt == 1 and stage.deployed()[0] == "2.0.0"
 
 
 def test_a_lease_that_was_not_made_is_not_held(stage, proxy, apply):

@@ -17,6 +17,14 @@ def now(earlier: float = 0) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - earlier))
 
 
+def path_of(pod: Json) -> str:
+    return f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}"
+
+
+def is_to_start(pod: Json) -> bool:
+    return pod["status"]["phase"] == "Pending" and "unattended" not in pod["metadata"].get("labels", {})
+
+
 class Kubelet:
     def __init__(self, api: Api) -> None:
         self.api = api
@@ -27,6 +35,7 @@ class Kubelet:
         # Called with a Job's pod, before that succeeds.
         self.do_job: Callable[[Json], None] = lambda pod: None
         self.stopped = threading.Event()
+        self.tending = threading.Lock()
         self.follow("/api/v1/pods", self.tend)
 
     def hold(self, image_suffix: str) -> None:
@@ -39,14 +48,15 @@ class Kubelet:
         As with a real container that has no probe, the pod is ready whenever it runs."""
         self.lifetimes = self.lifetimes | {image_suffix: seconds}
 
-    def restart(self, path: str, container: Json, seconds: float) -> None:
+    def restart(self, pod: Json, seconds: float) -> None:
+        container = pod["spec"]["containers"][0]
         status: Json = {"name": container["name"], "image": container["image"], "ready": True, "restartCount": 0}
         with contextlib.suppress(*TROUBLES):
             while container["image"].endswith(tuple(self.lifetimes)):
                 started = now()
-                self.api.send("PATCH", path, {"status": {"phase": "Running", "conditions": [
+                self.report(pod, {"phase": "Running", "conditions": [
                     {"type": "Ready", "status": "True", "lastTransitionTime": started}],
-                    "containerStatuses": [status | {"state": {"running": {"startedAt": started}}}]}})
+                    "containerStatuses": [status | {"state": {"running": {"startedAt": started}}}]})
                 if seconds == math.inf or self.stopped.wait(seconds):
                     return
                 status |= {"restartCount": status["restartCount"] + 1, "lastState": {"terminated": {
@@ -75,31 +85,36 @@ class Kubelet:
                             take_new(event["object"])
         threading.Thread(target=watch, daemon=True).start()
 
-    def tend(self, pod: Json) -> None:
+    def tend(self, seen: Json) -> None:
+        # A test and the watch can both bring the same pod. The later one must see what the earlier one wrote.
+        with self.tending, contextlib.suppress(ApiError):  # The pod may be gone already.
+            if is_to_start(seen) and is_to_start(pod := self.api.get(path_of(seen))):
+                self.start(pod)
+
+    def start(self, pod: Json) -> None:
         metadata, container = pod["metadata"], pod["spec"]["containers"][0]
-        if pod["status"]["phase"] != "Pending" or "unattended" in metadata.get("labels", {}):
-            return
-        base = f"/api/v1/namespaces/{metadata['namespace']}"
         for suffix, seconds in self.lifetimes.items():
             if container["image"].endswith(suffix):
-                path = f"{base}/pods/{metadata['name']}/status"
-                threading.Thread(target=self.restart, args=(path, container, seconds), daemon=True).start()
+                threading.Thread(target=self.restart, args=(pod, seconds), daemon=True).start()
                 return
         status: Json = {"containerStatuses": None}
-        with contextlib.suppress(ApiError):  # The pod may be gone already.
-            if container["image"].endswith(tuple(self.unpullable)):
-                self.api.send("POST", f"{base}/events", {
-                    "metadata": {"generateName": "pull-"}, "type": "Warning", "reason": "Failed",
-                    "message": "manifest unknown", "lastTimestamp": now(),
-                    "involvedObject": {"kind": "Pod", "name": metadata["name"],
-                                       "namespace": metadata["namespace"]}})
-                status["containerStatuses"] = [{
-                    "name": container["name"], "image": container["image"], "ready": False,
-                    "state": {"waiting": {"reason": "ImagePullBackOff"}}}]
-            elif pod["spec"]["restartPolicy"] == "Always":
-                status |= {"phase": "Running", "conditions": [
-                    {"type": "Ready", "status": "True", "lastTransitionTime": now(self.head_start)}]}
-            else:
-                self.do_job(pod)
-                status["phase"] = "Succeeded"
-            self.api.send("PATCH", f"{base}/pods/{metadata['name']}/status", {"status": status})
+        if container["image"].endswith(tuple(self.unpullable)):
+            self.api.send("POST", f"/api/v1/namespaces/{metadata['namespace']}/events", {
+                "metadata": {"generateName": "pull-"}, "type": "Warning", "reason": "Failed",
+                "message": "manifest unknown", "lastTimestamp": now(),
+                "involvedObject": {"kind": "Pod", "name": metadata["name"], "namespace": metadata["namespace"]}})
+            status["containerStatuses"] = [{
+                "name": container["name"], "image": container["image"], "ready": False,
+                "state": {"waiting": {"reason": "ImagePullBackOff"}}}]
+        elif pod["spec"]["restartPolicy"] == "Always":
+            status |= {"phase": "Running", "conditions": [
+                {"type": "Ready", "status": "True", "lastTransitionTime": now(self.head_start)}]}
+        else:
+            self.do_job(pod)
+            status["phase"] = "Succeeded"
+        self.report(pod, status)
+
+    def report(self, pod: Json, status: Json) -> None:
+        """The UID keeps the status from a newer pod of the same name."""
+        self.api.send("PATCH", f"{path_of(pod)}/status",
+                      {"metadata": {"uid": pod["metadata"]["uid"]}, "status": status})
