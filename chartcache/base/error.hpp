@@ -52,14 +52,15 @@ class TooLarge : public Error {
 };
 
 // Runs `work`. If it fails, the message starts with `context`, and `remedy` serves where the
-// failure brought none of its own.
+// failure brought none of its own. A signal says nothing about the work, and needs no remedy.
 template <class Work>
 decltype(auto) during(const std::string& context, Work&& work, const std::string& remedy = {}) {
   try {
     return std::forward<Work>(work)();
   } catch (const Error& error) {
+    const bool needs_remedy = error.remedy().empty() && error.fault() != Fault::interrupted;
     throw Error(error.fault(), context + ": " + error.what(),
-                error.remedy().empty() ? remedy : error.remedy());
+                needs_remedy ? remedy : error.remedy());
   }
 }
 

@@ -204,6 +204,7 @@ io::HttpResponse HttpApi::transmit(const io::HttpRequest& request) {
   } catch (const io::TooLarge&) {
     throw;
   } catch (const Error& error) {
+    if (error.fault() == Fault::interrupted) throw;
     throw Error(error.fault(), fmt::format("cannot reach the cluster: {}", error.what()),
                 "Check that the API server is up, and that the kubeconfig is this cluster's.");
   }

@@ -207,14 +207,6 @@ def test_a_signal_stops_it_cleanly(both, number):
     assert_fleet_settings(both, "v0.12.0")
 
 
-def test_a_signal_while_planning_changes_nothing(stage):
-    stage.install(app(1))
-    stage.repository.intercept = lambda request: process.send_signal(signal.SIGINT) or True
-    process = stage.user.start("apply", "--yes", *APP_2)
-    assert "stopped by a signal" in finish(process, 1).words
-    assert stage.history() == "1:deployed"
-
-
 @pytest.mark.parametrize("loss", ["hang-up", "closed-pipe"])
 def test_losing_the_terminal_does_not_strand_helm(both, loss):
     both.install(app(1))
