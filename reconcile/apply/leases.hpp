@@ -23,6 +23,7 @@ class Leases {
 
   // Returns when a write is safe, and for that waits out an outage. Throws if the Lease is lost.
   void require_held(const ReleaseId& id) const;
+  void renew_now(const ReleaseId& id) const { heartbeats_.at(id_for(id))->renew_now(); }
   const LeaseId& id_for(const ReleaseId& id) const { return ids_.at(id); }
 
  private:

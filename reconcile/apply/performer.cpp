@@ -256,7 +256,7 @@ void Performer::uninstall(const Step& step) {
   changed_ = helm_is_running_ = true;
   const io::Exit exit =
       waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched(), longest_run_of(step));
-  helm_is_running_ = false;
+  note_end_of_helm(exit);
   seen_ = services_.cluster.history.read(id());
   if (exit.succeeded()) return;
   // So that the next try need not wait for this Helm.
@@ -336,7 +336,7 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
   io::Exit exit = waiter_.await_helm(
       helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, awaited,
       longest_run_of(step));
-  helm_is_running_ = false;
+  note_end_of_helm(exit);
   helm_has_succeeded_ = exit.succeeded();
   const bool has_lost = !exit.succeeded() && lost_the_race(exit.errors);
   if (!has_lost) helm_exit_ = exit;
@@ -365,6 +365,12 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
   seen_ = std::move(now);
   end_failed_revision();
   return exit;
+}
+
+void Performer::note_end_of_helm(const io::Exit& exit) {
+  helm_is_running_ = false;
+  // The keeper stops Helm when the Lease is lost, and may have seen that before we did.
+  if (!exit.succeeded()) leases_.renew_now(id());
 }
 
 // Our Helm is gone, so for once a pending revision is known to be abandoned.

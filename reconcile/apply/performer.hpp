@@ -61,6 +61,7 @@ class Performer {
   std::unique_ptr<RunningHelm> start_helm(const HelmCall& call, const HelmInput& input) const;
   io::Exit await(RunningHelm& helm, const Step& step);
   bool is_ours(const Revision& made, const Step& step) const;
+  void note_end_of_helm(const io::Exit& exit);
   void end_failed_revision();
   void finish_for_helm(const Step& step);
   void refuse_lost_values(const Release& now) const;

@@ -41,6 +41,12 @@ void Heartbeat::start() {
   thread_ = std::jthread([this](const std::stop_token& stop) { keep_renewing(stop); });
 }
 
+void Heartbeat::renew_now() {
+  stop();
+  if (!is_lost_) renew_if_ours();
+  start();
+}
+
 Api& Heartbeat::stop() {
   thread_ = {};
   is_working_ = false;
@@ -67,6 +73,14 @@ bool Heartbeat::renew(const std::function<bool(const Lease&)>& is_allowed) {
   return is_working_ = is_renewed;
 }
 
+void Heartbeat::renew_if_ours() {
+  try {
+    is_lost_ = !renew([&](const Lease& lease) { return lease.holder == holder_; });
+  } catch (const std::exception&) {
+    is_working_ = false;
+  }
+}
+
 void Heartbeat::keep_renewing(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock guard(mutex);
@@ -74,11 +88,7 @@ void Heartbeat::keep_renewing(const std::stop_token& stop) {
   for (io::Duration pause = is_working_ ? renewal_interval : 0ms; !is_lost_;
        pause = is_working_ ? renewal_interval : interval_after_failure) {
     if (sleeper.wait_for(guard, stop, pause, [&] { return stop.stop_requested(); })) return;
-    try {
-      is_lost_ = !renew([&](const Lease& lease) { return lease.holder == holder_; });
-    } catch (const std::exception&) {
-      is_working_ = false;
-    }
+    renew_if_ours();
   }
 }
 

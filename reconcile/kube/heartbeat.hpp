@@ -21,6 +21,8 @@ class Heartbeat {
   // For a Lease that is not yet the holder's. False if another holds it.
   bool take();
   void start();
+  // Asks the server at once, and goes on.
+  void renew_now();
   // Ends the renewals, and returns their connection for a last write.
   Api& stop();
 
@@ -31,6 +33,7 @@ class Heartbeat {
 
  private:
   bool renew(const std::function<bool(const Lease&)>& is_allowed);
+  void renew_if_ours();
   void keep_renewing(const std::stop_token& stop);
 
   std::unique_ptr<Api> api_; // Only the thread uses it while that runs.

@@ -120,6 +120,15 @@ def test_helm_is_stopped_when_the_lease_is_lost(stage):
     assert stage.api.get(lease_of())["spec"]["holderIdentity"] == "another"
 
 
+def test_after_a_failed_helm_the_last_renewal_is_not_trusted(stage):
+    process = start_apply(stage)
+    helm = helm_of(process)
+    stage.api.send("PATCH", lease_of(), {"spec": {"holderIdentity": "another"}})
+    send([helm], signal.SIGKILL)  # As the keeper does, if it is the first to see the loss.
+    assert "was lost" in finish(process, 5).words
+    assert stage.history() == "1:deployed 2:pending-upgrade"
+
+
 def test_helm_does_not_outlive_its_keeper(stage):
     process = start_apply(stage)
     helm = helm_of(process)
