@@ -51,9 +51,10 @@ std::optional<Finding> why_unbound(const Value& claim, const ClusterSnapshot& sn
   const bool wants_any_volume = spec["volumeName"].text().empty();
   if (wants_any_volume && !spec.has("storageClassName")) {
     return unbound(": it names no storage class, and none was the default.",
-                   {"Make one the default. Before Kubernetes 1.26, also recreate the claim:",
+                   {"As the cluster's administrator, make one class the default:",
                     kubectl_command({"annotate", "storageclass", "NAME",
-                                     "storageclass.kubernetes.io/is-default-class=true"})});
+                                     "storageclass.kubernetes.io/is-default-class=true"}),
+                    "Before Kubernetes 1.26, the claim must then be created again."});
   }
   if (wants_any_volume && !name.empty() && snapshot.storage_classes) {
     const auto found = snapshot.storage_classes->find(name);
