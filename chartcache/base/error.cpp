@@ -21,6 +21,11 @@ std::string_view name_of(Fault fault) {
   return "unknown";
 }
 
+Error with_context(const Error& error, const std::string& context, const std::string& remedy) {
+  const bool needs_remedy = error.remedy().empty() && error.fault() != Fault::interrupted;
+  return {error.fault(), context + ": " + error.what(), needs_remedy ? remedy : error.remedy()};
+}
+
 std::string errno_text(int code) { return std::generic_category().message(code); }
 
 } // namespace io

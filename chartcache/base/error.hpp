@@ -51,16 +51,17 @@ class TooLarge : public Error {
   explicit TooLarge(const std::string& message) : Error(Fault::input, message) {}
 };
 
-// Runs `work`. If it fails, the message starts with `context`, and `remedy` serves where the
-// failure brought none of its own. A signal says nothing about the work, and needs no remedy.
+// The message starts with `context`, and `remedy` serves where the error brought none of its own.
+// A signal says nothing about the work, and needs no remedy.
+Error with_context(const Error& error, const std::string& context, const std::string& remedy);
+
+// Runs `work`, and gives its failure that context.
 template <class Work>
 decltype(auto) during(const std::string& context, Work&& work, const std::string& remedy = {}) {
   try {
     return std::forward<Work>(work)();
   } catch (const Error& error) {
-    const bool needs_remedy = error.remedy().empty() && error.fault() != Fault::interrupted;
-    throw Error(error.fault(), context + ": " + error.what(),
-                needs_remedy ? remedy : error.remedy());
+    throw with_context(error, context, remedy);
   }
 }
 

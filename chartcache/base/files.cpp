@@ -118,8 +118,7 @@ class Walk {
   template <class Work>
   void naming(const std::string& path, const Work& work) const {
     const auto named = [&](const Error& error, const std::string& remedy) {
-      return Error(error.fault(), name_of_file(input_, path) + ": " + error.what(),
-                   error.remedy().empty() ? remedy : error.remedy());
+      return with_context(error, name_of_file(input_, path), remedy);
     };
     try {
       work();
