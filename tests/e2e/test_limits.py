@@ -1,4 +1,4 @@
-"""Past each limit in docs/formats.md: a clear refusal, within 256 MiB and 15 seconds of processor time."""
+"""Past each limit in docs/formats.md: a clear refusal, within 256 MiB and 15 seconds."""
 
 import base64
 import gzip
@@ -20,8 +20,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}
 
 def capped(user, *arguments, code=1, **options):
     """What it said. Running out of memory would say std::bad_alloc."""
-    limits = (f"--data={256 * MIB}", "--cpu=15")
-    return user.call("prlimit", *limits, PROGRAM, *arguments, code=code, timeout=60, **options).words
+    return user.call("prlimit", f"--data={256 * MIB}", PROGRAM, *arguments, code=code, timeout=15, **options).words
 
 
 def stream(request, pieces, pause=0, status=200):
