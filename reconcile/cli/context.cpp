@@ -3,18 +3,12 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
-#include "chartcache/source/chart_file.hpp"
-#include "chartcache/store/bundle.hpp"
 #include "reconcile/cli/next_command.hpp"
 #include "reconcile/cli/scope.hpp"
-#include "reconcile/helm/listing.hpp"
 #include "reconcile/helm/program.hpp"
 #include "reconcile/kube/http_api.hpp"
 #include "reconcile/rancher/pod_charts.hpp"
-#include "reconcile/rancher/system_charts.hpp"
 #include "reconcile/targets/namespaces.hpp"
-#include "reconcile/targets/parse.hpp"
-#include "reconcile/targets/select.hpp"
 
 namespace reconcile {
 namespace {
@@ -39,71 +33,6 @@ Format format_of(const Options& options) {
               "prometheus.");
 }
 
-io::Duration timeout_flag(const std::string& name, const std::string& text,
-                          io::Duration otherwise) {
-  const io::Duration timeout = duration_flag(name, text, otherwise);
-  if (timeout > io::Duration::zero()) return timeout;
-  throw Error(Fault::usage, name + " must be more than zero",
-              "Give a time such as 5m. There is no way to wait forever.");
-}
-
-// [NAMESPACE/]KIND/NAME
-ObjectKey data_object_named(const std::string& text) {
-  const io::Strings parts = io::split(text, '/');
-  const bool has_namespace = parts.size() == 3 && is_namespace_name(parts.front());
-  for (const std::string kind : {"PersistentVolumeClaim", "PersistentVolume", "Namespace"}) {
-    const bool is_well_formed =
-        (parts.size() == 2 || (has_namespace && kind == "PersistentVolumeClaim")) &&
-        !parts.back().empty();
-    if (is_well_formed && io::lowercase(parts[parts.size() - 2]) == io::lowercase(kind))
-      return {.kind = kind, .name = parts.back(), .ns = has_namespace ? parts.front() : ""};
-  }
-  throw Error(
-      Fault::usage,
-      fmt::format("--allow-deletion {}: this names no claim, volume or namespace", text),
-      "Write [NAMESPACE/]persistentvolumeclaim/NAME, persistentvolume/NAME or namespace/NAME. "
-      "For a CRD, use --allow-crd-deletion.");
-}
-
-// [NAMESPACE/]KIND/NAME
-ObjectKey recreatable_named(const std::string& text) {
-  const io::Strings parts = io::split(text, '/');
-  const bool has_namespace = parts.size() == 3 && is_namespace_name(parts.front());
-  if ((parts.size() != 2 && !has_namespace) || std::ranges::count(parts, "") > 0) {
-    throw Error(Fault::usage, fmt::format("--recreate {}: this names no object", text),
-                "Write [NAMESPACE/]KIND/NAME, as in statefulset/db.");
-  }
-  return {.kind = io::lowercase(parts[parts.size() - 2]),
-          .name = parts.back(),
-          .ns = has_namespace ? parts.front() : ""};
-}
-
-Policy policy_of(const Options& options) {
-  Policy policy{.wait = options.helm_line ? options.helm_line->waits() : !options.no_wait,
-                .allow_downgrade = options.allow_downgrade,
-                .deletable_crds = options.allow_crd_deletion,
-                .ignore_rancher = options.ignore_rancher,
-                .ignore_rejected_writes = options.ignore_rejected_writes,
-                .reapply = options.reapply,
-                .rollback_on_failure = options.rollback_on_failure,
-                .with_diff = options.diff || options.output == "markdown",
-                .skip_hooks = options.skip_hooks};
-  for (const auto& name : options.allow_deletion)
-    policy.deletable_data.insert(data_object_named(name));
-  for (const auto& name : options.recreate) policy.recreatable.insert(recreatable_named(name));
-  policy.timeout = timeout_flag("--timeout", options.timeout, policy.timeout);
-  // One silent cluster must not hold up the others for long.
-  if (options.all_contexts) policy.request_timeout = std::chrono::seconds(10);
-  policy.request_timeout =
-      timeout_flag("--request-timeout", options.request_timeout, policy.request_timeout);
-  if (!options.stale_after.empty())
-    policy.stale_after = duration_flag("--stale-after", options.stale_after, {});
-  policy.queue_timeout =
-      duration_flag("--queue-timeout", options.queue_timeout, policy.queue_timeout);
-  policy.settle = duration_flag("--settle", options.settle, policy.settle);
-  return policy;
-}
-
 void refuse_shared_stdin(const Options& options) {
   io::Strings readers;
   if (options.file == "-") readers.emplace_back("--file");
@@ -116,11 +45,6 @@ void refuse_shared_stdin(const Options& options) {
 }
 
 } // namespace
-
-io::Duration duration_flag(const std::string& name, const std::string& text,
-                           io::Duration otherwise) {
-  return text.empty() ? otherwise : io::during(name, [&] { return io::parse_duration(text); });
-}
 
 Context::Context(Options options, io::Environment environment, Console& console)
     : options_(std::move(options)), environment_(std::move(environment)), console_(console),
@@ -268,76 +192,6 @@ ChartFetcher Context::fetcher() {
 Services Context::services() {
   return {cluster(),       [this]() -> const Helm& { return helm(); }, fetcher(), policy_, console_,
           command_writer()};
-}
-
-// Helm's -n cannot be told from no -n where it names the context's own namespace.
-DefaultNamespace Context::default_namespace() const {
-  return {policy_.scope, namespace_from_helm(options_, environment_)};
-}
-
-TargetSet Context::targets(IfOutOfReach if_out_of_reach) {
-  TargetSet listed = listed_targets(if_out_of_reach);
-  if (options_.all_system_charts) listed = with_all_system_charts(std::move(listed));
-  TargetSet set =
-      select_targets(std::move(listed), options_.targets, options_.only, default_namespace());
-  if (options_.from_dump.empty()) return set;
-  return saved().without_unrecorded(std::move(set));
-}
-
-TargetSet Context::listed_targets(IfOutOfReach if_out_of_reach) {
-  const std::string& file = options_.file;
-  if (file.starts_with("http://") || file.starts_with("https://")) {
-    if (is_offline())
-      throw Error(Fault::usage, "--offline does not download a targets file", "Give a local one.");
-    return download_targets(chartcache::peer_at(file, anonymous_access()), default_namespace(),
-                            console_);
-  }
-  if (!file.empty())
-    return parse_targets(io::read_text(file), io::name_of_input(file), default_namespace());
-  if (!options_.targets.empty() && !options_.all_system_charts) return {};
-  for (const auto& address : repositories()) {
-    const io::Path path = chartcache::local_path_of(address);
-    if (address == catalog_source_name || !io::is_file(path) || chartcache::is_chart_file(path))
-      continue;
-    return parse_targets(
-        chartcache::ChartBundle::read(path).files.at(chartcache::ChartBundle::targets_file),
-        "the bundle " + address);
-  }
-  if (!options_.from_list.empty()) {
-    throw Error(Fault::usage, "a listing does not say which versions are wanted",
-                "Give them with -f or --target.");
-  }
-  try {
-    TargetSet set = discovered_targets(if_out_of_reach);
-    set.is_discovered = true;
-    return set;
-  } catch (const NoTargets& error) {
-    const Fix fix{error.remedy(), "To see which releases are stuck:", list_of_releases()};
-    throw NoTargets(error.what(), fix.text(command_writer()));
-  }
-}
-
-TargetSet Context::discovered_targets(IfOutOfReach if_out_of_reach) {
-  if (rancher::is_out_of_scope(policy_.scope))
-    throw NoTargets("no targets: nothing says which versions are wanted in " + policy_.scope);
-  if (!options_.from_dump.empty()) return discover_targets(saved().dump());
-  return discover_targets(cluster().api,
-                          {.environment = environment_, .stall_timeout = policy_.request_timeout},
-                          if_out_of_reach, console_);
-}
-
-Command Context::list_of_releases() {
-  if (!options_.from_dump.empty()) return own_command({"list", "--from-dump", options_.from_dump});
-  // An account whose context names a namespace often may see no other.
-  const bool has_namespace = !policy_.scope.empty() || !cluster().api.connection().ns.empty();
-  return has_namespace ? own_command({"list"}) : own_command({"list", "-A"});
-}
-
-std::vector<Release> Context::listing() const {
-  const std::string text = io::read_text(options_.from_list);
-  return io::during(
-      io::name_of_input(options_.from_list), [&] { return parse_listing(text); },
-      "Save it again with `helm list -A -o json`.");
 }
 
 void Context::stop_when_helm_ends() const {

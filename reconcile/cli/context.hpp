@@ -6,6 +6,7 @@
 
 #include "chartcache/source/open.hpp"
 #include "reconcile/cli/options.hpp"
+#include "reconcile/cli/policy_flags.hpp"
 #include "reconcile/gather/saved_cluster.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/helm/held_inputs.hpp"
@@ -89,9 +90,5 @@ class Context {
   std::unique_ptr<Helm> helm_;
   chartcache::Sources sources_;
 };
-
-// A flag's duration, or `otherwise` where the flag was not given.
-io::Duration duration_flag(const std::string& name, const std::string& text,
-                           io::Duration otherwise);
 
 } // namespace reconcile
