@@ -59,6 +59,11 @@ FlagGroup scope() {
 FlagGroup everywhere() {
   return {"Cluster", {
     {"--all-namespaces", &Options::all_namespaces, "", "Every namespace", "-A"},
+  }};
+}
+
+FlagGroup contexts() {
+  return {"Cluster", {
     {"--all-contexts", &Options::all_contexts, "", "Read every context of the kubeconfig. If one refuses, or does not answer in 10s, it gets its own row and the exit code is 1"},
   }};
 }
@@ -80,7 +85,7 @@ FlagGroup helm() {
 FlagGroup guards() {
   return {"Safety", {
     {"--allow-crd-deletion", &Options::allow_crd_deletion, "NAME", "Allow deleting this CRD and its objects; repeatable"},
-    {"--allow-deletion", &Options::allow_deletion, "KIND/NAME", "Allow deleting this claim, volume or namespace and its data, as in persistentvolumeclaim/data; repeatable. NAMESPACE/KIND/NAME is for a claim in another namespace than the release's"},
+    {"--allow-deletion", &Options::allow_deletion, "KIND/NAME", "Allow losing this object or its data, as in persistentvolumeclaim/data; repeatable. NAME may be *. NAMESPACE/KIND/NAME is for another namespace than the release's"},
     {"--recreate", &Options::recreate, "KIND/NAME", "Delete this object just before Helm runs, if a field of it cannot change, as in statefulset/db; repeatable. A StatefulSet's pods and claims stay. Never for an object that holds data"},
     {"--ignore-rejected-writes", &Options::ignore_rejected_writes, "", "Continue even if the API server's dry run refuses an object. Data is still protected"},
   }};
@@ -106,7 +111,7 @@ FlagGroup waiting() {
 
 FlagGroup queueing() {
   return {"Cluster", {
-    {"--queue-timeout", &Options::queue_timeout, "DURATION", "How long to wait while another program changes the release (default 30m)"},
+    {"--queue-timeout", &Options::queue_timeout, "DURATION", "How long to wait while another program changes the release (default 30m, or longer if a wait that is announced is longer)"},
   }};
 }
 
@@ -126,7 +131,8 @@ FlagGroup repairing() {
 
 FlagGroup showing() {
   return {"Safety", {
-    {"--diff", &Options::diff, "", "Show how the live objects would change, with secrets and values masked"},
+    {"--diff", &Options::diff, "", "Show how the live objects would change, with free text and Secrets masked"},
+    {"--show-values", &Options::show_values, "", "In a diff, show free text too. Never a Secret's data, or text that repeats it"},
   }};
 }
 
@@ -146,6 +152,7 @@ FlagGroup hook() {
   return {"Timing", {
     {"--grace", &Options::grace, "DURATION", "How long Rancher may try by itself, after it has rolled out (default 3m)"},
     {"--deadline", &Options::deadline, "DURATION", "When to give up waiting (default 1h)"},
+    {"--wait-for-upgrade", &Options::wait_for_upgrade, "DURATION", "If no Harvester upgrade is running, wait this long for one to start"},
   }};
 }
 

@@ -41,6 +41,7 @@ FlagGroup cache();
 FlagGroup cluster();
 FlagGroup scope();
 FlagGroup everywhere();
+FlagGroup contexts();
 FlagGroup releases();
 FlagGroup helm();
 FlagGroup guards();

@@ -60,12 +60,14 @@ struct Options {
 
   std::string grace;
   std::string deadline;
+  std::string wait_for_upgrade;
 
   std::string older_than;
   bool all = false;
 
   std::string output;
   bool diff = false;
+  bool show_values = false;
   bool detailed_exitcode = false;
   bool verbose = false;
   bool quiet = false;

@@ -135,8 +135,8 @@ Subcommand list_command() {
                       "helm-reconcile list -A --stuck --detailed-exitcode\n"
                       "helm-reconcile list -A --all-contexts -o prometheus",
           .flags = {flags::releases(), flags::cluster(), flags::scope(), flags::everywhere(),
-                    flags::dump(), flags::unlisted(flags::helm()), flags::exit_code(),
-                    flags::output()},
+                    flags::contexts(), flags::dump(), flags::unlisted(flags::helm()),
+                    flags::exit_code(), flags::output()},
           .run = run_list};
 }
 
