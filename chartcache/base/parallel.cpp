@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <thread>
 #include <vector>
@@ -29,6 +30,13 @@ void in_parallel(std::size_t count, std::size_t width,
   for (const auto& exception : thrown) {
     if (exception) std::rethrow_exception(exception);
   }
+}
+
+bool sleep_unless_stopped(Duration duration, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock guard(mutex);
+  return !std::condition_variable_any().wait_for(guard, stop, duration,
+                                                 [&] { return stop.stop_requested(); });
 }
 
 } // namespace io

@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <stop_token>
+
+#include "chartcache/base/time.hpp"
 
 namespace io {
 
@@ -9,5 +12,8 @@ namespace io {
 // the exception of the lowest call that had one.
 void in_parallel(std::size_t count, std::size_t width,
                  const std::function<void(std::size_t)>& work);
+
+// False if the thread was asked to stop.
+bool sleep_unless_stopped(Duration duration, const std::stop_token& stop);
 
 } // namespace io

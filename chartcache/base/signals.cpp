@@ -36,6 +36,8 @@ void stop_when_parent_ends() { watched_parent = getppid(); }
 
 bool stop_requested() { return stop_flag || (watched_parent != 0 && watched_parent != getppid()); }
 
+bool take_stop_request() { return stop_flag.exchange(false); }
+
 void throw_if_stop_requested() {
   if (stop_requested()) throw Error(Fault::interrupted, "stopped by a signal");
 }

@@ -13,6 +13,8 @@ void stop_when_parent_ends();
 
 bool stop_requested();
 void throw_if_stop_requested();
+// For work that must follow a stop. Only another signal stops that.
+bool take_stop_request();
 
 // Sleeps; a request to stop ends it with Fault::interrupted.
 void pause_for(Duration duration);

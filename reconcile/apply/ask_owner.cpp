@@ -75,7 +75,7 @@ void ask_owner(const ReleaseFacts& facts, const Services& services, Findings& fi
 }
 
 void hold_owner(const ReleaseFacts& facts, const Services& services) {
-  hold_job(services.cluster.api, facts.owner, facts.id());
+  hold_helm_chart(services.cluster.api, facts.owner, facts.id());
   // Its script ignores SIGTERM, so a container that has just started runs on for a while.
   for (const io::Stopwatch waiting; !is_job_at_rest(services.cluster.api, facts.owner);
        io::pause_for(200ms)) {
@@ -88,15 +88,14 @@ void hold_owner(const ReleaseFacts& facts, const Services& services) {
 
 void resume_owner(const ReleaseFacts& facts, const Services& services, Findings& findings) {
   const Owner& owner = facts.owner;
-  const auto job = services.cluster.api.get(jobs_in(owner.ns), owner.job.name);
-  if (!job || !held_for(*job)) return;
+  if (!is_held_now(services.cluster.api, owner)) return;
   const Release release = services.cluster.history.read(facts.id());
   const Status status = release.newest() == nullptr ? Status::unknown : release.newest()->status;
   const bool is_upgraded = status == Status::deployed || status == Status::superseded ||
                            status == Status::pending_upgrade;
   if (is_upgraded || release.newest() == nullptr || !owner.uninstalls_failed_release())
-    return resume_job(services.cluster.api, owner);
-  findings.push_back(held_job_finding(facts.id(), owner.ns + "/" + owner.job.name));
+    return release_helm_chart(services.cluster.api, owner);
+  findings.push_back(held_finding(facts.id(), owner.text()));
 }
 
 } // namespace reconcile

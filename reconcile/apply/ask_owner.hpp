@@ -9,9 +9,10 @@ namespace reconcile {
 // Bundle. Throws unless that is ready.
 void ask_owner(const ReleaseFacts& facts, const Services& services, Findings& findings);
 
-// Suspends helm-controller's Job, and waits until it can run no Helm.
+// Holds helm-controller's HelmChart and Job, and waits until it can run no Helm.
 void hold_owner(const ReleaseFacts& facts, const Services& services);
-// Resumes it, if it is held. It stays held, with a finding, where it would uninstall the release.
+// Releases them, if they are held. They stay held, with a finding, where the Job would uninstall
+// the release.
 void resume_owner(const ReleaseFacts& facts, const Services& services, Findings& findings);
 
 } // namespace reconcile

@@ -16,9 +16,11 @@
 namespace reconcile {
 namespace {
 
-// --rollback-on-failure: a plan of its own, which passes the guards like any other.
-Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services,
+// A plan of its own, which passes the guards like any other.
+Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, Services services,
                                 const Leases& leases) {
+  // After a signal it goes back too, but waits for nothing.
+  if (io::take_stop_request()) services.policy.wait = false;
   Findings findings;
   try {
     const Plan plan = plan_rollback_after_failure(id, mark, services);
@@ -102,9 +104,7 @@ class Run {
         leases_.require_held(release.id());
         resume_owner(release.facts, services_, outcome_.findings);
       } catch (const io::Error&) {
-        const Owner& owner = release.facts.owner;
-        outcome_.findings.push_back(
-            held_job_finding(release.id(), owner.ns + "/" + owner.job.name));
+        outcome_.findings.push_back(held_finding(release.id(), release.facts.owner.text()));
       }
     }
   }
@@ -192,11 +192,13 @@ class Run {
     } catch (const io::Error& error) {
       record_progress();
       outcome_.retry_can_succeed = performer.can_retry_succeed();
-      if (error.fault() != io::Fault::failed && outcome_.retry_can_succeed) throw;
-      append(outcome_.findings, performer.explain_failure());
-      if (const auto left = performer.mark_left(); left && services_.policy.rollback_on_failure)
+      const bool has_failed = error.fault() == io::Fault::failed || !outcome_.retry_can_succeed;
+      if (has_failed) append(outcome_.findings, performer.explain_failure());
+      const auto mark = performer.mark_left();
+      if (mark && ((has_failed && services_.policy.rollback_on_failure) ||
+                   performer.has_put_values_at_risk()))
         append(outcome_.findings,
-               rollback_after_failure(performer.id(), *left, services_, leases_));
+               rollback_after_failure(performer.id(), *mark, services_, leases_));
       throw;
     }
   }

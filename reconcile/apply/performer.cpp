@@ -15,6 +15,7 @@
 #include "reconcile/plan/verify.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
 #include "reconcile/rancher/operations.hpp"
+#include "reconcile/rancher/values.hpp"
 
 namespace reconcile {
 namespace {
@@ -165,7 +166,8 @@ void Performer::edit_history(const Step& step) {
       return records.add_labels(id(), revision, mark.labels()).has_value();
     });
   } else if (step.action == Action::mark_failed) {
-    set_status(step.revision, Status::failed, fmt::format("Abandoned; {}", failed_by_us));
+    set_status(step.revision, facts_.owner.status_of_abandoned(),
+               fmt::format("Abandoned; {}", failed_by_us));
   } else if (step.action == Action::mark_superseded) {
     set_status(step.revision, Status::superseded, {});
   } else if (step.action == Action::close_copy) {
@@ -276,7 +278,8 @@ void Performer::run_helm(const Step& step) {
     call.mark = mark_;
     call.wait = services_.policy.wait;
   }
-  const io::Exit exit = await(*start_helm(call, {chart_, expected_values()}), step);
+  const io::Exit exit =
+      await(*start_helm(call, {chart_, expected_values(), facts_.exact_numbers}), step);
   if (!exit.succeeded()) throw failure_of(exit, name_of(step.action));
   finish_for_helm(step);
 }
@@ -291,6 +294,11 @@ std::optional<Mark> Performer::mark_left() const {
   const Revision* newest = seen_.newest();
   const auto mark = newest == nullptr ? std::nullopt : Mark::on(newest->number, newest->labels);
   return mark && mark->labels() == mark_.labels() ? mark : std::nullopt;
+}
+
+bool Performer::has_put_values_at_risk() const {
+  return chart_ != nullptr && seen_.newest()->status == Status::failed &&
+         !values_lost_by_rancher(seen_).empty();
 }
 
 // Helm reports success also when it has failed to delete an object, or to supersede a revision.
@@ -376,7 +384,12 @@ void Performer::note_end_of_helm(const io::Exit& exit) {
 // Our Helm is gone, so for once a pending revision is known to be abandoned.
 void Performer::end_failed_revision() {
   const Revision& ours = *seen_.newest();
-  const bool may_fail = !facts_.owner.uninstalls_failed_release();
+  // Where only Helm itself has made it failed, and no controller is known, that stands.
+  const bool is_as_plain_helm = facts_.is<HelmUpgrade>() &&
+                                !has_step(plan_.steps, Action::mark_failed) &&
+                                !is_pending(ours.status);
+  const bool may_fail = is_as_plain_helm ? !facts_.owner.uninstalls_failed_release()
+                                         : !facts_.owner.may_uninstall_failed_release();
   if (is_pending(ours.status)) {
     set_status(ours.number, may_fail ? Status::failed : Status::superseded,
                fmt::format("{} did not finish; {}",

@@ -35,6 +35,8 @@ class Performer {
   const std::optional<io::Exit>& helm_exit() const { return helm_exit_; }
 
   // After a failure.
+  // Whether it has left a failed revision, over which Rancher would drop values.
+  bool has_put_values_at_risk() const;
   Findings explain_failure();
   bool can_retry_succeed() const { return deciding_blocker(refusals_) == nullptr; }
 

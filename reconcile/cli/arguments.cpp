@@ -32,6 +32,15 @@ void define(CLI::App& parser, const Flag& flag, Options& options) {
   }
 }
 
+// As in --dry-run=$MODE, where the variable is not set.
+void refuse_empty_switches(const Subcommand& command, const io::Strings& arguments) {
+  for (const auto& flag : command.all_flags()) {
+    if (flag.value.empty() && std::ranges::count(arguments, std::string(flag.name) + "=") > 0)
+      throw Error(Fault::usage, fmt::format("{}: the value is empty", flag.name),
+                  "Give a value after the equals sign, or leave the sign out.");
+  }
+}
+
 Error unknown_flag(const Subcommand& command, const std::string& word,
                    const std::string& see_help) {
   const std::string name = word.substr(0, word.find('=')); // The value might be a password.
@@ -69,6 +78,7 @@ Options parse_arguments(const Subcommand& command, const io::Strings& arguments,
   Options options{.command = std::string(command.name),
                   .takes_namespace =
                       std::ranges::count(command.all_flags(), "--namespace", &Flag::name) > 0};
+  refuse_empty_switches(command, arguments);
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();

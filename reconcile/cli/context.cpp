@@ -53,7 +53,7 @@ Context::Context(Options options, io::Environment environment, Console& console)
   if (!options_.from_list.empty() && !options_.from_dump.empty())
     throw Error(Fault::usage, "--from-list and --from-dump cannot be used together",
                 "Give one of them.");
-  set_scope(scope_of(options_, environment_));
+  set_scope(scope_of(options_, environment_, command_line_of_parent()));
 }
 
 void Context::set_scope(const std::string& ns) {

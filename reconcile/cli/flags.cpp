@@ -78,7 +78,7 @@ FlagGroup helm() {
   return {"Cluster", {
     {"--helm", &Options::helm, "PATH", "The Helm to run (default $HELM_BIN, then helm on the PATH, then helm beside this program)"},
     {"--timeout", &Options::timeout, "DURATION", "The time limit for each Helm step (default 5m)"},
-    {"--stale-after", &Options::stale_after, "DURATION", "If nothing shows whether Helm still runs, treat a pending revision as abandoned after this time (default: usually 16m, longer if that Helm has a longer timeout)"},
+    {"--stale-after", &Options::stale_after, "DURATION", "If nothing shows whether Helm still runs, treat a pending revision as abandoned after this time (default: usually 16m, longer if that Helm has a longer timeout). If it is too short, a Helm that is still running can delete data"},
   }};
 }
 

@@ -123,7 +123,14 @@ Result describe_plan(const Context& context, const Heading& heading, const Plan&
                 .json = plan_json(context, heading, plan),
                 .work_to_do = plan.changes_something()};
   add_findings(context, result, plan.findings);
-  if (!result.error && !plan.has_steps()) result.text = blocks({result.text, "Nothing to do.\n"});
+  const bool stays_stuck =
+      std::ranges::count(plan.findings, FindingId("owner-gave-up"), &Finding::id) > 0;
+  if (!result.error && !plan.has_steps()) {
+    result.text = blocks(
+        {result.text,
+         stays_stuck ? "Nothing was changed, and its controller is stuck. Follow the Fix above.\n"
+                     : "Nothing to do.\n"});
+  }
   if (context.format() == Format::markdown)
     result.text = plan_markdown(plan, heading.cluster, context.command_writer());
   return result;
@@ -170,20 +177,16 @@ Result carry_out_unasked(Context& context, const Heading& heading, Prepared prep
   return run_steps(context, heading, prepared, command);
 }
 
-Result in_turn(const ReleaseId& id, const Services& services,
-               const std::function<Result()>& attempt) {
-  Queue queue(id, services);
+Queue queue_for(const ReleaseId& id, const Context& context, const Services& services) {
+  const bool is_given = !context.options().queue_timeout.empty();
+  return {id, is_given ? std::optional(services.policy.queue_timeout) : std::nullopt, services};
+}
+
+Result in_turn(Queue& queue, const std::function<Result()>& attempt) {
   for (bool changed = false;;) {
     Result result;
     try {
-      if (const std::string writer = queue.await_turn(); !writer.empty()) {
-        throw Error(
-            Fault::busy,
-            fmt::format("{} is still busy after {}: {}", id.text(),
-                        io::format_duration(services.policy.queue_timeout), writer),
-            "Try again later, or give a longer --queue-timeout. If you are sure that a plain "
-            "Helm has stopped, add --stale-after 0s.");
-      }
+      queue.await_turn();
       result = attempt();
     } catch (const Error& error) {
       result.error = error;

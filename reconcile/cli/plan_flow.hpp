@@ -6,6 +6,7 @@
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/subcommand.hpp"
 #include "reconcile/gather/prepare.hpp"
+#include "reconcile/gather/queue.hpp"
 #include "reconcile/report/json.hpp"
 
 // What the commands that make a plan have in common: showing it, asking, and carrying it out.
@@ -35,9 +36,9 @@ Result carry_out(Context& context, const Heading& heading, Prepared prepared,
 Result carry_out_unasked(Context& context, const Heading& heading, Prepared prepared,
                          const Command& command);
 
+Queue queue_for(const ReleaseId& id, const Context& context, const Services& services);
 // Waits for the release's other writers, and tries again for as long as a try meets one.
-Result in_turn(const ReleaseId& id, const Services& services,
-               const std::function<Result()>& attempt);
+Result in_turn(Queue& queue, const std::function<Result()>& attempt);
 
 // All of `plan`, which `apply --dry-run` is too.
 Result run_plan(Context& context);

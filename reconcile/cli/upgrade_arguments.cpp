@@ -57,6 +57,8 @@ SortedFlags sort_flags(const std::vector<HelmFlag>& flags, const std::vector<Fla
   std::map<std::string, HelmFlag> last;
   for (const auto& flag : flags) {
     const auto ours = std::ranges::find(own, flag.name, &Flag::name);
+    if (flag.name == "--dry-run" && flag.value == "")
+      sorted.ours.push_back(flag.word()); // It is refused.
     // --hide-secret is valid only in Helm's own dry run. Ours always hides them.
     if (flag.name == "--dry-run" || (is_dry_run && flag.name == "--hide-secret") ||
         set_variable(flag, sorted.variables))

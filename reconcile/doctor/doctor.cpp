@@ -251,8 +251,16 @@ class Examination {
   SkipReason look_at_jobs() {
     reader_.for_each(jobs_in(policy_.scope), {}, [&](const Value& job) {
       add(check_job(job, snapshot_));
-      if (const auto id = held_for(job)) add(held_job_finding(*id, path_of(job)));
+      if (const auto id = held_for(job)) add(held_finding(*id, "Job " + path_of(job)));
       note_node_step(job, snapshot_);
+    });
+    // An account that may not read them cannot end the hold either.
+    try_reading([&] {
+      reader_.for_each(helm_charts_in(policy_.scope), {.metadata_only = true},
+                       [&](const Value& chart) {
+                         if (const auto id = held_for(chart))
+                           add(held_finding(*id, "HelmChart " + path_of(chart)));
+                       });
     });
     return {};
   }

@@ -15,6 +15,8 @@
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
+#include "reconcile/plan/numbers.hpp"
+#include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/recreation.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
@@ -95,6 +97,11 @@ class Drafter {
   }
 
   void draft() {
+    // Only its records may change.
+    if (facts_.release.has_objects_elsewhere()) {
+      if (!facts_.is_out_of_helms_reach) steps_ = steps_for(facts_, services_.policy);
+      return;
+    }
     steps_ = steps_for(facts_, services_.policy);
     const State state = facts_.assessment.state;
     if (facts_.move == Move::stay && state != State::current &&
@@ -104,6 +111,10 @@ class Drafter {
       inspect_upgrade();
     } else if (const Revision* to = facts_.rollback_to()) {
       inspect(*to);
+      if_permitted("whether Fleet still deploys this release", facts_.findings, [&] {
+        if (agent_would_uninstall(services_.cluster.api, facts_.release, *to))
+          facts_.findings.push_back(refuse_return_to_fleet(*to, facts_.id()));
+      });
     } else if (facts_.move == Move::uninstall) {
       inspect(Revision{.hooks = facts_.release.last_attempt()->hooks});
     } else if (state == State::current && !facts_.release.also_deployed.empty()) {
@@ -122,8 +133,21 @@ class Drafter {
   void inspect_upgrade() {
     rehearse(steps_, facts_, input_, services_);
     inspect_planned_revision();
+    if (keep_numbers_exact()) {
+      rehearse(steps_, facts_, input_, services_);
+      inspect_planned_revision();
+    }
     // After a working copy the upgrade gets another revision number, which a chart may use.
     if (facts_.inspection && plan_and_rehearse()) inspect_planned_revision();
+  }
+
+  // False if none would be altered.
+  bool keep_numbers_exact() {
+    if (!facts_.is<Upgrade>() || !facts_.inspection) return false;
+    const Revision& good = *facts_.release.last_good();
+    input_.exact_numbers = facts_.exact_numbers = altered_numbers(
+        good.values, facts_.inspection->objects_of(good), facts_.inspection->wanted.objects);
+    return !input_.exact_numbers.empty();
   }
 
   void inspect_planned_revision() {
@@ -181,8 +205,18 @@ class Drafter {
     Cluster& cluster = services_.cluster;
     facts_.denied_permissions = PermissionCheck(cluster).denied_for(facts_);
     if (facts_.inspection) inspect_objects(facts_, *facts_.inspection, cluster);
+    if (facts_.inspection) look_at_hooks(*facts_.inspection);
     if (facts_.inspection && services_.policy.with_diff) mask_older_values(facts_.inspection->mask);
     facts_.findings = each_once(facts_.findings);
+  }
+
+  void look_at_hooks(const Inspection& inspection) {
+    facts_.unstarted_hooks.clear();
+    for (const auto& [key, live] : inspection.live.objects) {
+      if (!hook_settings_of(live.object).events.empty() &&
+          has_never_started(services_.cluster.api, live.object))
+        facts_.unstarted_hooks.insert(key);
+    }
   }
 
   // A diff shows the live objects, in which any earlier revision may have left a value.

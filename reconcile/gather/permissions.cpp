@@ -52,6 +52,8 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   if (facts.move == Move::uninstall || facts.move == Move::forget ||
       has_step(put_away_copies(facts.release), Action::remove_copy))
     add(needed, {"delete"}, records_in(cluster.history.storage(), ns));
+  if (facts.owner.has_helm_chart() && !facts.owner.is_held)
+    add(needed, {"patch"}, helm_charts_in(facts.owner.ns), facts.owner.name);
   if (facts.owner.job.state == HelmJob::State::waiting ||
       facts.owner.job.state == HelmJob::State::held)
     add(needed, {"patch"}, jobs_in(facts.owner.ns), facts.owner.job.name);

@@ -8,6 +8,7 @@
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/hooks.hpp"
+#include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/repair.hpp"
 
 namespace reconcile {
@@ -46,9 +47,14 @@ bool clears_the_way(const Step& step) {
   return step.edits_record() || step.action == Action::remove_hook;
 }
 
-Plan plan_of_nothing(const Release& release) {
+// Helm itself could upgrade it. A controller that will not gets a warning.
+Plan plan_of_nothing(const Release& release, const Services& services) {
   const Repair repair{.to = has_attempts(release) ? *release.last_good() : Revision()};
-  return {{{{{release, repair, classify(repair, release)}}}}};
+  Plan plan{{{{{release, repair, classify(repair, release)}}}}};
+  if (condition_of(release).state != State::failed) return plan;
+  const Owner owner = ControllerReader(services.cluster.api).read(release).owner;
+  if (owner.minds_failed_release()) plan.findings = {failed_release_warning(release, owner)};
+  return plan;
 }
 
 } // namespace
@@ -58,12 +64,12 @@ Prepared prepare_unlock(const ReleaseId& id, const Services& services) {
   release.also_deployed.clear(); // Helm upgrades from the newer one.
   Repair repair{.strategy = Strategy::unlock};
   if (has_attempts(release)) repair.apis = use_served_apis(release, services.cluster.objects);
-  if (!may_be_in_helms_way(release, repair.apis)) return {plan_of_nothing(release)};
+  if (!may_be_in_helms_way(release, repair.apis)) return {plan_of_nothing(release, services)};
 
   Plan plan = plan_in_turn(repair, release, "repair", services);
   Steps& steps = plan.releases.front().steps;
   if (!condition_of(release).blocks_upgrade && std::ranges::none_of(steps, clears_the_way))
-    return {plan_of_nothing(release)};
+    return {plan_of_nothing(release, services)};
   // It would deploy, and that is for the caller to do.
   std::erase_if(steps, [](const Step& step) { return step.action == Action::ask_owner; });
   return {.plan = std::move(plan), .mark = Mark::of_new_run("repair", false)};

@@ -13,6 +13,7 @@
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/repair.hpp"
 #include "reconcile/rancher/helm_controller.hpp"
+#include "reconcile/rancher/values.hpp"
 #include "reconcile/targets/namespaces.hpp"
 
 namespace reconcile {
@@ -85,13 +86,14 @@ std::set<ReleaseId> find_interrupted(const Services& services, Findings& finding
       ids.insert(release.id);
     } else if (condition.state == State::failed) {
       // Helm could upgrade it, so it is repaired only if it is named. But some owners will not.
-      if (const Controllers found = controllers.read(release); found.owner.minds_failed_release())
+      if (const Controllers found = controllers.read(release);
+          found.owner.minds_failed_release() || !values_lost_by_rancher(release).empty())
         failed.push_back(stuck_finding_for_other(release, found, services.policy));
     }
   });
   Findings not_ours_to_see;
   if_permitted("held Jobs", not_ours_to_see, [&] {
-    for (const auto& id : releases_with_held_jobs(services.cluster.api)) {
+    for (const auto& id : held_releases(services.cluster.api)) {
       if (services.policy.covers(id)) ids.insert(id);
     }
   });

@@ -50,39 +50,101 @@ void outwait_dead_runs(const std::vector<ReleaseId>& ids, const Services& servic
   outwait(std::move(leases), services);
 }
 
-std::string Queue::await_turn() {
-  std::string writer = who_is_writing();
-  while (!writer.empty() && pause(writer, 2s)) writer = who_is_writing();
-  return writer;
+void Queue::join() {
+  if (ticket_ || !may_queue_) return;
+  Api& api = services_.cluster.api;
+  try {
+    if (api.now() == io::Time()) api.kubernetes_version(); // For its clock.
+    ticket_.emplace(api, id_);
+  } catch (const io::Error& error) {
+    // The plan says what a missing right or a missing namespace means.
+    if (error.fault() != io::Fault::access && error.fault() != io::Fault::not_found) throw;
+  }
 }
 
-bool Queue::pause(const std::string& reason) { return pause(reason, 10s); }
+void Queue::await_turn() {
+  for (;;) {
+    const std::size_t ahead = count_runs_ahead();
+    if (ahead < std::exchange(runs_ahead_, ahead)) deadline_.note_progress(waiting_.elapsed());
+    if (ahead > 0) join();
+    std::string reason = who_is_writing();
+    if (reason.empty() && ahead == 0) return;
+    if (reason.empty()) reason = "an earlier run goes first";
+    if (ahead > 0) reason += fmt::format("; this run is number {} in the queue", ahead + 1);
+    if (pause(reason, 1s)) continue;
+    throw io::Error(
+        io::Fault::busy,
+        fmt::format("{} is still busy after {}: {}", id_.text(), io::format_age(deadline_.end()),
+                    reason),
+        "Try again later, or give a longer --queue-timeout. If you are sure that a plain "
+        "Helm has stopped, add --stale-after 0s. " +
+            std::string(live_helm_warning));
+  }
+}
+
+bool Queue::pause(const std::string& reason) { return !has_lost_place_ && pause(reason, 10s); }
 
 bool Queue::pause(const std::string& reason, io::Duration longest) {
-  const io::Duration left = services_.policy.queue_timeout - waiting_.elapsed();
+  const io::Duration left = deadline_.end() - waiting_.elapsed();
   if (left <= 0s) return false;
+  join();
   if (std::exchange(last_reason_, reason) != reason)
     services_.progress.say(fmt::format("{}: waiting: {}", id_.name, reason));
   io::pause_for(std::min(left, std::clamp<io::Duration>(waiting_.elapsed() / 10, 200ms, longest)));
   return true;
 }
 
-std::string Queue::who_is_writing() const {
+std::size_t Queue::count_runs_ahead() {
+  std::vector<Ticket> tickets;
+  may_queue_ =
+      may_queue_ && !try_reading([&] { tickets = read_tickets(services_.cluster.api, id_); });
+  if (!may_queue_) return 0;
+  const auto own = std::ranges::find(tickets, ticket_ ? ticket_->name() : "", &Ticket::name);
+  if (ticket_ && own == tickets.end()) {
+    has_lost_place_ = true;
+    throw io::Error(io::Fault::busy, "this run has lost its place in the queue for " + id_.text(),
+                    "It was stopped or cut off for a while, so a later run may have deployed. Run "
+                    "it again only if it has the newest version.");
+  }
+  return static_cast<std::size_t>(
+      std::count_if(tickets.begin(), own, [&](const Ticket& each) { return !has_died(each); }));
+}
+
+// Removes the ticket of a run that has died.
+bool Queue::has_died(const Ticket& ticket) {
+  Api& api = services_.cluster.api;
+  Sighting& last = sightings_[ticket.name];
+  if (last.resource_version != ticket.resource_version) last = {ticket.resource_version};
+  const bool is_silent = api.now() >= ticket.lapses && last.unchanged.elapsed() >= time_to_renew;
+  if (!is_silent && api.now() - ticket.lapses < longest_keeper_pause) return false;
+  try_reading([&] { remove_ticket(api, id_, ticket); });
+  return true;
+}
+
+std::string Queue::who_is_writing() {
   Api& api = services_.cluster.api;
   const auto [lease_id, lease] = find_lease(api, id_);
-  api.wait_out_outages(
-      services_.policy.longest_outage()); // Now that the address is known to be right.
+  // Now the address is known to be right.
+  api.wait_out_outages(services_.policy.longest_outage());
+  // A Lease that we have watched until it lapsed has had its time.
+  const bool was_watched = std::exchange(last_lease_, lease) == lease;
   if (lease.is_held_by_another(api.now()))
     return "another helm-reconcile holds it: " + lease.holder_text();
-  // The Lease that we have watched until it lapsed has had its time.
-  if (!last_reason_.ends_with(lease.holder_text())) outwait({{lease_id, lease}}, services_);
-
+  if (!was_watched) outwait({{lease_id, lease}}, services_);
   const Release release = services_.cluster.history.read(id_);
-  if (release.newest() == nullptr || !is_pending(release.newest()->status)) return {};
-  const WriterVerdict writer =
-      judge_writer(release, ControllerReader(api).read(release), services_.policy);
+  return release.newest() != nullptr && is_pending(release.newest()->status)
+             ? who_left_it_pending(release)
+             : "";
+}
+
+std::string Queue::who_left_it_pending(const Release& release) {
+  const WriterVerdict writer = judge_writer(
+      release, ControllerReader(services_.cluster.api).read(release), services_.policy);
   if (writer.is_gone()) return {};
   const Revision& newest = *release.newest();
+  if (writer.time_left &&
+      std::exchange(announced_for_, newest.resource_version) != newest.resource_version)
+    deadline_.note_announced(waiting_.elapsed() + *writer.time_left);
   return fmt::format("revision {} has been {} since {} UTC, and {}", newest.number,
                      name_of(newest.status),
                      io::format_time(newest.since().value_or(release.seen_at)).substr(11, 8),

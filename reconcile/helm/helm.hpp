@@ -27,6 +27,7 @@ class RunningHelm {
 struct HelmInput {
   const chartcache::VerifiedChart* chart = nullptr;
   io::Value values;
+  io::Strings exact_numbers; // Those of the values that Helm must get with --set.
 };
 
 // What the program asks of Helm.

@@ -177,6 +177,7 @@ class HelmProgram final : public Helm {
       input.chart->verify_again();
       arguments.push_back(input.chart->path());
       made.input = values_for_helm(input.values);
+      for (const auto& number : input.exact_numbers) arguments.push_back("--set=" + number);
     }
     // The user's line may name a plugin's post-renderer or protocol.
     if (!call.line) made.environment = without_plugins(made.environment);

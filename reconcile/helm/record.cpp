@@ -122,6 +122,7 @@ void read_payload(const io::Value& payload, Revision& revision) {
   revision.chart = io::printable_line(chart["name"].text());
   revision.version = io::printable_line(chart["version"].text());
   revision.app_version = io::printable_line(chart["appVersion"].text());
+  revision.objects_ns = payload["namespace"].text();
   revision.description = payload["info"]["description"].text();
   revision.began = payload["info"]["last_deployed"].text();
   if (revision.description == working_copy_description) revision.copy = CopyState::open;

@@ -1,8 +1,8 @@
 #include "reconcile/kube/heartbeat.hpp"
 
-#include <condition_variable>
 #include <ctime>
-#include <mutex>
+
+#include "chartcache/base/parallel.hpp"
 
 namespace reconcile {
 namespace {
@@ -82,12 +82,9 @@ void Heartbeat::renew_if_ours() {
 }
 
 void Heartbeat::keep_renewing(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock guard(mutex);
-  std::condition_variable_any sleeper;
   for (io::Duration pause = is_working_ ? renewal_interval : 0ms; !is_lost_;
        pause = is_working_ ? renewal_interval : interval_after_failure) {
-    if (sleeper.wait_for(guard, stop, pause, [&] { return stop.stop_requested(); })) return;
+    if (!io::sleep_unless_stopped(pause, stop)) return;
     renew_if_ours();
   }
 }

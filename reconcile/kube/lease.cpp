@@ -17,10 +17,6 @@ constexpr int max_lease_conflicts = 5;
 constexpr const char* helm_annotation = "helm-reconcile/helm";
 constexpr const char* helm_annotation_format = "1";
 
-std::string micro_time(io::Time time) {
-  return io::replace_all(io::format_time(time), "Z", ".000000Z");
-}
-
 std::optional<HelmRun> helm_run_in(const Value& annotation) {
   const io::Strings words = io::words_of(annotation.text());
   if (words.size() != 4 || words[0] != helm_annotation_format) return std::nullopt;
@@ -41,8 +37,8 @@ Lease lease_in(const Value& object) {
 Value with_lease(Value object, const LeaseId& id, const Lease& lease) {
   object.edit("spec") = Value::map({{"holderIdentity", lease.holder},
                                     {"leaseDurationSeconds", lease_duration.count()},
-                                    {"acquireTime", micro_time(lease.acquired)},
-                                    {"renewTime", micro_time(lease.lapses - lease_duration)}});
+                                    {"acquireTime", lease_time(lease.acquired)},
+                                    {"renewTime", lease_time(lease.lapses - lease_duration)}});
   Value& metadata = object.edit("metadata");
   metadata.edit("name") = id.name;
   if (metadata.has("annotations")) metadata.edit("annotations").erase(helm_annotation);
@@ -85,6 +81,10 @@ bool Lease::is_held_by_another(io::Time now) const {
 std::string Lease::holder_text() const {
   return fmt::format("{}, since {} UTC", io::printable_line(holder),
                      io::format_time(acquired).substr(11, 8));
+}
+
+std::string lease_time(io::Time time) {
+  return io::replace_all(io::format_time(time), "Z", ".000000Z");
 }
 
 const std::string& our_identity() {

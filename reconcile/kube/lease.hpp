@@ -48,6 +48,9 @@ struct Lease {
   friend bool operator==(const Lease&, const Lease&) = default;
 };
 
+// As a Lease must have it.
+std::string lease_time(io::Time time);
+
 // This process, as a holder.
 const std::string& our_identity();
 

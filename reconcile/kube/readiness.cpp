@@ -38,6 +38,16 @@ Pods pods_of(const Value& workload) {
   return {wanted, wanted, updated, available, status["replicas"].integer() - updated};
 }
 
+bool has_run_a_container(const Value& pod) {
+  const auto has_run = [](const Value& container) {
+    return !container["state"].has("waiting") || container["lastState"].has("terminated");
+  };
+  const Value& status = pod["status"];
+  return status["phase"].text() != "Pending" ||
+         std::ranges::any_of(status["initContainerStatuses"].items(), has_run) ||
+         std::ranges::any_of(status["containerStatuses"].items(), has_run);
+}
+
 std::optional<std::string> unreadiness_of_job(const Value& job) {
   for (const auto& condition : job["status"]["conditions"].items()) {
     if (condition["status"].text() != "True") continue;
@@ -66,6 +76,23 @@ bool is_running_task(const Value& live) {
   const std::string& phase = live["status"]["phase"].text();
   if (kind == "Pod") return phase != "Succeeded" && phase != "Failed";
   return kind == "Job" && !has_condition(live, "Complete") && !has_condition(live, "Failed");
+}
+
+bool has_never_started(ClusterReader& reader, const Value& live) {
+  if (!is_running_task(live)) return false;
+  if (live["kind"].text() == "Pod") return !has_run_a_container(live);
+  const Value& status = live["status"];
+  if (status["failed"].integer() + status["succeeded"].integer() > 0) return false;
+  std::vector<Value> pods;
+  const auto denial = try_reading([&] {
+    pods = reader.list({"v1", "pods", live["metadata"]["namespace"].text()},
+                       {.labels = "controller-uid=" + live["metadata"]["uid"].text()});
+  });
+  return !denial && std::ranges::none_of(pods, has_run_a_container);
+}
+
+bool has_succeeded(const Value& live) {
+  return has_condition(live, "Complete") || live["status"]["phase"].text() == "Succeeded";
 }
 
 std::optional<std::string> unreadiness_of(const Value& workload) {

@@ -14,6 +14,11 @@ bool has_condition(const io::Value& object, std::string_view type);
 
 // Whether it is a Job or a pod that has not ended.
 bool is_running_task(const io::Value& live);
+// The same, and no container of it has ever run, as with an image that cannot be pulled. False
+// where its pods may not be read.
+bool has_never_started(ClusterReader& reader, const io::Value& live);
+// Of a Job or a pod.
+bool has_succeeded(const io::Value& live);
 
 // What a live workload, Job, claim or Service is still waiting for, if anything.
 // Stricter than Helm 3, which calls a Deployment ready while its only pod is not.

@@ -92,6 +92,12 @@ bool is_back_at(const Revision& revision, const Revision& goal) {
          revision.description == "Rollback to " + std::to_string(goal.number);
 }
 
+const std::string& Release::objects_ns() const {
+  const auto found = std::ranges::find_if(
+      revisions, [](const Revision& each) { return is_namespace_name(each.objects_ns); });
+  return found == revisions.end() ? id.ns : found->objects_ns;
+}
+
 const Revision* Release::newest() const { return revisions.empty() ? nullptr : &revisions.back(); }
 
 const Revision* Release::deployed() const {

@@ -71,6 +71,7 @@ struct Revision {
   // Why the record cannot be read. If so, all that follows is empty.
   std::string damage;
   bool is_too_large = false; // Then it may be valid, and only our own limit stops us.
+  std::string objects_ns;    // Flux can keep the records in another namespace than the objects.
   std::string chart;
   std::string version;
   std::string app_version;
@@ -128,6 +129,10 @@ struct Release {
   io::Time seen_at; // By the API server's clock.
   bool is_in_config_maps = false;
   bool is_from_listing = false; // Then it has only its newest revision, with no values or manifest.
+
+  // Helm's command line cannot work on a release whose objects are not beside its records.
+  const std::string& objects_ns() const;
+  bool has_objects_elsewhere() const { return objects_ns() != id.ns; }
 
   // Each is null where there is no such revision.
   const Revision* newest() const;

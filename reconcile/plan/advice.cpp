@@ -6,6 +6,7 @@
 
 #include "reconcile/model/excerpt.hpp"
 #include "reconcile/model/mask.hpp"
+#include "reconcile/plan/migration.hpp"
 
 namespace reconcile {
 namespace {
@@ -65,13 +66,34 @@ std::string time_of_day(io::Time now, io::Duration later) {
   return io::format_time(then).substr(11, 5) + " UTC";
 }
 
+// With the way forward too, where going back would run old images over new data.
+Fix all_ways_out(const Release& release, const Owner& owner, const WriterVerdict& writer,
+                 const io::Strings& flags = {}) {
+  const Fix fix = ways_out(release, owner, flags);
+  const Revision& attempt = *release.last_attempt();
+  const Revision& good = *release.last_good();
+  // A controller deploys the new version again by itself.
+  if (owner.kind != Owner::Kind::none ||
+      condition_of(release).ways_out != std::vector{Strategy::rollback} || is_rollback(attempt))
+    return fix;
+  const auto may_have_failed = [&](const StoredHook& hook) {
+    return hook.phase == "Failed" || (hook.phase == "Running" && !writer.last_hook_has_succeeded);
+  };
+  const bool is_worth_keeping =
+      !finished_migrations(attempt, good, writer.last_hook_has_succeeded).empty() ||
+      (attempt.hooks.empty() && has_newer_image(attempt, good));
+  return is_worth_keeping && std::ranges::none_of(attempt.hooks, may_have_failed)
+             ? fix + way_to_keep_new_images(release, flags)
+             : fix;
+}
+
 // Adds whether the Helm that left the release unfinished still runs.
 Finding with_writer(Finding finding, const Release& release, const Owner& owner,
                     const WriterVerdict& writer, std::optional<Command> own) {
   if (writer.is_gone()) {
     if (writer.state == WriterVerdict::State::dead)
       finding.message += fmt::format(" Its Helm has stopped: {}.", writer.reason);
-    finding.fix = ways_out(release, owner);
+    finding.fix = all_ways_out(release, owner, writer);
     return finding;
   }
   finding.fault = io::Fault::busy;
@@ -83,12 +105,12 @@ Finding with_writer(Finding finding, const Release& release, const Owner& owner,
   } else {
     finding.message += fmt::format(" Helm may still be running: {}.", writer.reason);
     const io::Strings at_once{"--stale-after", "0s"};
-    const std::string wait = fmt::format("Wait until {} ({}). Or, if you are sure that no person "
-                                         "or pipeline is running Helm on it, continue now",
+    const std::string wait = fmt::format("Wait until {} ({}). Or continue now, if you are sure "
+                                         "that no person or pipeline is running Helm on it. {}",
                                          time_of_day(release.seen_at, *writer.time_left),
-                                         io::format_duration(*writer.time_left));
+                                         io::format_duration(*writer.time_left), live_helm_warning);
     if (own) own->words.insert(own->words.end(), at_once.begin(), at_once.end());
-    finding.fix = own ? Fix{wait + ":", *own} : Fix(wait + ".") + ways_out(release, owner, at_once);
+    finding.fix = own ? Fix{wait, *own} : Fix(wait) + all_ways_out(release, owner, writer, at_once);
   }
   return finding;
 }
@@ -115,7 +137,7 @@ Finding failure_finding(const Release& release, const Owner& owner) {
                   : "some of its changes may still be active",
               owner.kind == Owner::Kind::none ? "" : " " + owner.text() + " manages it."),
           .evidence = excerpt(Mask(release)(newest.description)),
-          .fix = fix_for_failure(owner) + ways_out(release, owner)};
+          .fix = fix_for_failure(owner) + all_ways_out(release, owner, {})};
 }
 
 Finding damage_finding(const Release& release, const Revision& revision) {
@@ -182,6 +204,8 @@ Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flag
   if (is_left_to_flux(release, owner))
     return {"Flux unlocks its releases by itself. To make it try again now:",
             wake_flux(release, owner)};
+  if (release.has_objects_elsewhere() && !is_pending(release.newest()->status))
+    return way_through_flux(owner);
   const Condition condition = condition_of(release, owner);
   Fix fix;
   for (const Strategy strategy : condition.ways_out) {
@@ -194,9 +218,22 @@ Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flag
   return fix;
 }
 
+Fix way_to_keep_new_images(const Release& release, const io::Strings& flags) {
+  Command command = own_command({"repair", release.id.text(), "--strategy", "finish"});
+  const bool has_hooks =
+      !parse_manifest(release.last_attempt()->hooks_text(), "").hook_objects_at("upgrade").empty();
+  if (has_hooks) command.words.emplace_back("--skip-hooks");
+  command.words.insert(command.words.end(), flags.begin(), flags.end());
+  return {has_hooks ? "To keep the new images instead, and run no further hook:"
+                    : "To keep the new images instead:",
+          command};
+}
+
 std::optional<Command> best_way_out(const Release& release, const Owner& owner) {
   const Condition condition = condition_of(release, owner);
   if (condition.ways_out.empty()) return std::nullopt;
+  if (release.has_objects_elsewhere() && !is_left_to_flux(release, owner) && !condition.by_default)
+    return std::nullopt;
   return is_left_to_flux(release, owner)
              ? wake_flux(release, owner)
              : repair_by(condition.ways_out.front(), condition, release.id, {});
@@ -208,6 +245,15 @@ Command wake_flux(const Release& release, const Owner& owner) {
                           "helmreleases.helm.toolkit.fluxcd.io/" + owner.name,
                           "reconcile.fluxcd.io/requestedAt=" + now,
                           "reconcile.fluxcd.io/resetAt=" + now});
+}
+
+Fix way_through_flux(const Owner& owner) {
+  const Fix advice("Only the program that installed it can deploy it.");
+  if (owner.kind != Owner::Kind::flux || owner.name.empty()) return advice;
+  return advice + Fix{"See that Flux runs, and resume its HelmRelease:",
+                      kubectl_command({"-n", owner.ns, "patch",
+                                       "helmreleases.helm.toolkit.fluxcd.io/" + owner.name,
+                                       "--type=merge", "-p", R"({"spec":{"suspend":false}})"})};
 }
 
 Fix wait_for_writer(const Owner& owner) {

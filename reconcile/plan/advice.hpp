@@ -19,10 +19,14 @@ Finding stuck_finding_for_other(const Release& release, const Controllers& contr
 
 // Our `repair` with each strategy that fits, or the controller's own fix.
 Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flags = {});
+// `repair --strategy finish`, for an unfinished upgrade.
+Fix way_to_keep_new_images(const Release& release, const io::Strings& flags = {});
 // The first of those commands.
 std::optional<Command> best_way_out(const Release& release, const Owner& owner);
 
 Command wake_flux(const Release& release, const Owner& owner);
+// For a release whose objects are not beside its records.
+Fix way_through_flux(const Owner& owner);
 // What to do about a writer that is alive.
 Fix wait_for_writer(const Owner& owner);
 

@@ -94,6 +94,9 @@ AssessedRelease assess(Operation operation, Release release, const Controllers& 
   } else {
     assessed.move = move_for(std::get<Undo>(assessed.operation), history, state);
   }
+  assessed.is_out_of_helms_reach = history.has_objects_elsewhere() && assessed.moves_by_helm();
+  if (assessed.is_out_of_helms_reach) assessed.move = Move::stay;
+
   assessed.owner = controllers.owner;
   assessed.writer = judge_writer(history, controllers, policy);
   return assessed;

@@ -21,6 +21,10 @@ struct AssessedRelease {
   Owner owner;
   WriterVerdict writer;
 
+  bool is_out_of_helms_reach = false; // It should move, and Helm would make a second copy of it.
+  std::set<ObjectKey> unstarted_hooks;
+  io::Strings exact_numbers;
+
   const ReleaseId& id() const { return release.id; }
   template <class Kind>
   bool is() const {

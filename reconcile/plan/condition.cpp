@@ -6,6 +6,7 @@
 
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/rancher/fleet_bundles.hpp"
+#include "reconcile/rancher/values.hpp"
 
 namespace reconcile {
 namespace {
@@ -18,6 +19,7 @@ Condition unreadable(const Revision& revision) {
 
 std::vector<Strategy> ways_past_attempt(const Release& release, const Owner& owner) {
   using enum Strategy;
+  if (release.has_objects_elsewhere()) return {unlock};
   if (has_unfinished_rollback(release)) return {finish, rollback};
   const bool may_go_back =
       release.is_from_listing ? release.newest()->number > 1 : release.was_ever_deployed();
@@ -34,6 +36,7 @@ bool needs_repair(const Release& release, const Owner& owner) {
   const Revision& newest = *release.newest();
   return is_pending(newest.status) || release.deployed() == nullptr || is_rollback(newest) ||
          is_working_copy(newest) || owner.minds_failed_release() ||
+         !values_lost_by_rancher(release).empty() ||
          (owner.bundle && is_field_conflict(owner.bundle->problem));
 }
 
@@ -42,8 +45,11 @@ Condition after_attempt(const Release& release, const Owner& owner, std::string 
   Condition condition{pending ? State::pending : State::failed, std::move(reason), pending};
   if (!release.last_good()->damage.empty()) return condition;
   condition.ways_out = ways_past_attempt(release, owner);
-  if (needs_repair(release, owner))
+  if (release.has_objects_elsewhere()) {
+    if (pending) condition.by_default = Strategy::unlock;
+  } else if (needs_repair(release, owner)) {
     condition.by_default = release.was_ever_deployed() ? Strategy::rollback : Strategy::finish;
+  }
   return condition;
 }
 

@@ -12,17 +12,6 @@ namespace {
 
 using io::Value;
 
-// Helm knows the kinds of these groups, and so looks at the live object when it makes a patch.
-bool is_built_in(const ObjectKey& key) {
-  constexpr auto groups = std::to_array<std::string_view>(
-      {"admissionregistration", "certificates", "coordination", "discovery", "events",
-       "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource",
-       "scheduling", "storage"});
-  return !io::contains(key.group, ".") || std::ranges::any_of(groups, [&](std::string_view group) {
-    return key.group == std::string(group) + ".k8s.io";
-  });
-}
-
 // What Kubernetes knows an item of the list `field` by. Null in a list that is replaced whole.
 const Value& identity_of(const Value& item, std::string_view field) {
   constexpr auto merge_keys = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -153,6 +142,16 @@ std::optional<std::string> unchanged_in(const Forms& forms, const std::string& p
 }
 
 } // namespace
+
+bool is_built_in(const ObjectKey& key) {
+  constexpr auto groups = std::to_array<std::string_view>(
+      {"admissionregistration", "certificates", "coordination", "discovery", "events",
+       "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource",
+       "scheduling", "storage"});
+  return !io::contains(key.group, ".") || std::ranges::any_of(groups, [&](std::string_view group) {
+    return key.group == std::string(group) + ".k8s.io";
+  });
+}
 
 Value with_leftovers(const ObjectKey& key, Value compared, const Value& other, const Value& wanted,
                      const Value& live) {

@@ -9,6 +9,9 @@ namespace reconcile {
 
 // The fields of one object, across the revisions that may have written it.
 
+// Helm knows these kinds, and so looks at the live object when it makes a patch.
+bool is_built_in(const ObjectKey& key);
+
 // Helm makes a patch from the object in a stored manifest, `compared`, and the one in the new
 // manifest. This adds to `compared` what it takes for that patch to undo `other` too, which is
 // the object in another revision. It adds nothing for a field that the cluster does not hold.

@@ -83,6 +83,16 @@ Findings warn_of_owner(const ReleaseFacts& facts) {
            .fix = Fix("Change the version there instead.") + ways_out(facts.release, owner)}};
 }
 
+Finding refuse_second_copy(const ReleaseFacts& facts) {
+  const Release& release = facts.release;
+  return {.id = "owner-forbids",
+          .message = fmt::format("Its records are in {0}, and its objects in {1}. Helm's command "
+                                 "line would make a second copy of them in {0}.",
+                                 release.id.ns, release.objects_ns()),
+          .fix = is_pending(release.newest()->status) ? ways_out(release, facts.owner)
+                                                      : way_through_flux(facts.owner)};
+}
+
 Findings warn_of_spared_orphans(const Objects& spared) {
   Findings findings;
   for (const auto& [key, object] : spared) {
@@ -103,6 +113,7 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
   Findings findings;
   if (facts.chart) append(findings, guard_compatibility(*facts.chart, cluster));
   if (facts.move == Move::upgrade) append(findings, warn_of_owner(facts));
+  if (facts.is_out_of_helms_reach) findings.push_back(refuse_second_copy(facts));
   for (const auto& step : steps) {
     if (!step.rehearsal || !step.rehearsal->rejected_record) continue;
     const RejectedWrite& refusal = *step.rehearsal->rejected_record;

@@ -23,11 +23,11 @@ bool is_made_by_hook(const io::Value& live) {
 }
 
 // A chart may give each run another name, and keep the Jobs that have succeeded as a log.
-bool is_in_the_way(const Hook& hook, const io::Value& live, bool is_to_run) {
+bool is_in_the_way(const Hook& hook, const io::Value& live, bool is_to_run, bool is_stuck) {
   if (hook.deleted_before || !is_made_by_hook(live) || is_kept(live)) return false;
   const bool has_failed =
       has_condition(live, "Failed") || live["status"]["phase"].text() == "Failed";
-  return hook.deleted_after || (is_task(hook.key) && (is_to_run || has_failed));
+  return hook.deleted_after || (is_task(hook.key) && (is_to_run || has_failed || is_stuck));
 }
 
 } // namespace
@@ -62,13 +62,16 @@ std::vector<Hook> next_hooks_of(const Release& release, const IsClusterWide& is_
 }
 
 LeftHooks find_left_hooks(const std::vector<Hook>& to_run, const std::vector<Hook>& next,
-                          const LiveState& live) {
+                          const LiveState& live, const std::set<ObjectKey>& unstarted) {
   LeftHooks left;
   for (const auto* hooks : {&to_run, &next}) {
     for (const auto& hook : *hooks) {
       const io::Value& object = live.object(hook.key);
-      if (is_in_the_way(hook, object, hooks == &to_run)) left.in_the_way[hook.key] = object;
-      if (is_made_by_hook(object) && is_running_task(object)) left.running[hook.key] = object;
+      const bool is_stuck = unstarted.contains(hook.key);
+      if (is_in_the_way(hook, object, hooks == &to_run, is_stuck))
+        left.in_the_way[hook.key] = object;
+      if (is_made_by_hook(object) && is_running_task(object) && !is_stuck)
+        left.running[hook.key] = object;
     }
   }
   return left.in_the_way.empty() ? LeftHooks() : left;
@@ -77,7 +80,8 @@ LeftHooks find_left_hooks(const std::vector<Hook>& to_run, const std::vector<Hoo
 LeftHooks left_hooks_of(const ReleaseFacts& facts) {
   if (!facts.inspection || facts.is<ScriptedUpgrade>()) return {};
   const Inspection& inspection = *facts.inspection;
-  return find_left_hooks(hooks_to_run(facts, inspection), inspection.next_hooks, inspection.live);
+  return find_left_hooks(hooks_to_run(facts, inspection), inspection.next_hooks, inspection.live,
+                         facts.unstarted_hooks);
 }
 
 Finding left_hooks_finding(const ReleaseId& id, const LeftHooks& left) {

@@ -17,10 +17,10 @@ std::vector<Hook> next_hooks_of(const Release& release, const IsClusterWide& is_
 // Live objects.
 struct LeftHooks {
   Objects in_the_way;
-  Objects running; // While a hook runs, none is removed.
+  Objects running; // While a hook runs, none is removed. One that has never started does not run.
 };
 LeftHooks find_left_hooks(const std::vector<Hook>& to_run, const std::vector<Hook>& next,
-                          const LiveState& live);
+                          const LiveState& live, const std::set<ObjectKey>& unstarted = {});
 LeftHooks left_hooks_of(const ReleaseFacts& facts);
 
 // `hook-left-over`

@@ -5,6 +5,7 @@
 #include "reconcile/model/excerpt.hpp"
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/repair.hpp"
+#include "reconcile/rancher/values.hpp"
 
 namespace reconcile {
 namespace {
@@ -37,9 +38,23 @@ std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const Repair& r
     return because("Fleet's own release is stuck",
                    {"Repair that first:", own_command({"repair", "cattle-fleet-system/fleet"})});
   }
-  return owner.bundle->is_paused ? std::optional(because("the Bundle " + owner.name + " is paused",
-                                                         way_to_unpause(owner)))
-                                 : std::nullopt;
+  switch (owner.bundle->pause) {
+    case FleetBundle::Pause::none: break;
+    case FleetBundle::Pause::bundle:
+      return because("the Bundle " + owner.name + " is paused", way_to_unpause(owner));
+    case FleetBundle::Pause::cluster:
+      return because("Fleet's Cluster " + owner.bundle->cluster + " is paused",
+                     {"If it need not be paused any more, first:",
+                      kubectl_command({"-n", owner.ns, "patch", "clusters.fleet.cattle.io",
+                                       owner.bundle->cluster, "--type", "merge", "-p",
+                                       R"({"spec":{"paused":false}})"})});
+    case FleetBundle::Pause::schedule:
+      return because(
+          "a Schedule does not allow it now",
+          {"Fleet deploys at the Schedule's next time. To see that:",
+           kubectl_command({"-n", owner.ns, "get", "schedules.fleet.cattle.io", "-o", "wide"})});
+  }
+  return std::nullopt;
 }
 
 bool owner_has_work(const ReleaseFacts& facts, const Repair& repair) {
@@ -76,12 +91,7 @@ Findings guard_helm_controller(const ReleaseFacts& facts) {
          .message = owner.text() +
                     " manages this release, and uninstalls it when it is marked as failed."});
   } else if (owner.minds_failed_release() && ends_failed) {
-    findings.push_back(
-        {.id = "owner-gave-up",
-         .severity = Severity::warning,
-         .message = owner.text() +
-                    " manages this release, and does not upgrade it while it is marked as failed.",
-         .fix = ways_out(facts.release, owner)});
+    findings.push_back(failed_release_warning(facts.release, owner));
   }
   if (owner.job.state == HelmJob::State::gave_up) {
     findings.push_back(
@@ -93,6 +103,17 @@ Findings guard_helm_controller(const ReleaseFacts& facts) {
                  kubectl_command({"-n", owner.ns, "delete", "job", owner.job.name})}});
   }
   return findings;
+}
+
+Findings guard_ranchers_values(const ReleaseFacts& facts) {
+  const io::Strings lost = values_lost_by_rancher(facts.release);
+  if (facts.move != Move::unlock || lost.empty()) return {};
+  return {{.id = "owner-forbids",
+           .message = "Rancher manages this release. Over a revision that is marked as failed, its "
+                      "next upgrade drops your values.",
+           .evidence = "set in the values: " + excerpt(io::join(lost, ", ")),
+           .fix = {"Go back to the deployed revision instead:",
+                   own_command({"repair", facts.id().text()})}}};
 }
 
 Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
@@ -134,21 +155,41 @@ Findings guard_owner_of_repair(const ReleaseFacts& facts, const Repair& repair) 
     case Owner::Kind::fleet: return guard_fleet(facts, repair);
     case Owner::Kind::helm_controller: return guard_helm_controller(facts);
     case Owner::Kind::flux: return guard_flux(facts, repair);
-    case Owner::Kind::none:
-    case Owner::Kind::rancher: break;
+    case Owner::Kind::rancher: return guard_ranchers_values(facts);
+    case Owner::Kind::none: break;
   }
   return {};
 }
 
-Finding held_job_finding(const ReleaseId& id, const std::string& job) {
+Finding failed_release_warning(const Release& release, const Owner& owner) {
+  return {.id = "owner-gave-up",
+          .severity = Severity::warning,
+          .subject = release.id.text(),
+          .message = fmt::format(
+              "{} manages this release, and {} while it is marked as failed.", owner.text(),
+              owner.uninstalls_failed_release() ? "may uninstall it" : "does not upgrade it"),
+          .fix = ways_out(release, owner)};
+}
+
+Finding refuse_return_to_fleet(const Revision& goal, const ReleaseId& id) {
+  return {.id = "owner-forbids",
+          .message =
+              fmt::format("Fleet wrote revision {}, and now has no BundleDeployment {} here. After "
+                          "a rollback to it, Fleet's agent would uninstall the release.",
+                          goal.number, excerpt(fleet_deployment_of(goal))),
+          .fix = {"Upgrade to that chart version instead. Its values are:",
+                  helm_command({"get", "values", id.name, "-n", id.ns, "--revision",
+                                std::to_string(goal.number)})}};
+}
+
+Finding held_finding(const ReleaseId& id, const std::string& evidence) {
   return {.id = "job-held",
           .severity = Severity::warning,
           .subject = id.text(),
-          .message =
-              fmt::format("helm-reconcile has suspended the Job {} for its work on this release. "
-                          "Until it is resumed, helm-controller deploys nothing here.",
-                          excerpt(job)),
-          .fix = {"If no helm-reconcile is running, this finishes the work and resumes the Job:",
+          .message = "helm-reconcile has held helm-controller for its work on this release. Until "
+                     "that ends, helm-controller deploys nothing here.",
+          .evidence = excerpt(evidence),
+          .fix = {"If no helm-reconcile is running, this finishes the work and ends the hold:",
                   own_command({"repair", id.text()})}};
 }
 

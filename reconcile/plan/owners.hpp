@@ -12,7 +12,13 @@ bool should_ask_owner(const ReleaseFacts& facts);
 // What the controller forbids, and what the user should know of it.
 Findings guard_owner_of_repair(const ReleaseFacts& facts, const Repair& repair);
 
+// For a controller that minds a failed release.
+Finding failed_release_warning(const Release& release, const Owner& owner);
+
+// A rollback to a revision that Fleet wrote, where Fleet has no BundleDeployment for it.
+Finding refuse_return_to_fleet(const Revision& goal, const ReleaseId& id);
+
 // `job-held`
-Finding held_job_finding(const ReleaseId& id, const std::string& job);
+Finding held_finding(const ReleaseId& id, const std::string& evidence);
 
 } // namespace reconcile

@@ -26,7 +26,7 @@ Step working_copy(const ReleaseFacts& facts, const Revision& original, int numbe
     status = Status::pending_upgrade;
   else if (facts.release.last_attempt()->status == Status::uninstalling)
     status = Status::uninstalling;
-  else if (facts.owner.uninstalls_failed_release())
+  else if (facts.owner.may_uninstall_failed_release())
     status = Status::superseded;
   return {.action = Action::copy_record,
           .description = fmt::format("Store revision {}, a working copy {}", number, purpose),

@@ -8,12 +8,19 @@
 namespace reconcile {
 namespace {
 
-// CRDs have their own guard, which allows deleting an empty one.
+// A Secret may be the only key to a volume, and nobody knows what goes with a custom object.
+bool is_known_to_hold_nothing(const ObjectKey& key) {
+  return key.kind == "APIService" ||
+         (is_built_in(key) && key.kind != "Secret" && !key.holds_data());
+}
+
+// Helm itself would leave it. CRDs have their own guard, which allows deleting an empty one.
 bool must_stay(const ObjectKey& key, const Inspection& inspection, const Policy& policy) {
-  const auto is_guarded = [&](const Deletion& deletion) {
-    return deletion.key.holds_data() && !is_deletion_allowed(deletion.key, inspection.id, policy);
+  const auto may_be_a_loss = [&](const Deletion& deletion) {
+    return !is_known_to_hold_nothing(deletion.key) &&
+           !is_deletion_allowed(deletion.key, inspection.id, policy);
   };
-  return !key.is_crd() && std::ranges::any_of(deletions_with(key, inspection), is_guarded);
+  return !key.is_crd() && std::ranges::any_of(deletions_with(key, inspection), may_be_a_loss);
 }
 
 // Server-side apply drops only the fields that the same manager has applied.

@@ -24,7 +24,7 @@ Objects with_leftover_fields(Objects compared, const std::vector<int>& others,
 // Objects of the release that only revisions other than the compared and the wanted one have.
 struct Orphans {
   Objects removable;
-  Objects spared; // They hold data.
+  Objects spared; // They may hold data.
 };
 
 Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, const Policy& policy);

@@ -5,8 +5,11 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/helm/removed_apis.hpp"
+#include "reconcile/kube/readiness.hpp"
+#include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/migration.hpp"
 #include "reconcile/plan/owners.hpp"
 
 namespace reconcile {
@@ -62,41 +65,58 @@ Findings guard_strategy(const ReleaseFacts& facts, Strategy strategy) {
                next_command({"repair", release.id.text(), "--strategy", "finish"})}}};
 }
 
-// Whether the cluster runs an image of this attempt in place of the goal's.
-bool has_run(const Revision& attempt, const Inspection& inspection) {
-  Objects live;
-  for (const auto& [key, object] : inspection.objects_of(attempt))
-    live[key] = inspection.live.object(key);
-  auto running = images_in(live);
+// An image of this attempt that a live workload has in place of the goal's, and that may have
+// written newer data. Empty if there is none.
+std::string image_in_use(const Revision& attempt, bool is_newer_chart,
+                         const Inspection& inspection) {
   auto wanted = images_in(inspection.wanted.objects);
-  return std::ranges::any_of(images_in(inspection.objects_of(attempt)), [&](const auto& entry) {
-    return running[entry.first] == entry.second && wanted[entry.first] != entry.second;
-  });
+  for (const auto& entry : inspection.objects_of(attempt)) {
+    const io::Value& live = inspection.live.object(entry.first);
+    auto running = images_in({{entry.first, live}});
+    for (const auto& [place, image] : images_in({entry})) {
+      if (running[place] != image || wanted[place] == image) continue;
+      // A tag that is no version is most often a mistake, unless its pods are ready.
+      if (is_newer_chart || is_newer_image(image, wanted[place]).value_or(!unreadiness_of(live)))
+        return image;
+    }
+  }
+  return {};
+}
+
+Finding downgrade_finding(const ReleaseFacts& facts, const Revision& attempt, const Revision& to,
+                          const std::string& evidence, const Policy& policy) {
+  // Their makers support going back only by restoring a backup.
+  const bool is_one_way =
+      to.chart == "rancher" || to.chart == "harvester" || to.chart == "longhorn";
+  const bool refuses = is_one_way && !policy.allow_downgrade;
+  return {.id = "rollback-downgrades",
+          .severity = refuses ? Severity::blocker : Severity::warning,
+          .message =
+              fmt::format("Revision {} ({}) has already been applied. After the rollback, the "
+                          "older revision {} ({}) uses any data that the newer one has written.",
+                          attempt.number, attempt.version, to.number, to.version),
+          .evidence = io::printable_line(evidence),
+          .fix = Fix(refuses ? "To go back anyway, add --allow-downgrade." : "") +
+                 way_to_keep_new_images(facts.release)};
 }
 
 Findings guard_downgrade(const ReleaseFacts& facts, const Policy& policy) {
   const Revision* to = facts.rollback_to();
-  const auto version = to == nullptr ? std::nullopt : chartcache::Version::try_parse(to->version);
-  if (!version || !facts.inspection) return {};
+  if (to == nullptr || !facts.inspection) return {};
+  const auto version = chartcache::Version::try_parse(to->version);
   for (const auto& attempt : facts.release.without_copies().revisions) {
-    if (attempt.number <= to->number ||
-        order_of(attempt, {.version = *version}) != chartcache::Order::newer ||
-        !has_run(attempt, *facts.inspection))
-      continue;
-    // Their makers support going back only by restoring a backup.
-    const bool is_one_way =
-        to->chart == "rancher" || to->chart == "harvester" || to->chart == "longhorn";
-    const bool refuses = is_one_way && !policy.allow_downgrade;
-    return {{.id = "rollback-downgrades",
-             .severity = refuses ? Severity::blocker : Severity::warning,
-             .message = fmt::format("Version {} has already been applied. After the rollback, {} "
-                                    "uses any data that the newer version has written.",
-                                    attempt.version, to->version),
-             .fix = refuses
-                        ? Fix{"To go back anyway, add --allow-downgrade. It is safer to finish the "
-                              "upgrade:",
-                              next_command({"repair", facts.id().text(), "--strategy", "finish"})}
-                        : Fix("To keep the newer version instead, use --strategy finish.")}};
+    if (attempt.number <= to->number) continue;
+    const bool is_newer =
+        version && order_of(attempt, {.version = *version}) == chartcache::Order::newer;
+    const bool is_newest = attempt.number == facts.release.newest()->number;
+    const io::Strings hooks =
+        finished_migrations(attempt, *to, is_newest && facts.writer.last_hook_has_succeeded);
+    if (!hooks.empty())
+      return {downgrade_finding(facts, attempt, *to,
+                                "its hook has finished: " + io::join(hooks, ", "), policy)};
+    if (const std::string image = image_in_use(attempt, is_newer, *facts.inspection);
+        !image.empty())
+      return {downgrade_finding(facts, attempt, *to, "its image is live: " + image, policy)};
   }
   return {};
 }

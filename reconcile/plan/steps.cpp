@@ -127,7 +127,8 @@ class Recipe {
   void add_mark_failed(const Revision& revision) {
     if (!is_pending(revision.status)) return;
     steps_.push_back({Action::mark_failed,
-                      fmt::format("Mark the abandoned revision {} as failed", revision.number),
+                      fmt::format("Mark the abandoned revision {} as {}", revision.number,
+                                  name_of(facts_.owner.status_of_abandoned())),
                       revision.number});
   }
 
@@ -166,18 +167,16 @@ class Recipe {
   // A pending revision does not keep helm-controller out. It would uninstall the release.
   void add_held_job() {
     const Owner& owner = facts_.owner;
-    const std::string job = owner.ns + "/" + owner.job.name;
-    const bool is_held = owner.job.state == HelmJob::State::held;
+    const std::string chart = fmt::format("the HelmChart {}/{}", owner.ns, owner.name);
     const bool writes = last_helm_step(steps_) != nullptr ||
                         std::ranges::any_of(steps_, std::mem_fn(&Step::ignores_pending));
-    const bool holds = writes && (is_held || owner.job.state == HelmJob::State::waiting);
+    const bool holds = writes && owner.has_helm_chart();
     if (holds)
-      add_first({{Action::hold_job,
-                  fmt::format("Suspend the Job {}, so that it does not run Helm during this work",
-                              job)}});
-    if (holds || is_held)
-      steps_.push_back(
-          {Action::resume_job, fmt::format("Resume the Job {}, which then tries again", job)});
+      add_first(
+          {{Action::hold_job,
+            fmt::format("Hold {} and its Job, so that they run no Helm during this work", chart)}});
+    if (holds || owner.is_held || owner.job.state == HelmJob::State::held)
+      steps_.push_back({Action::resume_job, fmt::format("Release {} and its Job", chart)});
   }
 
   void add_preparation() {

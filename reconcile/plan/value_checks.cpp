@@ -1,29 +1,23 @@
 #include "reconcile/plan/value_checks.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/base/yaml.hpp"
+#include "reconcile/plan/migration.hpp"
+#include "reconcile/plan/numbers.hpp"
 
 namespace reconcile {
 namespace {
 
-using chartcache::Version;
 using io::Value;
 
 // Each may be a bare tag or a whole image reference.
 bool has_older_tag(const std::string& image, const std::string& other) {
-  const auto version_of = [](const std::string& text) {
-    const std::string tag = io::split(io::split(text, '@').front(), ':').back();
-    return io::contains(tag, ".") ? Version::try_parse(tag) : std::nullopt;
-  };
-  const auto version = version_of(image);
-  const auto other_version = version_of(other);
-  return version && other_version && compare(*version, *other_version) == chartcache::Order::older;
+  return is_newer_image(other, image) == true;
 }
 
 Value defaults_of(const ChartFacts& chart) {
@@ -73,38 +67,6 @@ Findings check_inherited_image(const Revision& base) {
            .fix = {"Upgrade it again:", next_command({"apply", "--reapply"})}}};
 }
 
-bool mentions(const Objects& objects, const std::string& text) {
-  const auto holds_it = [&](const io::Leaf& leaf) {
-    return io::contains(leaf.value->text(), text);
-  };
-  return std::ranges::any_of(objects, [&](const auto& entry) {
-    return std::ranges::any_of(io::leaves_of(entry.second), holds_it);
-  });
-}
-
-// Helm reads every stored number as a double, and prints a million or more as 1e+06. Only a number
-// given with --set was ever anything else.
-Findings check_numbers(const Revision& base, const Objects& before, const Objects& after) {
-  constexpr double exact_up_to = 9007199254740992.0;
-  io::Strings paths;
-  for (const auto& [path, value] : io::leaves_of(base.values)) {
-    if (value->kind() != Value::Kind::number || !io::parse_integer(value->text())) continue;
-    const double number = std::strtod(value->text().c_str(), nullptr);
-    const bool rounded =
-        std::abs(number) >= exact_up_to && fmt::format("{:.0f}", number) != value->text();
-    const bool respelt = std::abs(number) >= 1e6 && mentions(before, value->text()) &&
-                         !mentions(after, value->text());
-    if (rounded || respelt) paths.push_back(path);
-  }
-  if (paths.empty()) return {};
-  return {{.id = "number-altered",
-           .severity = Severity::warning,
-           .message = "Helm turns a large number that was given with --set into a floating-point "
-                      "one at any upgrade, which rounds it or prints it as 1e+06.",
-           .evidence = "set in the values: " + io::printable_line(io::join(paths, ", ")),
-           .fix = "Look at the plan with --diff. If it matters, store the number as a string."}};
-}
-
 } // namespace
 
 Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
@@ -113,14 +75,15 @@ Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
   Findings findings =
       check_pins(old_pins(base.values, defaults_of(chart), chart.metadata.app_version));
   if (const auto& seen = facts.inspection)
-    append(findings, check_numbers(base, seen->objects_of(base), seen->wanted.objects));
+    append(findings, guard_numbers(base.values, seen->objects_of(base), seen->wanted.objects,
+                                   facts.exact_numbers));
   return findings;
 }
 
 Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
   constexpr auto ids = std::to_array<FindingId>(
       {"render-failed", "write-rejected", "duplicate-list-key", "field-immutable", "data-deletion",
-       "record-too-large", "stale-image", "number-altered"});
+       "record-too-large", "stale-image"});
   if (!facts.chart || finding.fix.empty() || finding.fix.has_command()) return {};
   const auto upgrade_with = [&](const char* flag) {
     return own_command({"upgrade", facts.id().name, facts.chart->path, "--namespace", facts.id().ns,

@@ -136,8 +136,10 @@ std::string why_owner_is_at_work(const Controllers& controllers, io::Time now) {
              : "";
 }
 
-WriterVerdict judge_writer(const Release& release, const Controllers& controllers,
-                           const Policy& policy) {
+namespace {
+
+WriterVerdict judge_signs(const Release& release, const Controllers& controllers,
+                          const Policy& policy) {
   using enum WriterVerdict::State;
   if (release.newest() == nullptr) return {};
   if (auto reason = why_alive(release, controllers); !reason.empty())
@@ -156,6 +158,15 @@ WriterVerdict judge_writer(const Release& release, const Controllers& controller
           policy.stale_after ? "--stale-after is " + io::format_duration(limit)
                              : "nothing shows that it has stopped",
           rounded_up(limit - *age)};
+}
+
+} // namespace
+
+WriterVerdict judge_writer(const Release& release, const Controllers& controllers,
+                           const Policy& policy) {
+  WriterVerdict verdict = judge_signs(release, controllers, policy);
+  verdict.last_hook_has_succeeded = controllers.hook.has_succeeded;
+  return verdict;
 }
 
 } // namespace reconcile

@@ -19,12 +19,13 @@ LastHook read_last_hook(ClusterReader& reader, const Release& release) {
   LastHook last;
   Revision started{.hooks = release.newest()->hooks};
   std::erase_if(started.hooks, [](const StoredHook& hook) { return hook.phase != "Running"; });
-  for (const auto& hook : parse_manifest(started.hooks_text(), release.id.ns).hooks) {
-    const std::string& ns = hook.key.ns.empty() ? release.id.ns : hook.key.ns;
+  for (const auto& hook : parse_manifest(started.hooks_text(), release.objects_ns()).hooks) {
+    const std::string& ns = hook.key.ns.empty() ? release.objects_ns() : hook.key.ns;
     const bool is_job = hook.key.kind == "Job";
     if (!is_job && hook.key.kind != "Pod") continue;
     const auto live = reader.get(is_job ? jobs_in(ns) : Resource{"v1", "pods", ns}, hook.key.name);
-    if (!live) continue;
+    last.has_succeeded = live ? has_succeeded(*live) : hook.deleted_after;
+    if (!live || has_never_started(reader, *live)) continue;
     if (is_running_task(*live)) last.running = hook.key.text();
     last.has_failed = has_condition(*live, "Failed") && hook.runs_at("delete");
     for (const auto& condition : (*live)["status"]["conditions"].items())
@@ -33,13 +34,34 @@ LastHook read_last_hook(ClusterReader& reader, const Release& release) {
   return last;
 }
 
+// For an account that may not list them all.
+std::vector<io::Value> helm_charts_nearby(ClusterReader& reader, const ReleaseId& id) {
+  std::vector<io::Value> charts;
+  for (const auto& ns : {id.ns, std::string("kube-system")}) {
+    try_reading([&] {
+      if (auto chart = reader.get(helm_charts_in(ns), id.name)) charts.push_back(std::move(*chart));
+    });
+  }
+  return charts;
+}
+
+// Each action of a HelmRelease can have a timeout of its own.
+std::optional<io::Duration> flux_timeout(const io::Value& spec, Status status) {
+  const char* action = "upgrade";
+  if (status == Status::pending_install) action = "install";
+  if (status == Status::pending_rollback) action = "rollback";
+  if (status == Status::uninstalling) action = "uninstall";
+  const auto own = io::try_parse_duration(spec[action]["timeout"].text());
+  return own ? own : io::try_parse_duration(spec["timeout"].text());
+}
+
 // No controller if the HelmRelease is gone: its labels stay in the release.
-Owner read_flux_owner(ClusterReader& reader, Owner owner) {
+Owner read_flux_owner(ClusterReader& reader, Owner owner, Status status) {
   const io::Strings versions = reader.versions_of("helm.toolkit.fluxcd.io");
   if (versions.empty() || !is_namespace_name(owner.ns) || owner.name.empty()) return {};
   const auto object = reader.get({versions.front(), "helmreleases", owner.ns}, owner.name);
   if (!object) return {};
-  owner.timeout = io::try_parse_duration((*object)["spec"]["timeout"].text());
+  owner.timeout = flux_timeout((*object)["spec"], status);
   owner.flux = {!(*object)["spec"]["suspend"].is_true(), has_condition(*object, "Stalled")};
   if (owner.flux.is_watched) {
     try_reading([&] {
@@ -96,17 +118,25 @@ void ControllerReader::read_owner(const Release& release, Controllers& found) {
       if (is_pending(release.newest()->status))
         found.owner.timeout = read_operation_timeout(reader_, release);
       break;
-    case Owner::Kind::flux: found.owner = read_flux_owner(reader_, found.owner); break;
+    case Owner::Kind::flux:
+      found.owner = read_flux_owner(reader_, found.owner, release.newest()->status);
+      break;
   }
 }
 
 bool ControllerReader::read_helm_chart(const ReleaseId& id, Controllers& found) {
-  if (!helm_charts_) helm_charts_ = reader_.list({"helm.cattle.io/v1", "helmcharts"});
-  const auto owner = helm_controller_owner(id, *helm_charts_);
-  if (!owner) return false;
-  found.owner = *owner;
-  read_job(reader_, found.owner);
-  return true;
+  if (!helm_charts_ && !helm_charts_denial_)
+    helm_charts_denial_ = try_reading([&] { helm_charts_ = reader_.list(helm_charts_in("")); });
+  const auto owner =
+      helm_controller_owner(id, helm_charts_ ? *helm_charts_ : helm_charts_nearby(reader_, id));
+  if (owner) {
+    found.owner = *owner;
+    read_job(reader_, found.owner);
+  } else if (helm_charts_denial_) {
+    found.owner.may_be_helm_controller = true;
+    helm_charts_denial_->raise();
+  }
+  return owner.has_value();
 }
 
 void wake_rancher(Api& api, const Owner& owner) {

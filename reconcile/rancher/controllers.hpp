@@ -16,6 +16,7 @@ namespace reconcile {
 struct LastHook {
   std::string running; // Its name, while it runs.
   std::optional<io::Time> ended;
+  bool has_succeeded = false;
   bool has_failed = false; // And is a hook of an uninstall, which Helm then gives up.
 };
 
@@ -43,6 +44,7 @@ class ControllerReader {
   ClusterReader& reader_;
   std::optional<std::vector<RancherOperation>> operations_;
   std::optional<std::vector<io::Value>> helm_charts_;
+  std::optional<Denial> helm_charts_denial_;
 };
 
 inline Resource cluster_repos() { return {"catalog.cattle.io/v1", "clusterrepos"}; }

@@ -25,6 +25,14 @@ bool is_modified(const Value& deployment) {
   return !deployment["status"]["modifiedStatus"].items().empty();
 }
 
+// A paused Cluster and a Schedule show only in the BundleDeployment.
+FleetBundle::Pause pause_of(const Value& bundle, const Value& deployment) {
+  using Pause = FleetBundle::Pause;
+  if (bundle["spec"]["paused"].is_true()) return Pause::bundle;
+  if (deployment["spec"]["paused"].is_true()) return Pause::cluster;
+  return deployment["spec"]["offSchedule"].is_true() ? Pause::schedule : Pause::none;
+}
+
 io::Time start_of_agent(const Value& pod) {
   if (pod["metadata"].has("deletionTimestamp")) return io::Time::min();
   io::Time first = io::Time::max();
@@ -52,7 +60,7 @@ FleetAgent read_agent(ClusterReader& reader, const Revision& revision, const Val
   const std::string& ns = revision.chart_annotations["fleet.cattle.io/agent-namespace"].text();
   if (!is_namespace_name(ns)) return agent;
   const bool has_work =
-      !deployment["spec"]["paused"].is_true() &&
+      pause_of({}, deployment) == FleetBundle::Pause::none &&
       deployment["spec"]["deploymentID"] != deployment["status"]["appliedDeploymentID"];
   reader.for_each({"v1", "pods", ns}, {.labels = "app=fleet-agent"}, [&](const Value& pod) {
     agent.starts.push_back(start_of_agent(pod));
@@ -81,6 +89,18 @@ std::optional<Value> find_bundle_deployment(ClusterReader& reader, const Release
       return std::move(deployment);
   }
   return std::nullopt;
+}
+
+bool agent_would_uninstall(ClusterReader& reader, const Release& release, const Revision& goal) {
+  // With those annotations on the newest revision too, a rollback changes nothing in this.
+  if (fleet_deployment_of(goal).empty() || !fleet_deployment_of(*release.newest()).empty())
+    return false;
+  // The BundleDeployment of an outside Rancher cannot be seen. It has spared the deployed revision.
+  const bool is_downstream = reader.resources_in(bundles_in("").api_version).empty();
+  if (is_downstream && release.deployed() != nullptr && release.deployed()->number == goal.number)
+    return false;
+  return !read_agent(reader, goal, {}).starts.empty() &&
+         !find_bundle_deployment(reader, {release.id, {goal}});
 }
 
 std::string problem_of(const Value& deployment) {
@@ -122,9 +142,10 @@ std::pair<Owner, FleetAgent> read_fleet(ClusterReader& reader, const Release& re
   const Value& spec = deployment["spec"];
   if (const auto seconds = spec["options"]["helm"]["timeoutSeconds"].integer(); seconds > 0)
     owner.timeout = std::chrono::seconds(seconds);
+  const std::string& cluster = deployment["metadata"]["labels"]["fleet.cattle.io/cluster"].text();
   if (const auto bundle = reader.get(bundles_in(owner.ns), owner.name))
-    owner.bundle = {(*bundle)["spec"]["paused"].is_true() || spec["paused"].is_true(),
-                    problem_of(deployment), managed_chart_of(*bundle)};
+    owner.bundle = {pause_of(*bundle, deployment), problem_of(deployment),
+                    cluster.empty() ? "local" : cluster, managed_chart_of(*bundle)};
   return {owner, agent};
 }
 

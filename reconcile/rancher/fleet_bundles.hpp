@@ -19,6 +19,9 @@ inline Resource bundles_in(const std::string& ns) {
 
 // The release's BundleDeployment. Nothing where a Rancher outside has it.
 std::optional<io::Value> find_bundle_deployment(ClusterReader& reader, const Release& release);
+// Whether a rollback to `goal` brings Fleet's annotations back, with no BundleDeployment for them.
+bool agent_would_uninstall(ClusterReader& reader, const Release& release, const Revision& goal);
+
 // Empty where it has no error, and its objects are ready and not modified.
 std::string problem_of(const io::Value& deployment);
 constexpr const char* objects_not_ready = "its objects are not ready";

@@ -11,6 +11,7 @@ using io::Value;
 
 constexpr const char* held_at = "helm-reconcile/held-at";
 constexpr const char* held_release = "helm-reconcile/held-for";
+constexpr const char* unmanaged = "helmcharts.helm.cattle.io/unmanaged";
 
 std::vector<Value> pods_of_job(ClusterReader& reader, const Owner& owner) {
   return reader.list({"v1", "pods", owner.ns}, {.labels = "job-name=" + owner.job.name});
@@ -31,6 +32,25 @@ HelmJob::State read_job_state(ClusterReader& reader, const Owner& owner) {
   if (has_condition(*job, "Failed")) return gave_up;
   if (held_for(*job)) return held;
   return (*job)["spec"]["suspend"].is_true() ? idle : waiting;
+}
+
+Value hold_annotations(const Value& time, const Value& release) {
+  return Value::map({{held_at, time}, {held_release, release}});
+}
+
+Value read_helm_chart(ClusterReader& reader, const Owner& owner) {
+  return reader.get(helm_charts_in(owner.ns), owner.name).value_or(Value());
+}
+
+bool is_unmanaged(const Value& chart) { return chart["metadata"]["annotations"].has(unmanaged); }
+
+void set_unmanaged(Api& api, const Owner& owner, bool is_on, Value annotations) {
+  annotations.append(unmanaged, is_on ? Value("true") : Value());
+  Value patch;
+  patch.edit("metadata").edit("annotations") = std::move(annotations);
+  const std::string path = helm_charts_in(owner.ns).path(owner.name);
+  api.write("PATCH", path, patch, path,
+            [&](const Value& now) { return is_unmanaged(now) == is_on; });
 }
 
 void set_suspended(Api& api, const Owner& owner, bool suspend, Value annotations) {
@@ -58,7 +78,8 @@ std::optional<Owner> helm_controller_owner(const ReleaseId& id,
                .ns = (*chart)["metadata"]["namespace"].text(),
                .name = id.name,
                .timeout = io::try_parse_duration((*chart)["spec"]["timeout"].text()),
-               .job = {job.empty() ? "helm-install-" + id.name : job}};
+               .job = {job.empty() ? "helm-install-" + id.name : job},
+               .is_held = held_for(*chart).has_value()};
 }
 
 void read_job(ClusterReader& reader, Owner& owner) {
@@ -74,9 +95,13 @@ void read_job(ClusterReader& reader, Owner& owner) {
   owner.job.failure_policy = policy;
 }
 
-void hold_job(Api& api, const Owner& owner, const ReleaseId& id) {
-  set_suspended(api, owner, true,
-                Value::map({{held_at, io::format_time(api.now())}, {held_release, id.text()}}));
+void hold_helm_chart(Api& api, const Owner& owner, const ReleaseId& id) {
+  const Value annotations = hold_annotations(io::format_time(api.now()), id.text());
+  // Where a person has set that annotation, it is theirs to remove.
+  if (!is_unmanaged(read_helm_chart(api, owner))) set_unmanaged(api, owner, true, annotations);
+  const HelmJob::State state = read_job_state(api, owner);
+  if (state == HelmJob::State::waiting || state == HelmJob::State::running)
+    set_suspended(api, owner, true, annotations);
 }
 
 bool is_job_at_rest(ClusterReader& reader, const Owner& owner) {
@@ -89,24 +114,34 @@ bool is_job_at_rest(ClusterReader& reader, const Owner& owner) {
          });
 }
 
-void resume_job(Api& api, const Owner& owner) {
-  set_suspended(api, owner, false, Value::map({{held_at, {}}, {held_release, {}}}));
+bool is_held_now(ClusterReader& reader, const Owner& owner) {
+  return held_for(read_helm_chart(reader, owner)) ||
+         held_for(reader.get(jobs_in(owner.ns), owner.job.name).value_or(Value()));
 }
 
-std::optional<ReleaseId> held_for(const Value& job) {
-  const io::Strings parts = io::split(job["metadata"]["annotations"][held_release].text(), '/');
-  if (!job["spec"]["suspend"].is_true() || parts.size() != 2 || !is_namespace_name(parts[0]) ||
-      !is_release_name(parts[1]))
+void release_helm_chart(Api& api, const Owner& owner) {
+  const Value none = hold_annotations({}, {});
+  // The HelmChart first: after an edit, the old Job is then replaced and does not run.
+  if (held_for(read_helm_chart(api, owner))) set_unmanaged(api, owner, false, none);
+  if (held_for(api.get(jobs_in(owner.ns), owner.job.name).value_or(Value())))
+    set_suspended(api, owner, false, none);
+}
+
+std::optional<ReleaseId> held_for(const Value& object) {
+  const io::Strings parts = io::split(object["metadata"]["annotations"][held_release].text(), '/');
+  const bool is_held = object["spec"]["suspend"].is_true() || is_unmanaged(object);
+  if (!is_held || parts.size() != 2 || !is_namespace_name(parts[0]) || !is_release_name(parts[1]))
     return std::nullopt;
   return ReleaseId{parts[0], parts[1]};
 }
 
-std::vector<ReleaseId> releases_with_held_jobs(ClusterReader& reader) {
+std::vector<ReleaseId> held_releases(ClusterReader& reader) {
   std::vector<ReleaseId> ids;
-  reader.for_each(jobs_in(""), {.labels = "helmcharts.helm.cattle.io/chart"},
-                  [&](const Value& job) {
-                    if (auto id = held_for(job)) ids.push_back(std::move(*id));
-                  });
+  const auto add = [&](const Value& object) {
+    if (auto id = held_for(object)) ids.push_back(std::move(*id));
+  };
+  if (reader.for_each(helm_charts_in(""), {.metadata_only = true}, add))
+    reader.for_each(jobs_in(""), {.labels = "helmcharts.helm.cattle.io/chart"}, add);
   return ids;
 }
 

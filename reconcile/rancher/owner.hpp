@@ -10,9 +10,12 @@ namespace reconcile {
 
 // What a Bundle says of its deployment to this cluster.
 struct FleetBundle {
-  bool is_paused = false;
+  // What keeps Fleet from deploying it.
+  enum class Pause { none, bundle, cluster, schedule };
+  Pause pause = Pause::none;
   // Fleet's words, where it has an error, or calls the objects modified or not ready.
   std::string problem;
+  std::string cluster;       // Fleet's name for this one.
   std::string managed_chart; // The one that makes the Bundle, if any.
 };
 
@@ -48,13 +51,24 @@ struct Owner {
   std::optional<FleetBundle> bundle;   // Nothing where it is on another cluster.
   HelmJob job;
   FluxRelease flux;
+  bool is_held = false; // We have told helm-controller to leave its HelmChart alone.
+  // The cluster has HelmCharts that we may not read, and one of them may be this release's.
+  bool may_be_helm_controller = false;
 
   // As "fleet", for JSON; empty for none.
   std::string_view kind_name() const;
   // As "Fleet (Bundle fleet-local/mcc-harvester)"; empty for none.
   std::string text() const;
+  bool has_helm_chart() const { return kind == Kind::helm_controller && !job.name.empty(); }
   bool uninstalls_failed_release() const {
     return kind == Kind::helm_controller && job.failure_policy == "reinstall";
+  }
+  bool may_uninstall_failed_release() const {
+    return uninstalls_failed_release() || may_be_helm_controller;
+  }
+  // Helm upgrades over either.
+  Status status_of_abandoned() const {
+    return may_uninstall_failed_release() ? Status::superseded : Status::failed;
   }
   // Whether its next try would be anything but a plain upgrade.
   bool minds_failed_release() const {

@@ -1,10 +1,13 @@
 """What a hook leaves behind when its Helm dies, if the chart does not have Helm delete it first."""
 
+from datetime import timedelta
+
 import pytest
 
 from attempts import CLAIMS, HELD, die_in_hook, repair
 from harness.basics import wait_until
 from harness.charts import annotated, app, claim, config_map, hook_job, thing
+from harness.user import finish
 from ways import APP_3, NOW, paste, refused
 
 JOB = "/apis/batch/v1/namespaces/apps/jobs/migrate"
@@ -55,13 +58,36 @@ def test_apply_clears_the_way_for_its_own_hooks(both):
 
 def test_a_running_hook_is_never_removed_nor_what_it_uses(stage):
     stage.install(app(1))
-    helm = stage.begin("upgrade", "app", HELD, stage.file_of(chart(2)))
+    stage.kubelet.run(HELD)
+    helm = stage.user.spawn(["helm", "upgrade", "app", stage.file_of(chart(2)), "-n", "apps"])
+    stage.await_stuck_pod(HELD)
     helm.kill(), helm.communicate()
     blocker = repair(stage, code=4).finding("hook-left-over")
     assert stage.api.find(JOB) and "script" in stage.config_maps()
     paste(stage, blocker)
     repair(stage)
     assert "script" not in stage.config_maps()
+
+
+def test_a_hook_that_cannot_start_is_no_sign_of_life(both, proxy):
+    both.install(app(1))
+    helm = both.begin("upgrade", "app", HELD, both.file_of(chart(2)))
+    helm.kill(), helm.communicate()
+    line = ("repair", "app", "--yes", "--stale-after", "10m", "--kubeconfig", proxy.kubeconfig)
+    both.run(*line, code=4)
+    proxy.clock_ahead = timedelta(hours=1)
+    both.run(*line)
+    assert both.deployed()[0] == "1.0.0" and not both.api.find(JOB)
+
+
+def test_after_a_cancelled_pipeline_its_stuck_hook_does_not_block_the_corrected_one(both):
+    both.install(app(1))
+    both.kubelet.hold(f"v2.{HELD}")
+    cancelled = both.user.start("upgrade", "app", both.file_of(chart(2)), "-n", "apps")
+    both.await_stuck_pod(HELD)
+    cancelled.terminate(), finish(cancelled, 5)
+    both.run("upgrade", "app", both.file_of(chart(3)), "-n", "apps", "--queue-timeout", "5s")
+    assert both.deployed()[0] == "3.0.0"
 
 
 def test_a_hooks_data_is_guarded(stage):

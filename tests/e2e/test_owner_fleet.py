@@ -173,3 +173,26 @@ def test_it_refuses_while_fleets_revisions_keep_appearing(stage):
     before = stage.snapshot()
     assert "revisions keep appearing" in stage.run("repair", "--yes", *NOW, code=4).words
     assert stage.snapshot() == before
+
+
+@pytest.mark.parametrize("has_deployment", [False, True], ids=["let-go", "still-fleets"])
+def test_no_rollback_gives_the_agent_a_release_to_uninstall(both, has_deployment):
+    fleet = fleet_on(both)
+    assert not fleet.deploy(bundled(1))
+    both.repository.publish(app(2))
+    both.run("apply", "--yes", *APP_2)
+    if not has_deployment:
+        fleet.delete(DEPLOYMENT)
+    run = both.ask("undo", "--yes", code=0 if has_deployment else 3)
+    assert run.findings("blocker") == ["owner-forbids"] * (not has_deployment)
+    assert both.deployed()[0] == ("1.0.0" if has_deployment else "2.0.0")
+
+
+@pytest.mark.parametrize("field, says, names", [("paused", "Cluster local is paused", "clusters.fleet.cattle.io local"),
+                                                ("offSchedule", "a Schedule", "schedules.fleet.cattle.io")])
+def test_what_only_the_bundle_deployment_shows(both, field, says, names):
+    fleet = stuck_bundle(both)
+    both.api.send("PATCH", DEPLOYMENT, {"spec": {field: True}})
+    finding = both.ask("repair", "--yes", *NOW).finding("fleet-cannot-sync")
+    assert says in finding["message"] and names in finding["fix"]
+    assert both.deployed()[0] == "1.0.0" and fleet.syncs() == 0

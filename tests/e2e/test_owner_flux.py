@@ -1,5 +1,7 @@
 """Releases that Flux manages."""
 
+from datetime import timedelta
+
 import pytest
 
 from harness.basics import wait_until
@@ -62,3 +64,30 @@ def test_a_stalled_helm_release_gets_the_command_that_wakes_it(stage):
     assert "owner-gave-up" in run.findings("warning")
     paste(stage, run.finding("owner-gave-up"))
     assert RESET in stage.api.get(flux.path)["metadata"]["annotations"]
+
+
+def test_the_timeout_of_the_action_counts(both, proxy):
+    flux = stuck(both)
+    both.api.send("PATCH", flux.path, {"spec": {"suspend": True, "timeout": "1m", "upgrade": {"timeout": "1h"}}})
+    for minutes, code in (60, 4), (182, 0):
+        proxy.clock_ahead = timedelta(minutes=minutes)
+        both.run("repair", "app", "--dry-run", "--kubeconfig", proxy.kubeconfig, code=code)
+
+
+def test_with_a_target_namespace_no_second_copy_is_made(both):
+    flux = stuck(both)
+    flux.suspend()
+    records = "/api/v1/namespaces/cattle-system/secrets"
+    for secret in flux.records():  # Where Flux keeps them, if its HelmRelease is there.
+        metadata = secret["metadata"]
+        both.api.send("POST", records, secret | {"metadata": {"name": metadata["name"], "labels": metadata["labels"]}})
+        both.api.send("DELETE", f"/api/v1/namespaces/apps/secrets/{metadata['name']}")
+    both.repository.publish(fluxed(3))
+
+    for words in (("repair", "cattle-system/app", "--yes", "--strategy", "rollback"),
+                  ("apply", "--yes", "--target", "cattle-system/app=3.0.0"),
+                  ("upgrade", "app", both.file_of(fluxed(3)), "-n", "cattle-system")):
+        assert "second copy" in both.run(*words, *NOW, code=3).words
+    assert "deployed, and ready" not in both.run("repair", "--yes", *NOW).words
+    assert [each["metadata"]["labels"]["status"] for each in both.api.items(records)] == ["deployed", "failed"]
+    assert not both.api.items("/apis/apps/v1/namespaces/cattle-system/deployments")

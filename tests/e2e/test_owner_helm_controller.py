@@ -4,10 +4,14 @@ import re
 
 import pytest
 
+import attempts
 from harness.basics import wait_until
-from harness.helm_controller import JOB, NEW, OLD, HelmController, has_condition, shipped
+from harness.charts import app, claim, hook_job, thing
+from harness.helm_controller import HELM_CHART, JOB, NEW, OLD, UNMANAGED, HelmController, has_condition, shipped
 from harness.processes import cut_power
 from harness.proxy import calls
+from harness.tenant import RBAC
+from harness.user import finish
 from ways import APP_2, NOW, commands_in, paste, paste_repair, refused
 
 HELD = "helm-reconcile/held-at"
@@ -30,6 +34,7 @@ def is_held(stage):
 
 
 def assert_it_upgrades(stage, controller):
+    assert UNMANAGED not in stage.api.get(HELM_CHART)["metadata"].get("annotations", {})
     assert not is_held(stage) and not controller.turn()
     assert stage.deployed()[0] == "2.0.0" and not controller.uninstalls
 
@@ -144,3 +149,66 @@ def test_the_configs_policy_decides_on_unlock(stage, own, config, is_refused):
         stage.run("repair", "--yes", *NOW, "--strategy", "unlock")
         assert stage.history().endswith(":failed")
     assert_it_upgrades(stage, controller)
+
+
+@pytest.mark.parametrize("is_killed", [False, True], ids=["lives", "killed"])
+def test_an_edit_during_the_rollback_waits_for_its_end(both, is_killed):
+    back = hook_job("back", "pre-rollback", attempts.HELD)
+    controller = HelmController(both.plane, both.user)
+    assert not controller.deploy(shipped(1, claim("data"), back))
+    controller.abandon(both, shipped(3, claim("data")))
+    uid = both.api.get(f"{attempts.CLAIMS}/data")["metadata"]["uid"]
+    both.kubelet.hold(attempts.HELD)
+    process = both.user.start("repair", "app", "--yes", *NOW)
+    both.await_stuck_pod(attempts.HELD)
+    if is_killed:
+        cut_power(process), process.communicate(), both.drop_leases()
+
+    assert "suspended" in controller.deploy(shipped(2, claim("data")))
+    both.kubelet.release()
+    if is_killed:
+        both.run("repair", "app", "--dry-run", *NOW)
+        assert "HelmChart cattle-system/app" in both.run("doctor", "-v").words
+        attempts.repair(both)
+    else:
+        finish(process)
+    assert_it_upgrades(both, controller)
+    assert both.api.get(f"{attempts.CLAIMS}/data")["metadata"]["uid"] == uid
+
+
+def test_a_helm_chart_that_a_person_has_made_unmanaged_stays_so(stage):
+    stalled(stage)
+    stage.api.send("PATCH", HELM_CHART, {"metadata": {"annotations": {UNMANAGED: "mine"}}})
+    attempts.repair(stage)
+    assert stage.api.get(HELM_CHART)["metadata"]["annotations"] == {UNMANAGED: "mine"}
+
+
+def test_an_account_that_cannot_see_the_helm_chart_leaves_no_failed_revision(both, tenant):
+    controller = stalled(both, NEW)
+    controller.delete(JOB)  # So that the next one expects this revision.
+    both.forge("app", 2, lambda secret: secret["metadata"]["labels"].pop("helmcharts.helm.cattle.io/configHash"))
+    both.forge_payload("app", 2, lambda payload: payload["chart"]["metadata"].pop("annotations"))
+    tenant.run("unlock", "app", "-n", "apps", *NOW)
+    assert both.history() == "1:deployed 2:superseded"
+    assert not controller.turn() and both.deployed()[0] == "2.0.0" and not controller.uninstalls
+
+
+def test_a_helm_chart_in_the_accounts_own_namespace_is_seen(both, tenant):
+    HelmController(both.plane, both.user, namespace="elsewhere")
+    both.create(thing("helm.cattle.io/v1", "HelmChart", "app", spec={"chart": "app"}),
+                thing(RBAC, "Role", "charts", rules=[{"apiGroups": ["helm.cattle.io"], "resources": ["*"],
+                                                      "verbs": ["*"]}]),
+                thing(RBAC, "RoleBinding", "charts", subjects=[{"kind": "User", "name": "guest"}],
+                      roleRef={"kind": "Role", "name": "charts"}))
+    tenant.await_right("get", "helmcharts", "apps", "helm.cattle.io")
+    both.install(app(1)), both.abandon(app(2))
+    assert "owner-forbids" in tenant.ask("unlock", "app", "-n", "apps", *NOW, code=3).findings("blocker")
+    assert both.history() == "1:deployed 2:pending-upgrade"
+
+
+def test_under_abort_unlock_names_the_way_past_a_failed_release(both):
+    controller = stalled(both, config="abort")
+    assert both.run("unlock", "app", "-n", "apps", *NOW) and "to a person" in controller.turn()
+    assert "Nothing to do" not in both.run("unlock", "app", "-n", "apps").words
+    paste_repair(both, both.ask("unlock", "app", "-n", "apps").finding("owner-gave-up"))
+    assert_it_upgrades(both, controller)

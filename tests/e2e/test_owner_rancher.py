@@ -8,6 +8,7 @@ import pytest
 from harness import charts, harvester
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, config_map, crd, deployment, pack, thing
 from harness.rancher import Rancher
+from harness.user import finish
 from ways import INCIDENT, NOW, commands_in, refused
 
 CLUSTER_REPO = "/apis/catalog.cattle.io/v1/clusterrepos/rancher-charts"
@@ -177,3 +178,35 @@ def test_the_other_system_charts(stage):
     stage.api.send("DELETE", harvester.RANCHER)
     stage.create(charts.deployment("cattle-cluster-agent", "example.test/agent"), namespace="cattle-system")
     assert list(stage.ask("status").states()) == ["rancher-webhook"]
+
+
+def assert_rancher_keeps(stage, values):
+    stage.kubelet.release()
+    rancher = Rancher(stage.plane, stage.user, "cattle-fleet-system", "fleet")
+    assert not rancher.deploy(charts.fleet(FLEET))
+    assert stage.deployed("fleet") == (FLEET, values)
+
+
+@pytest.mark.parametrize("end", ["timeout", "signal"])
+def test_after_a_failed_apply_rancher_keeps_the_users_values(both, end):
+    both.install_candidates("--set", "mine=kept")
+    both.kubelet.hold("fleet:v0.12.0")
+    process = both.user.start("apply", "--yes", *INCIDENT, "--only", "fleet", *["--timeout=2s"] * (end == "timeout"))
+    if end == "signal":
+        both.await_stuck_pod("fleet:v0.12.0"), process.terminate()
+    assert "[rolled-back]" in finish(process, 5).words
+    assert_rancher_keeps(both, {"mine": "kept"})
+
+
+@pytest.mark.parametrize("values", [{"mine": "kept"}, {"apiServerURL": "ranchers-own"}], ids=["users", "ranchers"])
+def test_unlock_is_refused_where_rancher_would_drop_a_value(both, values):
+    both.install(charts.fleet(FLEET_RC), "-f", both.user.write("values.json", values))
+    both.abandon(charts.fleet(FLEET))
+    unlock = ("fleet", "--strategy", "unlock", *NOW)
+    if "mine" in values:
+        assert refused(both, *unlock, command="repair")["owner-forbids"]["evidence"] == "set in the values: mine"
+        both.run("repair", "fleet", "--yes", *NOW)
+        assert_rancher_keeps(both, values)
+    else:
+        both.run("repair", "--yes", *unlock)
+        assert both.history("fleet") == "1:deployed 2:failed"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.charts import config_map, pack
+from harness.charts import config_map, pack, thing
 from ways import APP_2, by_apply, each_way
 
 LOOKALIKES = ["yes", "on", "y", "0755", "0o17", "0x1F", "1e3", "1_000", "12:30:45", "null",
@@ -62,17 +62,21 @@ def test_values_of_exactly_4096_bytes_survive(both, reconcile):
     assert both.deployed() == ("2.0.0", values)
 
 
-def test_numbers_that_helm_itself_alters_are_warned_of(both):
-    numbers = config_map("numbers", million="{{ .Values.million }}")
-    both.install(chart(1, numbers), "--set", "million=1000000,huge=9007199254740993,small=7")
-    both.repository.publish(chart(2, numbers))
+def test_whole_numbers_survive(both):
+    numbers = [config_map("numbers", account="{{ .Values.account }}", huge="{{ index .Values `a.b` 0 }}",
+                          small="{{ printf `%d` .Values.small }}", real="{{ .Values.real }}"),
+               thing("v1", "Secret", "pin", data={"pin": "{{ .Values.pin | toString | b64enc }}"})]
+    both.install(chart(1, *numbers), "--set", r"account=123456789012,a\.b={9007199254740993},small=7,pin=12345678",
+                 "-f", both.user.write("values.yaml", "real: 2000000\n"))
+    before = both.config_maps()
+    assert before == {"numbers": {"account": "123456789012", "huge": "9007199254740993", "small": "7", "real": "2e+06"}}
+    both.repository.publish(chart(2, *numbers))
+    assert "number-altered" in both.run("plan", "-o", "script", *APP_2, code=3).err
 
-    run = both.ask("apply", "--yes", *APP_2)
+    assert both.ask("apply", "--yes", *APP_2).findings() == []
 
-    assert run.finding("number-altered")["evidence"] == "set in the values: huge, million"
-    version, values = both.deployed()
-    assert (version, values["million"], values["small"]) == ("2.0.0", 1000000, 7)
-    assert float(values["huge"]) == float(9007199254740993)
+    assert both.config_maps() == before and both.deployed()[1]["a.b"] == [9007199254740993]
+    assert both.api.get("/api/v1/namespaces/apps/secrets/pin")["data"] == {"pin": "MTIzNDU2Nzg="}
 
 
 def test_values_reach_helm_in_no_argument_or_variable(stage):

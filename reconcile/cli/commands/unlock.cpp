@@ -15,7 +15,8 @@ Result run_unlock(Context& context) {
     outwait_dead_runs({id}, services);
     return show_plan(context, heading, prepare_unlock(id, services).plan, command);
   }
-  return in_turn(id, services, [&] {
+  Queue queue = queue_for(id, context, services);
+  return in_turn(queue, [&] {
     return carry_out_unasked(context, heading, prepare_unlock(id, services), command);
   });
 }

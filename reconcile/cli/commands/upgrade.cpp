@@ -13,17 +13,17 @@ using io::Fault;
 // Standard output is Helm's, so all that we say goes to standard error.
 class UpgradeFlow {
  public:
-  UpgradeFlow(Context& context, const HelmLine& line)
-      : context_(context), id_(context.release_named(context.options().operands.front())),
-        services_(context.services()), inputs_(line, context.helm_without_cluster()) {}
+  UpgradeFlow(Context& context, ReleaseId id, const Services& services)
+      : context_(context), id_(std::move(id)), services_(services),
+        inputs_(context.options().helm_line.value_or(HelmLine()), context.helm_without_cluster()) {}
 
   Result preview() {
     outwait_dead_runs({id_}, services_);
     return describe(prepare().plan);
   }
 
-  Result run() {
-    Result result = in_turn(id_, services_, [this] { return attempt(); });
+  Result run(Queue& queue) {
+    Result result = in_turn(queue, [this] { return attempt(); });
     result.changed = result.changed || has_made_namespace_;
     return result;
   }
@@ -129,7 +129,7 @@ class UpgradeFlow {
 
   Context& context_;
   ReleaseId id_;
-  Services services_;
+  const Services& services_;
   HeldInputs inputs_;
   bool has_made_namespace_ = false;
 };
@@ -141,8 +141,12 @@ Result run_upgrade(Context& context) {
     throw Error(Fault::usage, "--detailed-exitcode needs --dry-run here",
                 "Like Helm, `upgrade` always makes a new revision.");
   }
-  UpgradeFlow flow(context, options.helm_line.value_or(HelmLine()));
-  return options.dry_run ? flow.preview() : flow.run();
+  const ReleaseId id = context.release_named(options.operands.front());
+  const Services services = context.services();
+  if (options.dry_run) return UpgradeFlow(context, id, services).preview();
+  Queue queue = queue_for(id, context, services);
+  queue.join(); // Before the chart is fetched, which takes one run longer than another.
+  return UpgradeFlow(context, id, services).run(queue);
 }
 
 } // namespace

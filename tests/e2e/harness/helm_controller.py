@@ -12,6 +12,7 @@ CONFIG = HELM_CHART.replace("helmcharts", "helmchartconfigs")
 JOB = "/apis/batch/v1/namespaces/cattle-system/jobs/helm-install-app"
 PODS = "/api/v1/namespaces/cattle-system/pods"
 HASH = "helmcharts.helm.cattle.io/configHash"
+UNMANAGED = "helmcharts.helm.cattle.io/unmanaged"
 # The tags of k3s-io/klipper-helm whose `entry` is followed. They go with k3s-io/helm-controller v0.16.13 and v0.17.7.
 OLD, NEW = "v0.9.8-build20250709", "v0.13.3-build20260727"
 # RKE2 writes this into every chart that it ships.
@@ -44,6 +45,7 @@ class HelmController(Owner):
         self.helm_name = "helm4" if self.is_new else "helm3"
         self.pod: Json = None  # The last one that ran.
         self.started = ""
+        self.is_edited = False  # Since the Job was made.
         provide_namespace(self.api, "cattle-system")
         for kind in ("HelmChart", "HelmChartConfig"):
             provide_kind(self.api, kind, "helm.cattle.io", "v1")
@@ -59,9 +61,12 @@ class HelmController(Owner):
         if chart != self.chart:
             self.chart = chart
             self.api.send("PATCH", HELM_CHART, {"spec": {"version": chart.version}})
-            self.make_job()
+            self.is_edited = True
+            if self.needs_job():
+                self.make_job()
 
     def make_job(self) -> None:
+        self.is_edited = False
         self.delete(JOB)
         wait_until(lambda: not self.api.find(JOB), "the Job to go")
         spec, config = self.api.get(HELM_CHART)["spec"], self.api.find(CONFIG) or {"spec": {}}
@@ -72,8 +77,11 @@ class HelmController(Owner):
         self.create(JOB, job(self.image, spec.get("backOffLimit", 1000), **env))
 
     def needs_job(self) -> bool:
-        """Both watch their Job, and make a deleted one again. Only the new one looks at the release."""
-        if not (found := self.api.find(JOB)):
+        """An edit replaces the Job, even a suspended one. Both make a deleted Job again. Only the new one looks at
+        the release."""
+        if UNMANAGED in self.api.get(HELM_CHART)["metadata"].get("annotations", {}):
+            return False
+        if self.is_edited or not (found := self.api.find(JOB)):
             return True
         if not self.is_new or not has_condition(found, "Complete"):
             return False
@@ -122,12 +130,13 @@ class HelmController(Owner):
             return "the Job is suspended, or has failed"
         self.start_container()
         env = {each["name"]: each.get("value", "") for each in self.pod["spec"]["containers"][0]["env"]}
-        if error := self.script(env):
+        # Under `retry` the script exits 0 after a failed upgrade.
+        if (error := self.script(env)) and not (self.is_new and env["FAILURE_POLICY"] == "retry"):
             self.crash(1)
             return error
         self.report(self.ended(0), "Succeeded", restartCount=self.restarts())
         wait_until(lambda: has_condition(self.api.get(JOB), "Complete"), "the Job to end")
-        return self.act()
+        return error or self.act()
 
     # The script. It leaves out mapkubeapis.
 

@@ -3,6 +3,7 @@
 from .api import Json
 from .charts import thing
 from .owner import Owner, container_status, moment, own_pods, provide_kind, provide_namespace
+from .stage import decode
 
 SHELL = "example.test/shell"
 
@@ -52,7 +53,10 @@ class Rancher(Owner):
         self.create(f"/apis/catalog.cattle.io/v1/namespaces/{self.namespace}/operations/{name}",
                     operation(name, self.namespace, (self.name, self.chart.version), timeout=self.timeout))
         self.report_pod(self.pod, *operation_containers(self.started))
-        error = self.helm("upgrade", "--install", "--history-max=5", "--reset-values")
+        # It carries the user's values over only from a newest revision that is deployed.
+        values = decode(self.records()[-1]).get("config", {}) if status == "deployed" else {}
+        error = self.helm("upgrade", "--install", "--history-max=5", "--reset-values",
+                          "--values", self.user.write("ranchers-values.json", values))
         self.report_pod(self.pod, *operation_containers(self.started, "helm", int(bool(error))))
         return error
 

@@ -26,7 +26,7 @@ TEST(Owners, EachGetsItsDue) {
                        .bundle = FleetBundle{.problem = "Apply failed with 1 conflict"}};
   // clang-format off
   const std::vector<std::pair<Situation, std::string>> rows{
-    {owned_by(helm_controller(idle), stuck), "rollback:1"},
+    {owned_by(helm_controller(idle), stuck), "hold-job rollback:1 resume-job"},
     {owned_by(helm_controller(waiting), stuck), "hold-job rollback:1 resume-job"},
     {owned_by(helm_controller(held), stuck), "hold-job rollback:1 resume-job"},
     {owned_by(helm_controller(held), "1:deployed:1"), "resume-job"},
@@ -34,7 +34,7 @@ TEST(Owners, EachGetsItsDue) {
     {owned_by(helm_controller(waiting, "abort"), failed), "hold-job rollback:1 resume-job"},
     {owned_by(helm_controller(waiting, "retry"), failed), ""},
     {owned_by(helm_controller(idle), stuck, unlock), "refused:owner-forbids"},
-    {owned_by(helm_controller(idle, "retry"), stuck, unlock), "mark-failed:2"},
+    {owned_by(helm_controller(idle, "retry"), stuck, unlock), "hold-job mark-failed:2 resume-job"},
     {owned_by(flux, stuck), "refused:owner-forbids"},
     {owned_by({.kind = Owner::Kind::flux, .flux = {false}}, stuck), "rollback:1 mark-failed:2"},
     {owned_by(flux, "1:superseded:1"), "rollback:1"},
