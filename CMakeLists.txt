@@ -32,11 +32,11 @@ if(RECONCILE_STATIC)
     absl_log_severity)
   set(yaml_cpp_library yaml-cpp)
   set(c_libraries curl archive bz2 lzma zstd nettle yaml git2 ssh2 mbedtls mbedx509 mbedcrypto
-    event_extra event_core http_parser pcre2-8 ssl crypto z)
+    event_openssl event_core nghttp2 http_parser pcre2-8 ssl crypto z)
 else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(system REQUIRED IMPORTED_TARGET
-    libcurl>=7.80 libcrypto libarchive libgit2 libevent_core libevent_extra yaml-0.1 zlib)
+    libcurl>=7.80 openssl libarchive libgit2 libevent_core libevent_openssl libnghttp2 yaml-0.1 zlib)
   pkg_check_modules(re2 REQUIRED re2)
   pkg_check_modules(absl REQUIRED absl_strings absl_time)
   pkg_check_modules(yaml_cpp REQUIRED yaml-cpp>=0.7)

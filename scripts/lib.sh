@@ -47,7 +47,7 @@ need_libraries() {
   need_packages g++ cmake ninja-build ccache pkg-config \
     libcurl4-openssl-dev libssl-dev libarchive-dev libgit2-dev libyaml-dev zlib1g-dev \
     libre2-dev libcli11-dev libfmt-dev nlohmann-json3-dev libyaml-cpp-dev libabsl-dev libutfcpp-dev \
-    libevent-dev
+    libevent-dev libnghttp2-dev
 }
 
 need_test_libraries() { need_packages libgtest-dev libgmock-dev librapidcheck-dev; }

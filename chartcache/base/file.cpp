@@ -73,6 +73,8 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
+std::string Descriptor::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), number_); }
+
 bool is_file(const Path& path) {
   std::error_code ignored;
   return std::filesystem::is_regular_file(path, ignored);

@@ -37,6 +37,8 @@ class Descriptor {
   ~Descriptor();
 
   int number() const { return number_; }
+  // By which another process of ours can open the same file.
+  std::string path() const;
 
  private:
   int number_;

@@ -89,6 +89,7 @@ std::optional<Exit> Process::wait_for(Duration timeout) {
     if (watch.elapsed() >= timeout) return std::nullopt;
   }
   may_signal_ = false; // The id is free for another process now.
+  has_ended_ = true;
   return Exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
               .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
               .output = written_to(output_),
@@ -100,6 +101,7 @@ void Process::ask_to_stop() {
 }
 
 void Process::kill() {
+  if (has_ended_) return;
   ::kill(id_, SIGKILL);
   wait_for(Duration::max());
 }
@@ -115,7 +117,7 @@ Exit run(const ProcessOptions& command, Duration timeout, const std::function<vo
                                                command.program.string(), format_duration(timeout)));
   } catch (...) {
     process.ask_to_stop();
-    process.wait_for(2s);
+    if (!process.wait_for(2s)) process.kill();
     throw;
   }
 }

@@ -56,6 +56,7 @@ class Process {
  private:
   pid_t id_ = -1;
   bool may_signal_ = true;
+  bool has_ended_ = false;
   Descriptor output_ = memory_file();
   Descriptor errors_ = memory_file();
 };

@@ -3,11 +3,12 @@
 #include <random>
 #include <thread>
 
+#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include "chartcache/base/base64.hpp"
 #include "chartcache/base/signals.hpp"
-#include "chartcache/net/http_connection.hpp"
+#include "chartcache/net/http_pool.hpp"
 
 namespace io {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int max_redirects = 10;
-constexpr int max_tries = 4;
+
 constexpr Duration first_delay = 250ms;
 constexpr Duration longest_delay = 30s;
 
@@ -28,6 +29,12 @@ bool is_temporary(const HttpRequest& request, long status) {
   const bool passing =
       status == 408 || status == 500 || status == 502 || status == 503 || status == 504;
   return status == 429 || (passing && request.method == "GET");
+}
+
+std::optional<Time> parse_http_date(const std::string& text) {
+  const std::time_t seconds = curl_getdate(text.c_str(), nullptr);
+  if (seconds < 0) return std::nullopt;
+  return Time(std::chrono::seconds(seconds));
 }
 
 double random_fraction() {
@@ -54,10 +61,8 @@ std::optional<Duration> HttpResponse::retry_after() const {
 }
 
 HttpClient::HttpClient(HttpPeer peer, Progress& progress)
-    : peer_(std::move(peer)), progress_(progress), connection_(std::make_unique<HttpConnection>()) {
-}
-
-HttpClient::~HttpClient() = default;
+    : HttpClient(std::make_shared<const HttpPeer>(std::move(peer)), std::make_shared<HttpPool>(),
+                 progress) {}
 
 // Redirects are followed here and not by curl, which would offer a client certificate to any host.
 HttpResponse HttpClient::send(HttpRequest request) {
@@ -81,7 +86,8 @@ HttpResponse HttpClient::send(HttpRequest request) {
 HttpResponse HttpClient::send_with_retries(HttpRequest& request) {
   for (int failures = 1;; ++failures) {
     const Stopwatch watch;
-    auto [response, failure, transient] = connection_->exchange(peer_, request);
+    auto [response, failure, transient, thrown] = pool_->exchange(peer_, request);
+    if (thrown) std::rethrow_exception(thrown);
     const std::string outcome = failure ? failure->what() : fmt::format("HTTP {}", response.status);
     progress_.trace(fmt::format("{} {}: {} in {}", request.method, request.url.display(), outcome,
                                 format_duration(watch.elapsed())));
@@ -89,7 +95,8 @@ HttpResponse HttpClient::send_with_retries(HttpRequest& request) {
     const bool worth_retrying =
         failure ? transient && request.method == "GET" : is_temporary(request, response.status);
     const auto delay = request.retry && worth_retrying
-                           ? retry_delay(failures, response.retry_after(), random_fraction())
+                           ? retry_delay(failures, response.retry_after(), random_fraction(),
+                                         response.status == 429 ? request.tries_when_overloaded : 4)
                            : std::nullopt;
     if (!failure) request.first_byte_timeout.reset();
     if (request.first_byte_timeout)
@@ -111,9 +118,9 @@ HttpResponse HttpClient::send_with_retries(HttpRequest& request) {
 }
 
 std::optional<Duration> retry_delay(int failures, std::optional<Duration> retry_after,
-                                    double jitter) {
+                                    double jitter, int max_tries) {
   if (failures >= max_tries || retry_after > longest_delay) return std::nullopt;
-  const auto back_off = first_delay * (1 << (failures - 1)) * (0.5 + (jitter / 2));
+  const auto back_off = first_delay * (1 << std::min(failures - 1, 2)) * (0.5 + (jitter / 2));
   return std::max(std::chrono::duration_cast<Duration>(back_off), retry_after.value_or(0ms));
 }
 

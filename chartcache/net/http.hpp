@@ -33,6 +33,8 @@ struct HttpPeer {
   std::optional<Duration> first_byte_timeout;        // Callers set it on their first request.
 };
 
+struct HttpResponse;
+
 struct HttpRequest {
   Url url;
   std::string method = "GET";
@@ -42,6 +44,11 @@ struct HttpRequest {
   Duration time_limit = std::chrono::minutes(10);
   // How long the server may take to begin its answer, all tries together.
   std::optional<Duration> first_byte_timeout;
+  std::optional<Duration> stall_timeout; // In place of the peer's.
+  // Only so many requests of a lane are under way at once. The others wait, in their order.
+  enum class Lane { usual, background, stream };
+  Lane lane = Lane::usual;
+  int tries_when_overloaded = 4; // After HTTP 429.
   bool accept_compression = false;
   bool follow_redirects = true;
   bool retry = true;
@@ -49,6 +56,7 @@ struct HttpRequest {
   bool uninterruptible = false;
   // Called before each try, for where that try's 2xx body goes. Default: HttpResponse::body.
   std::function<Sink()> open_sink;
+  std::function<void(const HttpResponse&)> on_head; // Of a 2xx answer, before its body.
   std::function<void(std::size_t received, std::size_t expected)> on_progress;
 };
 
@@ -65,30 +73,41 @@ struct HttpResponse {
   std::optional<Duration> retry_after() const;
 };
 
-class HttpConnection;
+// The outcome of one try. It has a response, a failure, or what a callback has thrown.
+struct HttpAttempt {
+  HttpResponse response;
+  std::optional<Error> failure;
+  bool transient = false;
+  std::exception_ptr thrown;
+
+  bool has_response() const { return !failure && !thrown; }
+};
+
+class HttpPool;
 
 // Follows redirects and retries temporary failures. An answer of any status is returned; getting
-// none is an Error. One thread at a time; the connection stays open between requests.
+// none is an Error. Connections stay open between requests.
 class HttpClient {
  public:
   HttpClient(HttpPeer peer, Progress& progress);
-  ~HttpClient();
-  HttpClient(const HttpClient&) = delete;
-  HttpClient& operator=(const HttpClient&) = delete;
+  // With the connections of a pool that others use too.
+  HttpClient(std::shared_ptr<const HttpPeer> peer, std::shared_ptr<HttpPool> pool,
+             Progress& progress)
+      : peer_(std::move(peer)), pool_(std::move(pool)), progress_(progress) {}
 
   HttpResponse send(HttpRequest request);
 
  private:
   HttpResponse send_with_retries(HttpRequest& request);
 
-  HttpPeer peer_;
+  std::shared_ptr<const HttpPeer> peer_;
+  std::shared_ptr<HttpPool> pool_;
   Progress& progress_;
-  std::unique_ptr<HttpConnection> connection_;
 };
 
 // How long to wait after `failures` failed tries; nothing means give up. `jitter` is in [0, 1].
 std::optional<Duration> retry_delay(int failures, std::optional<Duration> retry_after,
-                                    double jitter);
+                                    double jitter, int max_tries = 4);
 
 std::string basic_authorization(const std::string& username, const std::string& password);
 

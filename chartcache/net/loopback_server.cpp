@@ -1,119 +1,109 @@
 #include "chartcache/net/loopback_server.hpp"
 
-#include <array>
-#include <cerrno>
-#include <event2/buffer.h>
-#include <event2/event.h>
-#include <event2/http.h>
-#include <exception>
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <utility>
+#include <algorithm>
+#include <list>
 
-#include "chartcache/base/error.hpp"
-#include "chartcache/base/file.hpp"
-#include "chartcache/base/owned.hpp"
-#include "chartcache/net/loopback.hpp"
+#include <arpa/inet.h>
+#include <event2/bufferevent_ssl.h>
+#include <event2/listener.h>
+#include <fmt/core.h>
+#include <netinet/tcp.h>
+
+#include "chartcache/net/http2_session.hpp"
+#include "chartcache/net/loopback_tls.hpp"
 
 namespace io {
 namespace {
 
-constexpr ev_ssize_t max_request_body = mebibytes(64);
-constexpr ev_ssize_t max_request_headers = mebibytes(1);
+// So that strangers cannot use up our descriptors.
+constexpr std::ptrdiff_t max_untrusted_sessions = 64;
 
-std::string text_or_empty(const char* text) { return text == nullptr ? "" : text; }
-
-constexpr auto served_methods = std::to_array<std::pair<evhttp_cmd_type, const char*>>({
-    {EVHTTP_REQ_GET, "GET"},
-    {EVHTTP_REQ_POST, "POST"},
-    {EVHTTP_REQ_PUT, "PUT"},
-    {EVHTTP_REQ_PATCH, "PATCH"},
-    {EVHTTP_REQ_DELETE, "DELETE"},
-});
-
-LoopbackServer::Request read_request(evhttp_request* exchange) {
-  const evhttp_uri* uri = evhttp_request_get_evhttp_uri(exchange);
-  const evkeyvalq* headers = evhttp_request_get_input_headers(exchange);
-  LoopbackServer::Request request{.path = text_or_empty(evhttp_uri_get_path(uri)),
-                                  .query = text_or_empty(evhttp_uri_get_query(uri)),
-                                  .accept = text_or_empty(evhttp_find_header(headers, "Accept")),
-                                  .content_type =
-                                      text_or_empty(evhttp_find_header(headers, "Content-Type"))};
-  for (const auto& [type, name] : served_methods) {
-    if (type == evhttp_request_get_command(exchange)) request.method = name;
-  }
-  evbuffer* body = evhttp_request_get_input_buffer(exchange);
-  request.body.resize(evbuffer_get_length(body));
-  evbuffer_remove(body, request.body.data(), request.body.size());
-  return request;
+void require_for_listening(bool has_worked) {
+  if (has_worked) return;
+  throw Error(Fault::system, "cannot listen on 127.0.0.1: " + errno_text(errno),
+              "Helm is run through that address. Check that the loopback interface is up.");
 }
 
 } // namespace
 
 class LoopbackServer::Listener {
  public:
-  explicit Listener(Handler handler) : handler_(std::move(handler)) {
-    if (!events_ || !http_) throw std::bad_alloc();
-    ev_uint16_t methods = 0;
-    for (const auto& [type, name] : served_methods) methods |= static_cast<ev_uint16_t>(type);
-    evhttp_set_allowed_methods(http_.get(), methods);
-    evhttp_set_max_body_size(http_.get(), max_request_body);
-    evhttp_set_max_headers_size(http_.get(), max_request_headers);
-    evhttp_set_gencb(http_.get(), &Listener::on_request, this);
-
-    evutil_make_socket_nonblocking(socket_.number());
-    // The server closes the socket that it is given.
-    if (evhttp_accept_socket(http_.get(), fcntl(socket_.number(), F_DUPFD_CLOEXEC, 0)) != 0)
-      throw Error(Fault::system, "cannot serve on 127.0.0.1: " + errno_text(errno));
+  Listener(EventLoop& loop, Handler handler) : loop_(loop), handler_(std::move(handler)) {
+    const auto on_accept = [](evconnlistener*, evutil_socket_t socket, sockaddr*, int,
+                              void* listener) {
+      auto* self = static_cast<Listener*>(listener);
+      self->loop_.guarded([&] { self->accept(socket); });
+    };
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    auto* generic = reinterpret_cast<sockaddr*>(&address);
+    socket_.reset(evconnlistener_new_bind(loop.base(), on_accept, this,
+                                          LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, SOMAXCONN,
+                                          generic, sizeof address));
+    const int on = 1; // Or the end of each large answer would wait for an acknowledgement.
+    require_for_listening(socket_ &&
+                          getsockname(evconnlistener_get_fd(socket_.get()), generic, &size) == 0 &&
+                          setsockopt(evconnlistener_get_fd(socket_.get()), IPPROTO_TCP, TCP_NODELAY,
+                                     &on, sizeof on) == 0);
+    port = ntohs(address.sin_port);
   }
 
-  std::string url() const { return fmt::format("http://127.0.0.1:{}{}", port_of(socket_), root_); }
-
-  void serve_for(Duration duration) {
-    const timeval time{duration.count() / 1000, (duration.count() % 1000) * 1000};
-    event_base_loopexit(events_.get(), &time);
-    event_base_dispatch(events_.get());
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  }
+  const LoopbackTls tls;
+  const std::string token = random_secret();
+  int port = 0;
 
  private:
-  static void on_request(evhttp_request* exchange, void* listener) noexcept {
-    auto& self = *static_cast<Listener*>(listener);
-    Response response{HTTP_INTERNAL};
-    try {
-      if (!self.failure_) response = self.answer(read_request(exchange));
-    } catch (...) {
-      self.failure_ = std::current_exception();
-    }
-    evhttp_add_header(evhttp_request_get_output_headers(exchange), "Content-Type",
-                      response.content_type.c_str());
-    evbuffer_add(evhttp_request_get_output_buffer(exchange), response.body.data(),
-                 response.body.size());
-    evhttp_send_reply(exchange, static_cast<int>(response.status), nullptr, nullptr);
+  void accept(int socket) {
+    Owned<bufferevent, bufferevent_free> stream(bufferevent_openssl_socket_new(
+        loop_.base(), socket, SSL_new(tls.context.get()), BUFFEREVENT_SSL_ACCEPTING,
+        BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS));
+    if (!stream) throw std::bad_alloc();
+    std::erase_if(sessions_, [](const auto& session) { return session->has_ended(); });
+    const auto is_untrusted = [](const auto& session) { return !session->is_trusted(); };
+    if (std::ranges::count_if(sessions_, is_untrusted) >= max_untrusted_sessions)
+      sessions_.erase(std::ranges::find_if(sessions_, is_untrusted));
+    sessions_.push_back(std::make_shared<Session>(loop_, std::move(stream), token, handler_));
   }
 
-  Response answer(Request request) const {
-    if (!is_same_secret(request.path.substr(0, root_.size()), root_))
-      return {HTTP_NOTFOUND, "text/plain"};
-    request.path.erase(0, root_.size());
-    return handler_(request);
-  }
-
+  EventLoop& loop_;
   Handler handler_;
-  std::string root_ = "/" + random_secret();
-  Descriptor socket_ = listen_on_loopback();
-  Owned<event_base, event_base_free> events_{event_base_new()};
-  Owned<evhttp, evhttp_free> http_{evhttp_new(events_.get())};
-  std::exception_ptr failure_;
+  std::list<std::shared_ptr<Session>> sessions_;
+  Owned<evconnlistener, evconnlistener_free> socket_;
 };
 
-LoopbackServer::LoopbackServer(Handler handler)
-    : listener_(std::make_unique<Listener>(std::move(handler))) {}
+void LoopbackServer::Reply::send(const HttpResponse& response) const {
+  if (!is_awaited()) return;
+  const auto session = session_.lock();
+  session->begin(stream_, response);
+  session->write(stream_, response.body, true);
+}
 
+void LoopbackServer::Reply::begin(const HttpResponse& head) const {
+  if (is_awaited()) session_.lock()->begin(stream_, head);
+  write({});
+}
+
+void LoopbackServer::Reply::write(std::string_view bytes) const {
+  if (is_awaited()) session_.lock()->write(stream_, bytes, false);
+}
+
+void LoopbackServer::Reply::end() const {
+  if (is_awaited()) session_.lock()->write(stream_, {}, true);
+}
+
+bool LoopbackServer::Reply::is_awaited() const {
+  const auto session = session_.lock();
+  return session && session->has_stream(stream_);
+}
+
+LoopbackServer::LoopbackServer(EventLoop& loop, Handler handler)
+    : listener_(std::make_unique<Listener>(loop, std::move(handler))) {}
 LoopbackServer::~LoopbackServer() = default;
 
-std::string LoopbackServer::url() const { return listener_->url(); }
-
-void LoopbackServer::serve_for(Duration duration) { listener_->serve_for(duration); }
+std::string LoopbackServer::url() const {
+  return fmt::format("https://127.0.0.1:{}", listener_->port);
+}
+const std::string& LoopbackServer::certificate() const { return listener_->tls.certificate; }
+const std::string& LoopbackServer::token() const { return listener_->token; }
 
 } // namespace io

@@ -1,41 +1,63 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
-#include "chartcache/base/time.hpp"
+#include "chartcache/net/event_loop.hpp"
+#include "chartcache/net/http.hpp"
 
 namespace io {
 
-// Plain HTTP on 127.0.0.1, for a child process. Other users of the machine can connect too, so it
-// serves only under a random path.
+// HTTPS on 127.0.0.1, for a child process. Other users of the machine can connect too, so it wants
+// a token. It speaks HTTP/2, on which a burst of thousands of requests takes one connection.
 class LoopbackServer {
  public:
   struct Request {
     std::string method;
-    std::string path; // Percent-encoded, without the random part.
+    std::string path; // Percent-encoded.
     std::string query;
-    std::string accept;
-    std::string content_type;
+    std::map<std::string, std::string> headers; // Names in lower case.
     std::string body;
-  };
-  struct Response {
-    long status = 0;
-    std::string content_type;
-    std::string body;
-  };
-  using Handler = std::function<Response(const Request&)>;
 
-  explicit LoopbackServer(Handler handler);
+    std::string header(const std::string& name) const {
+      return headers.contains(name) ? headers.at(name) : "";
+    }
+  };
+
+  class Session;
+
+  // The way to answer one request, at any later time but only in the loop's thread. It does
+  // nothing once the client has gone.
+  class Reply {
+   public:
+    Reply(std::weak_ptr<Session> session, int stream)
+        : session_(std::move(session)), stream_(stream) {}
+
+    void send(const HttpResponse& response) const;
+    // The same in parts.
+    void begin(const HttpResponse& head) const;
+    void write(std::string_view bytes) const;
+    void end() const;
+    bool is_awaited() const;
+
+   private:
+    std::weak_ptr<Session> session_;
+    int stream_;
+  };
+
+  using Handler = std::function<void(Request, const Reply&)>;
+
+  LoopbackServer(EventLoop& loop, Handler handler);
   ~LoopbackServer();
   LoopbackServer(const LoopbackServer&) = delete;
   LoopbackServer& operator=(const LoopbackServer&) = delete;
 
-  // With the random path.
+  // What a client needs.
   std::string url() const;
-  // Answers requests in this thread. Throws what the handler has thrown.
-  void serve_for(Duration duration);
+  const std::string& certificate() const;
+  const std::string& token() const;
 
  private:
   class Listener;

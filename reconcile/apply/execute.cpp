@@ -134,13 +134,21 @@ class Run {
     if (release.steps.front().action == Action::create_crds) create_crds(release);
     // A chart can ask the cluster what it has, and so render otherwise after an earlier release.
     const bool may_render_otherwise = release.facts.chart && outcome_.changed;
-    if (!release.waits_for_earlier && !may_render_otherwise &&
-        is_as_inspected(release.facts, services_.cluster))
+    if (!release.waits_for_earlier && !may_render_otherwise && is_still_as_planned(release.facts))
       return;
     for (const auto& earlier : std::span(prepared_.plan.releases).first(index)) {
       if (earlier.facts.inspection) await_crds(earlier.facts.inspection->wanted.objects, services_);
     }
     replace(release, plan_again(release.facts, prepared_.charts, services_));
+  }
+
+  bool is_still_as_planned(const ReleaseFacts& facts) const {
+    if (facts.is<HelmUpgrade>() || !facts.inspection) return true; // It was planned just now.
+    const auto once = services_.cluster.api.read_once();
+    Objects live;
+    for (const auto& [key, each] : facts.inspection->live.objects) live.emplace(key, each.object);
+    services_.cluster.objects.read_ahead(live, facts.id().ns);
+    return is_as_inspected(facts, services_.cluster);
   }
 
   void create_crds(const ReleasePlan& release) {
@@ -181,6 +189,7 @@ class Run {
   void attempt(Performer& performer, void (Performer::*work)()) {
     const auto record_progress = [&] {
       outcome_.changed = outcome_.changed || performer.has_changed_something();
+      append(outcome_.findings, performer.take_warnings());
       outcome_.can_be_undone = outcome_.can_be_undone || performer.mark_left();
       if (performer.has_changed_something()) changed_.insert(performer.id());
       if (performer.helm_exit()) outcome_.helm = performer.helm_exit();

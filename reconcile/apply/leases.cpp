@@ -65,15 +65,21 @@ bool Leases::hold(const ReleaseId& id, const LeaseId& lease) {
   return true;
 }
 
+void Leases::take_back(const ReleaseId& id) const {
+  if (Heartbeat& heartbeat = *heartbeats_.at(id_for(id)); !heartbeat.is_started())
+    heartbeat.start();
+}
+
 void Leases::require_held(const ReleaseId& id) const {
   const Heartbeat& heartbeat = *heartbeats_.at(id_for(id));
   for (const io::Stopwatch waiting; heartbeat.time_to_write() == io::Duration::zero();
-       io::pause_for(std::chrono::milliseconds(50))) {
+       std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
     if (heartbeat.is_lost()) {
       throw io::Error(io::Fault::busy,
                       fmt::format("the lock (Lease {}) was lost", id_for(id).text()),
                       "Another helm-reconcile may be running. Run the command again in a moment.");
     }
+    if (waiting.elapsed() > services_.policy.request_timeout) io::throw_if_stop_requested();
     if (waiting.elapsed() > services_.policy.longest_outage()) {
       throw io::Error(io::Fault::connection,
                       fmt::format("the lock (Lease {}) could not be renewed for {}",

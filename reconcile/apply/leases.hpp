@@ -23,7 +23,9 @@ class Leases {
 
   // Returns when a write is safe, and for that waits out an outage. Throws if the Lease is lost.
   void require_held(const ReleaseId& id) const;
-  void renew_now(const ReleaseId& id) const { heartbeats_.at(id_for(id))->renew_now(); }
+  // While Helm runs, its keeper renews the Lease, and two writers would conflict.
+  void leave_to_keeper(const ReleaseId& id) const { heartbeats_.at(id_for(id))->stop(); }
+  void take_back(const ReleaseId& id) const;
   const LeaseId& id_for(const ReleaseId& id) const { return ids_.at(id); }
 
  private:

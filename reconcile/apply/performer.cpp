@@ -99,15 +99,6 @@ void Performer::perform(const Step& step) {
 
 // What the steps that did not run would have put right.
 void Performer::tidy_up() {
-  if (changed_ && has_step(plan_.steps, Action::copy_record)) {
-    leases_.require_held(id());
-    seen_ = services_.cluster.history.read(id());
-    try {
-      for (const auto& step : put_away_copies(seen_)) edit_history(step);
-    } catch (const Overtaken&) {
-      throw Error(Fault::busy, "another writer has changed it while a working copy was open");
-    }
-  }
   // Another's Helm that is still at work could empty them again.
   if (seen_.newest() != nullptr && !is_pending(seen_.newest()->status)) restore_settings();
 }
@@ -219,13 +210,11 @@ void Performer::set_status(int number, Status status, const std::string& descrip
 
 void Performer::remove(const Objects& objects) {
   LiveObjects& cluster = services_.cluster.objects;
-  for (const auto& [key, object] : objects) {
-    const auto live = cluster.find(key, object, id().ns);
-    if (!live || owner_of(*live) != id().text() || is_kept(*live) || is_terminating(*live))
-      continue;
+  for (const auto& [key, live] : cluster.find_all(objects, id().ns)) {
+    if (owner_of(live) != id().text() || is_kept(live) || is_terminating(live)) continue;
     leases_.require_held(id());
     changed_ = true;
-    cluster.remove(services_.cluster.api, key, *live, id().ns);
+    cluster.remove(services_.cluster.api, key, live, id().ns);
   }
 }
 
@@ -254,11 +243,11 @@ void Performer::forget() {
 }
 
 void Performer::uninstall(const Step& step) {
-  const auto helm = start_helm(HelmCall::of(step, id(), services_.policy.timeout), {});
+  const auto helm = start_helm(step, HelmCall::of(step, id(), services_.policy.timeout), {});
   changed_ = helm_is_running_ = true;
   const io::Exit exit =
       waiter_.await_helm(*helm, Waiter::OnSignal::keep_waiting, watched(), longest_run_of(step));
-  note_end_of_helm(exit);
+  note_end_of(*helm);
   seen_ = services_.cluster.history.read(id());
   if (exit.succeeded()) return;
   // So that the next try need not wait for this Helm.
@@ -279,15 +268,33 @@ void Performer::run_helm(const Step& step) {
     call.wait = services_.policy.wait;
   }
   const io::Exit exit =
-      await(*start_helm(call, {chart_, expected_values(), facts_.exact_numbers}), step);
+      await(*start_helm(step, call, {chart_, expected_values(), facts_.exact_numbers}), step);
   if (!exit.succeeded()) throw failure_of(exit, name_of(step.action));
   finish_for_helm(step);
 }
 
-std::unique_ptr<RunningHelm> Performer::start_helm(const HelmCall& call,
+std::unique_ptr<RunningHelm> Performer::start_helm(const Step& step, const HelmCall& call,
                                                    const HelmInput& input) const {
-  const int revision = seen_.newest()->number + (call.action == Action::uninstall ? 0 : 1);
-  return services_.helm().start(call, input, {leases_.id_for(id()), {id().text(), revision}});
+  const Revision& newest = *seen_.newest();
+  RunLimits limits{.lease = leases_.id_for(id()),
+                   .revision = newest.number + (call.action == Action::uninstall ? 0 : 1),
+                   .newest = newest.number,
+                   .newest_version = newest.resource_version};
+  for (const auto& deletion : deletions_of(step, facts_)) {
+    // An empty CRD passes the guard without a flag, and may have objects by now.
+    if (!deletion.key.is_crd() ||
+        std::ranges::count(services_.policy.deletable_crds, deletion.key.name) > 0)
+      limits.deletable.insert(deletion.key);
+  }
+  if (step.rehearsal) limits.reads = step.rehearsal->reads;
+  const Helm& helm = services_.helm();
+  leases_.leave_to_keeper(id());
+  try {
+    return helm.start(call, input, limits, services_.cluster.api);
+  } catch (...) {
+    leases_.take_back(id());
+    throw;
+  }
 }
 
 std::optional<Mark> Performer::mark_left() const {
@@ -304,6 +311,7 @@ bool Performer::has_put_values_at_risk() const {
 // Helm reports success also when it has failed to delete an object, or to supersede a revision.
 void Performer::finish_for_helm(const Step& step) {
   Objects dropped = facts_.inspection ? dropped_by(step, *facts_.inspection) : Objects();
+  if (!warnings_.empty()) dropped.clear(); // The gateway has kept some, and must not be undone.
   // A chart need not render the same twice, so the record has the last word.
   if (!dropped.empty())
     dropped =
@@ -344,7 +352,7 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
   io::Exit exit = waiter_.await_helm(
       helm, is_upgrade ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, awaited,
       longest_run_of(step));
-  note_end_of_helm(exit);
+  note_end_of(helm);
   helm_has_succeeded_ = exit.succeeded();
   const bool has_lost = !exit.succeeded() && lost_the_race(exit.errors);
   if (!has_lost) helm_exit_ = exit;
@@ -366,7 +374,7 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
                                now.newest()->number == mark_.revision + 1 &&
                                is_rollback(*now.newest());
   if (now.newest() == nullptr || has_lost || !(has_rolled_back || is_ours(*now.newest(), step))) {
-    if (exit.succeeded() && is_upgrade && !step.line) refuse_lost_values(now);
+
     changed_ = changed_earlier || !has_lost;
     yield_to_other_writer(std::move(now));
   }
@@ -375,10 +383,15 @@ io::Exit Performer::await(RunningHelm& helm, const Step& step) {
   return exit;
 }
 
-void Performer::note_end_of_helm(const io::Exit& exit) {
+void Performer::note_end_of(const RunningHelm& helm) {
   helm_is_running_ = false;
-  // The keeper stops Helm when the Lease is lost, and may have seen that before we did.
-  if (!exit.succeeded()) leases_.renew_now(id());
+  leases_.take_back(id());
+  for (const auto& sentence : helm.kept_data())
+    warnings_.push_back({.id = "data-kept",
+                         .severity = Severity::warning,
+                         .subject = id().text(),
+                         .message = sentence,
+                         .fix = "Delete it yourself if it is not needed."});
 }
 
 // Our Helm is gone, so for once a pending revision is known to be abandoned.
@@ -398,22 +411,6 @@ void Performer::end_failed_revision() {
   } else if (ours.status == Status::failed && !may_fail) {
     set_status(ours.number, Status::superseded, {}); // helm-controller upgrades such a release.
   }
-}
-
-// Helm takes no expected revision, so another writer can slip in just before it starts.
-void Performer::refuse_lost_values(const Release& now) const {
-  if (now.newest() == nullptr) return;
-  const int between = seen_.newest()->number + 1;
-  const auto other = services_.cluster.history.read_revision(id(), between);
-  const bool overwritten = other && other->status == Status::superseded &&
-                           !Mark::on(between, other->labels) &&
-                           other->values != now.newest()->values;
-  if (!overwritten) return;
-  throw Error(
-      Fault::failed,
-      fmt::format("another writer made revision {} just before ours, with other values", between),
-      Fix{"Compare them, and set again what is missing:", values_command(id(), between)}.text(
-          services_.write_command));
 }
 
 void Performer::restore_settings() {
@@ -461,11 +458,8 @@ void Performer::verify_objects_of(const Step& step) {
   LiveObjects& cluster = services_.cluster.objects;
   if (!facts_.inspection->unknown_kinds.empty()) cluster.forget_discovery();
   const Objects recorded = manifest_of(*seen_.newest(), id(), cluster).objects;
-  Objects live;
-  for (const auto& [key, object] : recorded) {
-    if (auto found = cluster.find(key, object, id().ns)) live[key] = std::move(*found);
-  }
-  refusals_ = verify_objects(*facts_.inspection, step, recorded, live);
+  refusals_ =
+      verify_objects(*facts_.inspection, step, recorded, cluster.find_all(recorded, id().ns));
   if (!refusals_.empty())
     throw Error(Fault::failed, "its live objects are not those of the new revision");
 }

@@ -34,6 +34,8 @@ class Performer {
   // Nothing if no Helm has run, or another came first.
   const std::optional<io::Exit>& helm_exit() const { return helm_exit_; }
 
+  Findings take_warnings() { return std::exchange(warnings_, {}); }
+
   // After a failure.
   // Whether it has left a failed revision, over which Rancher would drop values.
   bool has_put_values_at_risk() const;
@@ -60,13 +62,14 @@ class Performer {
   void forget();
   void uninstall(const Step& step);
   void run_helm(const Step& step);
-  std::unique_ptr<RunningHelm> start_helm(const HelmCall& call, const HelmInput& input) const;
+  std::unique_ptr<RunningHelm> start_helm(const Step& step, const HelmCall& call,
+                                          const HelmInput& input) const;
   io::Exit await(RunningHelm& helm, const Step& step);
   bool is_ours(const Revision& made, const Step& step) const;
-  void note_end_of_helm(const io::Exit& exit);
+  void note_end_of(const RunningHelm& helm);
   void end_failed_revision();
   void finish_for_helm(const Step& step);
-  void refuse_lost_values(const Release& now) const;
+
   io::Error failure_of(const io::Exit& exit, std::string_view action);
 
   void restore_settings();
@@ -87,6 +90,7 @@ class Performer {
   Release seen_;
   std::optional<Objects> settling_; // The workloads, once they have been ready.
   Findings refusals_;               // What a retry would meet again.
+  Findings warnings_;
   std::optional<io::Exit> helm_exit_;
   bool changed_ = false;
   bool helm_is_running_ = false;

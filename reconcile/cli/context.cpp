@@ -5,6 +5,7 @@
 #include "chartcache/base/signals.hpp"
 #include "reconcile/cli/next_command.hpp"
 #include "reconcile/cli/scope.hpp"
+#include "reconcile/gateway/real_helm.hpp"
 #include "reconcile/helm/program.hpp"
 #include "reconcile/kube/http_api.hpp"
 #include "reconcile/rancher/pod_charts.hpp"
@@ -121,7 +122,7 @@ ChosenHelm Context::chosen_helm() const {
 }
 
 const Helm& Context::helm() {
-  if (!helm_) helm_ = open_helm(chosen_helm(), cluster().api.connection(), environment_, console_);
+  if (!helm_) helm_ = open_helm(chosen_helm(), cluster().history.storage(), environment_, console_);
   return *helm_;
 }
 

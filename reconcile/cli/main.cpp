@@ -9,7 +9,7 @@
 #include "reconcile/cli/exit_code.hpp"
 #include "reconcile/cli/help.hpp"
 #include "reconcile/cli/next_command.hpp"
-#include "reconcile/helm/keeper.hpp"
+#include "reconcile/gateway/keeper.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/markdown.hpp"
 #include "reconcile/report/text.hpp"

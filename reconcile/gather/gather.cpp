@@ -97,6 +97,7 @@ class Drafter {
   }
 
   void draft() {
+    const auto once = services_.cluster.api.read_once();
     // Only its records may change.
     if (facts_.release.has_objects_elsewhere()) {
       if (!facts_.is_out_of_helms_reach) steps_ = steps_for(facts_, services_.policy);
@@ -131,14 +132,19 @@ class Drafter {
  private:
   // Only a rehearsal gives the new manifest.
   void inspect_upgrade() {
+    for (const auto& revision : facts_.release.revisions)
+      services_.cluster.objects.read_ahead(
+          parse_manifest(revision.manifest, facts_.id().ns).objects, facts_.id().ns);
     rehearse(steps_, facts_, input_, services_);
     inspect_planned_revision();
     if (keep_numbers_exact()) {
       rehearse(steps_, facts_, input_, services_);
       inspect_planned_revision();
     }
-    // After a working copy the upgrade gets another revision number, which a chart may use.
-    if (facts_.inspection && plan_and_rehearse()) inspect_planned_revision();
+    // What Helm is shown does not change what it renders, but it may have stopped before that.
+    const Step* step = last_helm_step(steps_);
+    const bool has_stopped = step != nullptr && !step->is_rehearsed();
+    if (facts_.inspection && plan_and_rehearse() && has_stopped) inspect_planned_revision();
   }
 
   // False if none would be altered.
@@ -157,7 +163,8 @@ class Drafter {
       facts_.assessment = classify(facts_.operation, facts_.release);
       const auto& rehearsal = last_helm_step(steps_)->rehearsal;
       facts_.has_new_namespace =
-          rehearsal && rehearsal->prepared.contains({.kind = "Namespace", .name = facts_.id().ns});
+          rehearsal && without(rehearsal->prepared, rehearsal->overwritten)
+                           .contains({.kind = "Namespace", .name = facts_.id().ns});
     }
     inspect(planned);
   }
@@ -194,6 +201,9 @@ class Drafter {
     facts_.inspection.reset();
     if (wanted) {
       Inspection inspection = begin_inspection(facts_, *wanted, services_.cluster.objects);
+      services_.cluster.objects.read_ahead(inspection.wanted.objects, facts_.id().ns);
+      for (const auto& [number, manifest] : inspection.manifests)
+        services_.cluster.objects.read_ahead(manifest.objects, facts_.id().ns);
       inspection.recreatable =
           named_by_recreate(inspection.wanted.objects, facts_.id(), services_.policy);
       facts_.inspection = std::move(inspection);

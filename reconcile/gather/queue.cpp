@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
-#include "reconcile/helm/keeper.hpp"
+#include "reconcile/gateway/keeper.hpp"
 #include "reconcile/kube/lease.hpp"
 #include "reconcile/plan/writer.hpp"
 

@@ -12,10 +12,6 @@
 namespace reconcile {
 namespace {
 
-io::Duration rehearsal_timeout(const Policy& policy) {
-  return std::max(policy.timeout, policy.request_timeout);
-}
-
 // Those that a rehearsal plays. What follows the last Helm step is of no use to it.
 template <class Range>
 auto played_steps(Range& steps) {
@@ -65,9 +61,9 @@ class Player {
 
   Rehearsal play_helm(const Step& step) {
     const auto run = [&] {
-      return services_.helm().rehearse(
-          HelmCall::of(step, facts_.id(), rehearsal_timeout(services_.policy)),
-          step.action == Action::upgrade ? input_ : HelmInput(), shown_, api_);
+      return services_.helm().rehearse(HelmCall::of(step, facts_.id(), services_.policy.timeout),
+                                       step.action == Action::upgrade ? input_ : HelmInput(),
+                                       shown_, api_);
     };
     Rehearsal rehearsal = run();
     if (show_crds(rehearsal.prepared)) rehearsal = run();
@@ -135,7 +131,8 @@ void rehearse(Steps& steps, const ReleaseFacts& facts, const HelmInput& input,
 
 bool take_rehearsals(Steps& steps, const Steps& rehearsed) {
   const auto essence = [](const Step& step) {
-    return std::tie(step.action, step.revision, step.copy.number, step.copy.manifest, step.method);
+    return std::tie(step.action, step.revision, step.copy.number, step.copy.manifest, step.shown,
+                    step.method);
   };
   auto these = played_steps(steps);
   auto those = played_steps(rehearsed);
@@ -162,8 +159,9 @@ std::optional<Revision> planned_revision(const Steps& steps, const ReleaseFacts&
   Revision base = *facts.release.last_good();
   base.number = planned.number - 1;
   base.status = facts.installs() ? Status::uninstalled : Status::deployed;
-  const io::Value record = services.helm().render(
-      HelmCall::of(*upgrade, facts.id(), rehearsal_timeout(services.policy)), base, input);
+  const io::Value record =
+      services.helm().render(HelmCall::of(*upgrade, facts.id(), services.policy.timeout), base,
+                             input, services.cluster.api);
   if (record.is_null()) return std::nullopt;
   read_payload(record, planned);
   return planned;

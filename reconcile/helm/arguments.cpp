@@ -40,7 +40,8 @@ io::Strings dry_run_arguments(const HelmCall& call) {
 }
 
 HelmCall HelmCall::of(const Step& step, const ReleaseId& id, io::Duration timeout) {
-  return {id, step.action, step.revision, step.method, step.runs_hooks, timeout, step.line};
+  return {id,      step.action, step.revision, step.method, step.runs_hooks,
+          timeout, step.shown,  step.line};
 }
 
 io::Strings arguments_of(const HelmCall& call) {

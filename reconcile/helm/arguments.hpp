@@ -32,6 +32,8 @@ struct HelmCall {
   ApplyMethod method = ApplyMethod::client_side;
   bool runs_hooks = true;
   io::Duration timeout;
+  ShownHistory shown;
+
   // These are for an upgrade alone.
   std::optional<HelmLine> line; // In place of our own flags and chart.
   std::optional<Mark> mark;

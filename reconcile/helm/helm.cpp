@@ -11,11 +11,7 @@ std::string helm_error_text(const io::Exit& exit) {
   const auto error = text.find("\n" + std::string(opening));
   text.erase(0, error == std::string::npos ? 1 : error + 1 + opening.size());
   // That advice would print the manifest with the values in it.
-  text = io::trim(text.substr(0, text.find("Use --debug flag")));
-  // What follows these words is the proxy's address, with its password.
-  constexpr std::string_view bad_proxy = "invalid 'proxy-url'";
-  const auto proxy = text.find(bad_proxy);
-  return proxy == std::string::npos ? text : text.substr(0, proxy + bad_proxy.size());
+  return std::string(io::trim(text.substr(0, text.find("Use --debug flag"))));
 }
 
 bool failed_while_waiting(const io::Exit& exit) {

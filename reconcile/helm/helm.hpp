@@ -7,8 +7,8 @@
 #include "chartcache/base/process.hpp"
 #include "chartcache/store/cache.hpp"
 #include "reconcile/helm/arguments.hpp"
-#include "reconcile/helm/keeper.hpp"
-#include "reconcile/helm/proxy.hpp"
+#include "reconcile/helm/record.hpp"
+#include "reconcile/kube/lease.hpp"
 
 namespace reconcile {
 
@@ -21,6 +21,9 @@ class RunningHelm {
   virtual std::optional<io::Exit> wait_for(io::Duration timeout) = 0;
   virtual void ask_to_stop() = 0;
   virtual int process_id() const = 0;
+  // Once it has ended: a sentence for each piece of data that it tried to delete, and that was
+  // kept.
+  virtual io::Strings kept_data() const = 0;
 };
 
 // What an upgrade installs. A rollback has no use for it.
@@ -28,6 +31,19 @@ struct HelmInput {
   const chartcache::VerifiedChart* chart = nullptr;
   io::Value values;
   io::Strings exact_numbers; // Those of the values that Helm must get with --set.
+};
+
+// Objects and records as earlier steps will have left them, by API path. Null for one that goes.
+using ShownObjects = std::map<std::string, io::Value>;
+
+// What holds a real run of Helm to its plan.
+struct RunLimits {
+  LeaseId lease;
+  int revision = 0;              // The one that Helm is to write.
+  int newest = 0;                // Helm must find this revision as the newest,
+  std::string newest_version;    // and with this resourceVersion.
+  std::set<ObjectKey> deletable; // The data that the user has allowed to go.
+  std::vector<ApiRead> reads;    // Those of the rehearsal.
 };
 
 // What the program asks of Helm.
@@ -42,11 +58,11 @@ class Helm {
   // Changes nothing. Gives the record that an upgrade over `base` would make; null if the chart
   // does not render. Helm reads no history and checks no object, so this gives a manifest where a
   // rehearsal stops too early.
-  virtual io::Value render(const HelmCall& call, const Revision& base,
-                           const HelmInput& input) const = 0;
+  virtual io::Value render(const HelmCall& call, const Revision& base, const HelmInput& input,
+                           Api& api) const = 0;
 
   virtual std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
-                                             const KeeperTask& task) const = 0;
+                                             const RunLimits& limits, Api& api) const = 0;
 };
 
 // Helm's error, without the warnings and advice around it. It may hold secrets and be very long:

@@ -35,9 +35,8 @@ io::Exit ask_helm(const io::Path& helm, const io::Strings& arguments,
 // not ask for the version, since starting Helm takes longer than all of `status`.
 Findings check_for_helm(const std::string& named, const io::Environment& environment);
 
-// That Helm, tied to the cluster that was read. Values reach it on standard input, and the
-// connection as a kubeconfig in memory, so nothing in the environment can point it elsewhere.
-std::unique_ptr<Helm> open_helm(const ChosenHelm& chosen, const Connection& connection,
-                                const io::Environment& environment, io::Progress& progress);
+// Without what could point Helm to another cluster, or make it print values.
+io::Environment environment_for_helm(io::Environment environment);
+io::Environment without_plugins(io::Environment environment);
 
 } // namespace reconcile

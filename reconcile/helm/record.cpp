@@ -160,8 +160,7 @@ io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& co
 
   io::Value labels = object["metadata"]["labels"];
   labels.edit("version") = std::to_string(copy.number);
-  // An upgrade finds its base by this label alone. All that people see comes from the payload.
-  labels.edit("status") = name_of(copy.is_upgrade_base ? Status::deployed : copy.status);
+  labels.edit("status") = name_of(copy.status);
   if (copy.state != CopyState::none)
     labels.edit(copy_label) = copy_label_of(copy.number, copy.state);
   io::Value record = io::Value::map(
@@ -170,6 +169,31 @@ io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& co
   if (object.has("type")) record.append("type", object["type"]);
   record.edit("data").edit("release") = encode_payload(payload, storage);
   return record;
+}
+
+io::Value as_shown(io::Value object, Storage storage, const ShownRevision& shown) {
+  io::Value payload = parse_payload(unpack(object, storage));
+  payload.edit("manifest") = shown.manifest;
+  if (!shown.hooks.empty()) payload.edit("hooks") = with_manifests(payload["hooks"], shown.hooks);
+  object.edit("data").edit("release") = encode_payload(payload, storage);
+  return object;
+}
+
+io::Value with_progress_of(const io::Value& written, io::Value object, Storage storage) {
+  const io::Value progress = parse_payload(unpack(written, storage));
+  io::Value payload = parse_payload(unpack(object, storage));
+  payload.edit("info") = progress["info"];
+  std::vector<io::Value> hooks = payload["hooks"].items();
+  for (auto& hook : hooks) {
+    for (const auto& other : progress["hooks"].items()) {
+      if (other["name"] == hook["name"] && other["kind"] == hook["kind"])
+        hook.edit("last_run") = other["last_run"];
+    }
+  }
+  if (!hooks.empty()) payload.edit("hooks") = io::Value::list(std::move(hooks));
+  object.edit("data").edit("release") = encode_payload(payload, storage);
+  object.edit("metadata").edit("labels").edit("status") = progress["info"]["status"];
+  return object;
 }
 
 io::Value forgotten_copy_of(const io::Value& object) {

@@ -37,6 +37,11 @@ io::Value with_status(io::Value object, Storage storage, Status status,
 // A new record with the same chart, values and labels.
 io::Value copy_of(const io::Value& object, Storage storage, const RecordCopy& copy);
 
+// For Helm's eyes only.
+io::Value as_shown(io::Value object, Storage storage, const ShownRevision& shown);
+// The true record `object`, with the status, description and hook runs of one that Helm has
+// written.
+io::Value with_progress_of(const io::Value& written, io::Value object, Storage storage);
 // The same data, under a name and labels that Helm does not look for.
 io::Value forgotten_copy_of(const io::Value& object);
 

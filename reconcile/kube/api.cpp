@@ -4,10 +4,30 @@
 
 #include "chartcache/base/error.hpp"
 
+#include "chartcache/base/json.hpp"
+#include "reconcile/kube/snapshot.hpp"
+
 namespace reconcile {
 
 using io::Error;
 using io::Fault;
+
+Reply reply_in(const io::HttpResponse& response) {
+  // A refusal may come from a proxy before the server, in plain text.
+  if (!response.ok() && !response.header("content-type").starts_with("application/json"))
+    return {response.status, io::Value::map({{"message", response.body}})};
+  return {response.status, io::parse_json(response.body)};
+}
+
+std::shared_ptr<Snapshot> Api::snapshot() {
+  auto held = snapshot_.lock();
+  if (!held) snapshot_ = held = std::make_shared<Snapshot>(*this);
+  return held;
+}
+
+void Api::read_ahead(const std::string& path) {
+  if (const auto held = snapshot_.lock()) held->read_ahead({path});
+}
 
 std::optional<io::Value> Api::find(const std::string& path) {
   Reply reply = send("GET", path, {});

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "chartcache/net/http.hpp"
+#include "chartcache/net/http_pool.hpp"
 #include "reconcile/kube/connection.hpp"
 #include "reconcile/kube/reader.hpp"
 
@@ -22,10 +22,16 @@ struct Reply {
   const std::string& message() const { return body["message"].text(); }
 };
 
+Reply reply_in(const io::HttpResponse& response);
+
+class Snapshot;
+
 // A live cluster, which can also be written to.
 class Api : public ClusterReader {
  public:
   virtual const Connection& connection() const = 0;
+  // The answer of the kubeconfig's exec plugin, for another process; null if there is none.
+  virtual io::Value login() { return {}; }
   // Another client with the same credentials, for another thread.
   virtual std::unique_ptr<Api> sibling(io::Duration stall_timeout) const = 0;
   // From now on a signal cuts no request short, because a change is under way.
@@ -38,8 +44,10 @@ class Api : public ClusterReader {
   // Returns any answer. A PATCH is a JSON merge patch, and APPLY a server-side apply.
   virtual Reply send(const std::string& method, const std::string& path, const io::Value& body) = 0;
   // The same for another program's request, whose bytes stay as they are. `target` has the query.
-  virtual io::HttpResponse relay(const std::string& method, const std::string& target,
-                                 io::Strings headers, const std::string& body) = 0;
+  virtual io::HttpResponse relay(const std::string& target, io::HttpRequest request) = 0;
+  // One try of that, in the background.
+  virtual void start(const std::string& target, io::HttpRequest request,
+                     io::HttpPool::Done done) = 0;
   // For an answer that is not JSON. It is tried once.
   virtual std::string read_raw(const std::string& path) = 0;
 
@@ -57,7 +65,14 @@ class Api : public ClusterReader {
   std::string read_log(const std::string& ns, const std::string& pod,
                        const std::string& container) override;
 
+  std::shared_ptr<void> read_once() override { return snapshot(); }
+  void read_ahead(const std::string& path) override;
+  // What read_once() holds.
+  std::shared_ptr<Snapshot> snapshot();
+
  protected:
+  std::weak_ptr<Snapshot> snapshot_;
+
   std::optional<io::Value> find(const std::string& path);
   // Whether this answer to a read of `resource` says that there is nothing to read.
   bool means_absent(long status, const Resource& resource);

@@ -74,11 +74,14 @@ io::ProcessOptions plugin_command(const Connection& connection, const io::HttpPe
   return command;
 }
 
-// Returns when the answer expires, if it does.
-std::optional<io::Time> ask_plugin(const Connection& connection, io::HttpPeer& peer) {
+Value ask_plugin(const Connection& connection, const io::HttpPeer& peer) {
   const io::Exit exit = io::run(plugin_command(connection, peer), plugin_timeout);
   if (!exit.succeeded()) throw Error(Fault::access, exit.error_text());
-  const Value status = io::parse_json(exit.output)["status"];
+  return io::parse_json(exit.output)["status"];
+}
+
+// Returns when the answer expires, if it does.
+std::optional<io::Time> use_login(const Value& status, io::HttpPeer& peer) {
   if (!status["token"].text().empty()) peer.authorization = "Bearer " + status["token"].text();
   peer.client_certificate = status["clientCertificateData"].text();
   peer.client_key = status["clientKeyData"].text();
@@ -115,9 +118,15 @@ bool needs_plugin(const Connection& connection, const io::HttpPeer& peer) {
 
 } // namespace
 
-Credentials::Credentials(Connection connection, io::Environment environment)
+Credentials::Credentials(Connection connection, io::Environment environment, const Value& login)
     : connection_(std::move(connection)), environment_(std::move(environment)) {
-  load();
+  load(login);
+}
+
+Value Credentials::login() {
+  current();
+  const std::scoped_lock guard(mutex_);
+  return login_;
 }
 
 Credentials::Peer Credentials::current() {
@@ -135,12 +144,15 @@ bool Credentials::renew(const Peer& refused) {
   return true;
 }
 
-void Credentials::load() {
+void Credentials::load(const Value& login) {
   io::HttpPeer peer = peer_from_files(connection_, environment_);
   if (needs_plugin(connection_, peer)) {
     expiry_ = io::during(
         "the kubeconfig's exec plugin " + connection_.user["exec"]["command"].text(),
-        [&] { return ask_plugin(connection_, peer); },
+        [&] {
+          login_ = login.is_null() ? ask_plugin(connection_, peer) : login;
+          return use_login(login_, peer);
+        },
         "Check that kubectl works with this kubeconfig.");
   }
   peer_ = std::make_shared<const io::HttpPeer>(std::move(peer));

@@ -15,7 +15,11 @@ class Credentials {
  public:
   using Peer = std::shared_ptr<const io::HttpPeer>;
 
-  Credentials(Connection connection, io::Environment environment);
+  // `login` is that of another process.
+  Credentials(Connection connection, io::Environment environment, const io::Value& login = {});
+
+  // The plugin's answer; null if there is none.
+  io::Value login();
 
   // Runs the plugin again if its answer has expired.
   Peer current();
@@ -23,12 +27,13 @@ class Credentials {
   bool renew(const Peer& refused);
 
  private:
-  void load();
+  void load(const io::Value& login = {});
 
   Connection connection_;
   io::Environment environment_;
   std::mutex mutex_;
   Peer peer_;
+  io::Value login_;
   std::optional<io::Time> expiry_;
 };
 

@@ -13,7 +13,7 @@ constexpr io::Duration renewal_interval = 2s;
 constexpr io::Duration interval_after_failure = 500ms;
 constexpr io::Duration renewal_timeout = 5s;
 // The server's clock is read in whole seconds, and two servers' clocks may differ.
-constexpr io::Duration certain_duration = lease_duration - 2s;
+constexpr io::Duration clock_margin = 2s;
 constexpr io::Duration least_time_to_write = 3s;
 
 // Unlike the steady clock, this one goes on while the machine sleeps.
@@ -38,13 +38,8 @@ bool Heartbeat::take() {
 }
 
 void Heartbeat::start() {
-  thread_ = std::jthread([this](const std::stop_token& stop) { keep_renewing(stop); });
-}
 
-void Heartbeat::renew_now() {
-  stop();
-  if (!is_lost_) renew_if_ours();
-  start();
+  thread_ = std::jthread([this](const std::stop_token& stop) { keep_renewing(stop); });
 }
 
 Api& Heartbeat::stop() {
@@ -54,7 +49,7 @@ Api& Heartbeat::stop() {
 }
 
 io::Duration Heartbeat::time_to_write() const {
-  const io::Duration left = certain_duration - since_renewal();
+  const io::Duration left = duration_.load() - clock_margin - since_renewal();
   return is_working_ && left >= least_time_to_write ? left : 0ms;
 }
 
@@ -62,14 +57,22 @@ io::Duration Heartbeat::since_renewal() const { return since_boot() - renewed_at
 
 bool Heartbeat::renew(const std::function<bool(const Lease&)>& is_allowed) {
   const io::Duration began = since_boot();
+  const std::chrono::seconds duration = lease_duration + allowance_for(last_renewal_);
   const bool is_renewed = change_lease(*api_, id_, [&](Lease& lease) {
     if (!is_allowed(lease)) return false;
     if (std::exchange(lease.holder, holder_) != holder_) lease.acquired = api_->now();
-    lease.lapses = api_->now() + lease_duration;
+    lease.duration = duration;
+    lease.lapses = api_->now() + duration;
     if (helm_) lease.helm = {helm_->release, helm_->revision, lease.lapses};
     return true;
   });
-  if (is_renewed) renewed_at_ = began;
+  if (is_renewed) {
+    duration_ =
+        std::min<io::Duration>(duration_, duration); // Never more than is true, at any moment.
+    renewed_at_ = began;
+    duration_ = duration;
+    last_renewal_ = since_boot() - began;
+  }
   return is_working_ = is_renewed;
 }
 

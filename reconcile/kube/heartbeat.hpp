@@ -20,9 +20,9 @@ class Heartbeat {
 
   // For a Lease that is not yet the holder's. False if another holds it.
   bool take();
+  // Also after stop(). Then no write may start until it has renewed.
   void start();
-  // Asks the server at once, and goes on.
-  void renew_now();
+  bool is_started() const { return thread_.joinable(); }
   // Ends the renewals, and returns their connection for a last write.
   Api& stop();
 
@@ -41,6 +41,8 @@ class Heartbeat {
   std::string holder_;
   std::optional<HelmRun> helm_;
   std::atomic<io::Duration> renewed_at_;
+  std::atomic<io::Duration> duration_{lease_duration};
+  io::Duration last_renewal_{};          // How long it took.
   std::atomic<bool> is_working_ = false; // Whether the last renewal succeeded.
   std::atomic<bool> is_lost_ = false;
   std::jthread thread_;

@@ -8,6 +8,7 @@
 
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/signals.hpp"
+#include "reconcile/kube/snapshot.hpp"
 
 namespace reconcile {
 namespace {
@@ -17,8 +18,10 @@ using io::Fault;
 
 // Several reads run side by side, and each holds one answer. One object takes a few MiB at most.
 constexpr std::size_t max_answer_size = io::mebibytes(16);
-// Helm reads the whole history of a release in one page.
-constexpr std::size_t max_relayed_size = io::mebibytes(512);
+// A write may pass several admission webhooks, each of which has up to 30 s.
+constexpr io::Duration least_time_for_write = std::chrono::seconds(35);
+// As client-go.
+constexpr int tries_when_overloaded = 11;
 constexpr int max_pages = 2000;
 constexpr int max_restarts = 3;
 
@@ -45,17 +48,23 @@ Error not_an_api_server(const Connection& connection, const std::string& sign = 
 } // namespace
 
 HttpApi::HttpApi(Connection connection, const io::Environment& environment,
-                 io::Duration stall_timeout, io::Progress& progress)
+                 io::Duration stall_timeout, io::Progress& progress, const io::Value& login)
     : connection_(std::move(connection)),
-      credentials_(std::make_shared<Credentials>(connection_, environment)),
-      stall_timeout_(stall_timeout), progress_(progress) {}
+      credentials_(std::make_shared<Credentials>(connection_, environment, login)),
+      stall_timeout_(stall_timeout), progress_(progress), pool_(std::make_shared<io::HttpPool>()) {}
 
-HttpApi::HttpApi(const HttpApi& other, io::Duration stall_timeout)
+HttpApi::HttpApi(const HttpApi& other, io::Duration stall_timeout,
+                 std::shared_ptr<io::HttpPool> pool)
     : connection_(other.connection_), credentials_(other.credentials_),
-      stall_timeout_(stall_timeout), progress_(other.progress_) {}
+      stall_timeout_(stall_timeout), progress_(other.progress_), pool_(std::move(pool)) {}
 
 std::unique_ptr<Api> HttpApi::sibling(io::Duration stall_timeout) const {
-  return std::unique_ptr<Api>(new HttpApi(*this, stall_timeout));
+  return std::unique_ptr<Api>(new HttpApi(*this, stall_timeout, pool_));
+}
+
+std::unique_ptr<Api> HttpApi::behind(io::HttpPool::Gate gate) const {
+  return std::unique_ptr<Api>(
+      new HttpApi(*this, stall_timeout_, std::make_shared<io::HttpPool>(std::move(gate))));
 }
 
 bool HttpApi::for_each(const Resource& resource, const Selection& selection, const Visitor& visit) {
@@ -117,13 +126,10 @@ Reply HttpApi::send(const std::string& method, const std::string& path, const io
   return reply_of(ask(std::move(request), path));
 }
 
-io::HttpResponse HttpApi::relay(const std::string& method, const std::string& target,
-                                io::Strings headers, const std::string& body) {
-  return ask({.method = method,
-              .headers = std::move(headers),
-              .body = body,
-              .size_limit = max_relayed_size},
-             target);
+void HttpApi::start(const std::string& target, io::HttpRequest request, io::HttpPool::Done done) {
+  address(request, target);
+  progress_.trace(fmt::format("{} {}: started", request.method, request.url.display()));
+  pool_->start(credentials_->current(), std::move(request), std::move(done));
 }
 
 std::string HttpApi::kubernetes_version() {
@@ -137,19 +143,44 @@ std::string HttpApi::read_raw(const std::string& path) {
   return std::move(response.body);
 }
 
-io::HttpResponse HttpApi::ask(io::HttpRequest request, const std::string& path) {
+void HttpApi::address(io::HttpRequest& request, const std::string& path) const {
   request.url = io::Url::parse(connection_.server.text() + path);
   request.follow_redirects = false;
   request.uninterruptible = uninterruptible_;
-  request.time_limit = 4 * stall_timeout_;
-  for (auto& header : impersonation_headers(connection_)) {
-    request.headers.push_back(std::move(header));
+  request.tries_when_overloaded = tries_when_overloaded;
+  if (!request.stall_timeout) {
+    request.stall_timeout =
+        request.method == "GET" ? stall_timeout_ : std::max(stall_timeout_, least_time_for_write);
+    request.time_limit = 4 * *request.stall_timeout;
   }
+  for (auto& header : impersonation_headers(connection_))
+    request.headers.push_back(std::move(header));
+}
 
-  io::HttpResponse response = transmit_after_outage(request);
-  if (response.status == 401 && credentials_->renew(peer_)) response = transmit(request);
-  clock_ = response.date().value_or(io::local_clock());
+io::HttpResponse HttpApi::ask(io::HttpRequest request, const std::string& path) {
+  address(request, path);
+  io::HttpResponse response = transmit_after_outage(request, path);
+  if (response.status == 401 && credentials_->renew(peer_)) response = transmit(request, path);
+  const io::Time date = response.date().value_or(io::local_clock());
+  clock_ = snapshot_.expired() ? date : std::max(clock_, date);
   return response;
+}
+
+// Nothing where the usual tries have to follow.
+std::optional<io::HttpResponse> HttpApi::from_snapshot(const io::HttpRequest& request,
+                                                       const std::string& path) {
+  const auto snapshot = snapshot_.lock();
+  constexpr std::string_view accept = "Accept: ";
+  if (!snapshot || request.method != "GET" || request.headers.empty() ||
+      !request.headers.front().starts_with(accept))
+    return std::nullopt;
+  const ApiRead read{path, request.headers.front().substr(accept.size())};
+  io::HttpAttempt attempt = snapshot->read(read);
+  if (is_final(attempt) && attempt.response.body.size() <= request.size_limit)
+    return std::move(attempt.response);
+  snapshot->forget(read);
+  if (attempt.thrown) std::rethrow_exception(attempt.thrown);
+  return std::nullopt;
 }
 
 Reply HttpApi::reply_of(const io::HttpResponse& response, const Visitor& visit) const {
@@ -169,7 +200,8 @@ Reply HttpApi::reply_of(const io::HttpResponse& response, const Visitor& visit) 
   }
 }
 
-io::HttpResponse HttpApi::transmit_after_outage(const io::HttpRequest& request) {
+io::HttpResponse HttpApi::transmit_after_outage(const io::HttpRequest& request,
+                                                const std::string& path) {
   bool is_told = false;
   for (const io::Stopwatch waiting;
        request.method == "GET" && request.retry && !io::stop_requested();) {
@@ -179,7 +211,7 @@ io::HttpResponse HttpApi::transmit_after_outage(const io::HttpRequest& request) 
     }
     try {
       // A load balancer answers for a server that is down. 503 can also be one aggregated API.
-      if (auto response = transmit(request); response.status != 502 && response.status != 504)
+      if (auto response = transmit(request, path); response.status != 502 && response.status != 504)
         return response;
     } catch (const Error& error) {
       if (error.fault() != Fault::connection) throw;
@@ -189,22 +221,18 @@ io::HttpResponse HttpApi::transmit_after_outage(const io::HttpRequest& request) 
                                 io::format_duration(longest_outage_)));
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
   }
-  return transmit(request);
+  return transmit(request, path);
 }
 
-io::HttpResponse HttpApi::transmit(const io::HttpRequest& request) {
-  if (Credentials::Peer current = credentials_->current(); current != peer_) {
-    io::HttpPeer peer = *current;
-    peer.stall_timeout = stall_timeout_;
-    client_ = std::make_unique<io::HttpClient>(std::move(peer), progress_);
-    peer_ = std::move(current);
-  }
+io::HttpResponse HttpApi::transmit(const io::HttpRequest& request, const std::string& path) {
+  peer_ = credentials_->current();
   try {
-    return client_->send(request);
+    if (auto response = from_snapshot(request, path)) return std::move(*response);
+    return io::HttpClient(peer_, pool_, progress_).send(request);
   } catch (const io::TooLarge&) {
     throw;
   } catch (const Error& error) {
-    if (error.fault() == Fault::interrupted) throw;
+    if (error.fault() == Fault::interrupted || error.fault() == Fault::busy) throw;
     throw Error(error.fault(), fmt::format("cannot reach the cluster: {}", error.what()),
                 "Check that the API server is up, and that the kubeconfig is this cluster's.");
   }

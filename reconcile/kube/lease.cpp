@@ -28,17 +28,17 @@ std::optional<HelmRun> helm_run_in(const Value& annotation) {
 Lease lease_in(const Value& object) {
   const Value& spec = object["spec"];
   const io::Time renewed = io::parse_time(spec["renewTime"].text()).value_or(io::Time());
-  return {
-      spec["holderIdentity"].text(), io::parse_time(spec["acquireTime"].text()).value_or(renewed),
-      renewed + std::chrono::seconds(spec["leaseDurationSeconds"].integer(lease_duration.count())),
-      helm_run_in(object["metadata"]["annotations"][helm_annotation])};
+  const std::chrono::seconds duration(spec["leaseDurationSeconds"].integer(lease_duration.count()));
+  return {spec["holderIdentity"].text(),
+          io::parse_time(spec["acquireTime"].text()).value_or(renewed), renewed + duration,
+          helm_run_in(object["metadata"]["annotations"][helm_annotation]), duration};
 }
 
 Value with_lease(Value object, const LeaseId& id, const Lease& lease) {
   object.edit("spec") = Value::map({{"holderIdentity", lease.holder},
-                                    {"leaseDurationSeconds", lease_duration.count()},
+                                    {"leaseDurationSeconds", lease.duration.count()},
                                     {"acquireTime", lease_time(lease.acquired)},
-                                    {"renewTime", lease_time(lease.lapses - lease_duration)}});
+                                    {"renewTime", lease_time(lease.lapses - lease.duration)}});
   Value& metadata = object.edit("metadata");
   metadata.edit("name") = id.name;
   if (metadata.has("annotations")) metadata.edit("annotations").erase(helm_annotation);
@@ -81,6 +81,13 @@ bool Lease::is_held_by_another(io::Time now) const {
 std::string Lease::holder_text() const {
   return fmt::format("{}, since {} UTC", io::printable_line(holder),
                      io::format_time(acquired).substr(11, 8));
+}
+
+std::chrono::seconds allowance_for(io::Duration last_renewal) {
+  using namespace std::chrono_literals;
+  return last_renewal < 2s
+             ? 0s
+             : std::min(std::chrono::ceil<std::chrono::seconds>(2 * last_renewal), 70s);
 }
 
 std::string lease_time(io::Time time) {

@@ -40,6 +40,7 @@ struct Lease {
   io::Time acquired;
   io::Time lapses;
   std::optional<HelmRun> helm;
+  std::chrono::seconds duration = lease_duration;
 
   bool is_held(io::Time now) const { return !holder.empty() && now < lapses; }
   bool is_held_by_another(io::Time now) const;
@@ -48,6 +49,8 @@ struct Lease {
   friend bool operator==(const Lease&, const Lease&) = default;
 };
 
+// What to add to a Lease's duration where its last renewal took so long, as behind a slow webhook.
+std::chrono::seconds allowance_for(io::Duration last_renewal);
 // As a Lease must have it.
 std::string lease_time(io::Time time);
 

@@ -64,6 +64,28 @@ std::optional<io::Value> LiveObjects::find(const ObjectKey& key, const io::Value
   return resource ? reader_.get(*resource, key.name) : std::nullopt;
 }
 
+void LiveObjects::read_ahead(const Objects& objects, const std::string& release_namespace) {
+  for (const auto& [key, object] : objects) {
+    const std::string& api_version = object["apiVersion"].text();
+    if (!key.is_workload() && !discovery_.contains(api_version))
+      reader_.read_ahead(Resource{api_version}.path());
+  }
+  for (const auto& [key, object] : objects) {
+    if (const auto resource = resource_of(key, object, release_namespace))
+      reader_.read_ahead(resource->path(key.name));
+  }
+}
+
+Objects LiveObjects::find_all(const Objects& objects, const std::string& release_namespace) {
+  const auto once = reader_.read_once();
+  read_ahead(objects, release_namespace);
+  Objects found;
+  for (const auto& [key, object] : objects) {
+    if (auto live = find(key, object, release_namespace)) found.emplace(key, std::move(*live));
+  }
+  return found;
+}
+
 void LiveObjects::create(Api& writer, const ObjectKey& key, io::Value object,
                          const ReleaseId& release) {
   const auto resource = resource_of(key, object, release.ns);

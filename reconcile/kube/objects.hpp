@@ -31,6 +31,11 @@ class LiveObjects {
   std::optional<io::Value> find(const ObjectKey& key, const io::Value& object,
                                 const std::string& release_namespace);
 
+  // Within the reader's read_once(), these are then read side by side.
+  void read_ahead(const Objects& objects, const std::string& release_namespace);
+  // Those that exist.
+  Objects find_all(const Objects& objects, const std::string& release_namespace);
+
   // As Helm would for this release. It is not an error if the object already exists.
   void create(Api& writer, const ObjectKey& key, io::Value object, const ReleaseId& release);
   // Deletes this very object, and no other that has taken its name since.

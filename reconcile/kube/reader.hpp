@@ -88,6 +88,12 @@ class ClusterReader {
   // A reader of the same cluster for another thread; null where that would gain nothing.
   virtual std::unique_ptr<ClusterReader> another() const { return nullptr; }
 
+  // For as long as the result lives, each thing is read from the server only once. That is for one
+  // look at the cluster, and never for a wait.
+  [[nodiscard]] virtual std::shared_ptr<void> read_once() { return nullptr; }
+  // Meanwhile this starts to read what will be asked for, side by side.
+  virtual void read_ahead(const std::string& /*path*/) {}
+
   // Empty also if the cluster does not have the resource.
   std::vector<io::Value> list(const Resource& resource, const Selection& selection = {});
 };

@@ -126,14 +126,17 @@ std::optional<std::string> unreadiness_of(const Value& workload) {
 
 std::vector<Unready> find_unready(LiveObjects& cluster, const Objects& objects,
                                   const std::string& release_namespace) {
+  Objects awaited;
+  std::ranges::copy_if(objects, std::inserter(awaited, awaited.end()), [](const auto& entry) {
+    const ObjectKey& key = entry.first;
+    return key.runs_pods() || (key.kind == "Job" && key.group == "batch") ||
+           (key.group.empty() && (key.kind == "PersistentVolumeClaim" || key.kind == "Service"));
+  });
+  const Objects found = cluster.find_all(awaited, release_namespace);
   std::vector<Unready> unready;
-  for (const auto& [key, object] : objects) {
-    const bool is_awaited =
-        key.runs_pods() || (key.kind == "Job" && key.group == "batch") ||
-        (key.group.empty() && (key.kind == "PersistentVolumeClaim" || key.kind == "Service"));
-    if (!is_awaited) continue;
-    if (const auto live = cluster.find(key, object, release_namespace)) {
-      if (auto reason = unreadiness_of(*live)) unready.push_back({key, std::move(*reason), *live});
+  for (const auto& [key, object] : awaited) {
+    if (const Value& live = object_in(found, key); !live.is_null()) {
+      if (auto reason = unreadiness_of(live)) unready.push_back({key, std::move(*reason), live});
     } else if (key.runs_pods() && key.kind != "Pod") { // An ended pod may have been cleaned up.
       unready.push_back({key, "does not exist"});
     }

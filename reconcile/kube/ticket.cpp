@@ -17,10 +17,11 @@ constexpr const char* queue_label = "helm-reconcile/queue";
 constexpr const char* arrival_annotation = "helm-reconcile/arrival";
 constexpr io::Duration ticket_renewal_interval = std::chrono::milliseconds(1500);
 
-io::Value ticket_spec(io::Time now) {
-  return io::Value::map({{"holderIdentity", our_identity()},
-                         {"leaseDurationSeconds", ticket_duration.count()},
-                         {"renewTime", lease_time(now)}});
+io::Value ticket_spec(io::Time now, io::Duration last_write) {
+  return io::Value::map(
+      {{"holderIdentity", our_identity()},
+       {"leaseDurationSeconds", (ticket_duration + allowance_for(last_write)).count()},
+       {"renewTime", lease_time(now)}});
 }
 
 } // namespace
@@ -32,8 +33,10 @@ std::vector<Ticket> read_tickets(ClusterReader& reader, const ReleaseId& id) {
     const io::Value& metadata = lease["metadata"];
     const io::Value& version = metadata["resourceVersion"];
     const io::Time renewed = io::parse_time(lease["spec"]["renewTime"].text()).value_or(io::Time());
-    by_arrival.emplace(metadata["annotations"][arrival_annotation].integer(version.integer()),
-                       Ticket{metadata["name"].text(), version.text(), renewed + ticket_duration});
+    by_arrival.emplace(
+        metadata["annotations"][arrival_annotation].integer(version.integer()),
+        Ticket{metadata["name"].text(), version.text(),
+               renewed + std::chrono::seconds(lease["spec"]["leaseDurationSeconds"].integer())});
   });
   std::vector<Ticket> tickets;
   for (auto& [arrival, ticket] : by_arrival) tickets.push_back(std::move(ticket));
@@ -51,7 +54,7 @@ OwnTicket::OwnTicket(Api& api, const ReleaseId& id)
     : api_(api.sibling(ticket_duration)), leases_(LeaseId::of(id).resource()),
       name_(fmt::format("helm-reconcile-queue.{}.{:08x}", id.name, std::random_device()())) {
   api_->ignore_stop_requests();
-  io::Value ticket = io::Value::map({{"spec", ticket_spec(api.now())}});
+  io::Value ticket = io::Value::map({{"spec", ticket_spec(api.now(), {})}});
   ticket.edit("metadata") =
       io::Value::map({{"name", name_}, {"labels", io::Value::map({{queue_label, id.name}})}});
   const auto made = api.write("POST", leases_.path(), ticket, leases_.path(name_),
@@ -77,8 +80,10 @@ void OwnTicket::renew(const std::string& arrival) {
     auto ticket = api_->get(leases_, name_);
     if (!ticket) return;
     ticket->edit("metadata").edit("annotations").edit(arrival_annotation) = arrival;
-    ticket->edit("spec") = ticket_spec(api_->now());
+    ticket->edit("spec") = ticket_spec(api_->now(), last_write_);
+    const io::Stopwatch writing;
     api_->send("PUT", leases_.path(name_), *ticket);
+    last_write_ = writing.elapsed();
   } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): it is tried again.
   }
 }

@@ -42,6 +42,7 @@ class OwnTicket {
   std::unique_ptr<Api> api_; // Only the thread uses it while that runs.
   Resource leases_;
   std::string name_;
+  io::Duration last_write_{};
   std::jthread thread_;
 };
 

@@ -10,24 +10,35 @@
 
 namespace reconcile {
 
+struct ApiRead {
+  std::string target; // The path and the query.
+  std::string accept = "application/json";
+
+  friend auto operator<=>(const ApiRead&, const ApiRead&) = default;
+};
+
 // The API server's answer to the dry run of a write.
 struct RejectedWrite {
   ObjectKey key;
   long status = 0;
   std::string message;
   std::optional<WebhookEntry> webhook; // The one that did not answer.
+  bool is_deletion = false;
 };
 
 // What a step would do, by the real Helm and the real API server. Its texts may hold secrets.
 struct Rehearsal {
-  Objects stored;   // Each object that is written, as the server would store it.
-  Objects prepared; // What an install makes before its record: `crds/`, and its namespace.
-  Objects deleted;  // As Helm finds them.
+  Objects stored;      // Each object that is written, as the server would store it.
+  Objects prepared;    // What an install makes before its record: `crds/`, and its namespace.
+  Objects overwritten; // Those of them that exist already, as they are now.
+  Objects deleted;     // As Helm finds them.
   std::vector<RejectedWrite> rejected;
   std::optional<RejectedWrite> rejected_record;
-  Objects stored_earlier; // By the Helm steps before this one.
-  io::Value record;       // What an upgrade would record; null if Helm stops.
-  std::string error;      // Why Helm stops. Then the objects above are only a part.
+  Objects stored_earlier;     // By the Helm steps before this one.
+  Objects secrets_read;       // By Helm or by the chart, other than its records.
+  std::vector<ApiRead> reads; // In Helm's order, with repeats.
+  io::Value record;           // What an upgrade would record; null if Helm stops.
+  std::string error;          // Why Helm stops. Then the objects above are only a part.
 };
 
 } // namespace reconcile

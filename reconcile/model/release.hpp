@@ -44,8 +44,7 @@ std::string_view name_of(Status status);
 Status status_named(std::string_view name);
 bool is_pending(Status status);
 
-// Helm finds what to change by comparing two stored manifests. Where the one that it would take
-// does not tell what is in the cluster, we store a working copy that does.
+// Versions 0.2.0 and 0.3.0 stored a working copy where we now show Helm another manifest.
 enum class CopyState {
   none,
   open,   // Its manifest is a mix, so a rollback to it would mislead.

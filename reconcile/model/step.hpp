@@ -50,8 +50,28 @@ struct RecordCopy {
   std::string manifest;
   std::string description;
   CopyState state = CopyState::none;
-  bool is_upgrade_base = false;  // An upgrade is to compare with it, and not with the deployed one.
+
   std::vector<StoredHook> hooks; // One for each of the original's. An empty one is left out.
+};
+
+// Helm finds what to change by comparing with one stored manifest. Where that does not tell what is
+// in the cluster, or has removed APIs, Helm is shown another. The stored record stays as it is.
+struct ShownRevision {
+  int number = 0; // 0 where Helm sees the true record.
+  std::string manifest;
+  std::vector<StoredHook> hooks; // As in a RecordCopy.
+
+  friend bool operator==(const ShownRevision& a, const ShownRevision& b) {
+    return a.number == b.number && a.manifest == b.manifest;
+  }
+};
+
+struct ShownHistory {
+  ShownRevision compared; // Helm takes it from the list of records.
+  ShownRevision goal;     // Of a rollback. Helm reads it by its name.
+
+  bool is_true() const { return compared.number == 0 && goal.number == 0; }
+  friend bool operator==(const ShownHistory&, const ShownHistory&) = default;
 };
 
 enum class ApplyMethod {
@@ -67,6 +87,7 @@ struct Step {
   int revision = 0;
   Objects objects; // For a Helm step, those that it should drop.
   RecordCopy copy;
+  ShownHistory shown;
   ApplyMethod method = ApplyMethod::client_side;
   bool runs_hooks = true;
   std::optional<Rehearsal> rehearsal;

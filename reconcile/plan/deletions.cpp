@@ -1,5 +1,6 @@
 #include "reconcile/plan/deletions.hpp"
 
+#include "reconcile/plan/data_rule.hpp"
 #include "reconcile/plan/hooks.hpp"
 #include <algorithm>
 
@@ -9,24 +10,12 @@ namespace {
 using io::Value;
 using Deletions = std::vector<Deletion>;
 
-bool deletes_claims(const Value& set, std::string_view when) {
-  return set["spec"]["persistentVolumeClaimRetentionPolicy"][when].text() == "Delete";
-}
-
-bool has_pod_number(const Value& set, std::int64_t pod) {
-  const std::int64_t first = set["spec"]["ordinals"]["start"].integer();
-  return !set.is_null() && pod >= first && pod < first + set["spec"]["replicas"].integer(1);
-}
-
 void add_dependents(Deletions& deletions, const ObjectKey& key, const Value& object,
                     const LiveState& live) {
-  std::set<ObjectKey> dependents;
-  if (live.objects.contains(key)) dependents = live.objects.at(key).dependents;
-  // By their names, since the controller may not yet have made the set their owner.
-  if (deletes_claims(object, "whenDeleted") && live.claims.contains(key)) {
-    for (const auto& [claim, unused] : live.claims.at(key)) dependents.insert(claim);
-  }
-  for (const auto& dependent : dependents)
+  for (const auto& dependent : data_deleted_with(
+           object,
+           live.objects.contains(key) ? live.objects.at(key).dependents : std::set<ObjectKey>(),
+           live.claims.contains(key) ? live.claims.at(key) : SetClaims()))
     deletions.push_back({dependent, Deletion::Route::dependent, key});
 }
 
@@ -45,20 +34,15 @@ Value set_after(const Step& step, const ObjectKey& key, const Inspection& inspec
   return set;
 }
 
-// The controller deletes the claims of the pods that it removes, also of those that it adopts.
 void add_scaled_down_claims(Deletions& deletions, const Step& step, const Inspection& inspection,
                             const Objects& wanted) {
   for (const auto& [key, claims] : inspection.live.claims) {
     const Value after = set_after(step, key, inspection, wanted);
-    if (!deletes_claims(after, "whenScaled")) continue;
+
     const Value earlier = step.rehearsal ? object_in(step.rehearsal->stored_earlier, key) : Value();
-    for (const auto& [name, claim] : claims) {
-      const bool may_have_pod = claim.has_pod ||
-                                has_pod_number(inspection.live.object(key), claim.pod) ||
-                                has_pod_number(earlier, claim.pod);
-      if (may_have_pod && !has_pod_number(after, claim.pod))
-        deletions.push_back({name, Deletion::Route::scale_down, key});
-    }
+    for (const auto& claim :
+         data_deleted_by_scaling({inspection.live.object(key), earlier}, after, claims))
+      deletions.push_back({claim, Deletion::Route::scale_down, key});
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/data_guards.hpp"
+#include "reconcile/plan/fields.hpp"
 
 namespace reconcile {
 namespace {
@@ -58,6 +59,22 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
     const std::string owner = owner_of(inspection.live.object(hook.key));
     if (!owner.empty() && owner != facts.id().text())
       findings.push_back(refuse_hook(hook.key, owner));
+  }
+  return findings;
+}
+
+Findings guard_overwritten(const Rehearsal& rehearsal, const ReleaseId& id) {
+  Findings findings;
+  for (const auto& [key, live] : rehearsal.overwritten) {
+    const std::string owner = owner_of(live);
+    if (owner.empty() || owner == id.text() ||
+        without_bookkeeping(live) == without_bookkeeping(rehearsal.prepared.at(key)))
+      continue;
+    findings.push_back(
+        {.id = "ownership-conflict",
+         .message = fmt::format("The chart's crds/ would overwrite {}, which belongs to {}.",
+                                key.text(), owner),
+         .fix = "To leave it as it is, add --skip-crds."});
   }
   return findings;
 }

@@ -18,25 +18,6 @@ int last_kept_revision(const Release& release) {
   return found == release.revisions.rend() ? release.newest()->number : found->number;
 }
 
-Step working_copy(const ReleaseFacts& facts, const Revision& original, int number,
-                  std::string manifest, std::string_view purpose) {
-  Status status = Status::failed;
-  // Before a rollback it keeps other Helms out, as the abandoned revision has done.
-  if (facts.move == Move::rollback && is_pending(facts.release.last_attempt()->status))
-    status = Status::pending_upgrade;
-  else if (facts.release.last_attempt()->status == Status::uninstalling)
-    status = Status::uninstalling;
-  else if (facts.owner.may_uninstall_failed_release())
-    status = Status::superseded;
-  return {.action = Action::copy_record,
-          .description = fmt::format("Store revision {}, a working copy {}", number, purpose),
-          .revision = original.number,
-          .copy = {number, status, std::move(manifest), std::string(working_copy_description),
-                   CopyState::open,
-                   facts.move == Move::upgrade && facts.release.deployed() != nullptr,
-                   original.hooks}};
-}
-
 Step stored_again(const Revision& revision, int number) {
   const bool is_deployed = revision.status == Status::deployed;
   return {
@@ -47,45 +28,10 @@ Step stored_again(const Revision& revision, int number) {
       {number, is_deployed ? Status::deployed : Status::failed, revision.manifest,
        fmt::format("Revision {} with served APIs, {}", revision.number,
                    is_deployed ? "rewritten by helm-reconcile" : failed_by_us),
-       CopyState::none, false, revision.hooks}};
+       CopyState::none, revision.hooks}};
 }
 
-} // namespace
-
-WorkingCopies make_working_copies(const ReleaseFacts& facts, const Inspection& inspection,
-                                  const Policy& policy) {
-  if (facts.installs()) return {}; // An install compares with no manifest.
-  const Release real = facts.release.without_copies();
-  const auto is_rewritten = [&](const Revision& revision) {
-    return facts.served_apis() != nullptr &&
-           facts.served_apis()->rewritten.contains(revision.number);
-  };
-  const Revision& helms_choice = compared_by_helm(real, facts.move);
-  const Revision* to = facts.rollback_to();
-  const Objects compared = objects_to_compare(facts, inspection, policy);
-  int next = next_revision(facts.release);
-  // Helm would take a closed copy that has become the newest record.
-  const bool is_hidden = next - 1 != real.newest()->number &&
-                         (facts.move != Move::upgrade || real.deployed() == nullptr);
-
-  WorkingCopies copies{.goal = to == nullptr ? 0 : to->number};
-  bool needs_copy =
-      compared != inspection.objects_of(helms_choice) || is_rewritten(helms_choice) || is_hidden;
-  if (to != nullptr && is_rewritten(*to)) {
-    copies.goal = next++;
-    copies.steps.push_back(
-        working_copy(facts, *to, copies.goal, to->manifest, "with APIs that the cluster serves"));
-    needs_copy = compared != inspection.wanted.objects;
-  }
-  if (needs_copy) {
-    copies.steps.push_back(
-        working_copy(facts, facts.move == Move::uninstall ? helms_choice : *real.last_good(), next,
-                     with_objects(helms_choice.manifest, compared, facts.id().ns),
-                     "that shows Helm what is in the cluster"));
-  }
-  return copies;
-}
-
+// Makes it a true copy of the last good revision. A bare `helm rollback` then goes to that.
 Step close_copy(int number, const Release& release) {
   const Revision& good = *release.last_good();
   return {.action = Action::close_copy,
@@ -94,7 +40,33 @@ Step close_copy(int number, const Release& release) {
           .revision = good.number,
           .copy = {number, was_deployed(good) ? Status::superseded : Status::failed, good.manifest,
                    fmt::format("Copy of revision {}, made by helm-reconcile", good.number),
-                   CopyState::closed, false, good.hooks}};
+                   CopyState::closed, good.hooks}};
+}
+
+} // namespace
+
+ShownHistory history_to_show(const ReleaseFacts& facts, const Inspection& inspection,
+                             const Policy& policy) {
+  if (facts.installs()) return {}; // An install compares with no manifest.
+  const Release real = facts.release.without_copies();
+  const auto is_rewritten = [&](const Revision& revision) {
+    return facts.served_apis() != nullptr &&
+           facts.served_apis()->rewritten.contains(revision.number);
+  };
+  const Revision& base = compared_by_helm(real, facts.move);
+  // Helm takes a closed copy that has become the newest record.
+  const int taken = facts.move == Move::upgrade && real.deployed() != nullptr
+                        ? base.number
+                        : last_kept_revision(facts.release);
+  const Objects compared = objects_to_compare(facts, inspection, policy);
+  ShownHistory shown;
+  if (compared != inspection.objects_of(base) || is_rewritten(base) || taken != base.number) {
+    shown.compared = {taken, with_objects(base.manifest, compared, facts.id().ns)};
+    if (taken == base.number) shown.compared.hooks = base.hooks;
+  }
+  if (const Revision* to = facts.rollback_to(); to != nullptr && is_rewritten(*to))
+    shown.goal = {to->number, to->manifest, to->hooks};
+  return shown;
 }
 
 Steps put_away_copies(const Release& release) {

@@ -5,22 +5,14 @@
 
 namespace reconcile {
 
-// The steps that store a revision again, with another manifest.
+// What Helm is shown in place of a record, and the steps that store one again.
 
-// The working copies that the Helm step needs; most often none. If the first is a copy of the
-// rollback's goal, Helm goes to that.
-struct WorkingCopies {
-  Steps steps;
-  int goal = 0; // The revision to give to `helm rollback`.
-};
+// Most often that is the true history.
+ShownHistory history_to_show(const ReleaseFacts& facts, const Inspection& inspection,
+                             const Policy& policy);
 
-WorkingCopies make_working_copies(const ReleaseFacts& facts, const Inspection& inspection,
-                                  const Policy& policy);
-
-// Makes it a true copy of the last good revision. A bare `helm rollback` then goes to that.
-Step close_copy(int number, const Release& release);
-
-// Leaves no working copy open. One that no later revision has used is deleted.
+// Leaves no working copy of version 0.2.0 or 0.3.0 open. One that no later revision has used is
+// deleted.
 Steps put_away_copies(const Release& release);
 
 // Without a rollback, it is the next upgrade that needs a manifest with served APIs to compare

@@ -31,7 +31,8 @@ bool needs_rollback(const ReleaseFacts& facts, const Release& real, const Inspec
 Steps by_helm_alone(const Steps& steps, const ReleaseFacts& facts, const Policy& policy) {
   // The script writer refuses what is left of them.
   if (!facts.inspection || !facts.release.open_copies.empty() ||
-      std::ranges::none_of(steps, std::mem_fn(&Step::edits_record)))
+      std::ranges::none_of(
+          steps, [](const Step& step) { return step.edits_record() || !step.shown.is_true(); }))
     return steps;
   const Inspection& inspection = *facts.inspection;
   const Release real = facts.release.without_copies();
@@ -59,6 +60,7 @@ Steps by_helm_alone(const Steps& steps, const ReleaseFacts& facts, const Policy&
   }
   if (facts.move == Move::upgrade) {
     Step& upgrade = plain.emplace_back(*last_helm_step(steps));
+    upgrade.shown = {};
     upgrade.objects = without(base_objects, inspection.wanted.objects);
     upgrade.method = method_of(rolls_back ? base : *facts.release.newest());
   }

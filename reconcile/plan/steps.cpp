@@ -106,22 +106,13 @@ class Recipe {
     const Inspection& inspection = *facts_.inspection;
     step.objects =
         without(objects_to_compare(facts_, inspection, policy_), inspection.wanted.objects);
-    const auto [copies, goal] = make_working_copies(facts_, inspection, policy_);
-    step.revision = goal;
-    // Helm must not prune the copy, or the revision that it is closed with.
-    if (step.line && !copies.empty()) step.line->flags.push_back({"--history-max", "0"});
-    add(copies);
+    step.shown = history_to_show(facts_, inspection, policy_);
     if (!inspection.recreated.empty())
       steps_.push_back({Action::recreate,
                         fmt::format("Delete {}, for Helm to make again",
                                     io::counted(inspection.recreated.size(), "object")),
                         0, inspection.recreated});
     steps_.push_back(std::move(step));
-    if (facts_.move == Move::uninstall) return; // The copy goes with the history.
-    for (const auto& copy : copies) {
-      steps_.push_back(close_copy(copy.copy.number, real_));
-      if (copy.copy.is_upgrade_base) add_mark_superseded(*real_.deployed());
-    }
   }
 
   void add_mark_failed(const Revision& revision) {

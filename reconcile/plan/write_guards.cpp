@@ -101,6 +101,16 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
   return finding;
 }
 
+Finding refuse_deletion(const RejectedWrite& write, const Inspection& inspection, bool goes_on) {
+  return {.id = "write-rejected",
+          .severity = goes_on ? Severity::warning : Severity::blocker,
+          .message =
+              fmt::format("The API server refuses to delete {} in a dry run.", write.key.text()),
+          .evidence = io::printable_line(inspection.mask(write.message)),
+          .fix = {"Correct what the server names. Or let the object stay:",
+                  keep_command(write.key, inspection)}};
+}
+
 std::string kinds_of(const Objects& objects) {
   std::set<std::string> kinds;
   for (const auto& [key, object] : objects)
@@ -241,8 +251,14 @@ class WriteGuard {
       findings_.push_back(refuse_as_helm_does(step, step.rehearsal->error, facts_));
 
     const Objects recreatable = find_recreatable(step, inspection_);
+    append(findings_, guard_overwritten(*step.rehearsal, facts_.id()));
     for (const auto& write : step.rehearsal->rejected) {
-      if (is_waiting_for(write, earlier_)) {
+      if (write.is_deletion && !is_unanswered(write)) {
+        // Helm 3 goes on, and Helm 4 fails once it has applied the rest.
+        findings_.push_back(refuse_deletion(write, inspection_,
+                                            policy_.ignore_rejected_writes ||
+                                                (step.line && facts_.helm.major < 4)));
+      } else if (is_waiting_for(write, earlier_)) {
         checked_later_.push_back(write.key.text());
       } else if (is_waiting_for(write, own_) || is_unanswered(write)) {
         if (std::ranges::count(unchecked_, write.key.text()) == 0)

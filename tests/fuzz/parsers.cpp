@@ -19,10 +19,11 @@
 #include "reconcile/explain/built_in.hpp"
 #include "reconcile/explain/explainer.hpp"
 #include "reconcile/explain/input.hpp"
+#include "reconcile/gateway/route.hpp"
 #include "reconcile/gather/saved_cluster.hpp"
 #include "reconcile/helm/command_line.hpp"
 #include "reconcile/helm/listing.hpp"
-#include "reconcile/helm/proxy_rule.hpp"
+
 #include "reconcile/helm/record.hpp"
 #include "reconcile/kube/connection.hpp"
 #include "reconcile/model/manifest.hpp"
@@ -191,12 +192,13 @@ void archive(std::string_view input) {
 void route(std::string_view input) {
   io::Strings words = io::split(input, ' ');
   words.resize(3);
-  const ProxyRoute found = route_of(words[0], words[1], words[2]);
+  const Route found = route_of(words[0], words[1], words[2]);
   if (found.target.empty()) return;
   const io::Url url = io::Url::parse("http://127.0.0.1" + found.target);
   require(url.path == io::split(found.target, '?').front(), "the path is sent as it was judged");
-  require(words[0] == "GET" || io::split(url.query, '&').front() == "dryRun=All",
-          "a write is a dry run");
+  const io::Url tried = io::Url::parse("http://127.0.0.1" + found.dry_run_target());
+  require(std::ranges::count(io::split(tried.query, '&'), "dryRun=All") > 0,
+          "a tried write is a dry run");
 }
 
 // A line of words, and then Helm's help.

@@ -22,7 +22,6 @@ class MemoryCluster final : public Api {
     std::map<std::string, Reply> refusals; // By "METHOD PATH", with any query.
     io::Time now = io::Time(std::chrono::hours(24));
     int writes = 0;
-    io::Strings relayed;
   };
 
   explicit MemoryCluster(std::shared_ptr<Store> store = std::make_shared<Store>())
@@ -73,11 +72,14 @@ class MemoryCluster final : public Api {
     return {200, save(path, method == "PUT" ? body : merged(found->second, body))};
   }
 
-  io::HttpResponse relay(const std::string& method, const std::string& target,
-                         io::Strings /*headers*/, const std::string& body) override {
-    store_->relayed.push_back(method + " " + target);
-    const Reply reply = send(method, target, body.empty() ? io::Value() : io::parse_json(body));
+  io::HttpResponse relay(const std::string& target, io::HttpRequest request) override {
+    const Reply reply = send(request.method, target,
+                             request.body.empty() ? io::Value() : io::parse_json(request.body));
     return {reply.status, {{"content-type", "application/json"}}, io::to_json(reply.body)};
+  }
+
+  void start(const std::string& target, io::HttpRequest request, io::HttpPool::Done done) override {
+    done({relay(target, std::move(request))});
   }
 
   std::vector<io::Value> resources_in(const std::string& api_version) override {

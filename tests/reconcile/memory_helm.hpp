@@ -52,13 +52,13 @@ class MemoryHelm final : public Helm {
                               input.chart->metadata().version, "")};
   }
 
-  io::Value render(const HelmCall& /*call*/, const Revision& /*base*/,
-                   const HelmInput& /*input*/) const override {
+  io::Value render(const HelmCall& /*call*/, const Revision& /*base*/, const HelmInput& /*input*/,
+                   Api& /*api*/) const override {
     return {};
   }
 
   std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
-                                     const KeeperTask& /*task*/) const override {
+                                     const RunLimits& /*limits*/, Api& /*api*/) const override {
     if (call.mark) return finish(upgrade, input.chart->metadata().version, call.mark->labels(), "");
     const auto to = History(cluster_, Storage::secret).read_revision(call.id, call.rollback_to);
     return finish(rollback, to.value_or(Revision()).version, "",
@@ -84,6 +84,7 @@ class MemoryHelm final : public Helm {
     std::optional<io::Exit> wait_for(io::Duration /*timeout*/) override { return exit; }
     void ask_to_stop() override {}
     int process_id() const override { return 0; }
+    io::Strings kept_data() const override { return {}; }
 
     io::Exit exit;
   };

@@ -131,6 +131,9 @@ struct Situation {
       if (step.action != Action::pull && step.action != Action::verify)
         words.push_back(fmt::format("{}{}", name_of(step.action),
                                     number > 0 ? fmt::format(":{}", number) : ""));
+      if (step.shown.compared.number > 0)
+        words.back() += fmt::format("(sees:{})", step.shown.compared.number);
+      if (step.shown.goal.number > 0) words.back() += "(served)";
     }
     return io::join(words, " ");
   }

@@ -93,19 +93,15 @@ TEST(Execute, LooksAgainBeforeItWrites) {
   }
 }
 
-TEST(Execute, NoWorkingCopyIsLeftOpen) {
+TEST(Execute, OnlyHelmAddsARecord) {
   for (const auto& [upgrade, result] : std::vector<std::pair<MemoryHelm::Ending, std::string>>{
-           {{}, "superseded failed superseded deployed"},
-           {{"failed", "Error: context deadline exceeded"},
-            "deployed failed superseded failed -> failed"},
-           {{"", "Error: context deadline exceeded"}, "deployed failed -> failed"}}) {
+           {{}, "superseded failed deployed"},
+           {{"failed", "Error: context deadline exceeded"}, "deployed failed failed -> failed"},
+           {{"", "Error: context deadline exceeded"}, "deployed failed -> failed, unchanged"}}) {
     World world("1:deployed:1 2:failed:2");
     world.helm.make_object("2");
     world.helm.upgrade = upgrade;
     EXPECT_EQ(world.run(world.plan()), result);
-    EXPECT_EQ(world.cluster.history.read(ReleaseId{"ns", "app"}).open_copies, std::set<int>());
-    if (const auto copy = world.cluster.history.read_revision({"ns", "app"}, 3))
-      EXPECT_EQ(copy->manifest, manifest_of_version("1"));
   }
 }
 

@@ -26,19 +26,19 @@ TEST(Plan, EveryStateHasAnAnswer) {
     {"1:deployed:3+abc", State::unordered, "refused:version-unordered"},
     {"1:deployed:1 2:pending-upgrade:1", State::pending, "get-values:1 mark-failed:2 upgrade"},
     {"1:deployed:1 2:pending-upgrade:3", State::pending, "get-values:1 mark-failed:2 upgrade"},
-    {"1:deployed:1 2:pending-upgrade:2", State::pending, "get-values:1 mark-failed:2 copy-record:3 upgrade close-copy:3 mark-superseded:1"},
+    {"1:deployed:1 2:pending-upgrade:2", State::pending, "get-values:1 mark-failed:2 upgrade(sees:1)"},
     {"1:deployed:4 2:pending-upgrade:3", State::pending, "refused:release-ahead"},
-    {"2:deployed:2 3:pending-rollback:1", State::pending, "get-values:2 mark-failed:3 copy-record:4 upgrade close-copy:4 mark-superseded:2"},
-    {"1:deployed:1 2:failed:2 3:pending-rollback:1", State::pending, "get-values:1 mark-failed:3 copy-record:4 upgrade close-copy:4 mark-superseded:1"},
+    {"2:deployed:2 3:pending-rollback:1", State::pending, "get-values:2 mark-failed:3 upgrade(sees:2)"},
+    {"1:deployed:1 2:failed:2 3:pending-rollback:1", State::pending, "get-values:1 mark-failed:3 upgrade(sees:1)"},
     {"1:pending-install:1", State::pending, "get-values:1 mark-failed:1 upgrade"},
     {"1:deployed:1 2:failed:3", State::failed, "get-values:1 upgrade"},
-    {"1:deployed:1 2:failed:2 3:failed:4", State::failed, "get-values:1 copy-record:4 upgrade close-copy:4 mark-superseded:1"},
-    {"1:deployed:3 2:failed:2", State::failed, "get-values:1 copy-record:3 upgrade close-copy:3 mark-superseded:1"},
-    {"1:failed:1 2:failed:2", State::failed, "get-values:2 copy-record:3 upgrade close-copy:3"},
+    {"1:deployed:1 2:failed:2 3:failed:4", State::failed, "get-values:1 upgrade(sees:1)"},
+    {"1:deployed:3 2:failed:2", State::failed, "get-values:1 upgrade(sees:1)"},
+    {"1:failed:1 2:failed:2", State::failed, "get-values:2 upgrade(sees:2)"},
     {"1:superseded:1", State::failed, "get-values:1 upgrade"},
-    {"1:superseded:1 2:superseded:2 3:failed:1", State::failed, "get-values:2 copy-record:4 upgrade close-copy:4"},
+    {"1:superseded:1 2:superseded:2 3:failed:1", State::failed, "get-values:2 upgrade(sees:3)"},
     {"1:superseded:1 2:superseded:4 3:failed:1", State::failed, "refused:release-ahead"},
-    {"1:deployed:1 2:deployed:2", State::behind, "get-values:2 copy-record:3 upgrade close-copy:3 mark-superseded:2 mark-superseded:1"},
+    {"1:deployed:1 2:deployed:2", State::behind, "get-values:2 upgrade(sees:2) mark-superseded:1"},
     {"1:deployed:1 2:deployed:3", State::current, "remove mark-superseded:1"},
     {"1:deployed:1 2:failed:3 3:failed:1:copy", State::failed, "get-values:1 remove-copy:3 upgrade"},
     {"1:deployed:1 2:failed:3 3:failed:1:copy 4:pending-upgrade:3", State::pending, "get-values:1 close-copy:3 mark-failed:4 upgrade"},
@@ -75,7 +75,7 @@ TEST(Plan, AMinimumIsNeverDowngradedTo) {
   minimum.match = Target::Match::minimum;
   EXPECT_EQ(Situation("1:deployed:4", Upgrade{minimum}).answer(), "");
   EXPECT_EQ(Situation("1:deployed:4 2:pending-upgrade:5", Upgrade{minimum}).answer(),
-            "copy-record:3 rollback:1 close-copy:3 mark-failed:2");
+            "rollback:1(sees:2) mark-failed:2");
 }
 
 TEST(Plan, ARunThatDoesMoreThanUpgradeIsMarkedOnce) {

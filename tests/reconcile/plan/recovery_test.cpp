@@ -11,17 +11,17 @@ std::string with_data(const std::string& data, const std::string& metadata = {})
   return object_x("v1", "ConfigMap", "data: {" + data + "}", metadata);
 }
 
-// The objects of its last working copy; none if it stores no copy.
-Objects copied_by(const Situation& situation) {
+// The objects that Helm is shown; none if it sees the true record.
+Objects shown_by(const Situation& situation) {
   Objects objects;
   const Plan plan = situation.plan();
   for (const auto& step : plan.releases[0].steps) {
-    if (step.action == Action::copy_record) objects = objects_in(step.copy.manifest);
+    if (step.shown.compared.number > 0) objects = objects_in(step.shown.compared.manifest);
   }
   return objects;
 }
 
-TEST(Recovery, TheCopyHasTheFieldsOfEveryAttempt) {
+TEST(Recovery, HelmIsShownTheFieldsOfEveryAttempt) {
   const Revision first = *release_with("1:deployed:1").newest();
   for (const Operation& operation : {Operation(Upgrade{make_target("ns", "app", "3")}),
                                      Operation(Repair{}), Operation(Undo{first})}) {
@@ -31,7 +31,7 @@ TEST(Recovery, TheCopyHasTheFieldsOfEveryAttempt) {
         .in(3, with_data("c: 3"))
         .in(4, with_data("a: 1"));
     situation.wanted(with_data("a: 1")).live(with_data("b: 2, c: 3, others: 4"));
-    EXPECT_TRUE(object_in(copied_by(situation), {"ConfigMap", "x"})["data"] ==
+    EXPECT_TRUE(object_in(shown_by(situation), {"ConfigMap", "x"})["data"] ==
                 io::parse_yaml("{a: 1, b: 2, c: 3}"));
   }
 }
@@ -43,15 +43,6 @@ TEST(Recovery, AFieldFromBeforeTheLastSuccessIsSomeoneElses) {
       .in(3, with_data(""))
       .live(with_data("old: 9"));
   EXPECT_EQ(situation.answer(), "rollback:2");
-}
-
-TEST(Recovery, ACopyIsNeverFailedWhereThatMeansUninstalled) {
-  Situation situation("1:deployed:1 2:superseded:2:never");
-  situation.facts.owner = {Owner::Kind::helm_controller};
-  const Steps steps = situation.plan().releases[0].steps;
-  const auto copy = std::ranges::find(steps, Action::copy_record, &Step::action);
-  ASSERT_NE(copy, steps.end());
-  EXPECT_EQ(name_of(copy->copy.status), "superseded");
 }
 
 TEST(Recovery, WhatIsNotTheReleasesOwnIsLeftAlone) {
@@ -76,7 +67,7 @@ TEST(Recovery, AnOrphanWithDataStaysUnlessItIsNamed) {
   EXPECT_EQ(ids_of(situation.plan().findings), "helm-failed orphan-kept");
   situation.policy.deletable_data = {{"PersistentVolumeClaim", "x"}};
   EXPECT_EQ(ids_of(situation.plan().findings), "helm-failed data-deletion");
-  EXPECT_TRUE(copied_by(situation).contains({"PersistentVolumeClaim", "x"}));
+  EXPECT_TRUE(shown_by(situation).contains({"PersistentVolumeClaim", "x"}));
 }
 
 TEST(Recovery, ServerSideApplyIsTrustedOnlyWithItsOwnFields) {
@@ -99,7 +90,7 @@ TEST(Recovery, ServerSideApplyIsTrustedOnlyWithItsOwnFields) {
     situation.live(with_data(
         "b: 2", fmt::format("managedFields: [{{operation: Apply, manager: {}}}]", row.manager)));
     EXPECT_EQ(last_helm_step(situation.plan().releases[0].steps)->method, row.method);
-    EXPECT_EQ(copied_by(situation).empty(), row.method == ApplyMethod::server_side);
+    EXPECT_EQ(shown_by(situation).empty(), row.method == ApplyMethod::server_side);
   }
 }
 
@@ -113,7 +104,7 @@ TEST(Recovery, AServerSideRollbackIsShownWhatTheAttemptDidNotYetDelete) {
   situation.in(1, with_data(""))
       .live(with_data("", "managedFields: [{operation: Apply, manager: helm}]"));
   EXPECT_EQ(last_helm_step(situation.plan().releases[0].steps)->method, ApplyMethod::server_side);
-  EXPECT_TRUE(copied_by(situation).contains({"ConfigMap", "x"}));
+  EXPECT_TRUE(shown_by(situation).contains({"ConfigMap", "x"}));
 }
 
 TEST(Recovery, AScriptRollsBackAndSaysWhatThatLeaves) {

@@ -23,9 +23,9 @@ TEST(Repair, EachHistoryUnderEachStrategy) {
     {"1:deployed:1 2:pending-upgrade:1", {}, "rollback:1 mark-failed:2"},
     {"1:deployed:1 2:pending-upgrade:2", unlock, "mark-failed:2"},
     // Revision 1's object still exists, which Helm would not know from revision 2.
-    {"1:deployed:1 2:pending-upgrade:2", {}, "copy-record:3 rollback:1 close-copy:3 mark-failed:2"},
-    {"1:deployed:1 2:pending-upgrade:2", finish, "copy-record:3 rollback:2 close-copy:3 mark-failed:2"},
-    {"1:deployed:1 2:pending-upgrade:2 3:failed:1:back", {}, "copy-record:4 rollback:1 close-copy:4 mark-failed:2"},
+    {"1:deployed:1 2:pending-upgrade:2", {}, "rollback:1(sees:2) mark-failed:2"},
+    {"1:deployed:1 2:pending-upgrade:2", finish, "rollback:2(sees:2) mark-failed:2"},
+    {"1:deployed:1 2:pending-upgrade:2 3:failed:1:back", {}, "rollback:1(sees:3) mark-failed:2"},
     {"1:pending-install:1", {}, "rollback:1 mark-failed:1"},
     {"1:pending-install:1", rollback, "refused:helm-no-deployed"},
     {"1:failed:1", {}, "rollback:1"},
@@ -39,7 +39,7 @@ TEST(Repair, EachHistoryUnderEachStrategy) {
     {"1:uninstalling:1", {}, "refused:helm-uninstalling"},
     {"1:uninstalling:1", uninstall, "uninstall"},
     {"1:uninstalling:1", forget, "refused:helm-uninstalling refused:wrong-strategy"},
-    {"1:deployed:1 2:uninstalling:2", uninstall, "copy-record:3 uninstall"},
+    {"1:deployed:1 2:uninstalling:2", uninstall, "uninstall(sees:2)"},
     {"1:deployed:1 2:uninstalling:1", rollback, "rollback:1"},
     {"1:superseded:1 2:uninstalling:1", rollback, "rollback:2"},
     {"1:deployed:1", uninstall, "refused:wrong-strategy"},
@@ -56,14 +56,12 @@ TEST(Repair, EachHistoryUnderEachStrategy) {
     EXPECT_EQ(Situation(row.history, Repair{row.strategy}).answer(), row.answer) << row.history;
 }
 
-TEST(Repair, RemovedApisAreRewrittenInCopies) {
+TEST(Repair, HelmIsShownServedApis) {
   const std::string history = "1:deployed:1 2:pending-upgrade:1";
   EXPECT_EQ(Situation("1:deployed:1", Repair{.apis = {{1}}}).answer(),
             "copy-record:2 mark-superseded:1");
-  EXPECT_EQ(Situation(history, Repair{.apis = {{1}}}).answer(),
-            "copy-record:3 rollback:3 close-copy:3 mark-failed:2");
-  EXPECT_EQ(Situation(history, Repair{.apis = {{2}}}).answer(),
-            "copy-record:3 rollback:1 close-copy:3 mark-failed:2");
+  EXPECT_EQ(Situation(history, Repair{.apis = {{1}}}).answer(), "rollback:1(served) mark-failed:2");
+  EXPECT_EQ(Situation(history, Repair{.apis = {{2}}}).answer(), "rollback:1(sees:2) mark-failed:2");
   EXPECT_EQ(Situation(history, Repair{.strategy = Strategy::unlock, .apis = {{1}}}).answer(),
             "mark-failed:2 copy-record:4 copy-record:3 mark-superseded:1");
 }

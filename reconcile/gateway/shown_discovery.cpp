@@ -1,4 +1,4 @@
-#include "reconcile/helm/proxy.hpp"
+#include "reconcile/gateway/shown_discovery.hpp"
 
 #include <algorithm>
 
@@ -29,6 +29,8 @@ void add_to_resources(Value& answer, const std::string& api_version, const Value
                          {"groupVersion", api_version},
                          {"resources", Value::list()}});
   }
+  const auto is_same = [&](const Value& each) { return each["name"] == spec["names"]["plural"]; };
+  if (std::ranges::any_of(answer["resources"].items(), is_same)) return;
   answer.edit("resources")
       .append(Value::map({{"name", spec["names"]["plural"]},
                           {"singularName", spec["names"]["singular"]},

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "reconcile/gateway/data_keeper.hpp"
+#include "reconcile/gateway/read_ahead.hpp"
+#include "reconcile/gateway/run_plan.hpp"
+
+namespace reconcile {
+
+// Passes the requests of a real Helm on, as far as its plan allows them.
+class RunGateway {
+ public:
+  // Every write goes through `writer`.
+  RunGateway(Api& reader, Api& writer, RunPlan plan);
+
+  Door& door() { return door_; }
+  const io::Strings& kept_data() const { return data_.kept(); }
+
+ private:
+  using Answered = std::function<void(io::HttpResponse)>;
+
+  void answer(HelmRequest request);
+  void read(const HelmRequest& request);
+  void stream(const HelmRequest& request);
+  void change_record(const HelmRequest& request, int revision);
+  io::HttpResponse write_progress(const HelmRequest& request, int revision);
+  void write_object(HelmRequest request);
+  void delete_object(const HelmRequest& request);
+
+  const ShownRecords& shown_records(io::Duration max_age);
+  bool begin_writing();
+  void pass_on(const HelmRequest& request, const Answered& then = {}, int failures = 0);
+  io::HttpResponse without_kept(const Route& route, io::HttpResponse response) const;
+  bool names_kept_object(const Route& route, std::string_view text) const;
+
+  Api& reader_;
+  Api& writer_;
+  RunPlan plan_;
+  Snapshot descriptions_; // Of the API, until Helm may have changed that.
+  ReadAhead read_ahead_;
+  DataKeeper data_;
+  std::optional<ShownRecords> records_;
+  io::Stopwatch since_records_;
+  bool has_begun_writing_ = false;
+  bool has_written_record_ = false;
+  bool has_written_object_ = false;
+  int next_revision_;
+  // Helm takes these for deleted, and would wait for them to go. UIDs by the collection's path.
+  std::multimap<std::string, std::string> kept_;
+  Door door_;
+};
+
+} // namespace reconcile
