@@ -1,5 +1,7 @@
 # The causes that `explain` knows, the deepest first. They are compiled into the program. A new cause
-# is one entry here, and one in tests/reconcile/explain/log_samples.yaml.
+# is one entry here, and one in tests/reconcile/explain/log_samples.yaml. Take its words from the source
+# of the program that prints them, and as few as are certain: people shorten what they paste.
+# tests/reconcile/explain/source_errors.yaml lists those programs' errors, each with its finding.
 #
 # Patterns are RE2, over text with single spaces, straight quotes, plain dashes and no `|`. A space in
 # a pattern also matches the start of a new line; `\x20` and `\n` tell the two apart. %{FIELD} stands
@@ -24,7 +26,8 @@
 #   subject, message, fix
 #               Passages with {fact} or {fact:default}. One that lacks a fact is left out, and of the
 #               subjects the first is used. A line that starts with `$ ` is a command. {release_id} and
-#               {pod_id} have the namespace in front, if that is known.
+#               {pod_id} have the namespace in front, if that is known. A passage with {!fact} is used
+#               only if that fact is not known.
 
 # While the clues give one of these another value, the log is about something else, and ends nothing.
 identity: [release, release_ns, pod, namespace]
@@ -49,7 +52,8 @@ fields:
   POD_ROW: '(?:pod/)?%{NAME:pod} \d+/\d+ (?:Init:)?'
   READY_ROW: '(?:pod/)?%{NAME:pod} (?:(?:1/1|2/2|3/3|4/4|5/5|6/6|7/7|8/8|9/9) Running|\d+/\d+ Completed)'
   REASON: '[Rr]eason"?: ?"?'
-  PULL_FAULT: 'ImagePullBackOff|ErrImagePull|ErrImageNeverPull|InvalidImageName'
+  PULL_FAULT: 'ImagePullBackOff|ErrImagePull|ErrImageNeverPull|InvalidImageName|ImageInspectError|RegistryUnavailable|SignatureValidationFailed'
+  START_FAULT: '(?:(?:Create|Run)Container|Pre(?:Create|Start)Hook|PostStartHook|Start)Error'
   STARTED: '(?:Started|Created) container|Container (?:started|created)'
   # The kubelet's own log says more of a volume than its event does.
   VOLUME: 'for volume "%{NAME:volume}"(?: \(UniqueName: "\S+ pod "%{NAME:pod}" \(UID: "\S+)?'
@@ -60,14 +64,19 @@ fields:
   # Prose speaks of Helm too, so a command must start a line or follow a prompt.
   PROMPT: '\n|[#$%>+]\x20|❯\x20|sudo\x20'
   HELM: '%{PROMPT}helm(?:_v3)?'
-  HELM_FLAGS: '(?:\x20(?:(?:-[nfo]|--(?:namespace|values|version|set|timeout|max|output|kubeconfig|kube-context))\x20\S+|-\S+))*'
+  HELM_FLAGS: '(?:\x20(?:(?:-[nfo]|--(?:namespace|values|version|set(?:-[a-z]+)?|repo|timeout|max|output|kubeconfig|kube-context))\x20\S+|-\S+))*'
   NAMESPACE_FLAG: '(?:\x20[^-\s]\S*){0,3}(?:\x20-\S+(?:\x20[^-\s]\S*){0,3})*?\x20(?:-n\x20?|--namespace[\x20=])'
   HELM_FAILED: >-
     (?:(?:UPGRADE|INSTALLATION) FAILED|(?:Upgrade|Rollback|Release) "%{NAME}" failed|release %{NAME} failed|Helm (?:upgrade|install|rollback|uninstall)
     failed(?: for release \S+ with chart \S+)?|Helm (?:rollback to previous|uninstall remediation for) release \S+
-    with chart \S+ failed|failed deploying bundle|handler bundle-deploy): (?:release \S+ failed,
-    and has been (?:rolled back|uninstalled) due to \S+ being set: )?
-  TIMEOUT: 'timed out waiting for the condition|(?:client rate limiter Wait returned an error: )?context deadline exceeded'
+    with chart \S+ failed|failed deploying bundle|handler bundle-deploy): %{UNDONE}?
+  UNDONE: 'release \S+ failed, and has been (?:rolled back|uninstalled) due to \S+ being set: '
+  ERRORS: '\d+ errors? occurred: \* '
+  TIMEOUT: 'timed out waiting for the condition|(?:client rate limiter Wait returned an error: )?context deadline exceeded|client rate limiter Wait returned an error: rate'
+  NOT_BACK: 'error occurred while (?:rolling back the release|finding last successful release)'
+  JOB_FAILED: 'job (?:%{NAME:job} )?failed: (?:BackoffLimitExceeded|DeadlineExceeded|PodFailurePolicy)'
+  NAME_IN_USE: 'cannot re-?use a name'
+  JOB_HELM: '\+ helm(?:_v3)?' # A command in the log of helm-controller's Job.
   # The rows of `helm history` and `helm list`.
   CHART: '\w[\w.-]*?'
   STATUS: 'pending-[a-z]+|failed|deployed|superseded|uninstall[a-z]+|unknown'
@@ -98,7 +107,8 @@ fields:
   SYSTEM_CHART: 'system chart %{NAME:release}(?: \(release name: [\w.-]*\))?'
   ANSIBLE_MOVED_ON: 'TASK \[|PLAY RECAP'
   WEBHOOK_CALL: 'failed calling (?:admission )?webhook "%{NAME:webhook}": (?:failed to call webhook: )?'
-  WEBHOOK_URL: 'Post "?https://(?:%{NAME:service}\.%{NAME:service_ns}\.svc)?\S+ '
+  # Wrapping and editing put spaces into a URL.
+  WEBHOOK_URL: 'Post "? ?https ?: ?/ ?/ ?(?:%{NAME:service}\.%{NAME:service_ns}\.svc)?(?:(?:[^\s"]* ){1,2}[^\s"]*": |\S+ )'
   # What Harvester's upgrade script prints when it starts a step.
   HARVESTER_MOVED_ON:
     - '(?:wait|completed) helm release '
@@ -122,18 +132,33 @@ contexts:
   release: # The one that Helm is working on.
     clues:
       - '%{HELM}%{HELM_FLAGS}\x20(?:upgrade|install)%{HELM_FLAGS}\x20%{NAME:release}\x20(?:-|[\w:-]*[./])(?P<command>)'
-      - '%{HELM}%{HELM_FLAGS}\x20(?:rollback|history|hist|status|uninstall|delete)%{HELM_FLAGS}\x20%{NAME:release}(?:\n|\x20[-\d])(?P<command>)'
+      - '%{HELM}%{HELM_FLAGS}\x20(?:rollback|history|hist|status|uninstall|delete|del)%{HELM_FLAGS}\x20%{NAME:release}(?:\n|\x20[-\d])(?P<command>)'
       - '%{HELM}%{NAMESPACE_FLAG}%{NAME:release_ns}'
-      - '(?:preparing upgrade for |"upgrade failed" name=|(?:Release|Upgrade|Rollback) ")%{NAME:release}'
+      - '(?:preparing upgrade for |"upgrade failed" name=|uninstall: Deleting |deleting release" name=|(?:Release|Upgrade|Rollback) ")%{NAME:release}'
       - '(?:failed for|to previous|remediation for) release %{NAME:release_ns}/(?P<release>[a-z0-9.-]+?)(?:\.v\d+)? '
       - 'NAME: %{NAME:release} (?:LAST DEPLOYED: \w+ \w+ \d+ [\d:]+ \d+ NAMESPACE: %{NAME:release_ns})?'
     forget_at: ['%{HELM} ', '%{PROMPT}kubectl ', Happy Helming, '%{BUNDLE_STATE}']
+  removal: # Helm is uninstalling a release, and not as the end of a failed install.
+    clues:
+      - '(?:helm\S*%{HELM_FLAGS}\x20(?:uninstall|delete|del)\x20|uninstall: [Dd]eleting |Helm uninstall failed)(?P<removing>)'
+      - 'uninstallation completed with (?P<removing>)(?P<late>)'
+      - '(?:beginning wait for \d+ resources|waiting for resources) to be deleted(?P<late>)'
+    forget_at: ['%{HELM} ', '(?:UPGRADE|INSTALLATION) FAILED', '%{UNDONE}', 'release "%{NAME}" uninstalled']
+  job: # What helm-controller's Job has found.
+    clues: ['LINE=\S*,(?P<job_found>%{STATUS})', '\+ \[\[ (?P<job_found>%{STATUS}) =~']
+    forget_at: 'helm_update '
   revision: # The row of a history, whose description may hold an old error.
     clues:
       - &history_row '%{REVISION} %{STATUS} %{CHART:chart}-%{VERSION}'
       - &history_json '\{ ?%{JSON_REVISION}%{STATUS}", ?"chart": ?"%{CHART:chart}-%{VERSION}'
       - &yaml_head 'chart%{IS}%{CHART:chart}-%{VERSION:current}%{AND}(?:description|name%{IS}%{NAME:release}%{AND}namespace%{IS}%{NAME:release_ns})'
     forget_at: [*history_row, *history_json, *yaml_head, '%{HELM} ', 'Error: ', 'NAME: ', '%{BUNDLE_STATE}']
+  call: # Of an admission webhook.
+    clues:
+      - '%{WEBHOOK_CALL}%{WEBHOOK_URL}?(?P<called>)'
+      - '(?:failed to call webhook|\? ?timeout=\d+s"?): (?P<called>)'
+    forget_at: ['\nError: ', '%{WEBHOOK_CALL}']
+    reach: 400
   awaited:
     clues: 'wait helm release %{NAME:awaited_ns} %{NAME:awaited_release} %{CHART:awaited_chart}-%{VERSION:awaited_version} '
   bundle:
@@ -146,12 +171,13 @@ contexts:
     reach: 0
   error: # Whose error this is, and about which object.
     clues:
-      - '(?:%{HELM_FAILED}|ErrApplied\(|[Uu]pgrade failed[:"] |hooks? failed: |failed to create resource: |server-side apply failed)(?P<helm>)'
+      - '(?:%{HELM_FAILED}|ErrApplied\(|[Uu]pgrade failed[:"] |hooks? failed: |failed to create resource: |server-side apply failed|failed to (?:replace object|install CRD|delete resource namespace)|failed (?:pre|post)-install|original \w+ error: |uninstallation completed with |Error: \d+ errors? occurred: )(?P<helm>)'
       - 'cannot patch "(?P<object>[\w.:-]+)" with kind %{WORD:kind}(?P<helm>)'
       - '(?:failed for|while applying) object (?:%{NAME})?/(?P<object>[\w.:-]+) \S+ Kind=%{WORD:kind}(?P<helm>)'
-      - '(?:could not get information about the resource|(?:query|list): failed to (?:query|list))(?P<helm>)'
+      - '(?:could not get information about the resource|(?:query|list|get): failed to (?:query|list|get))(?P<helm>)'
       - '%{OBJECT} is invalid: (?P<invalid>)'
-      - 'object is being deleted: namespaces (?P<terminating>)'
+      - 'object is being deleted: (?P<terminating>)'
+      - '[Rr]elease name is invalid(?P<misnamed>)'
       - 'Hook (?P<hook>(?:pre|post)-(?:delete(?P<uninstall>)|[a-z]+(?P<change>))|test\S*) \S+ failed: (?P<helm>)'
       - '(?:create: failed to create|update: failed to update|"sh\.helm\.release\.v1\.%{NAME:release}\.v\d+" is invalid): (?P<record>)(?P<helm>)'
     forget_at: ['%{HELM_FAILED}', 'ErrApplied\(', '\nError: ']
@@ -331,6 +357,14 @@ signatures:
       See what the cluster says now:
       $ helm-reconcile doctor
 
+  - id: claim-resize
+    name: claim-not-grown
+    match: 'VolumeResizeFailed|resize volume "%{NAME}" by resizer "\S+" failed(?P<driver>)'
+    ended_by: '(?:Volume|FileSystem)ResizeSuccessful'
+    latest: true
+    message: The storage driver cannot make a volume larger.
+    fix: The rest of that message is the driver's reason. Some drivers can do it only while no pod uses the volume.
+
   - id: mount-failed
     name: mount-source-missing
     match: 'MountVolume\.SetUp failed %{VOLUME} ?: (?P<kind>configmap|secret) "%{NAME:object}" not found'
@@ -391,16 +425,42 @@ signatures:
   - id: image-pull
     match:
       - '(?:Back-off pulling image|Failed to pull image|Failed to apply default image tag) "%{IMAGE:image}"'
+      - 'Failed to inspect image "%{IMAGE:image}"'
       - 'Container image "%{IMAGE:image}" is not present with pull policy of Never'
       - '%{POD_ROW}%{PULL_FAULT}'
       - '%{REASON}%{PULL_FAULT}'
+      - 'is waiting to start: (?:trying and failing to pull image|image can''t be pulled)'
     context: *pod
     ended_by: ['Successfully pulled image "%{IMAGE:image}"', '%{READY_ROW}', all bundles are ready]
     subject: ['{image}', '{pod_id}']
     message: An image cannot be pulled.
-    fix: >-
+    fix: &pull >-
       Check the tag, the mirror and the pull secret. In an air gap, load the image on the node: the
       kubelet deletes unused ones once the disk is 85% full.
+
+  - id: image-pull
+    name: image-pull-event
+    match: 'Error: %{PULL_FAULT}'
+    context: *pod
+    ended_by: ['Successfully pulled image ', '%{READY_ROW}', all bundles are ready]
+    hidden_by: image-pull
+    subject: '{pod_id}'
+    message: An image cannot be pulled.
+    fix: *pull
+
+  - id: runs-as-root
+    match:
+      - 'runAsNonRoot and image (?:will run as root|has an invalid user id|has non-numeric user(?P<named>))'
+      - 'runAsUser breaks non-root policy'
+    context: *pod
+    ended_by: '%{READY_ROW}'
+    subject: '{pod_id}'
+    message:
+      - A container does not start, because it has runAsNonRoot, and its user is root or may be.
+      - '{named}The image gives its user by name, and the kubelet can check only a number.'
+    fix: >-
+      In the chart's values, set the container's securityContext.runAsUser to a number other than 0, or use an image
+      that has such a user. If the pod is a hook's, set it for that hook.
 
   - &config
     id: container-config
@@ -417,7 +477,30 @@ signatures:
     name: container-config-state
     match: '(?:%{POD_ROW}|%{REASON})CreateContainerConfigError'
     ended_by: '%{READY_ROW}'
-    hidden_by: container-config
+    hidden_by: [container-config, runs-as-root]
+
+  - <<: *config
+    name: container-start
+    match:
+      - '(?:%{POD_ROW}|%{REASON}|with |Error: )%{START_FAULT}'
+      - 'Error: failed to (?:create containerd (?:task|container)|start container|generate container)'
+      - 'FailedPostStartHook'
+    ended_by: '%{READY_ROW}'
+    latest: true
+    subject: '{pod_id}'
+    message: The container runtime cannot create or start a container.
+    fix:
+      - The pod's events have the reason. Most often it is a wrong command, a mount, or a postStart hook.
+      - $ kubectl -n {namespace} describe pod {pod}
+
+  - id: sandbox-failed
+    match: 'Failed (?:to )?create pod sandbox|(?:Create|Config)PodSandboxError'
+    context: *pod
+    ended_by: ['%{STARTED}', '%{READY_ROW}']
+    repeats: 3 # The first try often fails while a node starts.
+    subject: '{pod_id}'
+    message: The node cannot make a pod's sandbox, most often because its network plugin fails.
+    fix: Check the network plugin's pod on that node. In an air gap, also check that the node has the pause image.
 
   - &past_events
     id: crash-loop
@@ -451,10 +534,11 @@ signatures:
 
   - &webhook
     id: webhook-no-endpoints
-    match: '%{WEBHOOK_CALL}%{WEBHOOK_URL}?(?:no endpoints available for service "%{NAME}"|service "%{NAME}" not found)'
+    match: 'no endpoints available for service(?: "%{NAME}")?|service "%{NAME}" not found'
     clues: ['failing (?P<policy>open|closed) ', '(?P<policy>Internal) error occurred']
-    context: &helm [error, bundle, row, revision, release]
+    context: [call, &helm [error, bundle, row, revision, release]]
     ended_by: *passed
+    when: {called: any}
     unless: {policy: open}
     subject: '{webhook}'
     message: An admission webhook has no pod behind it, so the API server refuses what it should check.
@@ -473,6 +557,8 @@ signatures:
       tcp \S+ (?:connect: [a-z]+ [a-z]+|i/o timeout)|context deadline exceeded|proxy error from \S+ while
       dialing|EOF|net/http: (?:request canceled|TLS handshake timeout)|Service Unavailable|remote error: tls|the
       server could not find the requested resource(?P<unknown_path>))?
+    context: *helm
+    when: {}
     hidden_by: webhook-no-endpoints
     message: The API server gets no good answer from an admission webhook, and refuses what it should check.
     fix:
@@ -548,6 +634,9 @@ signatures:
       - 'error validating "": error validating data'
       - 'error while (?:running post render on|parsing post rendered output)'
       - 'found in Chart\.yaml, but missing in charts/ directory'
+      - 'rendering template (?:failed|has a nested reference)|error during tpl function execution|error merging manifests'
+      - 'chart dependencies processing failed|checking for chart dependencies'
+      - 'metadata\.name and metadata\.generateName cannot both be set|failed to install CRD \S+ (?:file (?:data )?is|resources are) empty'
     quote: true
     context: *helm
     ended_by: *passed
@@ -568,7 +657,7 @@ signatures:
 
   - &short_cause
     id: chart-not-found
-    match: 'chart "%{NAME:wanted}" (?:matching (?P<version>\S+) )? ?not found in \S+ index'
+    match: 'chart "%{NAME:wanted}" (?:matching (?P<version>\S+) |matching )?not found in \S+ index'
     context: *helm
     ended_by: *passed
     subject: '{wanted}'
@@ -577,6 +666,38 @@ signatures:
       Fetch the index again, and list the versions in it:
       $ helm repo update
       $ helm search repo {wanted} --versions --devel
+
+  - <<: *short_cause
+    id: chart-not-found
+    name: chart-not-there
+    match:
+      - 'chart "%{NAME}" (?:version "\S+" )?(?:not found in \S+(?: \S+)? repository|has no downloadable URLs)'
+      - '(?:Error|FAILED): (?:path "[^"\n]*"|repo \S+) not found'
+      - 'no cached repo found|non-absolute URLs should be in form of|no URL found for repository|could not find a repo containing'
+      - '[Uu]nable to locate any tags in provided repository|[Cc]ould not locate a version matching provided version'
+    subject: *release
+    message: Helm does not find the chart where the command says that it is.
+    fix: |
+      Check the chart's path or URL, and its version. For a name such as REPO/CHART, add the repository, and then run:
+      $ helm repo update
+
+  - <<: *short_cause
+    id: chart-unavailable
+    match:
+      - 'is not a valid chart repository or cannot be reached'
+      - '(?:Error|FAILED): (?:failed to (?:fetch (?:https?|oci) ?:|download "|perform "FetchReference")|could not find protocol handler)'
+    subject: *release
+    message: Helm cannot download the chart, or its repository's index.
+    fix: Check the URL, the login, the proxy and the CA certificate. In an air gap, give Helm a file or your mirror.
+
+  - <<: *short_cause
+    id: chart-verification
+    match:
+      - 'failed to fetch provenance|could not load provenance file|failed to (?:load keyring|read provenance file)|unpacked charts cannot be verified'
+      - 'sha256 sum does not match for|openpgp: (?:signature made by unknown|invalid signature)|chart reference digest mismatch'
+    subject: *release
+    message: Helm cannot confirm that this chart is the one that was signed or pinned.
+    fix: Check the keyring, the .prov file and the digest. If they are right, do not deploy this chart.
 
   - <<: *short_cause
     id: api-removed
@@ -590,6 +711,7 @@ signatures:
     fix:
       - If a CRD was deleted, install it again. Otherwise `repair` corrects the stored manifest of the release that you name.
       - $ helm-reconcile repair {release_id}
+      - &find_release "{!release}The text does not name the release. This finds it, and prints the command for it:\n$ helm-reconcile doctor"
 
   - <<: *short_cause
     id: api-removed
@@ -606,6 +728,7 @@ signatures:
     fix:
       - &finish_uninstall To finish the uninstall, run `repair` with the release's name and `--strategy uninstall`.
       - &uninstall $ helm-reconcile repair {release_id} --strategy uninstall
+      - *find_release
 
   - <<: *short_cause
     id: kind-unknown
@@ -625,6 +748,8 @@ signatures:
     id: ownership-conflict
     match:
       - invalid ownership metadata
+      - cannot be imported into the current release
+      - rendered manifests contain a (?:new )?resource that already exists
       - '%{WRONG_RELEASE}'
       - '%{WRONG_NAMESPACE}'
     clues:
@@ -661,12 +786,76 @@ signatures:
       Only then remove the version from the CRD's status.storedVersions. Do not delete the CRD: that
       deletes all its objects.
 
+  - &resize
+    <<: *short_cause
+    id: claim-resize
+    match:
+      - 'can ?not be less than (?:previous value|status\.capacity)(?P<shrinks>)'
+      - '(?:only dynamically provisioned pvc can be resized|provisions the pvc must support resize)(?P<fixed>)'
+      - '[Oo]nly bound persistent volume claims can be expanded(?P<unbound>)'
+    clues: 'persistentvolumeclaims "%{NAME:object}" is forbidden'
+    reach: 400
+    subject: ['PersistentVolumeClaim {object}', '{release_id}']
+    message:
+      - '{shrinks}The chart asks for less storage than the claim has, and a claim cannot shrink. If it has grown since, this also stops a rollback.'
+      - '{fixed}The chart asks for more storage, and this claim cannot grow. Its StorageClass does not allow it, or it has none.'
+      - '{unbound}The claim has no volume yet, so its size cannot change.'
+    fix:
+      - "Do not delete the claim: its data would go too. Put the size that it has now into the chart's values, and upgrade. This shows that size:"
+      - $ kubectl get pvc -A -o custom-columns=NAMESPACE:.metadata.namespace,NAME:.metadata.name,SIZE:.spec.resources.requests.storage
+      - '{fixed}Or set allowVolumeExpansion in its StorageClass, if the storage driver can do that.'
+
+  - <<: *resize
+    name: unbound-claim-resize
+    match: '\+ (?:Requests: core\.ResourceList\{)?s?"storage"' # In the API server's diff.
+    clues: ['PersistentVolumeClaim "%{NAME:object}" is invalid', 'immutable after creation except resources(?P<unbound>)']
+    reach: 2000
+    when: {unbound: any}
+
+  - <<: *short_cause
+    id: address-taken
+    match: 'provided (?:IP|port) is already allocated'
+    clues:
+      - 'failed to allocate (?:IP|requested HealthCheck NodePort) (?P<address>[\da-f.:]*[\da-f]): '
+      - '[Nn]odePort: Invalid value: (?P<address>\d+): '
+    reach: 200
+    subject: ['Service {object}', '{release_id}']
+    message:
+      - Another Service holds the cluster IP or node port that this one asks for.
+      - That is {address}.
+      - If the chart has renamed the Service, the old one holds it, because Helm creates before it deletes.
+    fix: |
+      Find the Service that holds it. Then keep the old name, or choose another address or port:
+      $ kubectl get services -A
+
+  - <<: *short_cause
+    id: object-terminating
+    match:
+      - 'not allowed while custom resource definition is terminating(?P<crd>)'
+      - 'resource %{WORD:kind}/%{NAME}?/(?P<object>[\w.:-]+) still exists'
+      - 'resource still exists, name: (?P<object>[\w.:-]+), kind: %{WORD:kind}'
+      - 'object is being deleted: (?P<kind>[a-z][a-z0-9.]*) "(?P<object>[\w.:-]+)" already exists'
+    context: [error, revision, release]
+    unless: {hook: any, kind: namespaces}
+    ended_by: [*passed, *uninstalled]
+    subject: &object ['{kind} {object}', '{release_id}']
+    message:
+      - An object is being deleted and has not gone. Most often a finalizer holds it.
+      - '{crd}It is a CRD, which stays until all its objects have gone.'
+    fix:
+      - |
+        This shows its finalizers:
+        $ kubectl get {kind} -A --field-selector metadata.name={object} -o custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers
+      - Get the controller that owns the finalizer running again. If you remove a finalizer yourself, its clean-up is not done.
+      - *doctor
+
   - <<: *short_cause
     id: field-immutable
     match: &immutable [': (?:field|spec) is immutable(?P<invalid>)', is immutable, '%{IMMUTABLE}(?P<invalid>)']
     when: {invalid: any}
     unless: {hook: any}
-    subject: &object ['{kind} {object}', '{release_id}']
+    hidden_by: unbound-claim-resize
+    subject: *object
     message: The chart changes a field that cannot be changed.
     fix: >-
       Keep the old value through the chart's values. Do not simply delete the object: with a CRD, a claim
@@ -745,7 +934,7 @@ signatures:
     when: {record: any}
     unless: {user: any}
     replaced_by: &refusal_causes
-      [crd-stored-version, field-immutable, duplicate-list-key, namespace-terminating, hook-left-over, record-too-large,
+      [claim-resize, address-taken, object-terminating, crd-stored-version, field-immutable, duplicate-list-key, namespace-terminating, hook-left-over, record-too-large,
        managed-chart-not-ready, node-not-ready, upgrade-refused, upgrade-path]
     subject: *release
     message: The API server refuses Helm's own record of the release.
@@ -756,9 +945,10 @@ signatures:
     match:
       - *refusal
       - 'failed to create typed patch object(?P<helm>)'
+      - 'failed to allocate a (?:nodePort|serviceIP)(?P<helm>)'
       - '(?:namespaces "%{NAME}" not found|[a-z][a-z0-9.]* "[\w.:-]+" already exists)'
     when: {helm: any}
-    unless: {user: any, record: any, terminating: any}
+    unless: {user: any, record: any, terminating: any, misnamed: any}
     subject: *object
     message: The API server refuses one of the chart's objects.
     fix: Correct what it names, in the chart's values or in the cluster, and upgrade again.
@@ -787,26 +977,111 @@ signatures:
     fix:
       - |
         {change}This removes it if it has finished. Then run Helm again:
-        $ helm-reconcile repair {release_id:}
+        $ helm-reconcile repair {release_id}
       - "{uninstall}To finish the uninstall, run `repair` with the release's name and `--strategy uninstall`."
       - $ helm-reconcile repair {release_id} --strategy uninstall{uninstall}
+      - *find_release
       - Or delete the object yourself. If it is a Job or a pod, first make sure that it has finished.
 
   - <<: *short_cause
     id: hook-failed
     match:
       - '(?P<phase>(?:pre|post)-(?:upgrade|install|rollback)) hooks? failed'
-      - ': failed (?P<phase>(?:pre|post)-install): '
+      - 'failed (?P<phase>(?:pre|post)-install): '
     replaced_by: &causes
-      [webhook-no-endpoints, webhook-unreachable, render-failed, kube-version, chart-not-found, api-removed,
+      [webhook-no-endpoints, webhook-unreachable, render-failed, kube-version, chart-not-found, chart-unavailable,
+       chart-verification, api-removed,
        kind-unknown, ownership-conflict, field-conflict, permission-denied, record-unwritable, write-rejected, *refusal_causes]
     subject: *release
     message: The chart's {phase} hook failed or timed out.
-    fix: |
+    fix: &read_hook |
       Read the log of its Job's pod, fix the cause, delete the Job, and try again. This finds the Job:
       $ helm-reconcile doctor
 
+  # Helm does not say that it was a hook when it uninstalls or rolls back.
+  - <<: *short_cause
+    id: hook-failed
+    name: delete-hook-failed
+    match:
+      - '(?:Error|error\(s\)|with chart \S+): %{ERRORS}?(?:timed out waiting for the condition|pod %{NAME} failed)'
+      - '%{JOB_FAILED}'
+      - 'resource (?:Job|Pod)/%{NAME}/%{NAME:job} not ready'
+      - 'resource not ready, name: %{NAME:job}, kind: (?:Job|Pod)'
+    context: [removal, release]
+    when: {removing: any}
+    ended_by: *uninstalled
+    subject: *release
+    message:
+      - A delete hook of the chart has failed or timed out.
+      - It is {job}.
+      - '{!late}Helm has deleted nothing else, and the release stays uninstalling.'
+      - '{late}Helm has deleted the release. If the chart has no post-delete hook, Helm timed out waiting for its objects to go.'
+    fix:
+      - |
+        This shows why the hook's pod does not finish:
+        $ helm-reconcile doctor
+      - |
+        {!late}Fix that, and finish the uninstall. Add --skip-hooks only if the hook's clean-up is not needed:
+        $ helm-reconcile repair {release_id} --strategy uninstall
+
+  - <<: *short_cause
+    id: hook-failed
+    name: unnamed-hook-failed
+    match:
+      - '%{JOB_FAILED}'
+      - 'Error: (?:%{ERRORS}timed out waiting for the condition|%{ERRORS}?pod %{NAME} failed)'
+      - 'Error: resource Job/%{NAME}/%{NAME:job} not ready'
+      - 'Error: resource not ready, name: %{NAME:job}, kind: Job'
+      - 'jobs succeeded: 0 Error: timed out'
+    context: [revision, release]
+    ended_by: [*passed, *uninstalled]
+    hidden_by: hook-failed
+    subject: *release
+    message: [A hook of the chart has failed or timed out., 'It is {job}.']
+    fix: *read_hook
+
+  - <<: *short_cause
+    id: object-terminating
+    name: uninstall-wait
+    match: '(?:Error|error\(s\)|with chart \S+): context deadline exceeded'
+    context: [removal, release]
+    when: {late: any}
+    ended_by: *uninstalled
+    hidden_by: object-terminating
+    subject: *release
+    message: Helm has deleted the release's objects, and some have not gone in time. Most often a finalizer holds them.
+    fix: *doctor
+
   # The state of a release.
+
+  - <<: *short_cause
+    id: rollback-failed
+    match:
+      - '%{NOT_BACK}(?P<stayed>)'
+      - 'release %{NAME:release} failed: ' # The rollback's own error, which comes last.
+      - 'Rollback "%{NAME:release}" failed(?P<stayed>)'
+    clues: '%{NOT_BACK}(?P<stayed>)'
+    forget_at: ['%{HELM} ', '\nError: ']
+    context: [revision, release]
+    when: {stayed: any}
+    ended_by: [*passed, Rollback was a success]
+    subject: *release
+    message: Helm could not roll the release back, so what the failed upgrade has changed may still be live.
+    fix:
+      - |
+        This goes back to the last good revision. It shows a plan, and asks before it changes anything:
+        $ helm-reconcile repair {release_id} --strategy rollback
+      - *find_release
+
+  - <<: *short_cause
+    id: rollback-failed
+    name: nothing-to-roll-back-to
+    match: 'unable to find a previously successful release'
+    subject: *release
+    message: The upgrade has failed, and Helm has no good revision to go back to. What it has changed is still live.
+    fix: |
+      Fix the cause of the first error, and upgrade again. This looks for it in the cluster:
+      $ helm-reconcile doctor
 
   - &row
     id: helm-pending
@@ -844,7 +1119,8 @@ signatures:
   - <<: *short_cause
     id: helm-pending
     match:
-      - 'another operation \(install/upgrade/rollback\) is in progress'
+      - 'another operation \(install(?:/upgrade/rollback\)(?: is in progress)?)?'
+      - 'another operation (?:\(?(?:\.\.\.|…)\)? )?is in progress'
       - 'STATUS: pending-[a-z]+'
       - 'pending-(?:install|upgrade|rollback)[ ",;]+%{CHART:chart}-%{VERSION}' # A piece of a row.
     ended_by: [*passed, Rollback was a success, '(?:deployed|failed|superseded)[ ",;]+%{CHART:chart}-%{VERSION}']
@@ -856,16 +1132,24 @@ signatures:
 
   - <<: *short_cause
     id: helm-no-deployed
-    match: '"%{NAME:release}" has no deployed releases'
+    match: ['"%{NAME:release}" has no deployed releases', has no deployed releases]
     subject: *release
-    message: Helm finds no revision to upgrade from. It says the same when it looks in the wrong namespace.
-    fix: |
-      This finds the release in any namespace, shows a plan, and asks before it changes anything:
-      $ helm-reconcile repair {release}
+    message: >-
+      Helm finds no revision to upgrade from. It says the same when it looks in the wrong namespace, and when the
+      release's records were deleted.
+    fix:
+      - |
+        This finds the release in any namespace, shows a plan, and asks before it changes anything:
+        $ helm-reconcile repair {release}
+      - *find_release
+      - >-
+        If there is no such release, run your Helm command again with `--install` and all your values. Helm then takes
+        over the release's objects that are still there.
 
   - <<: *short_cause
     id: name-in-use
-    match: 'cannot re-?use a name that is still in use'
+    match: '%{NAME_IN_USE}(?: that is still in use)?'
+    hidden_by: [helm-uninstalling, job-meets-pending, job-meets-superseded]
     subject: *release
     message: Helm has records of a release with this name, often from a failed first try. So it does not install another.
     fix:
@@ -874,6 +1158,7 @@ signatures:
         If it was never deployed and your tool can only install, run `repair` with the release's name
         and `--strategy forget`. Then install again.
       - $ helm-reconcile repair {release_id} --strategy forget
+      - *find_release
 
   - <<: *short_cause
     id: helm-corrupt
@@ -901,6 +1186,15 @@ signatures:
     subject: *release
     message: Helm began to uninstall this release, and could not delete its objects. It says why only with --debug.
     fix: [*finish_uninstall, *uninstall]
+
+  - <<: *short_cause
+    id: helm-uninstalling
+    name: uninstall-unfinished
+    match: ['error occurred while uninstalling the release', 'uninstall: Failed to purge the release']
+    ended_by: *uninstalled
+    subject: *release
+    message: Helm began to uninstall this release, and has not finished.
+    fix: [*finish_uninstall, *uninstall, *find_release]
 
   - <<: *row
     id: helm-uninstalling
@@ -944,6 +1238,99 @@ signatures:
       If an upgrade is waiting for it now:
       $ helm-reconcile apply
 
+  # RKE2's and k3s's helm-controller, and Harvester's add-ons.
+
+  - id: owner-uninstalled
+    match:
+      - 'Uninstalling (?:failed|deleted|null|unknown) (?:helm\S* )?chart(?P<failed>)'
+      - '%{JOB_HELM} uninstall %{NAME:release}(?: --namespace %{NAME:release_ns})?'
+      - '\+ echo Deleted(?P<failed>)'
+      - 'uninstalled (?:Deleted )?\+ helm_v3 install (?P<failed>)'
+    clues:
+      - '(?:Uninstalling (?:failed|deleted|null|unknown) |STATUS=failed|LINE=\S*,failed|\+ \[\[ (?:failed =~|reinstall =)|to ''?failed''?\n)(?P<failed>)'
+      - '(?:Uninstalling helm\S* chart|helm_update delete|\[\[ delete = d)(?P<wanted>)' # The HelmChart was deleted.
+      - '%{JOB_HELM} uninstall %{NAME:release}(?: --namespace %{NAME:release_ns})?'
+    forget_at: 'helm_update '
+    when: {failed: any}
+    unless: {wanted: any}
+    subject: '{release_id}'
+    message: >-
+      helm-controller's Job has found the release failed, and uninstalls it to install it again. That deletes its
+      objects, claims and CRDs too. It does so after each failure.
+    fix:
+      - To stop that, set spec.failurePolicy to abort in the HelmChart, or in a HelmChartConfig of the same name.
+      - |
+        Then fix the error of the install that follows, and restore from a backup what was lost. This shows the release now:
+        $ helm-reconcile doctor
+
+  - &job
+    id: helm-uninstalling
+    name: job-meets-uninstall
+    # An older script has no answer to these states, and goes on to `helm install`.
+    match: ['LINE=\S*,uninstalling', '%{NAME_IN_USE}']
+    context: [job, release]
+    when: {job_found: uninstalling}
+    ended_by: [Previous helm job was interrupted, *uninstalled]
+    latest: true
+    subject: '{release_id}'
+    message: The release is uninstalling, so helm-controller's Job cannot install it.
+    fix: [*finish_uninstall, *uninstall, *find_release]
+
+  - <<: *job
+    id: helm-pending
+    name: job-meets-pending
+    match: '%{NAME_IN_USE}'
+    clues: 'LINE=\S*,(?P<pending>pending-[a-z]+)'
+    forget_at: ['helm_update ', Previous helm job was interrupted]
+    when: {pending: any}
+    message: The release is {pending}, so helm-controller's Job cannot install it.
+    fix: *repair
+
+  - <<: *job
+    id: helm-failed
+    name: job-meets-superseded
+    match: '%{NAME_IN_USE}'
+    when: {job_found: superseded}
+    message: The release's newest revision is superseded, and this version of helm-controller's Job cannot upgrade it.
+    fix: &repair_named
+      - |
+        This shows a plan, and asks before it changes anything:
+        $ helm-reconcile repair {release_id}
+      - *find_release
+
+  - id: owner-gave-up
+    name: job-waits
+    match: ['and failure policy is ''abort''', waiting for operator intervention]
+    context: [release]
+    clues: '%{JOB_HELM} (?:ls --all -f ''\^|status --namespace \S+ )%{NAME:release}'
+    latest: true
+    ended_by: *upgraded
+    subject: '{release_id}'
+    message: The release has failed. Under its failurePolicy, helm-controller's Job waits for a person.
+    fix: *repair_named
+
+  - id: owner-gave-up
+    name: job-refuses
+    match: ['Unknown failure policy ''', 'Helm v2 is EOL effective']
+    latest: true
+    message: helm-controller's Job does not accept the HelmChart's failurePolicy or helmVersion.
+    fix: Correct that field in the HelmChart or its HelmChartConfig.
+
+  - id: addon-failed
+    match:
+      - 'addon (?:deployment|disable) job (?P<job>helm-(?:install|delete)-%{NAME:addon}) failed'
+      - 'exists and is now? owned by Addon %{NAME:addon}(?P<foreign>)'
+      - 'Addon(?:Deploy|Update|Disable)Failed|[Ss]tatus%{IS}True%{AND}[Tt]ype%{IS}OperationFailed'
+    ended_by: 'helm-install-%{NAME:addon}-\w+ 0/1 Completed'
+    subject: '{addon}'
+    message:
+      - One of Harvester's add-ons has failed.
+      - The log of the Job {job} has Helm's error.
+      - '{foreign}A HelmChart with its name exists, and is not the add-on''s own.'
+    fix: |
+      This prints the command that shows the Job's log. Fix what the log names, then disable the add-on and enable it:
+      $ helm-reconcile doctor
+
   # Flux.
 
   - id: owner-gave-up
@@ -973,7 +1360,8 @@ signatures:
     context: [bundle, row]
     ended_by: *bundle_passed
     replaced_by: &helm_causes
-      [*causes, hook-failed, helm-pending, helm-no-deployed, name-in-use, helm-corrupt, uninstall-failed, known-helm-error]
+      [*causes, hook-failed, helm-pending, helm-no-deployed, name-in-use, helm-corrupt, uninstall-failed, uninstall-unfinished,
+       uninstall-wait, known-helm-error]
     subject: &bundle_name ['{namespace}/{bundle}', '{bundle}']
     message: Fleet cannot apply a Bundle.
     fix: *doctor
@@ -1282,7 +1670,9 @@ signatures:
   - id: workload-not-ready
     severity: warning
     match:
-      - '(?P<kind>Deployment|StatefulSet|DaemonSet) is not ready: (?P<workload>%{NAME}/%{NAME})'
+      - '(?P<kind>Deployment|StatefulSet|DaemonSet|ReplicaSet|Pod) is not ready: (?P<workload>%{NAME}/%{NAME})'
+      - '(?P<kind>[Jj]ob) is (?:failed|not completed): (?P<workload>%{NAME}/%{NAME})'
+      - '(?P<kind>Service) does not have (?:cluster|load balancer ingress) IP address: (?P<workload>%{NAME}/%{NAME})'
       - 'resource not ready, name: %{NAME:workload}, kind: %{WORD:kind}'
       - 'resource %{WORD:kind}/(?P<workload>%{NAME}/%{NAME}) not ready'
       - '(?P<kind>Deployment|StatefulSet|DaemonSet) does not have enough [Pp]ods \w+" namespace=\S+ name=%{NAME:workload}'
@@ -1290,7 +1680,8 @@ signatures:
     ended_by: ['has been upgraded|STATUS: deployed|wait for resources succeeded', *next_revision]
     latest: true
     hidden_by: &pod_causes
-      [image-pull, crash-loop, container-config, pod-unschedulable, pod-not-created, pvc-unbound, mount-failed, hook-failed]
+      [image-pull, crash-loop, container-config, runs-as-root, sandbox-failed, pod-unschedulable,
+       pod-not-created, pvc-unbound, mount-failed, hook-failed]
     subject: '{kind} {workload}'
     message: Helm is waiting for a workload, or has run out of time doing so. The cause is in its pods, and not in this text.
     fix: *doctor
@@ -1299,10 +1690,25 @@ signatures:
     id: workload-not-ready
     name: helm-timeout
     severity: warning
-    match: '%{HELM_FAILED}%{TIMEOUT}'
-    hidden_by: [*pod_causes, workload-not-ready]
+    match:
+      - '(?:%{HELM_FAILED}|original \w+ error: )%{TIMEOUT}'
+      - '(?:\n|Error: )timed out waiting for the condition' # kubectl writes "error".
+      - '(?:Installing it now\. Error|being set): %{TIMEOUT}'
+    ended_by: [*passed, *uninstalled]
+    hidden_by: [*pod_causes, workload-not-ready, object-terminating]
     subject: *release
-    message: Helm has run out of time, most often because a pod did not become ready. The text does not say which.
+    message: &timed_out Helm has run out of time, most often because a pod did not become ready. The text does not say which.
+    fix: *doctor
+
+  - <<: *short_cause
+    id: workload-not-ready
+    name: command-timeout
+    severity: warning
+    match: 'Error: (?:client rate limiter Wait returned an error|context deadline exceeded)' # Any Go program says so.
+    when: {command: any}
+    hidden_by: [*pod_causes, workload-not-ready, object-terminating]
+    subject: *release
+    message: *timed_out
     fix: *doctor
 
   - <<: *helm_cause
@@ -1312,16 +1718,42 @@ signatures:
     match:
       - '[Kk]ubernetes cluster unreachable(?P<unreachable>)'
       - '(?:no [A-Z]\w+ with the name "\S+" found|original object \w+ with the name "\S+" not found)(?P<stray>)'
-      - '(?:Error|FAILED): (?:release: not found|release has no \d+ version)(?P<absent>)'
+      - '(?:\n|(?:Error|FAILED|not loaded: \S+): )release: not found(?P<absent>)' # Controllers log it before each install.
+      - '(?:release has no \d+ version|no revision for release "|the release named "\S+ is already deleted)(?P<absent>)'
+      - '(?:could not get (?:server version from Kubernetes|Kubernetes discovery client)|unable to generate config for kubernetes client)(?P<unreachable>)'
+      - '(?:FAILED: context canceled|Release %{NAME} has been cancelled)(?P<cancelled>)'
+      - '(?:error occurred while cleaning up resources|unable to cleanup resources)(?P<unclean>)'
+      - >-
+        (?:cannot load (?:Chart|values|requirements)\.(?:yaml|lock)|Chart\.yaml file is missing|validation: chart\.metadata|error
+        unpacking subchart|does not appear to be a (?:valid chart file|gzipped archive)|expected a gzipped archive|chart
+        (?:illegally|contains illegally)|no files in chart archive|chart yaml not in base|decompressed chart|unable to
+        (?:detect chart|load chart archive)|(?:invalid chart apiV|unsupported chart v)ersion|charts are not installable)(?P<damaged>)
+      - >-
+        (?:failed parsing --set|(?:Error|FAILED): failed to parse \S+ (?:error|cannot)|invalid release name, must match|[Rr]elease name is
+        invalid|cannot set --(?:generate-name|name-template) and|must either provide a name or|expected at most two arguments,
+        unexp|contains system reserved label name|iding Kubernetes secrets requires|could not convert revision to|invalid release
+        revision|invalid cascade value|[Ii]nvalid dry-run flag|invalid operation: cannot use|forceConflicts enabled when|invalid/unknown
+        release server-side|unknown (?:wait|post-render) strategy|invalid chart URL format)(?P<usage>)
+    ended_by: [*passed, 'Installing helm\S* chart(?P<absent>)']
     message:
       - '{unreachable}Helm cannot reach the cluster.'
       - "{stray}An object is in the cluster, and not in the revision that Helm starts from. An unfinished attempt leaves this state."
       - '{absent}Helm does not find that release or revision.'
+      - '{cancelled}Helm was stopped by a signal, as when a pipeline is cancelled or times out.'
+      - '{unclean}Helm has failed, and then could not delete the objects that it had made.'
+      - '{damaged}Helm cannot load this chart.'
+      - '{usage}Helm does not accept its command line or a values file. It has changed nothing.'
     fix:
       - '{unreachable}Check KUBECONFIG. On an RKE2 or Harvester node it is /etc/rancher/rke2/rke2.yaml, which only root can read.'
-      - '{absent}Check the name, the namespace and the revision.'
+      - >-
+        {absent}Check the name, the namespace and the revision. If the release's records were deleted,
+        `helm upgrade --install` with all your values takes over its objects.
+      - '{damaged}Check that the path is a whole chart, and download it again. `helm lint` shows what is wrong in it.'
+      - '{usage}Correct what Helm names.'
       - '$ helm-reconcile repair {release_id}{stray}'
-      - *doctor
+      - |
+        {!usage}{!damaged}See what the cluster says now:
+        $ helm-reconcile doctor
 
   - &helm_error
     <<: *helm_cause
@@ -1331,7 +1763,7 @@ signatures:
     match: '%{HELM_FAILED}(?:%{TIMEOUT:timeout}|(?P<start>\S+(?:\x20\S+){0,3}))'
     unless: {timeout: any}
     replaced_by: [*helm_causes, workload-not-ready]
-    hidden_by: [apiservice-awaited, apiservice-needed]
+    hidden_by: [apiservice-awaited, apiservice-needed, rollback-failed]
     message: Helm has failed with an error that helm-reconcile does not know.
     fix: |
       Fix what it names, and run Helm again. This shows the state of the release:
@@ -1339,6 +1771,6 @@ signatures:
 
   - <<: *helm_error
     name: helm-command-error
-    match: '\nError: (?:%{HELM_FAILED:named}|(?P<start>\S+(?:\x20\S+){0,3}))'
+    match: '\nError: (?:(?P<named>%{HELM_FAILED}|%{TIMEOUT})|(?P<start>\S+(?:\x20\S+){0,3}))'
     when: {command: any}
     unless: {named: any}

@@ -10,12 +10,13 @@
 namespace reconcile {
 namespace {
 
-constexpr auto ids_of_waits =
-    std::to_array<FindingId>({"container-config", "crash-loop", "hook-failed", "image-pull",
-                              "mount-failed", "pod-unschedulable", "pvc-unbound"});
+// Waits, and what follows from a failure.
+constexpr auto ids_without_cause = std::to_array<FindingId>(
+    {"container-config", "crash-loop", "hook-failed", "image-pull", "mount-failed",
+     "pod-unschedulable", "pvc-unbound", "rollback-failed", "runs-as-root", "sandbox-failed"});
 constexpr auto ids_that_may_pass =
-    std::to_array<FindingId>({"apiservice-unavailable", "helm-corrupt", "helm-pending",
-                              "webhook-no-endpoints", "webhook-unreachable"});
+    std::to_array<FindingId>({"apiservice-unavailable", "chart-unavailable", "helm-corrupt",
+                              "helm-pending", "webhook-no-endpoints", "webhook-unreachable"});
 
 std::optional<FindingId> first_cause(std::string_view error, std::span<const FindingId> left_out) {
   // It is slow to make, and a plan may have many errors.
@@ -25,8 +26,8 @@ std::optional<FindingId> first_cause(std::string_view error, std::span<const Fin
   explainer.feed(error);
   explainer.end_log();
   for (const auto& finding : blockers_in(explainer.findings())) {
-    const bool is_wait = std::ranges::count(ids_of_waits, finding.id) > 0;
-    if (!is_wait && std::ranges::count(left_out, finding.id) == 0) return finding.id;
+    const bool is_cause = std::ranges::count(ids_without_cause, finding.id) == 0;
+    if (is_cause && std::ranges::count(left_out, finding.id) == 0) return finding.id;
   }
   return std::nullopt;
 }

@@ -12,18 +12,23 @@ namespace {
 // Of one line of a fix, for as many subjects.
 constexpr std::size_t most_variants = 5;
 
-// Replaces each {fact} and {fact:default}; nothing if one has no value. Other braces stay.
+// Replaces each {fact} and {fact:default}; nothing if one has no value, or if a {!fact} has one.
+// Other braces stay.
 std::optional<std::string> fill_line(std::string_view line, const Facts& facts) {
   std::string filled;
   for (auto open = line.find('{'); open != std::string_view::npos; open = line.find('{')) {
     filled += line.substr(0, open);
     line.remove_prefix(open + 1);
-    if (line.empty() || !io::is_lower(line.front())) {
+    if (line.empty() || !(io::is_lower(line.front()) || line.starts_with('!'))) {
       filled += '{';
       continue;
     }
     const std::string_view inside = line.substr(0, line.find('}'));
     line.remove_prefix(inside.size() + 1);
+    if (inside.starts_with('!')) {
+      if (facts.contains(std::string(inside.substr(1)))) return std::nullopt;
+      continue;
+    }
     const io::Strings parts = io::split(inside, ':');
     const auto fact = facts.find(parts.front());
     if (fact == facts.end() && parts.size() == 1) return std::nullopt;

@@ -22,7 +22,7 @@ def test_a_real_log_gives_its_cause_and_no_other(user, real_data, cause, words):
     assert words in user.run("explain", log).words
 
 
-@pytest.mark.parametrize("folder, count", [("reports", 20), ("helm-reports", 10)])
+@pytest.mark.parametrize("folder, count", [("reports", 20), ("helm-reports", 10), ("more-reports", 4)])
 def test_each_report_gives_its_cause(user, real_data, folder, count):
     with open(real_data / folder / "INDEX.tsv") as index:
         rows = list(csv.DictReader(index, delimiter="\t"))

@@ -4,6 +4,7 @@ The differential test does this for the changes that the API server refuses."""
 
 import base64
 import random
+import re
 
 import pytest
 
@@ -11,7 +12,7 @@ from harness import troubles
 from harness.basics import wait_until
 from harness.charts import annotated, app, claim, config_map, crd, deployment, hook_job, thing
 from harness.stage import CRDS
-from ways import APP_2, NOW
+from ways import APP_2, NOW, commands_in
 
 WAIT = ("--wait", "--timeout", "3s", "--debug")
 
@@ -100,6 +101,17 @@ def explain_helm(stage, *arguments):
     return stage.ask("explain", stdin=f"$ helm {' '.join(map(str, arguments))} -n apps\n{run.out}{run.err}")
 
 
+def follow(stage, finding):
+    """Pastes the first command of a fix. After `doctor`, or when told to wait, pastes the `repair` that is printed."""
+    command = commands_in(finding)[0]
+    is_doctor = command.endswith(" doctor")
+    run = stage.user.call("sh", "-c", command + " --yes" * (not is_doctor), code=None)
+    assert run.code in (0, 4), run.words
+    if is_doctor or run.code == 4:
+        assert (repairs := re.findall(r"(?m)^ +(\S*helm-reconcile repair .*)", run.out + run.err)), run.words
+        stage.user.call("sh", "-c", f"{repairs[0]} --yes")
+
+
 def test_a_hooks_job_from_an_earlier_run(both):
     def migrate(tag):
         job = hook_job("migrate", "pre-install,pre-upgrade", f"example.test/migrate:{tag}")
@@ -108,6 +120,71 @@ def test_a_hooks_job_from_an_earlier_run(both):
     both.install(app(1, migrate(1)))
     run = explain_helm(both, "upgrade", "app", both.file_of(app(2, migrate(2))))
     assert run.findings() == ["hook-left-over"] and "repair apps/app" in run.out
+    follow(both, run.finding("hook-left-over"))
+    both.install(app(2, migrate(2)))
+    assert both.deployed()[0] == "2.0.0"
+
+    # Helm's error alone names no release.
+    follow(both, explain_upgrade(both, app(3, migrate(3))).finding("hook-left-over"))
+    both.install(app(3, migrate(3)))
+    assert both.deployed()[0] == "3.0.0"
+
+
+def test_deleted_records(both):
+    both.install(app(1))
+    before = both.api.get("/apis/apps/v1/namespaces/apps/deployments/app")["metadata"]["uid"]
+    both.api.send("DELETE", both.record_path("app", 1))
+    finding = explain_upgrade(both, app(2)).finding("helm-no-deployed")
+    assert "no release app" in both.user.call("sh", "-c", commands_in(finding)[0], code=3).words
+
+    [flag] = re.findall(r"run your Helm command again with `(\S+)`", finding["fix"])
+    both.helm("upgrade", "app", both.file_of(app(2)), flag)
+    assert both.image() == "example.test/app:v2.0.0"
+    assert both.api.get("/apis/apps/v1/namespaces/apps/deployments/app")["metadata"]["uid"] == before
+
+
+def test_an_atomic_upgrade_that_cannot_roll_back(both):
+    # The rollback stops at its hook, before it has changed anything.
+    both.install(app(1, hook_job("check", "pre-rollback", "example.test/check:slow")))
+    both.kubelet.hold(":v2.0.0"), both.kubelet.hold(":slow")
+    finding = explain_upgrade(both, app(2), "--atomic", "--timeout", "2s").finding("rollback-failed")
+    assert both.image() == "example.test/app:v2.0.0"
+
+    both.kubelet.unpullable = {":v2.0.0"}
+    follow(both, finding)
+    assert both.image() == "example.test/app:v1.0.0" and both.deployed()[0] == "1.0.0"
+
+
+def test_a_delete_hook_that_times_out(both):
+    both.install(app(1, hook_job("tidy", "pre-delete", "example.test/tidy:gone")))
+    both.kubelet.hold(":gone")
+    run = explain_helm(both, "uninstall", "app", "--timeout", "1s")
+    assert run.findings() == ["hook-failed"] and "repair apps/app --strategy uninstall" in run.out
+
+
+def test_a_claim_that_can_neither_grow_nor_shrink(both):
+    def sized(size):
+        made = claim("data")
+        made["spec"]["resources"]["requests"]["storage"] = size
+        return made
+
+    both.install(app(1, sized("2Gi")))
+    assert "no volume yet" in explain_upgrade(both, app(2, sized("3Gi"))).finding("claim-resize")["message"]
+    both.api.send("PATCH", "/api/v1/namespaces/apps/persistentvolumeclaims/data/status",
+                  {"status": {"phase": "Bound", "capacity": {"storage": "2Gi"}}})
+    for size in "1Gi", "3Gi":
+        run = explain_upgrade(both, app(2, sized(size)))
+        assert run.findings() == ["claim-resize"]
+    assert "2Gi" in both.user.call("sh", "-c", commands_in(run.finding("claim-resize"))[0]).out
+
+
+def test_a_renamed_service_meets_its_own_port(both):
+    def service(name):
+        return thing("v1", "Service", name, spec={"type": "NodePort", "ports": [{"port": 80, "nodePort": 30080}]})
+
+    both.install(app(1, service("old")))
+    run = explain_upgrade(both, app(2, service("new")))
+    assert run.findings() == ["address-taken"] and "That is 30080." in run.out
 
 
 def test_an_uninstall_whose_crd_is_gone(both):

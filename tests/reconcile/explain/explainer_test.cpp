@@ -15,6 +15,8 @@
 namespace reconcile {
 namespace {
 
+constexpr std::string_view unknown_error = "an error that helm-reconcile does not know";
+
 const Signatures& signatures() {
   static const Signatures parsed = parse_signatures(built_in::signatures);
   return parsed;
@@ -22,6 +24,10 @@ const Signatures& signatures() {
 
 io::Value samples() {
   return io::parse_yaml(io::read_text(SOURCE_DIR "/tests/reconcile/explain/log_samples.yaml"));
+}
+
+io::Value source_errors() {
+  return io::parse_yaml(io::read_text(SOURCE_DIR "/tests/reconcile/explain/source_errors.yaml"));
 }
 
 // One for all tests, since its automaton is slow to build.
@@ -90,6 +96,11 @@ TEST(Signatures, EveryMatchPatternHasASample) {
   for (const auto& [name, own] : all.members()) {
     for (const auto& sample : own["fires"].items()) text += normalised(sample["log"].text() + "\n");
   }
+  const io::Value groups = source_errors();
+  for (const auto& group : groups.items()) {
+    for (const auto& error : group["errors"].items())
+      text += normalised(group["after"].text() + error.text() + "\n");
+  }
   text += '\n';
   std::set<std::size_t> seen;
   Matcher(signatures().patterns).consume(text, true, [&](const Hit& hit) {
@@ -98,6 +109,51 @@ TEST(Signatures, EveryMatchPatternHasASample) {
   for (std::size_t i = 0; i < signatures().patterns.size(); ++i) {
     const bool sights = std::ranges::count(signatures().uses[i], Use::Role::match, &Use::role) > 0;
     EXPECT_TRUE(!sights || seen.contains(i)) << signatures().patterns[i];
+  }
+}
+
+// The error as its program prints it, and as people paste it.
+io::Strings pastes_of(const io::Value& group, const std::string& error) {
+  const std::string whole = group["after"].text() + error;
+  io::Strings pastes{whole, "  > " + io::replace_all(whole, "\n", "\r\n  > ")};
+  for (const std::string part : {"://", ".svc", ":443/", "?"}) {
+    if (io::contains(whole, part)) pastes.push_back(io::replace_all(whole, part, part + " "));
+  }
+  if (group["needs_it"].is_null()) pastes.push_back(error);
+  return pastes;
+}
+
+TEST(Signatures, EachErrorOfTheSourcesGetsItsFindingHoweverItIsPasted) {
+  const io::Value groups = source_errors();
+  for (const auto& group : groups.items()) {
+    if (group["gives"].is_null()) continue;
+    ASSERT_FALSE(group["errors"].items().empty());
+    for (const auto& error : group["errors"].items()) {
+      for (const auto& paste : pastes_of(group, error.text())) {
+        const Findings findings = explain({paste});
+        io::Strings ids;
+        for (const auto& finding : findings) {
+          if (std::ranges::count(ids, id_of(finding)) == 0) ids.push_back(id_of(finding));
+          EXPECT_FALSE(io::contains(finding.message, unknown_error)) << paste;
+        }
+        EXPECT_EQ(io::join(ids, " "), group["gives"].text()) << paste;
+      }
+    }
+  }
+}
+
+TEST(Signatures, TheOtherErrorsOfTheSourcesHaveAReasonAndGetNoCause) {
+  const io::Value groups = source_errors();
+  for (const auto& group : groups.items()) {
+    if (!group["gives"].is_null()) continue;
+    EXPECT_NE(group["none"].text(), "");
+    const bool is_helms = io::contains(group["after"].text(), "FAILED");
+    for (const auto& error : group["errors"].items()) {
+      const Findings findings = explain({group["after"].text() + error.text()});
+      EXPECT_EQ(findings.size(), is_helms ? 1 : 0) << error.text();
+      for (const auto& finding : findings)
+        EXPECT_TRUE(io::contains(finding.message, unknown_error)) << error.text();
+    }
   }
 }
 
@@ -254,6 +310,13 @@ TEST(Explain, OnlyWhatARetryWouldMeetAgainIsARefusal) {
     {"release: already exists", "helm-corrupt", ""},
     {"pre-upgrade hooks failed: timed out waiting for the condition", "", ""},
     {"resource Pod/a/b not ready. message: 0/3 nodes are available: 3 Insufficient cpu", "", ""},
+    {R"(Service "a" is invalid: spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated)", "address-taken", "address-taken"},
+    {R"(Service "a" is invalid: spec.clusterIPs: Invalid value: ["192.0.2.1"]: failed to allocate IP 192.0.2.1: provided IP is already allocated)", "address-taken", "address-taken"},
+    {R"(PersistentVolumeClaim "a" is invalid: spec.resources.requests.storage: Forbidden: field can not be less than status.capacity)", "claim-resize", "claim-resize"},
+    {R"(persistentvolumeclaims "a" is forbidden: only dynamically provisioned pvc can be resized)", "claim-resize", "claim-resize"},
+    {"failed to fetch https://charts.example.test/a.tgz : 503", "chart-unavailable", ""},
+    {"an error occurred while rolling back the release. original upgrade error: context deadline exceeded", "", ""},
+    {"container has runAsNonRoot and image will run as root", "", ""},
     {"the moon is full", "", ""},
   };
   // clang-format on

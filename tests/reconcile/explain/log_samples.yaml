@@ -128,6 +128,10 @@ pvc-unbound:
     - 'PersistentVolumeClaim is not bound: shop/data Release "shop" has been upgraded. Happy Helming!'
     - 'PersistentVolumeClaim is not bound: shop/data Deployment is not ready: shop/web. wait for resources succeeded'
 
+claim-not-grown:
+  fires: [{log: 'Warning VolumeResizeFailed 2m external-resizer resize volume "pvc-1" by resizer "a.test" failed: in use'}]
+  quiet: ["Warning VolumeResizeFailed 9m\nNormal VolumeResizeSuccessful 1m"]
+
 mount-source-missing:
   fires:
     - {log: 'MountVolume.SetUp failed for volume "conf" : configmap "shop" not found', says: [configmap shop]}
@@ -187,6 +191,19 @@ image-pull:
     - 'Failed to pull image "web:2": EOF Error: ErrImagePull Successfully pulled image "web:2" in 2s'
     - "web-1 0/1 ImagePullBackOff 0 5m\nweb-1 1/1 Running 0 6m"
 
+image-pull-event:
+  fires: [{log: 'Warning Failed 2m kubelet Error: ErrImagePull'}]
+  quiet: ['Error: ErrImagePull Successfully pulled image "web:2" in 2s']
+
+runs-as-root:
+  fires:
+    - log: |
+        Name: tidy-1 Namespace: web Reason: CreateContainerConfigError
+        Error: container has runAsNonRoot and image has non-numeric user (app), cannot verify user is non-root
+      says: [web/tidy-1, runAsUser, by name]
+      omits: [ConfigMap]
+  quiet: ['securityContext: {runAsNonRoot: true}']
+
 container-config:
   fires:
     - log: 'failed to \"StartContainer\" with CreateContainerConfigError: \"secret \\\"db\\\" not found\"'
@@ -199,6 +216,17 @@ container-config-state:
     - log: 'web-1 0/1 CreateContainerConfigError 0 5m'
     - log: 'Reason: CreateContainerConfigError Error: secret "db" not found Started container sidecar'
   quiet: ["web-1 0/1 CreateContainerConfigError 0 5m\nweb-1 6/6 Running 0 6m"]
+
+container-start:
+  fires:
+    - {log: 'shop web-1 0/1 RunContainerError 0 5m', says: [kubectl -n shop describe pod web-1], omits: [ConfigMap]}
+    - log: 'Warning Failed kubelet Error: failed to create containerd task: exec: "run": executable file not found'
+    - log: 'Warning FailedPostStartHook 1m kubelet PostStartHook failed'
+  quiet: ["web-1 0/1 CreateContainerError 0 5m\nweb-1 1/1 Running 0 6m"]
+
+sandbox-failed:
+  fires: [{log: 'pod/web-1 Failed to create pod sandbox: rpc error', times: 3, says: [web-1]}]
+  quiet: ['Failed to create pod sandbox: rpc error Started container web']
 
 crash-loop:
   fires:
@@ -342,6 +370,18 @@ chart-not-found:
       says: [helm search repo shop]
   quiet: ['chart "shop" found in stable index']
 
+chart-not-there:
+  fires: [{log: 'Error: repo stable not found', says: [helm repo update]}]
+  quiet: ['fatal: repo stable not found']
+
+chart-unavailable:
+  fires: [{log: 'Error: failed to fetch https://me:hunter2@charts.example.test/a.tgz : 401', omits: [hunter2]}]
+  quiet: ['E: Failed to fetch http://packages.example.test/a.deb']
+
+chart-verification:
+  fires: [{log: 'Error: sha256 sum does not match for shop-1.0.0.tgz: "sha256:0a" != "sha256:0b"', says: [do not deploy]}]
+  quiet: ['Chart Hash Verified: sha256:0a']
+
 api-removed:
   fires:
     - log: >-
@@ -407,6 +447,40 @@ crd-stored-version:
         "a.example.test" is invalid: status.storedVersions[0]: Invalid value: "v1beta1": must appear in spec.versions
       says: [a.example.test, drops v1beta1]
   quiet: ['status.storedVersions: [v1beta1, v1]']
+
+claim-resize:
+  fires:
+    - log: >-
+        Error: cannot patch "data" with kind PersistentVolumeClaim: PersistentVolumeClaim "data" is invalid:
+        spec.resources.requests.storage: Forbidden: field can not be less than previous value
+      says: [PersistentVolumeClaim data, cannot shrink, requests.storage]
+      omits: [allowVolumeExpansion, recreate]
+    - log: 'persistentvolumeclaims "data" is forbidden: only dynamically provisioned pvc can be resized'
+      says: [PersistentVolumeClaim data, allowVolumeExpansion]
+  quiet: ['replicas can not be less than 0']
+
+unbound-claim-resize:
+  fires:
+    - log: |
+        PersistentVolumeClaim "data" is invalid: spec: Forbidden: spec is immutable after creation except resources.requests for bound claims
+        -    "storage": "1Gi"
+        +    "storage": "2Gi"
+      says: [PersistentVolumeClaim data, no volume yet]
+  quiet: ['+    "storage": "2Gi"']
+
+address-taken:
+  fires:
+    - log: 'Service "dns" is invalid: spec.clusterIPs: Invalid value: ["192.0.2.10"]: failed to allocate IP 192.0.2.10: provided IP is already allocated'
+      says: [Service dns, That is 192.0.2.10.]
+    - log: 'The Service "web" is invalid: spec.ports[0].nodePort: Invalid value: 30080: provided port is already allocated'
+      says: [Service web, That is 30080.]
+  quiet: ['Bind for 0.0.0.0:80 failed: port is already allocated']
+
+object-terminating:
+  fires:
+    - log: 'Error: resource still exists, name: widgets.example.test, kind: CustomResourceDefinition, status: Terminating'
+      says: [CustomResourceDefinition widgets.example.test, metadata.finalizers]
+  quiet: ['the resource still exists in the cache']
 
 field-immutable:
   fires:
@@ -510,6 +584,8 @@ hook-left-over:
     - log: >-
         Error: INSTALLATION FAILED: failed post-install: warning: Hook post-install blog/templates/a.yaml failed: object is being
         deleted: jobs.batch "seed" already exists
+      says: [helm-reconcile doctor]
+      omits: [helm-reconcile repair]
     - log: >-
         Error: UPGRADE FAILED: post-upgrade hooks failed: warning: Hook post-upgrade blog/templates/a.yaml failed: server-side apply
         failed for object web/seed batch/v1, Kind=Job: Job.batch "seed" is invalid: spec.template: Invalid value: {}: field is immutable
@@ -537,6 +613,37 @@ hook-failed:
     - |
       2  Mon Jan  7 09:00:00 2030  failed    shop-2.0.0  2  Upgrade "shop" failed: pre-upgrade hooks failed
       3  Mon Jan  7 09:10:00 2030  deployed  shop-2.0.0  2  Upgrade complete
+
+delete-hook-failed:
+  fires:
+    - log: "$ helm uninstall blog -n web\nError: resource not ready, name: tidy, kind: Job, status: InProgress"
+      says: [It is tidy., repair web/blog --strategy uninstall]
+    - log: "$ helm uninstall blog\nError: uninstallation completed with 1 error(s): job tidy failed: BackoffLimitExceeded"
+      says: [has deleted the release]
+      omits: [--strategy]
+  quiet: ["$ helm uninstall blog\nError: timed out waiting for the condition\n$ helm uninstall blog --no-hooks\nrelease \"blog\" uninstalled"]
+
+unnamed-hook-failed:
+  fires:
+    - {log: "$ helm rollback blog 1\nError: job migrate failed: BackoffLimitExceeded", says: [It is migrate.], omits: [uninstall]}
+    - log: 'Error: resource not ready, name: tidy, kind: Job, status: InProgress'
+  quiet: ['Warning BackoffLimitExceeded job/report Job has reached the specified backoff limit']
+
+uninstall-wait:
+  fires: [{log: "beginning wait for 3 resources to be deleted with timeout of 5m0s\nError: context deadline exceeded", says: [finalizer]}]
+  quiet: ["beginning wait for 3 resources to be deleted with timeout of 5m0s\nrelease \"blog\" uninstalled"]
+
+rollback-failed:
+  fires:
+    - log: 'Error: UPGRADE FAILED: an error occurred while rolling back the release. original upgrade error: EOF: release blog failed: EOF'
+      says: [repair blog --strategy rollback]
+      omits: [doctor]
+    - {log: 'an error occurred while rolling back the release', says: [doctor], omits: [repair]}
+  quiet: ["an error occurred while rolling back the release\nRollback was a success! Happy Helming!"]
+
+nothing-to-roll-back-to:
+  fires: [{log: 'unable to find a previously successful release when attempting to rollback', omits: [repair]}]
+  quiet: ['found a previously successful release']
 
 pending-revision:
   fires:
@@ -601,7 +708,7 @@ helm-pending:
 
 helm-no-deployed:
   fires:
-    - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [repair shop]}
+    - {log: 'Error: UPGRADE FAILED: "shop" has no deployed releases', says: [repair shop, --install]}
   quiet: ['Release "shop" does not exist. Installing it now.']
 
 name-in-use:
@@ -623,6 +730,10 @@ uninstall-failed:
   fires:
     - {log: "$ helm uninstall -n web blog\nError: failed to delete release: blog", says: [repair web/blog --strategy uninstall]}
   quiet: ["Error: failed to delete release: blog\nrelease \"blog\" uninstalled"]
+
+uninstall-unfinished:
+  fires: [{log: "$ helm install blog ./blog\nError: an error occurred while uninstalling the release", says: [repair blog --strategy uninstall]}]
+  quiet: ["$ helm install blog ./blog\nan error occurred while uninstalling the release\nrelease \"blog\" uninstalled"]
 
 helm-uninstalling:
   fires:
@@ -648,6 +759,54 @@ hidden-prerelease:
   quiet:
     - '2  Mon Jan  7 09:00:00 2030  deployed  shop-1.0.0+up0.12.0-rc.3'
     - "2 Mon Jan 7 09:00:00 2030 superseded fleet-1.0.0+up0.1.0-rc.3\n3 Mon Jan 7 09:10:00 2030 deployed fleet-1.0.0+up0.1.0"
+
+owner-uninstalled:
+  fires:
+    - log: |
+        + echo 'Uninstalling failed helm_v3 chart'
+        + helm_v3 uninstall blog --namespace web --wait
+        release "blog" uninstalled
+        + echo Deleted
+        + helm_v3 install blog /tmp/blog.tgz
+      says: [web/blog, failurePolicy]
+  quiet: ["+ helm uninstall blog --namespace web\nrelease \"blog\" uninstalled\n+ helm install blog ./blog"]
+
+job-meets-uninstall:
+  fires:
+    - log: "+ LINE=1.0.0,uninstalling\n+ helm_v3 install blog /tmp/blog.tgz\nError: cannot re-use a name that is still in use"
+      says: [repair blog --strategy uninstall]
+      omits: [forget]
+  quiet: ["+ LINE=1.0.0,uninstalling\nPrevious helm job was interrupted"]
+
+job-meets-pending:
+  fires:
+    - log: "+ LINE=1.0.0,pending-upgrade\n+ helm_v3 install blog /tmp/blog.tgz\nError: cannot re-use a name that is still in use"
+      says: [repair blog]
+      omits: [forget]
+  quiet: ["+ LINE=1.0.0,pending-upgrade\nRetrying upgrade of blog"]
+
+job-meets-superseded:
+  fires:
+    - log: "+ LINE=1.0.0,superseded\n+ helm_v3 install blog /tmp/blog.tgz\nError: cannot re-use a name that is still in use"
+      says: [repair blog]
+      omits: [forget]
+  quiet: ["+ LINE=1.0.0,superseded\nRetrying upgrade of blog"]
+
+job-waits:
+  fires:
+    - log: "+ helm status --namespace web blog --output json\nRelease status is 'failed' and failure policy is 'abort'; waiting for operator intervention"
+      says: [repair web/blog]
+  quiet: ['failurePolicy: abort']
+
+job-refuses:
+  fires: [{log: "Unknown failure policy 'keep'", says: [failurePolicy]}]
+  quiet: ['helmVersion: v3']
+
+addon-failed:
+  fires:
+    - log: "- message: addon deployment job helm-install-blog failed\n  reason: Error\n  status: \"True\"\n  type: OperationFailed"
+      says: [Job helm-install-blog]
+  quiet: ["- status: \"False\"\n  type: OperationFailed\n- status: \"True\"\n  type: Completed"]
 
 owner-gave-up:
   fires:
@@ -887,7 +1046,11 @@ helm-timeout:
     - log: 'Error: UPGRADE FAILED: context deadline exceeded'
     - log: 'Error: release shop failed: context deadline exceeded'
     - log: 'Error: UPGRADE FAILED: release shop failed, and has been rolled back due to atomic being set: timed out waiting for the condition'
-  quiet: ['Error: context deadline exceeded']
+  quiet: ['Error: context deadline exceeded', 'error: timed out waiting for the condition on pods/web-1']
+
+command-timeout:
+  fires: [{log: "$ helm upgrade --install blog ./blog --wait\nError: context deadline exceeded", says: [blog]}]
+  quiet: ["$ kubectl get pods\nError: context deadline exceeded"]
 
 known-helm-error:
   fires:
