@@ -73,7 +73,7 @@ fields:
   UNDONE: 'release \S+ failed, and has been (?:rolled back|uninstalled) due to \S+ being set: '
   ERRORS: '\d+ errors? occurred: \* '
   TIMEOUT: 'timed out waiting for the condition|(?:client rate limiter Wait returned an error: )?context deadline exceeded|client rate limiter Wait returned an error: rate'
-  NOT_BACK: 'error occurred while (?:rolling back the release|finding last successful release)'
+  NOT_BACK: 'error occurred while (?:rolling back|finding last successful)(?: (?:the )?release)?|rolling back the release\. original'
   JOB_FAILED: 'job (?:%{NAME:job} )?failed: (?:BackoffLimitExceeded|DeadlineExceeded|PodFailurePolicy)'
   NAME_IN_USE: 'cannot re-?use a name'
   JOB_HELM: '\+ helm(?:_v3)?' # A command in the log of helm-controller's Job.
@@ -140,9 +140,8 @@ contexts:
     forget_at: ['%{HELM} ', '%{PROMPT}kubectl ', Happy Helming, '%{BUNDLE_STATE}']
   removal: # Helm is uninstalling a release, and not as the end of a failed install.
     clues:
-      - '(?:helm\S*%{HELM_FLAGS}\x20(?:uninstall|delete|del)\x20|uninstall: [Dd]eleting |Helm uninstall failed)(?P<removing>)'
+      - '(?:helm(?:_v3|3)?%{HELM_FLAGS}\x20(?:uninstall|delete|del)\x20|uninstall: [Dd]eleting |Helm uninstall failed)(?P<removing>)'
       - 'uninstallation completed with (?P<removing>)(?P<late>)'
-      - '(?:beginning wait for \d+ resources|waiting for resources) to be deleted(?P<late>)'
     forget_at: ['%{HELM} ', '(?:UPGRADE|INSTALLATION) FAILED', '%{UNDONE}', 'release "%{NAME}" uninstalled']
   job: # What helm-controller's Job has found.
     clues: ['LINE=\S*,(?P<job_found>%{STATUS})', '\+ \[\[ (?P<job_found>%{STATUS}) =~']
@@ -791,7 +790,7 @@ signatures:
     id: claim-resize
     match:
       - 'can ?not be less than (?:previous value|status\.capacity)(?P<shrinks>)'
-      - '(?:only dynamically provisioned pvc can be resized|provisions the pvc must support resize)(?P<fixed>)'
+      - '(?:only dynamically provisioned pvc(?: can be resized)?|provisions the pvc must support resize)(?P<fixed>)'
       - '[Oo]nly bound persistent volume claims can be expanded(?P<unbound>)'
     clues: 'persistentvolumeclaims "%{NAME:object}" is forbidden'
     reach: 400
@@ -1004,6 +1003,8 @@ signatures:
     name: delete-hook-failed
     match:
       - '(?:Error|error\(s\)|with chart \S+): %{ERRORS}?(?:timed out waiting for the condition|pod %{NAME} failed)'
+      - 'Error: context deadline exceeded'
+      - '(?:pre|post(?P<late>))-delete \S+ failed: %{ERRORS}?%{TIMEOUT}(?P<removing>)'
       - '%{JOB_FAILED}'
       - 'resource (?:Job|Pod)/%{NAME}/%{NAME:job} not ready'
       - 'resource not ready, name: %{NAME:job}, kind: (?:Job|Pod)'
@@ -1028,12 +1029,15 @@ signatures:
     id: hook-failed
     name: unnamed-hook-failed
     match:
-      - '%{JOB_FAILED}'
-      - 'Error: (?:%{ERRORS}timed out waiting for the condition|%{ERRORS}?pod %{NAME} failed)'
-      - 'Error: resource Job/%{NAME}/%{NAME:job} not ready'
-      - 'Error: resource not ready, name: %{NAME:job}, kind: Job'
-      - 'jobs succeeded: 0 Error: timed out'
+      - '%{JOB_FAILED}(?P<in_hook>)'
+      - 'Error: (?:%{ERRORS}timed out waiting for the condition|%{ERRORS}?pod %{NAME} failed)(?P<in_hook>)'
+      - 'Error: resource Job/%{NAME}/%{NAME:job} not ready(?P<in_hook>)'
+      - 'Error: resource not ready, name: %{NAME:job}, kind: Job(?P<in_hook>)'
+      - 'Error: timed out waiting for the condition'
+    clues: ['Watching for changes to (?:Job|Pod) %{NAME:job} (?P<in_hook>)', 'jobs succeeded: 0(?P<in_hook>)']
+    forget_at: ['%{HELM} ', 'beginning wait for ', 'jobs succeeded: [1-9]']
     context: [revision, release]
+    when: {in_hook: any}
     ended_by: [*passed, *uninstalled]
     hidden_by: hook-failed
     subject: *release
@@ -1043,7 +1047,7 @@ signatures:
   - <<: *short_cause
     id: object-terminating
     name: uninstall-wait
-    match: '(?:Error|error\(s\)|with chart \S+): context deadline exceeded'
+    match: 'error\(s\): context deadline exceeded'
     context: [removal, release]
     when: {late: any}
     ended_by: *uninstalled
@@ -1248,6 +1252,7 @@ signatures:
       - 'uninstalled (?:Deleted )?\+ helm_v3 install (?P<failed>)'
     clues:
       - '(?:Uninstalling (?:failed|deleted|null|unknown) |STATUS=failed|LINE=\S*,failed|\+ \[\[ (?:failed =~|reinstall =)|to ''?failed''?\n)(?P<failed>)'
+      - '(?:helm_update install|helm-install-)(?P<failed>)' # That Job uninstalls for no other reason.
       - '(?:Uninstalling helm\S* chart|helm_update delete|\[\[ delete = d)(?P<wanted>)' # The HelmChart was deleted.
       - '%{JOB_HELM} uninstall %{NAME:release}(?: --namespace %{NAME:release_ns})?'
     forget_at: 'helm_update '
@@ -1320,7 +1325,8 @@ signatures:
     match:
       - 'addon (?:deployment|disable) job (?P<job>helm-(?:install|delete)-%{NAME:addon}) failed'
       - 'exists and is now? owned by Addon %{NAME:addon}(?P<foreign>)'
-      - 'Addon(?:Deploy|Update|Disable)Failed|[Ss]tatus%{IS}True%{AND}[Tt]ype%{IS}OperationFailed'
+      - AddonDeployFailed
+      - '[Ss]tatus%{IS}''?True''?%{AND}[Tt]ype%{IS}OperationFailed|type%{IS}OperationFailed%{AND}status%{IS}''?True'
     ended_by: 'helm-install-%{NAME:addon}-\w+ 0/1 Completed'
     subject: '{addon}'
     message:

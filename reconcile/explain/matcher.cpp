@@ -18,6 +18,8 @@ namespace {
 constexpr std::size_t stride = 32768;
 constexpr std::size_t longest_match = 1024;
 constexpr std::size_t most_remembered = 4096;
+// With less, RE2 throws its automaton away again and again on text as varied as a support bundle.
+constexpr std::size_t search_memory = io::mebibytes(72);
 
 RE2::Options options_with(std::size_t memory, bool longest) {
   RE2::Options options(RE2::Latin1); // Bytes: UTF-8 in a pattern still matches itself.
@@ -49,7 +51,7 @@ class Matcher::Engine {
  public:
   explicit Engine(const io::Strings& patterns)
       : patterns_(patterns),
-        any_(prefilter_for(io::join(patterns, "|")), options_with(io::mebibytes(42), true)),
+        any_(prefilter_for(io::join(patterns, "|")), options_with(search_memory, true)),
         which_(options_with(io::mebibytes(12), false), RE2::ANCHOR_START), each_(patterns.size()) {
     for (const auto& pattern : patterns) {
       if (std::string why; which_.Add(prefilter_for(pattern), &why) < 0)

@@ -618,6 +618,8 @@ delete-hook-failed:
   fires:
     - log: "$ helm uninstall blog -n web\nError: resource not ready, name: tidy, kind: Job, status: InProgress"
       says: [It is tidy., repair web/blog --strategy uninstall]
+    - log: 'warning: Hook pre-delete blog/templates/a.yaml failed: timed out waiting for the condition'
+    - log: "$ helm uninstall blog\nError: context deadline exceeded"
     - log: "$ helm uninstall blog\nError: uninstallation completed with 1 error(s): job tidy failed: BackoffLimitExceeded"
       says: [has deleted the release]
       omits: [--strategy]
@@ -630,7 +632,7 @@ unnamed-hook-failed:
   quiet: ['Warning BackoffLimitExceeded job/report Job has reached the specified backoff limit']
 
 uninstall-wait:
-  fires: [{log: "beginning wait for 3 resources to be deleted with timeout of 5m0s\nError: context deadline exceeded", says: [finalizer]}]
+  fires: [{log: "Error: uninstallation completed with 1 error(s): context deadline exceeded", says: [finalizer]}]
   quiet: ["beginning wait for 3 resources to be deleted with timeout of 5m0s\nrelease \"blog\" uninstalled"]
 
 rollback-failed:
@@ -1045,6 +1047,7 @@ helm-timeout:
   fires:
     - log: 'Error: UPGRADE FAILED: context deadline exceeded'
     - log: 'Error: release shop failed: context deadline exceeded'
+    - log: "Watching for changes to Job seed with timeout of 5m0s\nbeginning wait for 8 resources\nError: timed out waiting for the condition"
     - log: 'Error: UPGRADE FAILED: release shop failed, and has been rolled back due to atomic being set: timed out waiting for the condition'
   quiet: ['Error: context deadline exceeded', 'error: timed out waiting for the condition on pods/web-1']
 

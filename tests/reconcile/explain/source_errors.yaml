@@ -465,6 +465,7 @@
   errors:
     - Uninstalling failed helm chart
     - "+ echo 'Uninstalling failed helm_v3 chart'\n+ helm_v3 uninstall shop --namespace web --wait\nrelease \"shop\" uninstalled\n+ echo Deleted"
+    - "$ kubectl logs job/helm-install-shop\n+ helm_v3 uninstall shop --namespace web --wait"
     - "+ LINE=shop-1.0.0,failed\n+ helm_v3 uninstall shop --namespace web --wait"
     - "+ [[ failed =~ ^(deleted|failed|null|unknown)$ ]]\n+ helm uninstall shop --namespace web --wait"
     - "Previous helm job was interrupted, updating status from pending-install to failed\n+ helm uninstall shop --namespace web --wait"
