@@ -88,6 +88,16 @@ endif()
 
 add_subdirectory(chartcache)
 add_subdirectory(reconcile)
+
+# The shim stays out of bin, where it would take the place of the user's Helm unasked.
+include(GNUInstallDirs)
+set(shim_folder ${CMAKE_INSTALL_LIBEXECDIR}/helm-reconcile/shim)
+file(RELATIVE_PATH program_from_shim
+  ${CMAKE_INSTALL_FULL_LIBEXECDIR}/helm-reconcile/shim ${CMAKE_INSTALL_FULL_BINDIR}/helm-reconcile)
+file(CREATE_LINK ${program_from_shim} ${PROJECT_BINARY_DIR}/shim-to-install SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/shim-to-install DESTINATION ${shim_folder} RENAME helm)
+
 if(RECONCILE_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()

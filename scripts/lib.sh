@@ -6,7 +6,6 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # The distribution's own Python, which is the one that sees apt's modules.
 python=/usr/bin/python3
-export HELM_RECONCILE_TEST_DATA=${HELM_RECONCILE_TEST_DATA:-$root/../shared/data}
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -52,15 +51,13 @@ need_libraries() {
 
 need_test_libraries() { need_packages libgtest-dev libgmock-dev librapidcheck-dev; }
 
-# build_with_clang FOLDER TARGET [CMAKE OPTIONS]. Builds in build/FOLDER, without optimising.
+# build_with_clang PRESET TARGET [CMAKE OPTIONS]. Builds in build/PRESET, without optimising.
 build_with_clang() {
   need_libraries
   need_test_libraries
   need_packages clang-19 libclang-rt-19-dev llvm-19
   say "Building $2 in build/$1"
-  cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DRECONCILE_TESTS=ON \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_BUILD_TYPE=Plain -DCMAKE_CXX_COMPILER=clang++-19 \
-    -DRECONCILE_PRECOMPILE=ON "${@:3}" >/dev/null
+  cmake -S "$root" --preset "$1" --log-level=WARNING "${@:3}" >/dev/null
   cmake --build "$root/build/$1" --parallel "$(nproc)" --target "$2"
 }
 
@@ -75,6 +72,15 @@ download() {
     die "$1 has SHA-256 ${actual%% *}, and ${3:-a published one} was expected"
   fi
   mv "$2.part" "$2"
+}
+
+# write_archive FILE FOLDER ENTRY... Also writes FILE.sha256. One commit always gives the same bytes.
+write_archive() {
+  mkdir -p "$(dirname "$1")"
+  tar --create --directory "$2" --sort=name --owner=0 --group=0 --numeric-owner \
+    --mtime="@$(git -C "$root" log -1 --format=%ct)" "${@:3}" | gzip -9n >"$1"
+  (cd "$(dirname "$1")" && sha256sum "${1##*/}") >"$1.sha256"
+  say "Wrote ${1#"$root/"}"
 }
 
 # Builds, and hands over to one of tests/e2e/programs, which start their own control plane.

@@ -10,6 +10,13 @@ target_compile_options(unit-tests PRIVATE -O0)
 compile_by_folder(unit-tests <gmock/gmock.h>)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+include(GoogleTest)
+gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
+# One entry, since its tests share their control planes.
+add_test(NAME end-to-end COMMAND ${PROJECT_SOURCE_DIR}/scripts/test --end-to-end)
+set_tests_properties(end-to-end PROPERTIES LABELS end-to-end TIMEOUT 7200 RUN_SERIAL ON
+  ENVIRONMENT HELM_RECONCILE_UNDER_TEST=$<TARGET_FILE:helm-reconcile>)
+
 # Compiled in every build, so that it cannot fall behind the parsers.
 add_library(fuzz-parsers OBJECT fuzz/parsers.cpp)
 target_link_libraries(fuzz-parsers PUBLIC reconcile)
