@@ -2,11 +2,14 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from harness.basics import PROGRAM, ROOT, tool
 from harness.charts import FLEET, app
+from harness.server import Server
+from harness.user import User
 from ways import APP_2, INCIDENT
 
 # A build in a clone finds this build's objects in ccache, whose keys include the locale.
@@ -77,6 +80,8 @@ def test_cmake_install_from_a_clone(stage):
     assert {path.name for path in prefix.rglob("*")} >= {
         "helm-reconcile.1", "_helm-reconcile", "helm-reconcile.fish", "harvester-v1.5.0.yaml"}
     assert list(prefix.rglob("*.hpp")) == []
+    assert os.listdir(prefix / "bin") == ["helm-reconcile"]
+    assert os.readlink(prefix / "libexec/helm-reconcile/shim/helm") == "../../../bin/helm-reconcile"
     do_the_main_job(stage, prefix / "bin/helm-reconcile")
 
 
@@ -90,6 +95,47 @@ def test_the_plugin_from_the_package(both, package):
     version = both.run("--version").out.split()[1]
     assert version in both.user.call(tool(both.helm_name), "plugin", "list").out
     do_the_main_job(both, tool(both.helm_name), "reconcile")
+
+
+def test_the_package_has_the_shim_as_a_relative_link(package):
+    assert os.readlink(package / "shim/helm") == "../helm-reconcile"
+
+
+@pytest.fixture(scope="module")
+def plugin_archive(tmp_path_factory):
+    """Under scripts/test-package, the one that is shipped."""
+    if shipped := os.environ.get("HELM_RECONCILE_PACKAGE"):
+        return Path(shipped.replace(".tar.gz", "-plugin.tar.gz"))
+    packer = User(tmp_path_factory.mktemp("plugin"))
+    packer.call(ROOT / "scripts/packaging/assemble", "package", PROGRAM)
+    packer.call("strip", "package/helm-reconcile")  # Far less to compress.
+    packer.call(ROOT / "scripts/packaging/plugin-archive", "package", "helm-reconcile-1.2.3-linux-amd64-plugin.tar.gz")
+    return next(packer.home.glob("*.tar.gz"))
+
+
+@pytest.mark.parametrize("way", ["url", "file"])
+def test_the_plugin_from_its_archive(both, plugin_archive, way):
+    user, helm = both.user, tool(both.helm_name)
+    if way == "url":
+        with Server() as server:
+            # Helm 3 takes a URL with another content type for a git repository.
+            server.intercept = lambda request: request.path.endswith(".tar.gz") and request.answer(
+                200, b"" if request.command == "HEAD" else plugin_archive.read_bytes(),
+                {"Content-Type": "application/gzip"})
+            install_plugin(both, f"{server.url}/{plugin_archive.name}")
+    elif both.helm_name == "helm4":
+        install_plugin(both, plugin_archive)
+    else:
+        assert "to be a folder" in user.call(helm, "plugin", "install", plugin_archive, code=1).err  # Of any archive.
+        user.call("tar", "-xzf", plugin_archive)
+        install_plugin(both, "./helm-reconcile")
+
+    both.install(app(1))
+    both.repository.publish(app(2))
+    user.call(helm, "reconcile", "apply", "--yes", "--settle", "0s", *APP_2)
+    assert both.deployed()[0] == "2.0.0"
+    user.call(helm, "plugin", "uninstall", "reconcile")
+    user.call(helm, "reconcile", "--version", code=1)
 
 
 def test_the_plugin_honours_the_flags_that_helm_takes_away(both, package):

@@ -60,6 +60,7 @@ def test_the_archive(user):
     assert ARCHIVE.stat().st_size < 15 << 20
     with tarfile.open(ARCHIVE) as archive:
         top, _, paths = zip(*(name.partition("/") for name in archive.getnames()))
+        assert archive.getmember(f"{top[0]}/shim/helm").linkname == "../helm-reconcile"
     assert set(top) == {ARCHIVE.name.removesuffix(".tar.gz")}
     assert set(paths) >= {
         "helm-reconcile", "plugin.yaml", "man/helm-reconcile.1", "completions/_helm-reconcile",
