@@ -92,7 +92,10 @@ def test_helms_records_beside_a_bundle_are_read_exactly(stage):
     (folder := stage.user.home / "sent").mkdir()
     shutil.move(dumps.support_bundle(stage), folder)
     run = stage.ask("status", *APP_2, "--from-dump", folder, **NO_CLUSTER)
-    assert run.states() == {"app": "failed"} and "No revision is deployed" not in run.out
+    assert run.states() == {"app": "failed"}
+    # An App hides the earlier revisions, so nothing may be said of them.
+    assert run.findings("blocker") == ["helm-failed"]
+    assert run.finding("helm-failed")["message"].endswith("has failed, and some of its changes may still be active.")
 
     [advice] = [each["fix"] for each in run.json["findings"] if each["subject"] == "history"]
     stage.user.call("sh", "-c", f"cd sent && {advice.splitlines()[-1]}")
