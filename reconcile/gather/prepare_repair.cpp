@@ -60,9 +60,12 @@ std::set<ReleaseId> find_named(const io::Strings& operands, std::optional<Strate
       findings.push_back({"release-missing", Severity::note, operand, "There is no such release."});
     } else {
       const std::string& scope = services.policy.scope;
-      const Fix advice{"Check the cluster and HELM_DRIVER, and see which releases there are:",
-                       helm_command({"list", scope.empty() ? "-A" : "--namespace=" + scope,
-                                     "--deployed", "--failed", "--pending"})};
+      const Fix advice{
+          "If its records were deleted, `helm upgrade --install` with all your values takes over "
+          "its objects. "
+          "Otherwise check the cluster and HELM_DRIVER, and see which releases there are:",
+          helm_command({"list", scope.empty() ? "-A" : "--namespace=" + scope, "--deployed",
+                        "--failed", "--pending"})};
       throw Error(Fault::not_found,
                   "there is no release " + operand +
                       (scope.empty() ? "" : " in namespace " + scope),

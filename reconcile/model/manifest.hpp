@@ -42,6 +42,7 @@ struct Hook {
   bool deleted_before = false; // Helm deletes an existing object of this name first.
   bool deleted_after = false;
   bool deleted_on_failure = false;
+  bool has_stopped_helm = false; // The newest revision has failed because its object was there.
 
   // `action` is "install", "upgrade", "rollback" or "delete".
   bool runs_at(const std::string& action) const;

@@ -27,7 +27,17 @@ bool is_in_the_way(const Hook& hook, const io::Value& live, bool is_to_run, bool
   if (hook.deleted_before || !is_made_by_hook(live) || is_kept(live)) return false;
   const bool has_failed =
       has_condition(live, "Failed") || live["status"]["phase"].text() == "Failed";
-  return hook.deleted_after || (is_task(hook.key) && (is_to_run || has_failed || is_stuck));
+  return hook.deleted_after ||
+         (is_task(hook.key) && (is_to_run || has_failed || is_stuck || hook.has_stopped_helm));
+}
+
+// Helm 3 cannot create the object again. Helm 4 cannot change it.
+bool has_failed_on(const Revision& revision, const ObjectKey& key) {
+  const std::string name = '"' + key.name + '"';
+  const std::string& error = revision.description;
+  return revision.status == Status::failed &&
+         (io::contains(error, name + " already exists") ||
+          (io::contains(error, name + " is invalid") && io::contains(error, "field is immutable")));
 }
 
 } // namespace
@@ -58,6 +68,7 @@ std::vector<Hook> next_hooks_of(const Release& release, const IsClusterWide& is_
       add_hooks_at("install", manifest, hooks);
   }
   if (std::ranges::all_of(hooks, &Hook::deleted_before)) hooks.clear();
+  for (auto& hook : hooks) hook.has_stopped_helm = has_failed_on(*release.newest(), hook.key);
   return hooks;
 }
 

@@ -217,4 +217,4 @@ def test_a_server_in_trouble_is_not_a_missing_release(user, answer, complaint):
         run = user.run("status", *APP_2, "--request-timeout", "1s", code=1,
                        env={"HELM_KUBEAPISERVER": url, "HELM_KUBETOKEN": "secret"})
     assert complaint in run.words and "Next:" in run.err
-    assert all(request.headers["Authorization"] is None for request in server.requests)
+    assert {request.headers["Authorization"] for request in server.requests} == ({None} if answer else set())

@@ -23,6 +23,7 @@ struct World {
 
   Services services() {
     const auto fetch = [this](const auto&) {
+      if (source_error) return std::vector<chartcache::FetchResult>{*source_error};
       const chartcache::SampleChart sample("3.0.0");
       const auto chart =
           chartcache::ChartCache(scratch.path()).add(sample.bytes, {sample.identity, "source"});
@@ -55,6 +56,7 @@ struct World {
   MemoryHelm helm{api};
   Cluster cluster{api.sibling({}), Storage::secret};
   Policy policy{.settle = 0s};
+  std::optional<io::Error> source_error;
 };
 
 TEST(Execute, JudgesByTheHistoryAndNotByHelmsWords) {
@@ -145,8 +147,9 @@ TEST(Execute, OldAttemptsAreReadOnlyUpToALimit) {
 }
 
 TEST(Execute, ASourceThatDoesNotAnswerStopsThePlan) {
-  EXPECT_EQ(ids_of(findings_of(io::Error(io::Fault::connection, "silent"), "ns/app")),
-            "chart-unavailable");
+  World world("1:deployed:1");
+  world.source_error = io::Error(io::Fault::connection, "silent");
+  EXPECT_EQ(ids_of(blockers_in(world.plan().plan.findings)), "chart-unavailable");
 }
 
 TEST(Execute, ARecordThatCannotBeWrittenStopsThePlan) {
