@@ -1,8 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/(main|static_runtime)\\.cpp$")
 
-foreach(name signatures kubesphere)
-  set(file ${PROJECT_SOURCE_DIR}/manifests/diagnosis/${name}.yaml)
+foreach(path diagnosis/signatures diagnosis/kubesphere data-kinds)
+  set(file ${PROJECT_SOURCE_DIR}/manifests/${path}.yaml)
+  get_filename_component(name ${path} NAME)
   file(READ ${file} ${name}_yaml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "reconcile/model/data_kinds.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -16,22 +18,35 @@ io::Duration timeout_flag(const std::string& name, const std::string& text,
               "Give a time such as 5m. There is no way to wait forever.");
 }
 
+// As KIND or KIND.GROUP, in any case.
+std::optional<ObjectKey> guarded_kind_named(const std::string& text) {
+  std::vector<ObjectKey> kinds{
+      {"PersistentVolumeClaim"}, {"PersistentVolume"}, {"Namespace"}, {"Service"}, {"Secret"}};
+  kinds.insert(kinds.end(), custom_data_kinds().begin(), custom_data_kinds().end());
+  for (const auto& each : kinds) {
+    if (io::lowercase(text) == each.resource()) return each;
+    if (io::lowercase(text) == io::lowercase(each.kind)) return ObjectKey{each.kind};
+  }
+  return std::nullopt;
+}
+
 // [NAMESPACE/]KIND/NAME
 ObjectKey data_object_named(const std::string& text) {
   const io::Strings parts = io::split(text, '/');
   const bool has_namespace = parts.size() == 3 && is_namespace_name(parts.front());
-  for (const std::string kind : {"PersistentVolumeClaim", "PersistentVolume", "Namespace"}) {
-    const bool is_well_formed =
-        (parts.size() == 2 || (has_namespace && kind == "PersistentVolumeClaim")) &&
-        !parts.back().empty();
-    if (is_well_formed && io::lowercase(parts[parts.size() - 2]) == io::lowercase(kind))
-      return {.kind = kind, .name = parts.back(), .ns = has_namespace ? parts.front() : ""};
+  auto key = parts.size() == 2 || has_namespace ? guarded_kind_named(parts[parts.size() - 2])
+                                                : std::nullopt;
+  if (!key || parts.back().empty() ||
+      (has_namespace && (key->kind == "PersistentVolume" || key->kind == "Namespace"))) {
+    throw Error(Fault::usage,
+                fmt::format("--allow-deletion {}: this names no object that is guarded", text),
+                "Write [NAMESPACE/]KIND/NAME as the blocker prints it. KIND is "
+                "persistentvolumeclaim, persistentvolume, namespace, service, secret, or a custom "
+                "kind that holds data. For a CRD, use --allow-crd-deletion.");
   }
-  throw Error(
-      Fault::usage,
-      fmt::format("--allow-deletion {}: this names no claim, volume or namespace", text),
-      "Write [NAMESPACE/]persistentvolumeclaim/NAME, persistentvolume/NAME or namespace/NAME. "
-      "For a CRD, use --allow-crd-deletion.");
+  key->name = parts.back();
+  key->ns = has_namespace ? parts.front() : "";
+  return *key;
 }
 
 // [NAMESPACE/]KIND/NAME
@@ -62,7 +77,8 @@ Policy policy_of(const Options& options) {
                 .ignore_rejected_writes = options.ignore_rejected_writes,
                 .reapply = options.reapply,
                 .rollback_on_failure = options.rollback_on_failure,
-                .with_diff = options.diff || options.output == "markdown",
+                .with_diff = options.diff || options.show_values || options.output == "markdown",
+                .show_values = options.show_values,
                 .skip_hooks = options.skip_hooks};
   for (const auto& name : options.allow_deletion)
     policy.deletable_data.insert(data_object_named(name));

@@ -11,6 +11,8 @@
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/fields.hpp"
 #include "reconcile/plan/hooks.hpp"
+#include "reconcile/plan/mounts.hpp"
+#include "reconcile/plan/pruned_fields.hpp"
 #include "reconcile/plan/recovery.hpp"
 
 namespace reconcile {
@@ -54,6 +56,26 @@ class Inspector {
     return live;
   }
 
+  // One list for each namespace, which the claims of a StatefulSet have often brought already.
+  void look_at_mounted_claims(Inspection& inspection) {
+    std::set<std::string> namespaces;
+    const auto note = [&](const ObjectKey& key, const Value& object) {
+      for (const auto& mount : mounts_of(key, object)) {
+        if (!mount.claim.empty()) namespaces.insert(key.ns);
+      }
+    };
+    for (const auto& [key, live] : inspection.live.objects) note(key, live.object);
+    for (const auto& [number, manifest] : inspection.manifests) {
+      for (const auto& [key, object] : manifest.objects) note(key, object);
+    }
+    for (const auto& ns : namespaces) {
+      if_permitted("whether a workload loses its claim", findings_, [&] {
+        for (const auto& [key, claim] : dependents_.data_in(ns.empty() ? facts_.id().ns : ns))
+          inspection.live.all_claims[{.kind = key.kind, .name = key.name, .ns = ns}] = claim;
+      });
+    }
+  }
+
   // For an object that may be deleted.
   void look_under(LiveState& state, const ObjectKey& key) {
     if (!state.objects.contains(key)) return;
@@ -61,7 +83,7 @@ class Inspector {
     const auto instances = key.is_crd() ? cluster_.objects.instances_of(live.object) : std::nullopt;
     if (instances) live.instances = instances->size();
     const std::string& ns = live.object["metadata"]["namespace"].text();
-    if (forbidden_.contains(ns) || (key.holds_data() && !instances)) return;
+    if (forbidden_.contains(ns) || (key.holds_data() && !key.is_custom() && !instances)) return;
     const bool is_known = if_permitted("whether a deleted object owns a claim", findings_, [&] {
       live.dependents =
           instances ? dependents_.owned_by_any(*instances) : dependents_.owned_by(live.object);
@@ -104,6 +126,30 @@ class Inspector {
   Dependents dependents_;
   std::set<std::string> forbidden_; // The namespaces whose claims may not be listed.
 };
+
+// Reads a CRD's objects only if its schema narrows.
+void look_for_pruned_fields(LiveObject& crd, const Value& wanted, Findings& findings, Api& api) {
+  const auto schemas = narrower_schemas(crd.object, wanted);
+  if (schemas.empty()) return;
+  const Value& spec = crd.object["spec"];
+  const Resource resource{spec["group"].text() + "/" + stored_version_of(crd.object)["name"].text(),
+                          spec["names"]["plural"].text()};
+  try {
+    api.for_each(resource, {}, [&](const Value& object) {
+      std::set<std::string> fields;
+      for (const Value* schema : schemas) fields.merge(fields_pruned_by(*schema, object));
+      for (const auto& field : fields) ++crd.pruned_fields[field];
+    });
+  } catch (const io::Error& error) {
+    // A dead conversion webhook may be what the upgrade is to cure.
+    if (error.fault() == io::Fault::interrupted) throw;
+    findings.push_back({.id = "check-not-run",
+                        .severity = Severity::note,
+                        .message = fmt::format("Not checked, since its objects cannot be listed: "
+                                               "whether {} drops fields that they have.",
+                                               key_of(wanted).text())});
+  }
+}
 
 Objects unserved(Objects objects, const ReleaseId& id, LiveObjects& cluster) {
   std::erase_if(objects, [&](const auto& entry) {
@@ -148,6 +194,9 @@ Inspection begin_inspection(const ReleaseFacts& facts, const Revision& wanted,
     }
   }
   inspection.writers = real.recent_writers();
+  inspection.wanted_number = wanted.number;
+  inspection.values = wanted.values;
+  inspection.chart_defaults = wanted.chart_defaults;
   inspection.mask.add(wanted.values);
   inspection.mask.add_objects(inspection.wanted.objects);
   inspection.mask.add_objects(objects_of(inspection.wanted.hooks));
@@ -168,13 +217,19 @@ std::optional<Inspection> begin_inspection_of_hooks(const ReleaseFacts& facts,
 }
 
 void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster) {
-  inspection.live = Inspector(facts, facts.findings, cluster).look(inspection);
+  Inspector inspector(facts, facts.findings, cluster);
+  inspection.live = inspector.look(inspection);
   Objects secrets;
   for (const auto& [key, live] : inspection.live.objects)
     secrets[key] = key.kind == "Secret" ? live.object : Value();
   inspection.mask.add_objects(secrets);
   if (!facts.moves_by_helm()) return;
 
+  inspector.look_at_mounted_claims(inspection);
+  for (auto& [key, live] : inspection.live.objects) {
+    if (key.is_crd() && inspection.wanted.objects.contains(key))
+      look_for_pruned_fields(live, inspection.wanted.objects.at(key), facts.findings, cluster.api);
+  }
   if (!facts.installs())
     inspection.removed_apis = unserved(
         inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move)),
@@ -197,6 +252,11 @@ void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {
     if (!step.rehearsal) continue;
     Rehearsal& rehearsal = *step.rehearsal;
     rehearsal.record = {}; // It holds the whole chart.
+    if (facts.inspection) {
+      facts.inspection->mask.add_objects(rehearsal.secrets_read);
+      facts.inspection->mask.add_objects(rehearsal.stored);
+    }
+    facts.secrets_read.merge(rehearsal.secrets_read);
     try_hooks(facts, step, rehearsal, cluster);
     if (rehearsal.rejected_record) name_webhook(*rehearsal.rejected_record);
     for (auto& write : rehearsal.rejected) {

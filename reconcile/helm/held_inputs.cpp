@@ -65,12 +65,36 @@ class TemporaryFolder {
   std::string path_;
 };
 
+// Helm's parser quotes what it took for an alias, a tag or a map: a password that starts with such
+// a sign and lacks its quotes.
+io::Value texts_in_broken_yaml(const std::string& text) {
+  static const RE2 after_sign(R"((?:^|[\s,])[*&!{\[]+(\S+))");
+  static const RE2 word(R"(([\w-]+))");
+  io::Value texts = io::Value::list();
+  re2::StringPiece rest(text);
+  for (std::string found; RE2::FindAndConsume(&rest, after_sign, &found);) {
+    texts.append(found);
+    re2::StringPiece words(found);
+    for (std::string each; RE2::FindAndConsume(&words, word, &each);) texts.append(each);
+  }
+  for (const auto& line : io::split(text, '\n')) {
+    if (const auto colon = line.find(": "); colon != std::string::npos) {
+      // A short one is no secret, and may be the line's number in Helm's message.
+      if (const auto value = io::trim(std::string_view(line).substr(colon + 1)); value.size() > 5)
+        texts.append(value);
+    }
+  }
+  return texts;
+}
+
 void add_values_of_file(io::Value& values, const std::string& path, bool is_yaml) {
+  std::string text;
   try {
-    const std::string text = io::read_text(path);
+    text = io::read_text(path);
     values.append(is_yaml ? io::Value::list(io::parse_yaml_documents(text, io::YamlRules::helm))
                           : io::Value(text));
-  } catch (const io::Error&) { // NOLINT(bugprone-empty-catch): Helm reports it.
+  } catch (const io::Error&) {
+    values.append(texts_in_broken_yaml(text)); // Helm reports the error.
   }
 }
 

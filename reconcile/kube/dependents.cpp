@@ -42,8 +42,8 @@ std::map<ObjectKey, SetClaim> Dependents::claims_of(const Value& stateful_set,
 
 std::set<ObjectKey> Dependents::owned_in(const std::string& ns, const std::set<std::string>& uids) {
   std::set<ObjectKey> owned;
-  for (const auto& [key, metadata] : data_in(ns)) {
-    if (is_under(metadata, uids, max_owner_depth)) owned.insert(key);
+  for (const auto& [key, object] : data_in(ns)) {
+    if (is_under(object["metadata"], uids, max_owner_depth)) owned.insert(key);
   }
   return owned;
 }
@@ -53,9 +53,9 @@ const Objects& Dependents::data_in(const std::string& ns) {
   Objects found;
   const auto list = [&](const std::string& group, const std::string& kind) {
     const Resource resource{group.empty() ? "v1" : group + "/v1", io::lowercase(kind) + "s", ns};
-    reader_.for_each(resource, {.metadata_only = true}, [&](const Value& object) {
+    reader_.for_each(resource, {.metadata_only = ns.empty()}, [&](const Value& object) {
       const Value& metadata = object["metadata"];
-      found[{kind, metadata["name"].text(), group, metadata["namespace"].text()}] = metadata;
+      found[{kind, metadata["name"].text(), group, metadata["namespace"].text()}] = object;
     });
   };
   list("", "PersistentVolumeClaim");

@@ -30,10 +30,10 @@ class Dependents {
   std::set<ObjectKey> owned_by_any(const std::set<std::string>& uids);
   // The claims that are named after a StatefulSet's templates. The set need not exist.
   std::map<ObjectKey, SetClaim> claims_of(const io::Value& stateful_set, const std::string& ns);
+  // The claims of one namespace. For an empty one, the metadata of each object with data anywhere.
+  const Objects& data_in(const std::string& ns);
 
  private:
-  // The metadata of each object with data, in one namespace or, for an empty one, anywhere.
-  const Objects& data_in(const std::string& ns);
   std::set<ObjectKey> owned_in(const std::string& ns, const std::set<std::string>& uids);
   bool is_under(const io::Value& metadata, const std::set<std::string>& uids, int depth);
 

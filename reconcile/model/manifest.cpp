@@ -6,6 +6,7 @@
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/base/yaml.hpp"
+#include "reconcile/model/data_kinds.hpp"
 
 namespace reconcile {
 namespace {
@@ -100,9 +101,23 @@ bool ObjectKey::runs_pods() const {
          ((group.empty() || group == "apps") && std::ranges::count(other_pod_kinds, kind) > 0);
 }
 
+bool ObjectKey::is_custom() const {
+  constexpr auto groups = std::to_array<std::string_view>(
+      {"admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination",
+       "discovery", "events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization",
+       "resource", "scheduling", "storage"});
+  return io::contains(group, ".") && std::ranges::none_of(groups, [&](std::string_view own) {
+           return group == std::string(own) + ".k8s.io";
+         });
+}
+
 bool ObjectKey::holds_data() const {
-  return is_crd() || (group.empty() && (kind == "Namespace" || kind == "PersistentVolume" ||
-                                        kind == "PersistentVolumeClaim"));
+  if (is_crd()) return true;
+  if (group.empty())
+    return kind == "Namespace" || kind == "PersistentVolume" || kind == "PersistentVolumeClaim";
+  return std::ranges::any_of(custom_data_kinds(), [&](const ObjectKey& each) {
+    return each.kind == kind && each.group == group;
+  });
 }
 
 bool Hook::runs_at(const std::string& action) const {

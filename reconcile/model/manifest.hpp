@@ -23,6 +23,9 @@ struct ObjectKey {
   // Its kind, as kubectl takes it.
   std::string resource() const;
   bool is_crd() const { return kind == "CustomResourceDefinition"; }
+  bool is_secret() const { return kind == "Secret" && group.empty(); }
+  // Kubernetes itself does not have its kind.
+  bool is_custom() const;
   // A Deployment, StatefulSet or DaemonSet.
   bool is_workload() const;
   // A workload, a bare pod, or the older kinds that keep pods running.

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "chartcache/base/base64.hpp"
-#include "chartcache/base/error.hpp"
 #include "chartcache/base/json.hpp"
 #include "reconcile/model/readings.hpp"
+#include "reconcile/model/secret_data.hpp"
 
 namespace reconcile {
 namespace {
@@ -79,19 +79,6 @@ io::Strings spellings_of(const std::string& value) {
   return spellings;
 }
 
-io::Strings data_of(const io::Value& secret) {
-  io::Strings data;
-  for (const auto& leaf : io::leaves_of(secret["stringData"])) data.push_back(leaf.value->text());
-  for (const auto& leaf : io::leaves_of(secret["data"])) {
-    try {
-      data.push_back(io::decode_base64(leaf.value->text()));
-    } catch (const io::Error&) {
-      data.push_back(leaf.value->text()); // The chart forgot b64enc.
-    }
-  }
-  return data;
-}
-
 bool stands_alone(std::string_view text, std::size_t start, std::size_t end) {
   return (start == 0 || !io::is_alnum(text[start - 1])) &&
          (end == text.size() || !io::is_alnum(text[end]));
@@ -157,7 +144,7 @@ Mask::Mask(const Release& release) : shown_{release.id.name, release.id.ns} {
 
 void Mask::add(const io::Value& values) {
   for (const auto& [path, value] : io::leaves_of(values)) {
-    if (value->kind() == io::Value::Kind::string) hide(value->text());
+    if (value->kind() == io::Value::Kind::string) all_.add(value->text());
   }
 }
 
@@ -170,15 +157,18 @@ void Mask::add_objects(const Objects& objects) {
     for (const auto& container : object["spec"]["template"]["spec"]["containers"].items())
       shown_.insert(container["name"].text());
     if (key.kind != "Secret") continue;
-    for (const auto& text : data_of(object)) hide(text);
+    for (const auto& [name, text] : secret_data(object)) {
+      all_.add(text);
+      secrets_.add(text);
+    }
   }
 }
 
-void Mask::hide(const std::string& value) {
+void Mask::Hidden::add(const std::string& value) {
   for (auto& spelling : spellings_of(value)) {
-    std::string bare = folded(unescaped(Reading::of(spelling))).text;
-    if (bare.size() >= shortest_hidden_anywhere) folded_.insert(std::move(bare));
-    spellings_.insert(std::move(spelling));
+    std::string bare = reconcile::folded(unescaped(Reading::of(spelling))).text;
+    if (bare.size() >= shortest_hidden_anywhere) folded.insert(std::move(bare));
+    spellings.insert(std::move(spelling));
   }
 }
 
@@ -190,26 +180,32 @@ std::string Mask::operator()(std::string_view message) const {
 }
 
 std::string Mask::hide_values(std::string_view text) const {
-  if (spellings_.empty()) return std::string(text);
+  return hide(text, all_, [](std::string_view) { return std::string(replacement); });
+}
+
+std::string Mask::hide_secrets(std::string_view text, const Replace& replace) const {
+  return hide(text, secrets_, replace);
+}
+
+std::string Mask::hide(std::string_view text, const Hidden& hidden, const Replace& replace) const {
+  if (hidden.spellings.empty()) return std::string(text);
   // All matches are found first: replacing one value could otherwise uncover half of another.
   std::vector<bool> covered(text.size());
   Reading layer = Reading::of(text);
-  cover(covered, text, layer, spellings_, shown_);
+  cover(covered, text, layer, hidden.spellings, shown_);
   for (int depth = 0; depth <= base64_layers; ++depth) {
     if (depth > 0) layer = base64_decoded(layer);
     for (const Reading& reading : {unescaped(layer), unescaped(url_decoded(layer))}) {
       // Most words decode to noise, in which a short value would be found by chance.
-      if (depth == 0) cover(covered, text, reading, spellings_, shown_);
-      cover(covered, text, folded(reading), folded_, shown_);
+      if (depth == 0) cover(covered, text, reading, hidden.spellings, shown_);
+      cover(covered, text, folded(reading), hidden.folded, shown_);
     }
   }
   std::string masked;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (!covered[at]) {
-      masked += text[at];
-    } else if (at == 0 || !covered[at - 1]) {
-      masked += replacement;
-    }
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    while (end < text.size() && covered[end] == covered[at]) ++end;
+    const std::string_view part = text.substr(at, end - at);
+    masked += covered[at] ? replace(part) : std::string(part);
   }
   return masked;
 }

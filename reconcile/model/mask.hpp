@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -28,15 +29,27 @@ class Mask {
   // holds, since a chart can generate values that we never see. A very long message is cut.
   std::string operator()(std::string_view message) const;
 
-  // For a text whose objects are worth reading: a field of a manifest, a container's last message.
+  // For a text whose objects are worth reading: a log's line, a container's last message.
   std::string hide_values(std::string_view text) const;
 
+  // Gives what is to stand for a hidden part.
+  using Replace = std::function<std::string(std::string_view hidden)>;
+  // Hides only Secrets' data.
+  std::string hide_secrets(std::string_view text, const Replace& replace) const;
+
  private:
-  void hide(const std::string& value);
+  struct Hidden {
+    std::set<std::string, std::less<>> spellings;
+    std::set<std::string, std::less<>> folded; // Of values that are long enough to hide anywhere.
+
+    void add(const std::string& value);
+  };
+
+  std::string hide(std::string_view text, const Hidden& hidden, const Replace& replace) const;
 
   std::set<std::string, std::less<>> shown_; // The user needs these, and any viewer can see them.
-  std::set<std::string, std::less<>> spellings_;
-  std::set<std::string, std::less<>> folded_; // Of values that are long enough to hide anywhere.
+  Hidden all_;
+  Hidden secrets_;
 };
 
 } // namespace reconcile

@@ -5,6 +5,7 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/diff.hpp"
 #include "reconcile/plan/fields.hpp"
 #include "reconcile/plan/recovery.hpp"
 
@@ -31,6 +32,17 @@ const char* reason_of(Deletion::Route route) {
   if (route == Deletion::Route::on_failure) return "only if Helm fails";
   if (route == Deletion::Route::left_by_hook) return "left by a hook";
   return route == Deletion::Route::recreated ? "Helm makes it again" : nullptr;
+}
+
+bool restarts_pods(const ObjectKey& key, const Value& before, const Value& after) {
+  const Value& spec = after["spec"];
+  if (!key.is_workload() || before.is_null() || before["spec"]["replicas"].integer(1) == 0 ||
+      spec["replicas"].integer(1) == 0)
+    return false;
+  const bool is_held =
+      spec["paused"].is_true() || spec["updateStrategy"]["type"].text() == "OnDelete" ||
+      spec["updateStrategy"]["rollingUpdate"]["partition"].integer() >= spec["replicas"].integer(1);
+  return !is_held && spec["template"] != before["spec"]["template"];
 }
 
 void add_once(io::Strings& names, std::string name) {
@@ -82,11 +94,15 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
 
 Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const Policy& policy) {
   if (!facts.inspection) return {};
-  const auto [before, after] = transition_of(facts, *facts.inspection, steps);
+  const Inspection& inspection = *facts.inspection;
+  const Transition transition = transition_of(facts, inspection, steps);
+  const auto& [before, after] = transition;
 
   Changes changes{.images = image_changes(before, after)};
-  for (const auto& [key, object] : after)
+  for (const auto& [key, object] : after) {
     (before.contains(key) ? changes.changed : changes.added).push_back(key.text());
+    if (restarts_pods(key, object_in(before, key), object)) changes.restarted.push_back(key.text());
+  }
   for (const auto& step : steps) {
     for (const auto& hook : facts.hooks_of(step)) add_once(changes.hooks, hook.key.text());
     for (const auto& deletion : deletions_of(step, facts)) {
@@ -95,8 +111,12 @@ Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const P
       if (const char* reason = reason_of(deletion.route)) changes.why_removed[name] = reason;
     }
   }
-  if (policy.with_diff)
-    changes.diff = diff_objects(facts.id(), before, after, facts.inspection->mask);
+  if (policy.with_diff && !(before.empty() && after.empty())) {
+    const Release real = facts.release.without_copies();
+    changes.diff = diff_objects(facts.id(), transition,
+                                inspection.objects_of(compared_by_helm(real, facts.move)),
+                                inspection.wanted.objects, inspection.mask, policy.show_values);
+  }
   return changes;
 }
 

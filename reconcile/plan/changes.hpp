@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "reconcile/model/manifest.hpp"
-#include "reconcile/model/mask.hpp"
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
 #include "reconcile/plan/policy.hpp"
@@ -27,6 +26,7 @@ struct Changes {
   io::Strings removed;
   io::Strings hooks;                              // Those that will run.
   std::map<std::string, std::string> why_removed; // Where the chart has not dropped it.
+  io::Strings restarted;                          // The workloads whose pods are replaced.
   std::string diff;                               // Only if it was asked for.
 
   // One of `removed`, with its reason.
@@ -43,9 +43,5 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
                          const Steps& steps);
 
 Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const Policy& policy);
-
-// A unified diff, with Secrets' data and the user's string values masked.
-std::string diff_objects(const ReleaseId& id, const Objects& before, const Objects& after,
-                         const Mask& mask);
 
 } // namespace reconcile

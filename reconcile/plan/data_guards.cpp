@@ -6,6 +6,7 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/unused_claims.hpp"
 
 namespace reconcile {
 namespace {
@@ -17,8 +18,9 @@ const std::string& uid_of(const LiveObject& live) { return live.object["metadata
 // One step's deletions.
 class DeletionGuard {
  public:
-  DeletionGuard(const Step& step, const Inspection& inspection, const Policy& policy)
-      : inspection_(inspection), policy_(policy),
+  DeletionGuard(const Step& step, const Inspection& inspection, const std::optional<Effect>& effect,
+                const Policy& policy)
+      : inspection_(inspection), effect_(effect), policy_(policy),
         step_(step.deletes() ? "recovery" : name_of(step.action)) {}
 
   std::optional<Finding> check(const Deletion& deletion, const WantedBy& wanted_by) {
@@ -27,17 +29,15 @@ class DeletionGuard {
     if (!deletion.key.holds_data()) return std::nullopt;
     const ObjectKey& key = deletion.key;
     const bool allowed = is_deletion_allowed(key, inspection_.id, policy_);
-    const std::string name =
-        io::printable_line((key.ns.empty() ? "" : key.ns + "/") + key.resource() + "/" + key.name);
     return Finding{
         .id = "data-deletion",
         .severity = allowed ? Severity::warning : Severity::blocker,
         .message = fmt::format("The {} {} delete {}, with all its data.{}", step_,
                                allowed ? "will" : "would", key.text(), reason_for(deletion)),
-        .fix = allowed ? Fix()
-                       : way_to_keep(deletion) +
-                             fmt::format("If you want to delete the data, add --allow-deletion {}.",
-                                         io::shell_quote(name))};
+        .fix = allowed
+                   ? Fix()
+                   : way_to_keep(deletion) + fmt::format("If you want to delete the data, add {}.",
+                                                         flags_to_allow({key}))};
   }
 
   std::optional<Finding> warn_of_empty_crds() const {
@@ -106,7 +106,19 @@ class DeletionGuard {
     return {};
   }
 
+  // A claim that is only kept is of no use to a workload that goes on without it.
   Fix way_to_keep(const Deletion& deletion) const {
+    const Fix keep = way_to_prevent(deletion);
+    if (!effect_ || deletion.key.kind != "PersistentVolumeClaim") return keep;
+    for (const auto& left : claims_left_by(*effect_)) {
+      if (left.claim != deletion.key || !left.successor) continue;
+      return way_to_keep_in_use(left, *effect_) +
+             "The next step only saves the claim from deletion. It does not mount it." + keep;
+    }
+    return keep;
+  }
+
+  Fix way_to_prevent(const Deletion& deletion) const {
     constexpr const char* other_chart = "To keep it, use values or a chart version in which ";
     switch (deletion.route) {
       case Route::hook:
@@ -118,6 +130,8 @@ class DeletionGuard {
       case Route::scale_down:
         return fmt::format("{}it keeps its number of pods, or whenScaled is Retain.", other_chart);
       case Route::dependent:
+        if (deletion.cause.holds_data() && !deletion.cause.is_crd())
+          return {"To keep it, keep its owner:", keep_command(deletion.cause, inspection_)};
         if (deletion.cause.kind == "StatefulSet") {
           return {
               "To keep it:",
@@ -136,6 +150,7 @@ class DeletionGuard {
   }
 
   const Inspection& inspection_;
+  const std::optional<Effect>& effect_;
   const Policy& policy_;
 
   std::string step_;
@@ -152,14 +167,15 @@ void add_wanted_objects(WantedBy& wanted_by, const ReleaseFacts& facts) {
   }
 }
 
-Findings guard_deletions(const Step& step, const ReleaseFacts& facts, const WantedBy& wanted_by,
+Findings guard_deletions(const Step& step, const ReleaseFacts& facts,
+                         const std::optional<Effect>& effect, const WantedBy& wanted_by,
                          const Policy& policy) {
   const auto deletions = deletions_of(step, facts);
   if (deletions.empty() || !facts.inspection) return {};
   const Inspection& inspection = *facts.inspection;
 
   Findings findings;
-  DeletionGuard guard(step, inspection, policy);
+  DeletionGuard guard(step, inspection, effect, policy);
   for (const auto& deletion : deletions) {
     if (auto finding = guard.check(deletion, wanted_by)) findings.push_back(std::move(*finding));
   }

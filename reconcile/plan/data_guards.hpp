@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "reconcile/model/step.hpp"
-#include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/effect.hpp"
 
 // The guards against losing data.
 namespace reconcile {
@@ -13,7 +13,8 @@ using WantedBy = std::map<std::string, ReleaseId>;
 
 void add_wanted_objects(WantedBy& wanted_by, const ReleaseFacts& facts);
 
-Findings guard_deletions(const Step& step, const ReleaseFacts& facts, const WantedBy& wanted_by,
+Findings guard_deletions(const Step& step, const ReleaseFacts& facts,
+                         const std::optional<Effect>& effect, const WantedBy& wanted_by,
                          const Policy& policy);
 
 // kubectl with `verb`, this object of the release, and `rest`.

@@ -1,8 +1,10 @@
 #include "reconcile/plan/deletions.hpp"
 
+#include <algorithm>
+
+#include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/data_rule.hpp"
 #include "reconcile/plan/hooks.hpp"
-#include <algorithm>
 
 namespace reconcile {
 namespace {
@@ -136,8 +138,18 @@ Objects dropped_by(const Step& step, const Inspection& inspection) {
 bool is_deletion_allowed(const ObjectKey& key, const ReleaseId& id, const Policy& policy) {
   const auto in = [&](const ObjectKey& each) { return each.ns.empty() ? id.ns : each.ns; };
   return std::ranges::any_of(policy.deletable_data, [&](const ObjectKey& allowed) {
-    return allowed.kind == key.kind && allowed.name == key.name && in(allowed) == in(key);
+    return allowed.kind == key.kind && (allowed.group.empty() || allowed.group == key.group) &&
+           (allowed.name == "*" || allowed.name == key.name) && in(allowed) == in(key);
   });
+}
+
+std::string flags_to_allow(const std::vector<ObjectKey>& keys) {
+  io::Strings words;
+  for (const auto& key : keys) {
+    const std::string name = (key.ns.empty() ? "" : key.ns + "/") + key.resource() + "/" + key.name;
+    words.insert(words.end(), {"--allow-deletion", io::printable_line(name)});
+  }
+  return io::shell_command(words);
 }
 
 } // namespace reconcile

@@ -35,6 +35,8 @@ Objects dropped_by(const Step& step, const Inspection& inspection);
 
 // By --allow-deletion.
 bool is_deletion_allowed(const ObjectKey& key, const ReleaseId& id, const Policy& policy);
+// The flags that allow it for these objects, quoted for a shell.
+std::string flags_to_allow(const std::vector<ObjectKey>& keys);
 
 // The wanted objects that Helm's own rollback, or its uninstall, deletes if the upgrade fails.
 Objects dropped_on_failure(const ReleaseFacts& facts, const Inspection& inspection);

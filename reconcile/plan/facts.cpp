@@ -15,6 +15,7 @@ Mask ReleaseFacts::mask() const {
   if (inspection) return inspection->mask;
   Mask of_values(release);
   if (helm_upgrade() != nullptr) of_values.add(helm_upgrade()->to.values);
+  of_values.add_objects(secrets_read);
   return of_values;
 }
 

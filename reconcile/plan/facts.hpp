@@ -31,6 +31,8 @@ struct LiveObject {
   io::Value object;
   std::optional<std::size_t> instances; // Of a CRD, if they could be counted.
   std::set<ObjectKey> dependents; // The objects with data that it owns, with their namespaces.
+  // Of a CRD: the fields that the wanted schema lacks, and how many objects have each.
+  std::map<std::string, std::size_t> pruned_fields;
 
   std::string owner() const { return owner_of(object); }
 };
@@ -39,6 +41,7 @@ struct LiveObject {
 struct LiveState {
   std::map<ObjectKey, LiveObject> objects; // Of the hooks and objects in any of its manifests.
   std::map<ObjectKey, std::map<ObjectKey, SetClaim>> claims; // By StatefulSet.
+  Objects all_claims; // Of the namespaces in which a workload of the release mounts one.
 
   // Null if it does not exist.
   const io::Value& object(const ObjectKey& key) const;
@@ -57,6 +60,10 @@ struct Inspection {
   std::vector<Hook> next_hooks; // Where the next upgrade is the user's own.
   Objects recreatable;          // Those of `wanted` that --recreate names.
   Objects recreated;            // Those of them that need it, as they are live.
+  int wanted_number = 0;        // The revision that `wanted` and the next two are of.
+  io::Value values;
+  io::Value chart_defaults;
+  std::optional<Objects> rendered_again; // The Secrets of `wanted`, from a second rehearsal.
 
   const Objects& objects_of(const Revision& revision) const {
     return manifests.at(revision.number).objects;
@@ -82,6 +89,7 @@ struct ReleaseFacts : AssessedRelease {
   io::Strings denied_permissions;
   std::string other_run; // The Lease and its holder, if that is another helm-reconcile.
   Findings findings;     // Met while gathering.
+  Objects secrets_read;  // By Helm in the rehearsals, as for a chart's `lookup`.
 
   Mask mask() const;
   // What the step gives to Helm. There must be an inspection.

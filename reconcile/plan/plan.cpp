@@ -5,11 +5,16 @@
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/hooks.hpp"
+#include "reconcile/plan/lost_addresses.hpp"
 #include "reconcile/plan/obstacles.hpp"
+#include "reconcile/plan/pruned_fields.hpp"
 #include "reconcile/plan/recreation.hpp"
+#include "reconcile/plan/regenerated_secrets.hpp"
 #include "reconcile/plan/repair.hpp"
 #include "reconcile/plan/script_steps.hpp"
+#include "reconcile/plan/unused_claims.hpp"
 #include "reconcile/plan/value_checks.hpp"
+#include "reconcile/plan/value_names.hpp"
 #include "reconcile/plan/write_guards.hpp"
 
 namespace reconcile {
@@ -39,6 +44,31 @@ Findings check_idle_workloads(const ReleaseFacts& facts) {
            .fix = {"Look at its pods:", kubectl_command({"-n", facts.id().ns, "get", "pods"})}}};
 }
 
+// Only the user's own line can leave values out. With --reset-values, that is meant.
+bool may_drop_values_by_mistake(const ReleaseFacts& facts, const Step& step) {
+  return step.action == Action::upgrade && step.line && !step.line->is_on("--reset-values") &&
+         !facts.installs();
+}
+
+Findings guard_data(const ReleaseFacts& facts, const Steps& steps, const WantedBy& wanted_by,
+                    const Policy& policy) {
+  const std::optional<Effect> effect = effect_of(facts, steps);
+  Findings findings;
+  for (const auto& step : steps)
+    append(findings, guard_deletions(step, facts, effect, wanted_by, policy));
+  if (!effect || !facts.inspection) return findings;
+  const Step& step = *last_helm_step(steps);
+  append(findings, guard_claims_in_use(*effect, policy));
+  // Where Helm stopped in the rehearsal, the manifest was rendered with no answer to `lookup`.
+  if (step.is_rehearsed() || step.action == Action::rollback)
+    append(findings, guard_secrets(*effect, policy));
+  append(findings, guard_addresses(*effect, policy));
+  append(findings, guard_crd_fields(facts.inspection->live));
+  if (may_drop_values_by_mistake(facts, step))
+    append(findings, guard_values(effect->old_values, effect->values, effect->chart_defaults));
+  return findings;
+}
+
 Findings judge(const ReleasePlan& release, const Findings& of_writes, const ClusterFacts& cluster,
                const WantedBy& wanted_by, const Policy& policy) {
   const ReleaseFacts& facts = release.facts;
@@ -56,8 +86,7 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
   append(findings, guard_running_hooks(facts));
   append(findings, warn_of_recreation(facts));
   append(findings, of_writes);
-  for (const auto& step : release.steps)
-    append(findings, guard_deletions(step, facts, wanted_by, policy));
+  append(findings, guard_data(facts, release.steps, wanted_by, policy));
   append(findings, warn_of_script_limits(facts, release.steps));
   if (const Target* target = facts.target())
     append(findings,

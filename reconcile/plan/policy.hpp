@@ -22,13 +22,15 @@ struct Policy {
   bool wait = true;
   bool allow_downgrade = false;
   io::Strings deletable_crds;
-  std::set<ObjectKey> deletable_data; // Without a namespace, in that of the release.
-  std::set<ObjectKey> recreatable;    // The same, with kinds in lower case.
+  // Without a namespace, in that of the release. Without a group, in any. A name may be *.
+  std::set<ObjectKey> deletable_data;
+  std::set<ObjectKey> recreatable; // With kinds in lower case.
   bool ignore_rancher = false;
   bool ignore_rejected_writes = false;
   bool reapply = false;
   bool rollback_on_failure = false;
   bool with_diff = false;
+  bool show_values = false;
   bool skip_hooks = false;
 
   // For how long a run that is changing something waits for the API server to come back.

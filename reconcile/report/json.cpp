@@ -56,6 +56,7 @@ Value releases_json(const Plan& plan, bool with_diffs) {
     release.append("sha256", each.facts.chart ? Value(each.facts.chart->sha256) : Value());
     release.append("steps", steps_json(each.steps));
     release.append("changes", changes_json(each.changes));
+    release.append("restarts", Value::list_of(each.changes.restarted));
     if (with_diffs) release.append("diff", each.changes.diff);
     list.append(std::move(release));
   }

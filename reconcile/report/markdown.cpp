@@ -10,7 +10,7 @@
 namespace reconcile {
 namespace {
 
-constexpr std::size_t max_section_size = 8'000;
+constexpr std::size_t max_section_size = 7'000;
 // For the headings, and for what a pipeline puts around the comment.
 constexpr std::size_t spare_size = 2'000;
 
@@ -62,6 +62,30 @@ std::string verdict_of(const Plan& plan) {
              : verdict + ", with " + io::counted(count(Severity::warning), "warning");
 }
 
+// Empty if the changes of no release are known.
+std::string counts_of(const Plan& plan) {
+  std::size_t added = 0;
+  std::size_t changed = 0;
+  std::size_t deleted = 0;
+  std::size_t restarted = 0;
+  std::size_t unknown = 0;
+  for (const auto& release : plan.releases) {
+    added += release.changes.added.size();
+    changed += release.changes.changed.size();
+    deleted += release.changes.removed.size();
+    restarted += release.changes.restarted.size();
+    if (release.facts.moves_by_helm() && !release.facts.inspection) ++unknown;
+  }
+  if (unknown == plan.releases.size()) return {};
+  return fmt::format(
+      "Objects: {} added, {} changed, {} deleted. {}{}\n", added, changed, deleted,
+      restarted == 0 ? "No workload restarts its pods."
+                     : fmt::format("The pods of {} restart.", io::counted(restarted, "workload")),
+      unknown == 0
+          ? ""
+          : fmt::format(" The changes of {} are not known yet.", io::counted(unknown, "release")));
+}
+
 std::string findings_of_severity(Severity severity, Findings findings, const CommandWriter& write) {
   std::erase_if(findings, [&](const Finding& each) { return each.severity != severity; });
   return findings_text(findings, write);
@@ -73,27 +97,31 @@ std::string plan_markdown(const Plan& plan, const std::string& cluster,
                           const CommandWriter& write) {
   std::string deletions;
   std::string images;
+  std::string restarts;
   for (const auto& release : plan.releases) {
     const std::string& name = release.id().name;
     for (const auto& object : release.changes.removed)
       deletions += fmt::format("{}: {}\n", name, release.changes.removal_text(object));
+    for (const auto& workload : release.changes.restarted)
+      restarts += fmt::format("{}: {}\n", name, workload);
     for (const auto& image : release.changes.images)
       images += fmt::format("{}: {}\n", name, image.text());
   }
   const std::string steps =
       blocks({steps_text(plan), findings_of_severity(Severity::note, plan.findings, write)});
   std::string text =
-      blocks({fmt::format("### helm-reconcile: {}\n", verdict_of(plan)),
+      blocks({fmt::format("### helm-reconcile: {}\n", verdict_of(plan)), counts_of(plan),
               code_block(blocks({heading_text(cluster, ""), states_text(plan.summaries())}),
                          max_section_size),
               section("Blockers", findings_of_severity(Severity::blocker, plan.findings, write)),
-              section("Deletions", deletions), section("Images", images),
+              section("Deletions", deletions), section("Pods that restart", restarts),
+              section("Images", images),
               section("Warnings", findings_of_severity(Severity::warning, plan.findings, write)),
               steps.empty() ? "" : folded("Steps and notes", code_block(steps, max_section_size))});
   const std::string diff = diff_text(plan);
   if (diff.empty()) return text;
   return blocks(
-      {text, folded("Diff, with secrets and values masked",
+      {text, folded("Diff, with masked text as three stars",
                     code_block(diff, max_comment_size - spare_size - text.size(), "diff"))});
 }
 

@@ -10,7 +10,7 @@
 
 #include "chartcache/base/base64.hpp"
 #include "chartcache/base/yaml.hpp"
-#include "reconcile/plan/changes.hpp"
+#include "reconcile/plan/diff.hpp"
 
 namespace reconcile {
 namespace {
@@ -81,12 +81,15 @@ TEST(Mask, FindsValuesThatStartAlike) {
 
 TEST(Mask, DiffsThousandsOfObjectsAndValuesQuickly) {
   constexpr int count = 2000;
+  const auto secret_with = [](const io::Value& data) {
+    return Objects{{{.kind = "Secret", .name = "s"}, io::Value::map({{"stringData", data}})}};
+  };
   Mask mask{Release()};
   Objects objects;
   for (int i = 0; i < count; ++i) {
     const std::string number = std::to_string(i);
     const io::Value data = io::Value::map({{"key", "the-same-long-start-" + number + "-end"}});
-    mask.add(data);
+    mask.add_objects(secret_with(data));
     objects[{.kind = "ConfigMap", .name = "map-" + number}] =
         io::Value::map({{"kind", "ConfigMap"}, {"data", data}});
   }
@@ -94,10 +97,12 @@ TEST(Mask, DiffsThousandsOfObjectsAndValuesQuickly) {
   // Processor time, which a busy machine does not stretch.
   const auto time_with = [&](const Mask& each) {
     const std::clock_t start = std::clock();
-    diff = diff_objects({"apps", "app"}, {}, objects, each);
+    diff = diff_objects({"apps", "app"}, {.after = objects}, {}, objects, each, true);
     return std::clock() - start;
   };
-  const std::clock_t with_one_value = time_with(mask_of("the-same-long-start-0-end"));
+  Mask of_one{Release()};
+  of_one.add_objects(secret_with(objects.begin()->second["data"]));
+  const std::clock_t with_one_value = time_with(of_one);
   const std::clock_t with_all_values = time_with(mask);
   EXPECT_LT(with_all_values, 8 * with_one_value);
   RecordProperty("percent", static_cast<int>(100 * with_all_values / with_one_value));

@@ -89,6 +89,21 @@ TEST(Deletions, EveryKindIsListedAndDataIsGuarded) {
     {allowing({"PersistentVolumeClaim", "x", "", "elsewhere"}, dropping(claim)), "PersistentVolumeClaim x", "data-deletion"},
     {allowing({"PersistentVolume", "x"}, dropping(claim)), "PersistentVolumeClaim x", "data-deletion"},
 
+    {allowing({"PersistentVolumeClaim", "*"}, dropping(claim)), "PersistentVolumeClaim x", ""},
+    {allowing({"PersistentVolumeClaim", "*", "", "elsewhere"}, dropping(claim)), "PersistentVolumeClaim x", "data-deletion"},
+    {allowing({"Secret", "*"}, dropping(claim)), "PersistentVolumeClaim x", "data-deletion"},
+
+    {dropping(object_x("longhorn.io/v1beta2", "Volume")), "Volume x", "data-deletion"},
+    {dropping(object_x("longhorn.io/v1beta2", "RecurringJob")), "RecurringJob x", ""},
+    {dropping(object_x("snapshot.storage.k8s.io/v1", "VolumeSnapshot")), "VolumeSnapshot x", "data-deletion"},
+    {dropping(object_x("snapshot.storage.k8s.io/v1", "VolumeSnapshotClass")), "VolumeSnapshotClass x", ""},
+    {dropping(object_x("kubevirt.io/v1", "VirtualMachine")), "VirtualMachine x", "data-deletion"},
+    {dropping(object_x("project.openshift.io/v1", "Project")), "Project x", "data-deletion"},
+    {dropping(object_x("postgresql.cnpg.io/v1", "Cluster")), "Cluster x", "data-deletion"},
+    {dropping(object_x("fleet.cattle.io/v1alpha1", "Cluster")), "Cluster x", ""},
+    {allowing({"Cluster", "x"}, dropping(object_x("postgresql.cnpg.io/v1", "Cluster"))), "Cluster x", ""},
+    {allowing({"Cluster", "x", "cluster.x-k8s.io"}, dropping(object_x("postgresql.cnpg.io/v1", "Cluster"))), "Cluster x", "data-deletion"},
+
     {dropping_crd(0), "CustomResourceDefinition x", ""},
     {dropping_crd(2), "CustomResourceDefinition x", "crd-deletion"},
     {dropping_crd(std::nullopt), "CustomResourceDefinition x", "crd-deletion"},
