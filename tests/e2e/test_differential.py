@@ -2,7 +2,7 @@
 
 import pytest
 
-from differential import released_trial
+from differential import previews, released_trial
 from differential.catalogue import CATALOGUE
 from differential.pairs import HEALTHY, Pair, sample
 from differential.released import read_pairs
@@ -22,6 +22,11 @@ def test_plan_agrees_with_helm_on_each_change():
 def test_released_charts_end_as_with_the_plain_helm(real_data, chart, helm):
     [pair] = [each for each in read_pairs(real_data / "real-charts") if each.name == chart]
     released_trial.play(pair, helm)
+
+
+def test_a_released_chart_that_makes_certificates_and_hashes_anew_passes(real_data):
+    [pair] = [each for each in previews.pairs_in(real_data / "popular-charts") if each.name == "harbor"]
+    assert [each for each in previews.preview(pair, "helm3") if each["severity"] != "note"] == []
 
 
 CLEAN, FAILED, LOST = Outcome("", set(), set()), Outcome("no", set(), set()), Outcome("", {"claim"}, {"claim"})

@@ -10,9 +10,10 @@ from ways import APP_2, run_script
 
 PASSWORD = "tr0ub4dor&<horse> it's " + "staple battery " * 8 + "zebra"
 PIECES = re.compile("tr0ub4dor|horse|staple|zebra|" + base64.b64encode(b"tr0ub4dor").decode())
+SHOWN = ("--diff", "--show-values")
 
 
-def test_a_diff_hides_a_value_that_a_template_has_encoded(stage):
+def test_a_diff_hides_a_secret_that_a_template_has_encoded(stage):
     stage.install(pack("app", "1.0.0", []), "-f", stage.user.write("values.json", {"db": {"password": PASSWORD}}))
     stage.repository.publish(pack("app", "2.0.0", ["""
         apiVersion: v1
@@ -24,8 +25,15 @@ def test_a_diff_hides_a_value_that_a_template_has_encoded(stage):
           yaml: {{ toYaml .Values.db | quote }}
           url: {{ printf "db://host?p=%s" (urlquery .Values.db.password) | quote }}
           login: {{ printf "me:%s" .Values.db.password | b64enc | quote }}
-          plain: visible""".replace("\n        ", "\n")]))
-    out = stage.run("plan", *APP_2, "--diff").out
+          plain: visible
+        ---
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: login}
+        stringData: {{ toJson .Values.db }}""".replace("\n        ", "\n")]))
+    masked = stage.run("plan", *APP_2, "--diff").out
+    assert not PIECES.search(masked) and 'plain: "***"' in masked, masked
+    out = stage.run("plan", *APP_2, *SHOWN).out
     assert not PIECES.search(out), out
     assert r'{\"password\":\"***\"}' in out and "db://host?p=***" in out and "plain: visible" in out
     assert re.search(r'login: "\*\*\*=*"', out)
@@ -35,14 +43,14 @@ def test_a_diff_hides_a_secrets_data_where_it_is_repeated(stage):
     stage.install(app(1))
     stage.repository.publish(app(2, thing("v1", "Secret", "login", stringData={"password": "from-the-chart"}),
                                  config_map("client", url="db://me:from-the-chart@host")))
-    assert "db://me:***@host" in stage.run("plan", *APP_2, "--diff").out
+    assert "db://me:***@host" in stage.run("plan", *APP_2, *SHOWN).out
 
 
 def test_so_it_does_a_hooks_secret(stage):
     stage.install(app(1))
     secret = thing("v1", "Secret", "login", stringData={"password": "from-the-hook"})
     stage.repository.publish(app(2, annotated(secret, hook="pre-install"), config_map("client", key="from-the-hook")))
-    out = stage.run("plan", *APP_2, "--diff").out
+    out = stage.run("plan", *APP_2, *SHOWN).out
     assert "client" in out and "from-the-hook" not in out
 
 

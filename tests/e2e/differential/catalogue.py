@@ -1,6 +1,7 @@
 """Ordinary changes to a chart, each with the finding that should refuse it, if any."""
 
 import base64
+import copy
 import json
 import random
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from harness.charts import thing
 NAME = "NAME"
 RBAC = "rbac.authorization.k8s.io"
 HELMS = ("helm3", "helm4")
-DATA_LOSS = ("data-deletion", "crd-deletion")
+DATA_LOSS = ("data-deletion", "crd-deletion", "data-left-unused", "secret-regenerated", "address-lost")
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,26 @@ def stateful_set(name: str = NAME, replicas: int = 1, size: str = "1Gi", **reten
         "persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Retain", "whenScaled": "Retain"} | retention})
 
 
+def mounting(workload: Json, volume: Json = None) -> Json:
+    """Its pods mount this volume, or else their own claim. No other change has its image."""
+    made = copy.deepcopy(workload)
+    spec = made["spec"]["template"]["spec"]
+    spec["containers"][0] |= {"image": f"example.test/{NAME}:1", "volumeMounts": [{"name": "data", "mountPath": "/db"}]}
+    if volume is not None:
+        spec["volumes"] = [{"name": "data"} | volume]
+        made["spec"].pop("volumeClaimTemplates", None)
+    return made
+
+
+def on_claim(name: str = NAME, workload: str = NAME) -> Json:
+    return mounting(stateful_set(workload), {"persistentVolumeClaim": {"claimName": name}})
+
+
+def generated(**data: str) -> str:
+    return f"apiVersion: v1\nkind: Secret\nmetadata: {{name: {NAME}}}\nstringData:\n" + "".join(
+        f"  {key}: {{{{ {template} | quote }}}}\n" for key, template in data.items())
+
+
 def binding(role: str = "view", user: str = "reader") -> Json:
     return thing(f"{RBAC}/v1", "RoleBinding", NAME, roleRef={"apiGroup": RBAC, "kind": "ClusterRole", "name": role},
                  subjects=[{"apiGroup": RBAC, "kind": "User", "name": user}])
@@ -163,6 +184,12 @@ OTHER = f"other-{NAME}"
 BY_REVISION = config_map("r{{ .Release.Revision }}-" + NAME)
 OWNED_BY_OTHER = meta(config_map(), labels={"app.kubernetes.io/managed-by": "Helm"}, annotations={
     "meta.helm.sh/release-name": "other", "meta.helm.sh/release-namespace": "default"})
+
+BALANCER = service(type="LoadBalancer")
+GETS_ADDRESS = thing("v1", "Service", NAME, status={"loadBalancer": {"ingress": [{"ip": "192.0.2.7"}]}})
+KEPT_PASSWORD = f'dig "data" "password" (randAlphaNum 16 | b64enc) (lookup "v1" "Secret" .Release.Namespace "{NAME}")'
+# All pairs share it.
+DATA_CRD = charts.crd("Volume", "longhorn.io")
 
 
 def same(*objects: Json, **rest: Json) -> Change:
@@ -220,6 +247,13 @@ HARMLESS = {
     "deleting-set-scaled-up": Change([stateful_set(replicas=1, whenScaled="Delete")],
                                      [stateful_set(replicas=2, whenScaled="Delete")]),
     "claimless-set-dropped": Change([stateful_set(replicas=0, whenDeleted="Delete")], []),
+
+    "part-turned-off": Change([mounting(stateful_set())], []),
+    "set-renamed-on-its-claim": Change([claim(), on_claim()], [claim(), on_claim(workload=OTHER)]),
+    "password-looked-up": same(claim(), generated(password=KEPT_PASSWORD + " | b64dec")),
+    "certificate-and-hash-made-anew": same(claim(), generated(
+        crt='(genCA "ca" 1).Cert', htpasswd='htpasswd "me" "unchanged"')),
+    "load-balancer-dropped": Change([BALANCER], [], patches=[GETS_ADDRESS]),
 
     "crd-added": Change([], [crd()]),
     "empty-crd-dropped": Change([crd()], []),
@@ -304,6 +338,13 @@ DESTRUCTIVE = {
                                        [stateful_set(replicas=1, whenScaled="Delete")], "data-deletion"),
     "kindless-namespace-dropped": Change([list_of("NamespaceList", without_kind(NAMESPACE))], [], "data-deletion"),
     "annotated-item-dropped": Change([list_of("List", hook(claim()))], [], "data-deletion"),
+    "mount-dropped": Change([claim(), on_claim()], [claim(), mounting(stateful_set(), {"emptyDir": {}})],
+                            "data-left-unused"),
+    "kept-claim-renamed": Change([kept(claim()), on_claim()], [claim(OTHER), on_claim(OTHER)], "data-left-unused"),
+    "mounting-set-renamed": Change([mounting(stateful_set())], [mounting(stateful_set(OTHER))], "data-left-unused"),
+    "password-made-anew": same(claim(), generated(password="randAlphaNum 16"), refusal="secret-regenerated"),
+    "load-balancer-renamed": Change([BALANCER], [meta(BALANCER, name=OTHER)], "address-lost", patches=[GETS_ADDRESS]),
+    "data-object-dropped": Change([thing("longhorn.io/v1", "Volume", NAME)], [], "data-deletion"),
     "crd-dropped": Change([crd()], [], "crd-deletion", after_install=[widget()]),
     "crd-in-first-revision": Change([crd()], [only_if("eq .Release.Revision 1", crd())], "crd-deletion",
                                     after_install=[widget()]),

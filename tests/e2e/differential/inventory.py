@@ -10,7 +10,7 @@ Inventory = dict[str, Json]
 
 API_VERSIONS = {kind: version for version, kinds in {
     "v1": "Namespace PersistentVolume PersistentVolumeClaim ConfigMap Secret Service",
-    "apps/v1": "Deployment StatefulSet", "batch/v1": "Job CronJob",
+    "apps/v1": "Deployment StatefulSet", "batch/v1": "Job CronJob", "longhorn.io/v1": "Volume",
     "rbac.authorization.k8s.io/v1": "ClusterRole RoleBinding",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition"}.items() for kind in kinds.split()}
 CLUSTER_SCOPED = {"Namespace", "PersistentVolume", "ClusterRole", "CustomResourceDefinition"}

@@ -176,6 +176,8 @@ class Trial:
             is_true = {
                 "check-not-run": lambda: chart in twin.dependent and command in ("plan", "apply"),
                 "crd-deletion": lambda: crds_in(before, chart) - crds_in(after, chart),
+                "crd-field-pruned": lambda: any(before[key] != after.get(key) for key in before
+                                                if key[0] == chart and key[1] + " " in each["message"]),
                 "kube-version": lambda: not self.site.is_made_for_this_kubernetes(chart),
                 "rollback-downgrades": lambda: images_in(before, chart) - images_in(after, chart),
             }.get(each["id"], lambda: False)

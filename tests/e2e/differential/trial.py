@@ -19,9 +19,11 @@ from harness.api import ApiError, Json
 from harness.basics import tool, wait_until
 from harness.charts import Chart, thing
 from harness.control_plane import ControlPlane
-from harness.stage import decode
+from harness.stage import CRDS, decode
 from harness.user import Run, User
 
+from .catalogue import DATA_CRD
+from .damage import damage
 from .inventory import Inventory, Observer, path_of, title
 from .pairs import Pair
 from .verdict import DISAGREED, Outcome, Plan, Verdict, judge
@@ -34,12 +36,6 @@ def versions(inventory: Inventory) -> dict[str, object]:
     """Changes with any write, except a controller's to a status."""
     return {uid: each["metadata"].get("generation") or each["metadata"]["resourceVersion"]
             for uid, each in inventory.items()}
-
-
-def holds_data(obj: Json, inventory: Inventory) -> bool:
-    if obj["kind"] == "CustomResourceDefinition":
-        return any(each["apiVersion"].startswith(obj["spec"]["group"] + "/") for each in inventory.values())
-    return obj["kind"] in ("Namespace", "PersistentVolume", "PersistentVolumeClaim")
 
 
 class Trial:
@@ -66,7 +62,7 @@ class Trial:
         error = self.helm("upgrade", chart)
         after = self.observer.settled()
         gone = {title(each, self.pair.namespace): each for uid, each in before.items() if uid not in after}
-        outcome = Outcome(error, set(gone), {name for name, each in gone.items() if holds_data(each, before)},
+        outcome = Outcome(error, set(gone), {title(each, self.pair.namespace) for each in damage(before, after)},
                           self.explain() if error else set())
 
         self.observer.clear(after)
@@ -81,7 +77,7 @@ class Trial:
         for each in pair.objects("after_install"):
             self.create(each)
         for each in pair.objects("patches"):
-            self.api.send("PATCH", path_of(each, pair.namespace), each)
+            self.api.send("PATCH", path_of(each, pair.namespace) + "/status" * ("status" in each), each)
         if history.has_attempt:
             installed = self.observer.settled()
             self.make_revision("upgrade", pair.attempted_chart())
@@ -173,6 +169,8 @@ def play_all(pairs: list[Pair]) -> Iterator[tuple[Pair, Verdict, Json]]:
     """On a control plane of their own, and in order. Its audit log must show no real write by a plan."""
     with tempfile.TemporaryDirectory(prefix="helm-reconcile-differential-") as folder, \
             ControlPlane(Path(folder), audit=True) as plane, ThreadPoolExecutor(PAIRS_AT_ONCE) as pool:
+        plane.api.send("POST", CRDS, DATA_CRD)
+        wait_until(lambda: plane.api.find("/apis/longhorn.io/v1"), "the shared CRD to be served")
         yield from pool.map(functools.partial(play, plane), pairs)
         assert plane.dry_writes("planner"), "the audit log does not show the plans"
         assert not (writes := plane.real_writes("planner")), f"a plan made real writes: {writes}"

@@ -61,7 +61,7 @@ def disagreement(pair: Pair, plan: Plan, outcome: Outcome) -> str:
     if plan.code != 0:
         return f"plan exited {plan.code}"
     if outcome.lost_data:
-        return f"plan passed, but Helm deleted {sorted(outcome.lost_data)}"
+        return f"plan passed, but Helm lost {sorted(outcome.lost_data)}"
     if outcome.error:
         return "" if was_not_checked(pair, plan) else f"plan passed, but Helm failed: {outcome.error}"
     if outcome.gone != plan.removed:
