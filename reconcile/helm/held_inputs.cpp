@@ -120,7 +120,12 @@ io::Value HeldInputs::given_values() const {
   io::Value values = io::Value::list();
   for (const auto& [name, value] : line_.flags) {
     if (name != "--values" && !name.starts_with("--set")) continue;
-    for (const auto& item : io::split(value.value_or(""), ',')) {
+    const io::Strings items = io::split(value.value_or(""), ',');
+    for (const auto& item : items) {
+      // Without a value it is only a key. After a comma it may be the rest of a password.
+      if (name != "--values" && &item == items.data() && !io::contains(item, "=") &&
+          !item.starts_with('{'))
+        continue;
       const std::string given = name == "--values" ? item : item.substr(item.find('=') + 1);
       if (name == "--values" || name == "--set-file") {
         add_values_of_file(values, given, name == "--values");

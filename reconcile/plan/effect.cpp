@@ -54,7 +54,9 @@ std::optional<Effect> effect_of(const ReleaseFacts& facts, const Steps& steps) {
                 .rendered = secrets_in(inspection.wanted),
                 .old_values = good.values,
                 .values = inspection.values,
-                .chart_defaults = inspection.chart_defaults};
+                .chart_defaults = inspection.chart_defaults,
+                .may_drop_values = step->action == Action::upgrade && step->line &&
+                                   !step->line->is_on("--reset-values") && !facts.installs()};
 
   add_live(effect.before, inspection.wanted.objects, inspection.live);
   for (const auto& [number, manifest] : inspection.manifests)

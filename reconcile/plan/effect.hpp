@@ -29,6 +29,8 @@ struct Effect {
   io::Value old_values;
   io::Value values;
   io::Value chart_defaults;
+  // The user's own line gives the values, and does not say that it means to reset the others.
+  bool may_drop_values = false;
 };
 
 // Nothing if no step runs Helm, or if the new manifest is not known.

@@ -34,12 +34,12 @@ bool asks_for_address(const Value& service, const std::string& address) {
 }
 
 Fix way_to_keep_address(const ObjectKey& key, const Effect& effect) {
-  Fix fix(fmt::format("To keep the address, use values or a chart version in which {} keeps its "
-                      "name and type. Or reserve the address with your provider, and have the new "
-                      "Service ask for it.",
-                      key.text()));
-  const std::string changed = name_changed_values(effect.old_values, effect.values);
-  return (changed.empty() ? fix : fix + changed) +
+  const Fix fix(
+      fmt::format("To keep the address, use values or a chart version in which {} keeps its "
+                  "name and type. Or reserve the address with your provider, and have the new "
+                  "Service ask for it.",
+                  key.text()));
+  return fix + name_changed_values(effect) +
          fmt::format("If you want a new address, add {}.", flags_to_allow({key}));
 }
 

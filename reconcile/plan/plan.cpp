@@ -44,12 +44,6 @@ Findings check_idle_workloads(const ReleaseFacts& facts) {
            .fix = {"Look at its pods:", kubectl_command({"-n", facts.id().ns, "get", "pods"})}}};
 }
 
-// Only the user's own line can leave values out. With --reset-values, that is meant.
-bool may_drop_values_by_mistake(const ReleaseFacts& facts, const Step& step) {
-  return step.action == Action::upgrade && step.line && !step.line->is_on("--reset-values") &&
-         !facts.installs();
-}
-
 Findings guard_data(const ReleaseFacts& facts, const Steps& steps, const WantedBy& wanted_by,
                     const Policy& policy) {
   const std::optional<Effect> effect = effect_of(facts, steps);
@@ -64,8 +58,7 @@ Findings guard_data(const ReleaseFacts& facts, const Steps& steps, const WantedB
     append(findings, guard_secrets(*effect, policy));
   append(findings, guard_addresses(*effect, policy));
   append(findings, guard_crd_fields(facts.inspection->live));
-  if (may_drop_values_by_mistake(facts, step))
-    append(findings, guard_values(effect->old_values, effect->values, effect->chart_defaults));
+  append(findings, guard_values(*effect));
   return findings;
 }
 

@@ -181,7 +181,8 @@ Fix way_to_keep_values(const ObjectKey& secret, const io::Strings& keys, const E
                                    "secret/" + secret.name, "-o",
                                    "go-template={{index .data \"" + key + "\" | base64decode}}"})};
   }
-  return fix + fmt::format("If you want new values, add {}.", flags_to_allow({secret}));
+  return fix + name_changed_values(effect) +
+         fmt::format("If you want new values, add {}.", flags_to_allow({secret}));
 }
 
 } // namespace

@@ -199,9 +199,7 @@ Fix way_to_keep_in_use(const LeftClaim& left, const Effect& effect) {
   Fix fix(io::printable_line(fmt::format(
       "To keep the data in use, use values or a chart version in which {} {}.",
       left.workload.text(), is_renamed ? "keeps its name" : "mounts " + left.claim.name)));
-  if (const std::string changed = name_changed_values(effect.old_values, effect.values);
-      !changed.empty())
-    fix = fix + changed;
+  fix = fix + name_changed_values(effect);
   const io::Strings options =
       values_ending_in("existingClaim", left.claim.name, effect.chart_defaults);
   // One claim cannot serve several pods that each had their own.

@@ -24,6 +24,13 @@ void collect_dropped(const Value& before, const Value& after, const Value& defau
   }
 }
 
+io::Strings dropped_values(const Effect& effect) {
+  io::Strings names;
+  if (effect.may_drop_values)
+    collect_dropped(effect.old_values, effect.values, effect.chart_defaults, {}, names);
+  return names;
+}
+
 void collect_changed(const Value& before, const Value& after, const std::string& name,
                      io::Strings& names) {
   if (before == after) return;
@@ -44,9 +51,8 @@ std::string letters_of(std::string_view name) {
 
 } // namespace
 
-Findings guard_values(const Value& before, const Value& after, const Value& defaults) {
-  io::Strings names;
-  collect_dropped(before, after, defaults, {}, names);
+Findings guard_values(const Effect& effect) {
+  const io::Strings names = dropped_values(effect);
   if (names.empty()) return {};
   return {{.id = "values-dropped",
            .severity = Severity::warning,
@@ -58,10 +64,13 @@ Findings guard_values(const Value& before, const Value& after, const Value& defa
                   "--reset-values."}};
 }
 
-std::string name_changed_values(const Value& before, const Value& after) {
+Fix name_changed_values(const Effect& effect) {
   io::Strings names;
-  collect_changed(before, after, {}, names);
-  return names.empty() ? "" : "These values differ from the deployed ones: " + some_of(names) + ".";
+  collect_changed(effect.old_values, effect.values, {}, names);
+  if (names.empty()) return {};
+  const Fix named("These values differ from the deployed ones: " + some_of(names) + ".");
+  if (dropped_values(effect).empty()) return named;
+  return named + "To keep those that this command leaves out, add --reset-then-reuse-values.";
 }
 
 io::Strings values_ending_in(std::string_view ending, std::string_view subject,

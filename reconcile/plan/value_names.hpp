@@ -5,16 +5,16 @@
 
 #include "chartcache/base/text.hpp"
 #include "chartcache/base/value.hpp"
-#include "reconcile/model/finding.hpp"
+#include "reconcile/plan/effect.hpp"
 
 // Names of values, for advice. What the values are is never told.
 namespace reconcile {
 
-// Warns of those that `before` sets and `after` does not, unless the chart's default is the same.
-Findings guard_values(const io::Value& before, const io::Value& after, const io::Value& defaults);
+// Warns of those that the release has and the command leaves out, unless they are the defaults.
+Findings guard_values(const Effect& effect);
 
-// A sentence that names the values which differ, as the likely cause; empty if none does.
-std::string name_changed_values(const io::Value& before, const io::Value& after);
+// Names the values that differ, as the likely cause of a loss; empty if none does.
+Fix name_changed_values(const Effect& effect);
 
 // The chart's values whose names end in `ending`, whatever their case and punctuation. Of several,
 // only those whose names share the most words with `subject`.

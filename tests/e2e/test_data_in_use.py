@@ -140,7 +140,7 @@ def test_without_data_it_is_a_warning_and_with_leave_too(stage):
     stage.install(with_login(1))
     stage.repository.publish(with_login(2, claim("data")), with_login(3, claim("data")))
     assert "secret-regenerated" in stage.ask("apply", "--yes", "--no-wait", *APP_2).findings("warning")
-    assert "secret-regenerated" in refused(stage, *APP_3)
+    assert " upgrade app " in refused(stage, *APP_3)["secret-regenerated"]["fix"]
     key = encryption_key(stage)
     by_apply(stage, *APP_3, "--no-wait", "--allow-deletion", "secret/*")
     assert encryption_key(stage) != key
@@ -179,6 +179,7 @@ def test_one_set_that_resets_the_other_values(stage):
     assert "--reset-then-reuse-values" in finding["fix"]
 
     assert "values-dropped" not in stage.ask(*line(stage, app(2), "--dry-run")).findings()
+    assert "values-dropped" not in stage.ask(*one_set, "--reset-values", "--dry-run").findings()
     assert "values-dropped" not in stage.run(*one_set, "--reset-then-reuse-values").words
     assert stage.deployed()[1] == {"db": {"password": "hunter2hunter2"}, "replicas": 3}
 

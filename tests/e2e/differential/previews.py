@@ -70,6 +70,12 @@ def bind_claims(site: Site) -> None:
         site.api.send("PATCH", f"{path}/{name}/status", {"status": {"phase": "Bound"}})
 
 
+def findings_for(site: Site, line: list[object]) -> list[Json]:
+    run = site.user.ask(*line, "--dry-run", "--diff", code=None)
+    assert run.code in (0, 3) and run.json["releases"][0]["steps"], run.words
+    return list(run.json["findings"])
+
+
 def preview(pair: ReleasedPair, helm: str) -> list[Json]:
     """The findings for the upgrade of each chart, and then for a change of values."""
     findings = []
@@ -77,12 +83,12 @@ def preview(pair: ReleasedPair, helm: str) -> list[Json]:
         for chart in pair.charts:
             line = [*site.upgrade_line(chart), *getattr(pair, "flags", ())]
             bind_claims(site)
-            findings += site.user.ask(*line, "--dry-run", "--diff", code=None).json["findings"]
+            findings += findings_for(site, line)
             if isinstance(pair, PairWithFlags) or chart != pair.name:
                 site.user.call("helm", *line)
                 site.await_crds()
         if isinstance(pair, PairWithFlags):
-            findings += site.user.ask(*line, *pair.then, "--dry-run", "--diff", code=None).json["findings"]
+            findings += findings_for(site, [*line, *pair.then])
     return findings
 
 

@@ -238,8 +238,10 @@ TEST(DataInUse, ALoadBalancersAddress) {
 
 TEST(DataInUse, ValuesThatAreLeftOut) {
   const auto dropped = [](const char* before, const char* after, const char* defaults = "") {
-    const Findings findings =
-        guard_values(io::parse_yaml(before), io::parse_yaml(after), io::parse_yaml(defaults));
+    const Findings findings = guard_values({.old_values = io::parse_yaml(before),
+                                            .values = io::parse_yaml(after),
+                                            .chart_defaults = io::parse_yaml(defaults),
+                                            .may_drop_values = true});
     return findings.empty() ? "" : findings.front().evidence;
   };
   EXPECT_EQ(dropped("{a: {b: 1, c: 2}, d: [1]}", "{a: {b: 3}}"), "a.c, d");
