@@ -4,7 +4,7 @@
 #include <exception>
 #include <set>
 
-#include "chartcache/base/yaml.hpp"
+#include "reconcile/doctor/admission.hpp"
 #include "reconcile/doctor/checks/namespaces.hpp"
 #include "reconcile/doctor/checks/nodes.hpp"
 #include "reconcile/doctor/checks/object.hpp"
@@ -16,6 +16,7 @@
 #include "reconcile/doctor/checks/upgrade_phase.hpp"
 #include "reconcile/doctor/checks/workloads.hpp"
 #include "reconcile/doctor/fleet_checks.hpp"
+#include "reconcile/doctor/network_charts.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/kube/admission.hpp"
@@ -57,10 +58,18 @@ class Attempts {
   std::optional<Denial> first_;
 };
 
+Findings without_advice_to_run_doctor(Findings findings) {
+  for (auto& finding : findings) {
+    const Command* command = finding.fix.first_own_command();
+    if (command != nullptr && *command == own_command({"doctor"})) finding.fix = {};
+  }
+  return findings;
+}
+
 class Examination {
  public:
-  Examination(ClusterReader& reader, History& history, const Policy& policy)
-      : reader_(reader), history_(history), policy_(policy) {}
+  Examination(ClusterReader& reader, History& history, const Policy& policy, Api* api)
+      : reader_(reader), history_(history), policy_(policy), api_(api) {}
 
   Diagnosis run(const TargetFinder& find_targets, const LogExplainer& explain) {
     reader_.kubernetes_version();
@@ -74,6 +83,7 @@ class Examination {
 
     // From here on, what may be the cause of another finding comes before it.
     attempt_on_cluster("upgrade-path", [this] { return look_at_upgrade_path(); });
+    if (report_ && report_->survey.is_before_upgrade) look_ahead(report_->targets);
     for (const auto& [name, node] : snapshot_.unready_nodes) add(diagnose_node(node, snapshot_));
     add(check_pods(snapshot_));
     add(check_storage(snapshot_));
@@ -88,7 +98,7 @@ class Examination {
       return {};
     });
     attempt("releases", [this] { return look_at_releases(); });
-    if (report_) add_untold(report_->survey.findings);
+    if (report_) add_untold(without_advice_to_run_doctor(report_->survey.findings));
     look_at_fleet();
     attempt_on_cluster("drains", [this] { return look_at_drains(); });
     attempt_on_cluster("logs", [&] { return look_at_logs(explain); });
@@ -96,7 +106,7 @@ class Examination {
     if (const auto& upgrade = snapshot_.upgrade; upgrade && !upgrade->is_running)
       add(failed_upgrade(upgrade->name, upgrade->failures));
     if (snapshot_.upgrade) std::ranges::for_each(findings_, mention_harvester_issue);
-    return {each_once(findings_), checks_, report_ ? report_->targets.origin : ""};
+    return {each_once(findings_), checks_, std::move(report_)};
   }
 
  private:
@@ -175,15 +185,27 @@ class Examination {
     return {};
   }
 
+  void look_ahead(const TargetSet& targets) {
+    attempt_on_cluster("upgrade-admission", [this]() -> SkipReason {
+      const auto answer = ask_harvester(api_);
+      add(answer);
+      return answer && answer->id == "check-not-run" ? answer->message : SkipReason();
+    });
+    attempt_on_cluster("network-charts", [&]() -> SkipReason {
+      add(check_network_charts(reader_, targets.harvester));
+      return {};
+    });
+  }
+
   SkipReason look_at_upgrade_path() {
-    const auto given = report_ ? report_->targets.harvester : std::nullopt;
+    const auto given =
+        report_ && !report_->survey.is_outdated() ? report_->targets.harvester : std::nullopt;
     // Halfway through, the cluster already calls itself the new version.
     const HarvesterUpgrade* upgrade = snapshot_.upgrade && (snapshot_.upgrade->is_running || !given)
                                           ? &*snapshot_.upgrade
                                           : nullptr;
-    const std::string repo_info = upgrade == nullptr ? "" : upgrade->repo_info;
     const HarvesterRelease release =
-        given ? *given : harvester_release_in(io::parse_yaml(repo_info)["release"]);
+        given.value_or(upgrade == nullptr ? HarvesterRelease() : upgrade->release());
     if (release.version.empty()) return "there is no Harvester release file";
     std::string from = upgrade == nullptr ? "" : upgrade->previous_version;
     if (from.empty()) from = read_harvester_version(reader_);
@@ -266,7 +288,7 @@ class Examination {
   }
 
   SkipReason look_at_index() {
-    if (!report_) return "there are no targets";
+    if (!report_ || report_->survey.is_outdated()) return "there are no targets";
     if (!report_->survey.rancher.is_at_targets_version()) {
       return "Rancher is not yet the version that the targets belong to";
     }
@@ -354,6 +376,7 @@ class Examination {
   ClusterReader& reader_;
   History& history_;
   const Policy& policy_;
+  Api* api_;
   ClusterSnapshot snapshot_;
   std::optional<TargetReport> report_;
   bool has_discovery_ = false;
@@ -365,8 +388,8 @@ class Examination {
 } // namespace
 
 Diagnosis examine_cluster(ClusterReader& reader, History& history, const TargetFinder& find_targets,
-                          const LogExplainer& explain, const Policy& policy) {
-  return Examination(reader, history, policy).run(find_targets, explain);
+                          const LogExplainer& explain, const Policy& policy, Api* api) {
+  return Examination(reader, history, policy, api).run(find_targets, explain);
 }
 
 } // namespace reconcile

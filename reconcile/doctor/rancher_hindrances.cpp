@@ -53,16 +53,55 @@ Findings check_operations(ClusterReader& reader, const Release& release,
                                 "-c", "helm"})}}};
 }
 
-Findings find_dead_webhooks(ClusterReader& reader) {
+bool guards_every_secret(const io::Value& webhook) {
+  const auto names = [](const io::Value& list, const std::string& word) {
+    return std::ranges::any_of(list.items(), [&](const io::Value& each) {
+      return each.text() == word || each.text() == "*";
+    });
+  };
+  return webhook["namespaceSelector"].members().empty() &&
+         webhook["objectSelector"].members().empty() &&
+         webhook["matchConditions"].items().empty() &&
+         std::ranges::any_of(webhook["rules"].items(), [&](const io::Value& rule) {
+           return names(rule["apiGroups"], "") && names(rule["resources"], "secrets") &&
+                  names(rule["operations"], "CREATE");
+         });
+}
+
+Findings find_dead_webhooks(ClusterReader& reader,
+                            const std::function<bool(const io::Value&)>& matters) {
   Findings findings;
   for (const auto& [kind, configuration] : list_webhook_configurations(reader)) {
-    for (const auto& service : binding_services(configuration))
+    io::Value chosen = io::Value::list();
+    for (const auto& webhook : configuration["webhooks"].items()) {
+      if (matters(webhook)) chosen.append(webhook);
+    }
+    for (const auto& service : binding_services(io::Value::map({{"webhooks", chosen}})))
       append(findings, diagnose_webhooks(kind, configuration, read_backend(reader, service), {}));
   }
   return findings;
 }
 
 } // namespace
+
+Findings find_outages(ClusterReader& reader, const std::vector<AssessedRelease>& releases) {
+  if (std::ranges::none_of(releases, [](const AssessedRelease& each) {
+        return rancher::manages(each.id()) && each.assessment.state != State::current;
+      }))
+    return {};
+  Findings of_rancher;
+  Findings of_webhooks;
+  read_side_by_side(reader, 2, [&](ClusterReader& own, std::size_t part) {
+    try_reading([&] {
+      if (part == 0) of_rancher = check_rancher_runs(own);
+      if (part == 1) of_webhooks = find_dead_webhooks(own, guards_every_secret);
+    });
+  });
+  // `apply` needs no Rancher that is scaled to 0.
+  std::erase_if(of_rancher, [](const Finding& each) { return each.id != "rancher-not-ready"; });
+  append(of_rancher, of_webhooks);
+  return of_rancher;
+}
 
 std::map<ReleaseId, Findings> find_hindrances(ClusterReader& reader, const RancherView& rancher,
                                               const std::vector<AssessedRelease>& releases) {
@@ -88,7 +127,7 @@ std::map<ReleaseId, Findings> find_hindrances(ClusterReader& reader, const Ranch
     if (auto stale = index ? check_index(*each->target(), *index, reader.now()) : std::nullopt)
       of_all.push_back(std::move(*stale));
   }
-  append(of_all, find_dead_webhooks(reader));
+  append(of_all, find_dead_webhooks(reader, [](const io::Value&) { return true; }));
   for (const AssessedRelease* each : wanted) {
     Findings findings = check_operations(reader, each->release, operations);
     append(findings, of_all);

@@ -13,4 +13,7 @@ namespace reconcile {
 std::map<ReleaseId, Findings> find_hindrances(ClusterReader& reader, const RancherView& rancher,
                                               const std::vector<AssessedRelease>& releases);
 
+// See RancherView::outages. What may not be read is left out, since `apply` checks it again.
+Findings find_outages(ClusterReader& reader, const std::vector<AssessedRelease>& releases);
+
 } // namespace reconcile

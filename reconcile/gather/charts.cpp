@@ -1,5 +1,9 @@
 #include "reconcile/gather/charts.hpp"
 
+#include <algorithm>
+
+#include "reconcile/rancher/system_charts.hpp"
+
 namespace reconcile {
 namespace {
 
@@ -22,6 +26,28 @@ FindingId id_of(io::Fault fault) {
 
 bool is_absent(const Release& release) {
   return release.newest() == nullptr && !release.is_from_listing;
+}
+
+// Only for Rancher's charts, which `bundle` finds with no --repo.
+Fix bring_from_outside(const std::vector<ReleaseFacts*>& needy) {
+  constexpr const char* file = "charts.tar";
+  std::vector<const Target*> targets;
+  for (const ReleaseFacts* facts : needy) {
+    if (rancher::manages(facts->id())) targets.push_back(facts->target());
+  }
+  Command bundle = own_command({"bundle", file});
+  bundle.runs_elsewhere = true;
+  for (const Target* target : targets) {
+    const auto implies_it = [&](const Target* other) {
+      return rancher::chart_of(other->id)->released_with == target->id.name &&
+             other->version.text() == target->version.text();
+    };
+    if (std::ranges::any_of(targets, implies_it)) continue;
+    bundle.words.insert(bundle.words.end(),
+                        {"--target", target->id.name + "=" + target->version.text()});
+  }
+  return {"In an air gap, run this on a machine that reaches Rancher's charts:", bundle,
+          "Then copy that file here, and run:", next_command({"apply", "--repo", file})};
 }
 
 } // namespace
@@ -66,8 +92,13 @@ Charts gather_charts(std::vector<ReleaseFacts>& releases, const ChartFetcher& fe
   const auto results = fetch(requests);
   for (std::size_t i = 0; i < results.size(); ++i) {
     ReleaseFacts& facts = *needy[i];
-    if (facts.move == Move::upgrade)
-      append(facts.findings, findings_of(results[i], facts.id().text()));
+    Findings findings = findings_of(results[i], facts.id().text());
+    for (auto& finding : findings) {
+      const bool is_lacking = finding.id == "chart-not-found" || finding.id == "chart-unavailable";
+      if (is_lacking && rancher::manages(facts.id()))
+        finding.fix = finding.fix + bring_from_outside(needy);
+    }
+    if (facts.move == Move::upgrade) append(facts.findings, findings);
     const auto* fetched = std::get_if<chartcache::FetchedChart>(&results[i]);
     if (fetched == nullptr) continue;
     const chartcache::VerifiedChart& chart = fetched->chart;

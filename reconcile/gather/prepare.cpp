@@ -8,7 +8,9 @@
 #include "reconcile/doctor/rancher_hindrances.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/gather/queue.hpp"
+#include "reconcile/plan/before_upgrade.hpp"
 #include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/outdated.hpp"
 #include "reconcile/plan/steps.hpp"
 #include "reconcile/plan/undo.hpp"
 #include "reconcile/rancher/settings.hpp"
@@ -177,22 +179,46 @@ History::Summaries read_marked(const io::Strings& only, const Services& services
   return marked;
 }
 
+Survey survey_with_rancher(std::vector<AssessedRelease> releases, RancherView rancher,
+                           ClusterReader& reader, const Policy& policy) {
+  Findings unchecked;
+  try {
+    rancher.hindrances = find_hindrances(reader, rancher, releases);
+    rancher.outages = find_outages(reader, releases);
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::access && error.fault() != io::Fault::input) throw;
+    rancher.hindrances_are_known = false;
+    unchecked.push_back({.id = "check-not-run",
+                         .severity = Severity::note,
+                         .message = "Not checked: whether Rancher can do the upgrade by itself.",
+                         .evidence = error.what()});
+  }
+  Survey survey = make_survey(std::move(releases), std::move(rancher), policy);
+  append(survey.findings, unchecked);
+  return survey;
+}
+
 } // namespace
 
 Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
                       const Policy& policy) {
   auto [releases, rancher, findings] = assess_cluster(targets, reader, history, policy);
-  try {
-    rancher.hindrances = find_hindrances(reader, rancher, releases);
-  } catch (const io::Error& error) {
-    if (error.fault() != io::Fault::access && error.fault() != io::Fault::input) throw;
-    rancher.hindrances_are_known = false;
-    findings.push_back({.id = "check-not-run",
-                        .severity = Severity::note,
-                        .message = "Not checked: whether Rancher can do the upgrade by itself.",
-                        .evidence = error.what()});
+  Survey survey;
+  if (auto outdated = check_outdated(targets, rancher.settings.version)) {
+    // All else that these targets would tell is wrong.
+    survey = {.releases = std::move(releases),
+              .rancher = std::move(rancher),
+              .findings = {std::move(*outdated)},
+              .work_to_do = true,
+              .apply_can_do_it = false};
+  } else {
+    const bool is_before = is_before_upgrade(targets, rancher);
+    survey = is_before && !rancher.is_at_targets_version()
+                 ? survey_before_upgrade(std::move(releases), std::move(rancher), policy)
+                 : survey_with_rancher(std::move(releases), std::move(rancher), reader, policy);
+    survey.is_before_upgrade = is_before;
   }
-  Survey survey = make_survey(std::move(releases), rancher, policy);
+  survey.upgrade = targets.upgrade;
   append(survey.findings, findings);
   return survey;
 }
@@ -201,6 +227,8 @@ Prepared prepare_upgrade(const TargetSet& targets, const Services& services, Upg
   outwait_dead_runs(ids_of(targets), services);
   auto [assessed, rancher, findings] =
       assess_cluster(targets, services.cluster.api, services.cluster.history, services.policy);
+  if (auto outdated = check_outdated(targets, rancher.settings.version))
+    return {.plan = {.findings = {std::move(*outdated)}}, .origin = targets.origin};
   for (auto& each : assessed) each.operation = kind(*each.target());
   std::vector<ReleaseFacts> releases = to_be_gathered(std::move(assessed), targets);
   // Without Helm, the downloads would be useless.

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <vector>
 
+#include "reconcile/rancher/harvester.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
@@ -14,13 +15,6 @@ using namespace std::chrono_literals;
 constexpr io::Duration rollback_age = 6min;
 // For fetching and trying a chart, between the decision and the first write.
 constexpr io::Duration margin = 2min;
-
-// A build whose version is no version, such as master-1a2b3c, is taken to be new.
-bool rolls_back(const HarvesterRelease& harvester) {
-  const auto version = chartcache::Version::try_parse(harvester.version);
-  return !version ||
-         compare(*version, chartcache::Version::parse("1.8.0-0")) != chartcache::Order::older;
-}
 
 // The releases whose waits do not pass, in Harvester's order.
 std::vector<const AssessedRelease*> awaited_in(const Survey& survey) {
@@ -44,7 +38,7 @@ bool is_pending_at_another_version(const AssessedRelease& assessed) {
 HarvesterRollbacks forecast_rollbacks(const Survey& survey,
                                       const std::optional<HarvesterRelease>& harvester) {
   HarvesterRollbacks rollbacks;
-  if (!harvester || !rolls_back(*harvester)) return rollbacks;
+  if (!harvester || !is_at_least(*harvester, "1.8.0-0")) return rollbacks;
   const auto awaited = awaited_in(survey);
   for (const AssessedRelease* each : awaited) {
     if (!is_pending_at_another_version(*each)) continue;

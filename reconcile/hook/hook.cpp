@@ -7,6 +7,7 @@
 #include "reconcile/hook/decision.hpp"
 #include "reconcile/hook/harvester_rollback.hpp"
 #include "reconcile/rancher/system_charts.hpp"
+#include "reconcile/targets/discover.hpp"
 
 namespace reconcile {
 namespace {
@@ -36,6 +37,7 @@ class HookRun {
 
   HookResult run() {
     try {
+      if (times_.wait_for_upgrade) await_upgrade(*times_.wait_for_upgrade);
       while (const auto awaited = try_once()) wait(*awaited);
     } catch (const Error& error) {
       result_.outcome.error = error;
@@ -44,6 +46,21 @@ class HookRun {
   }
 
  private:
+  void await_upgrade(io::Duration longest) {
+    while (true) {
+      std::string awaited = "a Harvester upgrade to start";
+      try {
+        if (is_upgrade_running(services_.cluster.api)) break;
+      } catch (const Error& error) {
+        if (error.fault() != Fault::connection) throw;
+        awaited = next_try_after(error);
+      }
+      pause_within(longest, awaited, "Run this again, or raise --wait-for-upgrade.");
+    }
+    has_seen_upgrade_ = true;
+    since_start_ = since_rollout_ = {};
+  }
+
   void note_change(const RunResult& outcome) {
     RunResult& all = result_.outcome;
     all.changed = all.changed || outcome.changed;
@@ -85,6 +102,8 @@ class HookRun {
                                          services_.policy);
     result_.states = survey.summaries();
     result_.outcome.findings = survey.findings;
+    if (survey.is_outdated())
+      throw Error(Fault::refused, "the targets are outdated; nothing in the cluster was changed");
 
     const bool without_rancher = rancher::is_out_of_scope(services_.policy.scope);
     const std::string unready =
@@ -106,7 +125,7 @@ class HookRun {
     if (is_harvesters_turn(rollbacks) && rollbacks.next)
       return "Harvester to roll back the pending revision of " + rollbacks.next->name;
     for (const auto& id : rollbacks.later) decision.due.erase(id);
-    return decision.due.empty() ? decision.waiting_for : act(decision);
+    return decision.due.empty() ? decision.waiting_for : act(decision, survey);
   }
 
   // The turn ends, since Harvester may have used its one rollback, or skipped its waits.
@@ -127,7 +146,7 @@ class HookRun {
     return since_webhook_died_->elapsed() < times_.grace;
   }
 
-  std::string act(const HookDecision& decision) {
+  std::string act(const HookDecision& decision, const Survey& survey) {
     TargetSet due = targets_;
     due.keep_only(decision.due);
     Prepared prepared = prepare_upgrade(due, services_);
@@ -136,10 +155,14 @@ class HookRun {
     if (blocker != nullptr) {
       result_.outcome.findings = prepared.plan.findings;
       const bool rancher_may_manage = io::is_refusal(blocker->fault) && !decision.rancher_never;
-      if (!may_end_by_itself(blocker->fault) && !rancher_may_manage && !webhook_may_return)
-        throw Error(blocker->fault, blocker->subject + ": " + blocker->message,
-                    blocker->fix.text(services_.write_command));
-      return fmt::format("the end of {} on {}", blocker->id.name(), blocker->subject);
+      if (may_end_by_itself(blocker->fault) || rancher_may_manage || webhook_may_return)
+        return fmt::format("the end of {} on {}", blocker->id.name(), blocker->subject);
+      // The plan has advice for each release. The survey has one command for all of them.
+      if (survey.forced_apply) result_.outcome.findings = survey.findings;
+      const Fix fix =
+          survey.forced_apply ? way_past_release_file(*survey.forced_apply) : blocker->fix;
+      throw Error(blocker->fault, blocker->subject + ": " + blocker->message,
+                  fix.text(services_.write_command));
     }
     for (const auto& finding : prepared.plan.findings) {
       services_.progress.say(
@@ -180,13 +203,17 @@ class HookRun {
 
   void wait(const std::string& awaited) {
     if (awaited.empty()) return;
-    const io::Duration left = times_.deadline - since_start_.elapsed();
+    pause_within(times_.deadline, awaited,
+                 {"Raise --deadline, or see why it waits:", next_command({"status"})});
+  }
+
+  void pause_within(io::Duration limit, const std::string& awaited, const Fix& if_too_late) {
+    const io::Duration left = limit - since_start_.elapsed();
     if (left <= 0ms) {
-      throw Error(Fault::busy,
-                  fmt::format("gave up after {}, waiting for {}",
-                              io::format_duration(times_.deadline), awaited),
-                  Fix{"Raise --deadline, or see why it waits:", next_command({"status"})}.text(
-                      services_.write_command));
+      throw Error(
+          Fault::busy,
+          fmt::format("gave up after {}, waiting for {}", io::format_duration(limit), awaited),
+          if_too_late.text(services_.write_command));
     }
     const io::Duration pause =
         std::min(left, std::clamp(since_start_.elapsed() / 20, shortest_pause, longest_pause));

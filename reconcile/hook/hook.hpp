@@ -8,7 +8,8 @@ namespace reconcile {
 
 struct HookTimes {
   io::Duration grace = std::chrono::minutes(3);
-  io::Duration deadline = std::chrono::hours(1);
+  io::Duration deadline = std::chrono::hours(1); // Counted from the end of the next.
+  std::optional<io::Duration> wait_for_upgrade;
 };
 
 struct HookResult {

@@ -39,6 +39,21 @@ struct HarvesterRelease {
   std::string minimum_source; // Empty where any version may be upgraded to it.
 };
 
+// What the cluster says of Harvester's upgrade.
+struct UpgradeState {
+  enum class Is { unknown, idle, running };
+
+  Is is = Is::unknown;
+  std::string name; // Of the one that runs.
+  // Harvester's versions, where they are known. With no upgrade, `from` is the one that it has now.
+  std::string from;
+  std::string to;
+  std::vector<Target> targets; // Of the running upgrade's release file, if that was read.
+
+  bool is_idle() const { return is == Is::idle; }
+  bool is_running() const { return is == Is::running; }
+};
+
 struct TargetSet {
   std::vector<Target> targets;  // In the order of upgrade.
   std::vector<Target> left_out; // By --only or -n.
@@ -48,7 +63,9 @@ struct TargetSet {
   std::string rancher_version; // The Rancher that they belong to, if their file names one.
   std::string fingerprint;     // The same for the same targets, whatever --only leaves out.
   bool is_discovered = false;  // The cluster named them, and not the user.
+  bool is_from_bundle = false;
   std::optional<HarvesterRelease> harvester;
+  UpgradeState upgrade;
   std::optional<io::Value> ranchers_settings; // As they were read, if the targets came from them.
   Findings findings;                          // Met while finding them.
 

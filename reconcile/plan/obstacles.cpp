@@ -62,7 +62,9 @@ std::optional<Finding> hidden_prerelease(const Target& target, const Release& re
   // After a failed revision Rancher sees no deployed one, and compares nothing.
   const auto is_skipped = rancher.accepts(target.id, *version);
   if (release.newest()->status == Status::failed || is_skipped == false) return std::nullopt;
-  const bool certain = is_skipped == true || chart->is_minimum;
+  const auto is_seen = rancher.sees_candidates_of(target.id);
+  if (!is_skipped.has_value() && is_seen == true) return std::nullopt;
+  const bool certain = is_skipped.has_value() || is_seen.has_value();
   return Finding{.id = "rancher-skip-prerelease",
                  .message = fmt::format(
                      "Rancher{} will not fix this. It thinks that {} and {} are the same version.",

@@ -14,7 +14,13 @@ struct Survey {
   Findings findings;
   bool work_to_do = false;
   bool apply_can_do_it = true;
+  // Where all that stops `apply` is a release file that disagrees with Rancher: the `apply` that
+  // installs the file's versions all the same.
+  std::optional<Command> forced_apply;
+  bool is_before_upgrade = false; // Of Harvester, to the version of these targets.
+  UpgradeState upgrade;
 
+  bool is_outdated() const;
   std::vector<ReleaseSummary> summaries() const;
 };
 

@@ -11,14 +11,17 @@ using chartcache::Order;
 using chartcache::Version;
 using rancher::Pin;
 
+// Only these compare the part after "+", and only for exact versions.
+std::optional<bool> sees_builds(const std::string& rancher_version) {
+  return chartcache::satisfies(rancher_version, "~2.10.5 || >=2.11.1");
+}
+
 // Rancher's own test of whether it has anything to do.
 bool is_satisfied(const rancher::Settings& settings, const Pin& pin, const Version& installed) {
   const Order order = compare_semver(installed, pin.version);
   if (pin.is_minimum) return order != Order::older;
-  // Only these compare the part after "+", and only for exact versions.
-  const bool sees_build =
-      chartcache::satisfies(settings.version, "~2.10.5 || >=2.11.1").value_or(true);
-  return (sees_build ? compare(installed, pin.version) : order) == Order::same;
+  return (sees_builds(settings.version).value_or(true) ? compare(installed, pin.version) : order) ==
+         Order::same;
 }
 
 std::optional<Version> version_if_deployed(const Revision* revision) {
@@ -48,21 +51,35 @@ Fix fix_for_own_target(bool is_refused) {
              : "Correct the wrong one.";
 }
 
+Fix way_back_to_rancher() {
+  return {"When the upgrade has ended, return to Rancher's version:", own_command({"apply"})};
+}
+
 // Nobody can change the release file of an upgrade that runs.
 Fix fix_for_release_file(const Target& target, const Release& release, bool would_undo) {
-  Fix afterwards{"When the upgrade has ended, return to Rancher's version:",
-                 own_command({"apply"})};
   const auto deployed = version_if_deployed(release.newest());
-  if (deployed && target.is_met_by(*deployed)) return afterwards;
+  if (deployed && target.is_met_by(*deployed)) return way_back_to_rancher();
   Command apply = next_command({"apply", "--allow-downgrade"});
   if (would_undo && rancher::is_webhook(target.id)) apply.words.emplace_back("--ignore-rancher");
-  return Fix{"Harvester waits for the target, even if it is wrong. To let it continue, run this on "
-             "a node:",
-             apply} +
-         afterwards;
+  return way_past_release_file(apply);
 }
 
 } // namespace
+
+Fix way_past_release_file(const Command& apply) {
+  return Fix{"Harvester waits for the target, even if it is wrong. To let it continue, run this on "
+             "a node:",
+             apply} +
+         way_back_to_rancher();
+}
+
+std::optional<bool> RancherView::sees_candidates_of(const ReleaseId& id) const {
+  if (rancher::chart_of(id)->is_minimum) return false;
+  const auto version = Version::try_parse(targets_version);
+  if (!version) return std::nullopt;
+  // A constraint leaves out every prerelease, and v2.15.0-rc1 has the code of v2.15.0.
+  return sees_builds(targets_version.substr(0, targets_version.find('-')));
+}
 
 bool RancherView::is_at_targets_version() const {
   return targets_version.empty() || chartcache::same_version(targets_version, settings.version);

@@ -25,9 +25,15 @@ struct RancherView {
   // or a webhook.
   std::map<ReleaseId, Findings> hindrances;
   bool hindrances_are_known = true;
+  // What stops `apply` too: Rancher has not rolled out, or a dead webhook guards Helm's records.
+  Findings outages;
 
   // Until it is, its pins and its index are those of the old version, and are expected to differ.
   bool is_at_targets_version() const;
+
+  // Whether the Rancher of the targets tells a release candidate after "+up" from the final version
+  // of this release. Nothing if that Rancher's version is not known.
+  std::optional<bool> sees_candidates_of(const ReleaseId& id) const;
 
   // Whether it sees nothing to do where this version is deployed. Nothing if its pin is not known.
   std::optional<bool> accepts(const ReleaseId& id, const chartcache::Version& installed) const;
@@ -41,5 +47,8 @@ struct RancherView {
   // blocker if Rancher would undo the upgrade of its webhook.
   Findings compare_with_pin(const Target& target, const Release& release, bool may_refuse) const;
 };
+
+// For a release file that disagrees with Rancher. `apply` installs the file's versions.
+Fix way_past_release_file(const Command& apply);
 
 } // namespace reconcile

@@ -1,6 +1,7 @@
 #include "reconcile/rancher/harvester.hpp"
 
 #include "chartcache/base/unicode.hpp"
+#include "chartcache/base/yaml.hpp"
 
 #include <algorithm>
 
@@ -55,6 +56,14 @@ HarvesterUpgrade upgrade_in(const io::Value& object) {
 
 } // namespace
 
+HarvesterRelease HarvesterUpgrade::release() const {
+  try {
+    return harvester_release_in(io::parse_yaml(repo_info)["release"]);
+  } catch (const io::Error&) {
+    return {};
+  }
+}
+
 std::optional<HarvesterUpgrade> read_unfinished_upgrade(ClusterReader& reader) {
   std::optional<HarvesterUpgrade> found;
   const Selection latest{
@@ -73,6 +82,16 @@ std::string read_harvester_version(ClusterReader& reader) {
 
 HarvesterRelease harvester_release_in(const io::Value& release_file) {
   return {word_in(release_file["harvester"]), word_in(release_file["minUpgradableVersion"])};
+}
+
+bool is_at_least(const HarvesterRelease& release, std::string_view version) {
+  const auto own = chartcache::Version::try_parse(release.version);
+  return !own || compare(*own, chartcache::Version::parse(version)) != chartcache::Order::older;
+}
+
+Command hook_ahead_of_upgrade() {
+  // Harvester can take hours to download its ISO and get as far as Rancher.
+  return own_command({"hook", "--wait-for-upgrade", "24h", "--deadline", "6h"});
 }
 
 std::string see_harvester_issue(int number) {

@@ -23,6 +23,9 @@ struct HarvesterUpgrade {
   bool is_running = false;
   bool is_at_nodes = false; // It drains and reboots them in turn.
   bool skips_version_check = false;
+
+  // Its version is empty until the ISO is there.
+  HarvesterRelease release() const;
 };
 
 // Nothing if there is none, or if it has succeeded.
@@ -32,6 +35,12 @@ std::optional<HarvesterUpgrade> read_unfinished_upgrade(ClusterReader& reader);
 std::string read_harvester_version(ClusterReader& reader);
 
 HarvesterRelease harvester_release_in(const io::Value& release_file);
+
+// Whether it is this version or a later one. A build such as master-1a2b3c is taken to be new.
+bool is_at_least(const HarvesterRelease& release, std::string_view version);
+
+// `hook`, for an upgrade that has not started yet.
+Command hook_ahead_of_upgrade();
 
 // A sentence that points to an issue in Harvester's tracker.
 std::string see_harvester_issue(int number);

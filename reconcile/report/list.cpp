@@ -60,11 +60,6 @@ io::Strings cells_of(const ListRow& row, const ContextCommandWriter& write) {
           next_of(row, write)};
 }
 
-std::string failure_of(const io::Error& error) {
-  if (error.fault() == io::Fault::access) return "forbidden";
-  return error.fault() == io::Fault::connection ? "unreachable" : "error";
-}
-
 std::string label_of(std::string_view name, std::string_view value) {
   const std::string escaped = io::replace_all(
       io::replace_all(io::replace_all(value, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n");
@@ -87,6 +82,11 @@ class Gauge {
 };
 
 } // namespace
+
+std::string failure_of(const io::Error& error) {
+  if (error.fault() == io::Fault::access) return "forbidden";
+  return error.fault() == io::Fault::connection ? "unreachable" : "error";
+}
 
 std::string list_text(const std::vector<ReleaseList>& lists, bool with_contexts,
                       const ContextCommandWriter& write) {

@@ -14,6 +14,9 @@ namespace reconcile {
 // Writes a command so that it acts on that context.
 using ContextCommandWriter = std::function<std::string(const std::string& context, const Command&)>;
 
+// One word for a context that could not be read.
+std::string failure_of(const io::Error& error);
+
 // Empty if there is no row. A context that could not be read has a row too.
 std::string list_text(const std::vector<ReleaseList>& lists, bool with_contexts,
                       const ContextCommandWriter& write);

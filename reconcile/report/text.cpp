@@ -59,11 +59,15 @@ std::string capitalised(std::string_view text) {
   return result;
 }
 
+std::string heading_of(const Finding& finding, const std::string& about) {
+  return paragraph(capitalised(name_of(finding.severity)) + ": ",
+                   io::trim(fmt::format("{} [{}]", io::printable_line(about), finding.id.name())),
+                   "  ");
+}
+
 std::string finding_text(const Finding& finding, const io::Strings& subjects,
                          const CommandWriter& write) {
-  const std::string about = io::printable_line(io::join(subjects, ", "));
-  std::string text = paragraph(capitalised(name_of(finding.severity)) + ": ",
-                               io::trim(fmt::format("{} [{}]", about, finding.id.name())), "  ");
+  std::string text = heading_of(finding, io::join(subjects, ", "));
   text += paragraph("  ", capitalised(finding.message), "  ");
   if (!finding.evidence.empty()) text += paragraph("  | ", finding.evidence, "  | ");
   if (!finding.fix.empty()) text += paragraph("  Fix: ", finding.fix.text(write), "  ");
@@ -97,15 +101,19 @@ std::string cut_to(std::size_t room, const std::string& text) {
   return (space == std::string::npos ? "" : text.substr(0, space + 1)) + "...";
 }
 
-std::string note_line(const Finding& note, io::Strings subjects) {
-  constexpr std::size_t longest_subject = 28;
-  const auto is_long = [&] { return io::join(subjects, ", ").size() > longest_subject; };
+std::string in_short(io::Strings subjects, std::size_t room) {
+  const auto is_long = [&] { return io::join(subjects, ", ").size() > room; };
   if (is_long()) {
     for (auto& subject : subjects) subject.erase(0, subject.rfind('/') + 1);
   }
   if (is_long() && subjects.size() > 1)
-    subjects = {fmt::format("{} and {} more", subjects.front(), subjects.size() - 1)};
-  const std::string about = subjects.empty() ? "" : io::join(subjects, ", ") + ": ";
+    return fmt::format("{} and {} more", subjects.front(), subjects.size() - 1);
+  return io::join(subjects, ", ");
+}
+
+std::string note_line(const Finding& note, const io::Strings& subjects) {
+  constexpr std::size_t longest_subject = 28;
+  const std::string about = subjects.empty() ? "" : in_short(subjects, longest_subject) + ": ";
   return cut_to(line_width, io::printable_line("Note: " + about + capitalised(note.message))) +
          "\n";
 }
@@ -183,8 +191,15 @@ std::string diff_text(const Plan& plan) {
 std::string findings_text(Findings findings, const CommandWriter& write) {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   io::Strings parts;
-  for (const auto& [finding, subjects] : grouped_by_content(std::move(findings)))
+  auto groups = grouped_by_content(std::move(findings));
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    auto& [finding, subjects] = groups[i];
+    // Commands that serve several findings in a row are printed once, after the last.
+    if (i + 1 < groups.size() && finding.id == groups[i + 1].first.id &&
+        finding.fix.has_command() && finding.fix == groups[i + 1].first.fix)
+      finding.fix = {};
     parts.push_back(finding_text(finding, subjects, write));
+  }
   return blocks(parts);
 }
 
@@ -204,12 +219,21 @@ std::string findings_text_gravest_last(Findings findings, const CommandWriter& w
   return blocks({notes, blocks(parts)});
 }
 
-std::string blocked_text(const Findings& blockers) {
-  io::Strings ids;
-  for (const auto& blocker : blockers) {
-    if (std::ranges::count(ids, blocker.id.name()) == 0) ids.emplace_back(blocker.id.name());
+std::string notes_text(Findings notes) {
+  std::string text;
+  for (const auto& [note, subjects] : grouped_by_content(std::move(notes)))
+    text += note_line(note, subjects);
+  return text;
+}
+
+std::string findings_heading(const Findings& findings) {
+  constexpr std::size_t longest_subject = 44;
+  io::Strings subjects;
+  for (const auto& each : findings) {
+    if (!each.subject.empty() && std::ranges::count(subjects, each.subject) == 0)
+      subjects.push_back(each.subject);
   }
-  return "Blocked by " + io::join(ids, ", ") + ".";
+  return heading_of(findings.front(), in_short(subjects, longest_subject));
 }
 
 std::string checks_text(const std::vector<Check>& checks) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "reconcile/doctor/verdict.hpp"
 #include "reconcile/plan/plan.hpp"
 
 // Reports for people. Each is a block of whole lines, or empty; `blocks` sets them apart.
@@ -17,11 +18,13 @@ std::string summary_text(const Plan& plan);
 std::string diff_text(const Plan& plan);
 // The gravest first. Findings that differ only in their subject are told once.
 std::string findings_text(Findings findings, const CommandWriter& write);
-// For `status` and plans: the gravest last, where a small terminal still shows them. Unless
+// For plans: the gravest last, where a small terminal still shows them. Unless
 // `in_full`, each note is one line.
 std::string findings_text_gravest_last(Findings findings, const CommandWriter& write, bool in_full);
-// "Blocked by helm-pending, release-ahead."
-std::string blocked_text(const Findings& blockers);
+// A line for each, which may cut it short.
+std::string notes_text(Findings notes);
+// Only the heading of these findings, which have one id and one severity.
+std::string findings_heading(const Findings& findings);
 // Those that ran, and those that had nothing to look at. The others are among the findings.
 std::string checks_text(const std::vector<Check>& checks);
 std::string error_text(const io::Error& error);

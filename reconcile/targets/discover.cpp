@@ -25,12 +25,17 @@ struct UpgradeRepository {
   std::string name;
   std::string service;
   std::string path;
+  std::string from; // Harvester's versions, as far as the Upgrade names them yet.
+  std::string to;
+
+  UpgradeState state() const { return {UpgradeState::Is::running, name, from, to}; }
 };
 
 std::optional<UpgradeRepository> find_running_upgrade(ClusterReader& reader) {
   if (const auto upgrade = read_unfinished_upgrade(reader); upgrade && upgrade->is_running) {
     return UpgradeRepository{upgrade->name, "upgrade-repo-" + upgrade->name,
-                             "/harvester-iso/harvester-release.yaml"};
+                             "/harvester-iso/harvester-release.yaml", upgrade->previous_version,
+                             upgrade->release().version};
   }
   if (const auto plan = read_running_upgrade_plan(reader))
     return UpgradeRepository{*plan, *plan + "-repo", "/harvester-release.yaml"};
@@ -137,12 +142,17 @@ TargetSet targets_during(const UpgradeRepository& upgrade,
     if (error.fault() == Fault::interrupted) throw;
     trouble = error.what();
   }
-  if (text) return from_release_file(*text, upgrade.name);
+  if (text) {
+    TargetSet set = from_release_file(*text, upgrade.name);
+    set.upgrade = upgrade.state();
+    return set;
+  }
   const std::string message =
       fmt::format("the release file of upgrade {} cannot be reached", upgrade.name);
   if (if_out_of_reach == IfOutOfReach::fail) throw Error(Fault::busy, message + ": " + trouble);
 
   TargetSet set = io::during(message, [&] { return from_settings(reader); });
+  set.upgrade = upgrade.state();
   for (auto& target : set.targets)
     target.match = Target::Match::exact; // As Harvester will want them.
   set.findings.push_back(
@@ -179,7 +189,45 @@ TargetSet targets_in(Dump& dump) {
   }
 }
 
+UpgradeState upgrade_state(const TargetSet& given, ClusterReader& reader,
+                           const std::function<std::string(const UpgradeRepository&)>& read_file) {
+  UpgradeState state;
+  std::optional<UpgradeRepository> upgrade;
+  if (try_reading([&] { upgrade = find_running_upgrade(reader); })) return state;
+  if (!upgrade) {
+    state.is = UpgradeState::Is::idle;
+    try_reading([&] { state.from = read_harvester_version(reader); });
+    return state;
+  }
+  state = upgrade->state();
+  // The file is often given because it is out of reach, and then each try takes seconds.
+  if (!state.to.empty() && given.harvester && given.harvester->version == state.to) return state;
+  try {
+    TargetSet running = from_release_file(read_file(*upgrade), upgrade->name);
+    state.targets = std::move(running.targets);
+    if (running.harvester) state.to = running.harvester->version;
+  } catch (const Error& error) {
+    if (error.fault() == Fault::interrupted) throw;
+  }
+  return state;
+}
+
 } // namespace
+
+bool is_upgrade_running(ClusterReader& reader) { return find_running_upgrade(reader).has_value(); }
+
+UpgradeState read_upgrade_state(const TargetSet& given, Api& api, io::HttpPeer direct,
+                                io::Progress& progress) {
+  return upgrade_state(given, api, [&](const UpgradeRepository& upgrade) {
+    return read_release_file(api, upgrade, std::move(direct), progress);
+  });
+}
+
+UpgradeState read_upgrade_state(const TargetSet& given, Dump& dump) {
+  return upgrade_state(given, dump, [&](const UpgradeRepository& upgrade) {
+    return read_release_file(dump, upgrade);
+  });
+}
 
 TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of_reach,
                            io::Progress& progress) {

@@ -27,6 +27,14 @@ TargetSet discover_targets(Api& api, io::HttpPeer direct, IfOutOfReach if_out_of
 // The same for a dump, which has that file in the log of the upgrade's Jobs.
 TargetSet discover_targets(Dump& dump);
 
+// An Upgrade or an UpgradePlan.
+bool is_upgrade_running(ClusterReader& reader);
+
+// For targets that were given. It is unknown if this account may not ask.
+UpgradeState read_upgrade_state(const TargetSet& given, Api& api, io::HttpPeer direct,
+                                io::Progress& progress);
+UpgradeState read_upgrade_state(const TargetSet& given, Dump& dump);
+
 // A targets file of any kind at `peer.url`.
 TargetSet download_targets(const io::HttpPeer& peer, const DefaultNamespace& default_ns,
                            io::Progress& progress);

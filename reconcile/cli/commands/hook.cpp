@@ -11,11 +11,11 @@ Result run_hook(Context& context) {
   HookTimes times;
   times.grace = duration_flag("--grace", context.options().grace, times.grace);
   times.deadline = duration_flag("--deadline", context.options().deadline, times.deadline);
+  if (const std::string& text = context.options().wait_for_upgrade; !text.empty())
+    times.wait_for_upgrade = duration_flag("--wait-for-upgrade", text, {});
 
-  // Standard input can be read only once.
-  std::optional<TargetSet> given;
-  if (context.options().file == "-") given = context.targets();
-  const auto find_targets = [&] { return given ? *given : context.targets(IfOutOfReach::fail); };
+  context.given_targets(); // A mistake in them must not show only hours later.
+  const auto find_targets = [&] { return context.targets(IfOutOfReach::fail); };
   auto [outcome, states, origin] = run_as_hook(find_targets, times, context.services());
 
   Result result{
@@ -38,7 +38,8 @@ Subcommand hook_command() {
                          "release, this command upgrades it at once. For the others, it first "
                          "gives Rancher the time in --grace. It never asks. It exits 0 only when "
                          "every release that Harvester waits for is at its target.",
-          .examples = "helm-reconcile hook --repo cluster",
+          .examples = "helm-reconcile hook --repo cluster\n"
+                      "helm-reconcile hook --wait-for-upgrade 24h --deadline 6h",
           .flags = {flags::hook(), flags::targets(), flags::charts(), flags::cache(),
                     flags::cluster(), flags::scope(), flags::helm(), flags::settling(),
                     flags::waiting(), flags::downgrading(), flags::guards(), flags::ranchers_turn(),

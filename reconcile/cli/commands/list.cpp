@@ -4,27 +4,14 @@
 
 #include <fmt/core.h>
 
-#include "chartcache/base/parallel.hpp"
+#include "reconcile/cli/all_contexts.hpp"
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/subcommand.hpp"
 #include "reconcile/report/json.hpp"
-#include "reconcile/report/layout.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
 namespace {
-
-// Each spends most of its time waiting for its server.
-constexpr std::size_t contexts_at_once = 64;
-
-void refuse_contradictions(const Options& options) {
-  const auto refuse = [](const std::string& flags) {
-    throw io::Error(io::Fault::usage, flags + " cannot be used together", "Give one of them.");
-  };
-  if (options.all_contexts && !options.kube_context.empty())
-    refuse("--all-contexts and --kube-context");
-  if (options.all_contexts && !options.from_dump.empty()) refuse("--all-contexts and --from-dump");
-}
 
 void read_cluster(const Context& context, Cluster& cluster, ReleaseList& list) {
   const Connection& connection = cluster.api.connection();
@@ -42,22 +29,19 @@ void read_cluster(const Context& context, Cluster& cluster, ReleaseList& list) {
   }
 }
 
-std::vector<ReleaseList> read_all_contexts(const Context& context) {
+std::vector<ReleaseList> read_all_contexts(const Context& context, Result& result) {
+  const io::Strings names = context.context_names();
   std::vector<ReleaseList> lists;
-  for (const auto& name : context.context_names()) lists.push_back({.context = name});
-  io::in_parallel(lists.size(), contexts_at_once, [&](std::size_t i) {
-    try {
-      read_cluster(context, *context.connect(lists[i].context), lists[i]);
-    } catch (const io::Error& error) {
-      if (error.fault() == io::Fault::interrupted) throw;
-      lists[i].error = error;
-    }
+  for (const auto& name : names) lists.push_back({.context = name});
+  const auto errors = read_contexts(context, names, [&](std::size_t i, Cluster& cluster) {
+    read_cluster(context, cluster, lists[i]);
   });
+  for (std::size_t i = 0; i < lists.size(); ++i) lists[i].error = errors[i];
+  add_failures(names, errors, result);
   return lists;
 }
 
-std::vector<ReleaseList> read_lists(Context& context) {
-  if (context.options().all_contexts) return read_all_contexts(context);
+std::vector<ReleaseList> read_one_cluster(Context& context) {
   std::vector<ReleaseList> lists(1);
   ReleaseList& list = lists.front();
   if (context.options().from_dump.empty()) {
@@ -73,39 +57,24 @@ std::vector<ReleaseList> read_lists(Context& context) {
 
 std::string nothing_to_list(const Options& options, const ReleaseList& first) {
   const std::string what = options.stuck ? "No release is stuck" : "There are no releases";
-  if (options.all_contexts || first.ns.empty()) return what + ".\n";
-  return fmt::format("{} in namespace {}.\n", what, first.ns);
-}
-
-void add_failures(const std::vector<ReleaseList>& lists, Result& result) {
-  std::vector<io::Fault> faults;
-  for (const auto& list : lists) {
-    if (!list.error) continue;
-    faults.push_back(list.error->fault());
-    result.diagnostics += paragraph(
-        "",
-        fmt::format("Context {}: {}\n{}", list.context, list.error->what(), list.error->remedy()),
-        "  ");
-  }
-  if (faults.empty()) return;
-  result.error = io::Error(faults.front(),
-                           fmt::format("{} of {} could not be read", faults.size(),
-                                       io::counted(lists.size(), "context")),
-                           "Try one of them alone, with --kube-context NAME.");
+  if (options.all_namespaces || (first.ns.empty() && !options.all_contexts)) return what + ".\n";
+  return fmt::format("{} in {}. For all namespaces, use -A.\n", what,
+                     options.all_contexts ? "each context's namespace" : "namespace " + first.ns);
 }
 
 Result run_list(Context& context) {
   const Options& options = context.options();
-  refuse_contradictions(options);
-  std::vector<ReleaseList> lists = read_lists(context);
+  refuse_flags_for_one_cluster(options);
+  Result result;
+  std::vector<ReleaseList> lists =
+      options.all_contexts ? read_all_contexts(context, result) : read_one_cluster(context);
   const Findings limits = options.from_dump.empty() ? Findings() : context.view().limits;
+  result.diagnostics += findings_text(limits, context.command_writer());
 
-  Result result{.diagnostics = findings_text(limits, context.command_writer())};
   for (auto& list : lists) {
     if (options.stuck) std::erase_if(list.releases, std::not_fn(&ListedRelease::is_stuck));
     if (std::ranges::any_of(list.releases, &ListedRelease::is_stuck)) result.work_to_do = true;
   }
-  add_failures(lists, result);
 
   const ContextCommandWriter write = [&](const std::string& name, const Command& command) {
     return (options.all_contexts ? context.command_writer(name)

@@ -34,6 +34,8 @@ ScriptSetting script_setting(Context& context, const Prepared& prepared, bool li
   for (std::size_t i = 0; i < prepared.plan.releases.size(); ++i)
     setting.marks.push_back(mark_for(prepared, i));
   if (live && prepared.plan.has_steps()) {
+    // Another Helm may refuse these flags, or merge in another way than the rehearsal did.
+    setting.helm_program = std::filesystem::absolute(context.chosen_helm().path).string();
     setting.connection = context.cluster().api.connection();
     setting.storage = context.cluster().history.storage();
   }

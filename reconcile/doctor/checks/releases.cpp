@@ -6,6 +6,7 @@
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/hooks.hpp"
+#include "reconcile/rancher/harvester.hpp"
 #include "reconcile/rancher/owner.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 #include <functional>
@@ -66,9 +67,8 @@ std::optional<Finding> check_hidden_prerelease(const ReleaseId& id, const Revisi
           deployed.version,
           awaited ? "An upgrade to that build will hang."
                   : "A program that uses SemVer will skip the upgrade to that build."),
-      .fix = awaited ? Fix{"Run this when Harvester's upgrade waits for it, or from the start of "
-                           "that upgrade:",
-                           own_command({"hook"})}
+      .fix = awaited ? Fix{"Start this before Harvester's next upgrade, and leave it running:",
+                           hook_ahead_of_upgrade()}
                      : Fix("Upgrade it by its exact version.")};
 }
 

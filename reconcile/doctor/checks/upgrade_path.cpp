@@ -7,6 +7,7 @@
 
 #include "chartcache/chart/semver.hpp"
 #include "reconcile/model/excerpt.hpp"
+#include "reconcile/rancher/harvester.hpp"
 
 namespace reconcile {
 namespace {
@@ -75,12 +76,13 @@ Findings judge(const std::string& from, const HarvesterRelease& to) {
   }
   Findings findings = broken_rules(*source, *target, excerpt(to.minimum_source));
   if (!findings.empty() || source->prerelease.empty()) return findings;
-  return {{.id = "upgrade-path",
-           .severity = Severity::warning,
-           .message =
-               "Harvester allows this upgrade from a prerelease, but it may hang. Rancher can "
-               "think that a chart's release candidate and its final build are the same version.",
-           .fix = {"Run this while the upgrade runs:", own_command({"hook"})}}};
+  return {
+      {.id = "upgrade-path",
+       .severity = Severity::warning,
+       .message =
+           "Harvester allows this upgrade from a prerelease, but it may hang. Rancher can "
+           "think that a chart's release candidate and its final build are the same version.",
+       .fix = {"Start this before the upgrade, and leave it running:", hook_ahead_of_upgrade()}}};
 }
 
 } // namespace

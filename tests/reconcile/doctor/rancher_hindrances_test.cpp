@@ -61,6 +61,24 @@ TEST(Hindrances, AStaleIndex) {
   EXPECT_EQ(ids_of(survey(cluster)), "rancher-index-stale");
 }
 
+TEST(Hindrances, ADeadWebhookStopsApplyOnlyIfItGuardsHelmsRecords) {
+  const auto outages_with = [](const std::string& resource, const std::string& more = "") {
+    MemoryCluster cluster;
+    cluster.put({"admissionregistration.k8s.io/v1", "validatingwebhookconfigurations"},
+                io::parse_yaml("{metadata: {name: a}, webhooks: [{rules: [{apiGroups: [''], "
+                               "operations: ['*'], resources: ['" +
+                               resource + "']}], clientConfig: {service: {namespace: b, name: c}}" +
+                               more + "}]}"));
+    const Target target = make_target("cattle-fleet-system", "fleet", "2.0.0");
+    return ids_of(find_outages(
+        cluster, {assess(Upgrade{target}, release_with("1:deployed:1.0.0", target.id), {}, {})}));
+  };
+  EXPECT_EQ(outages_with("secrets"), "webhook-no-endpoints");
+  EXPECT_EQ(outages_with("*"), "webhook-no-endpoints");
+  EXPECT_EQ(outages_with("pods"), "");
+  EXPECT_EQ(outages_with("secrets", ", objectSelector: {matchLabels: {a: b}}"), "");
+}
+
 TEST(Hindrances, ADeadWebhook) {
   MemoryCluster cluster;
   cluster.put({"admissionregistration.k8s.io/v1", "validatingwebhookconfigurations"},
