@@ -4,6 +4,7 @@
 #   docker build -f manifests/upgrade-image/Dockerfile \
 #     --build-arg FROM_VERSION=v1.7.0 --build-arg TO_VERSION=v1.7.1 -t IMAGE .
 #
+# FROM_VERSION may name several versions, as in v1.7.0,v1.7.1.
 # --build-arg HOOK_FLAGS='--grace 1m' gives more flags to `helm-reconcile hook`.
 ARG TO_VERSION
 FROM docker.io/rancher/harvester-upgrade:${TO_VERSION}

@@ -2,7 +2,7 @@
 # helm-reconcile's drop-in for Harvester's upgrade_manifests.sh, which sources it under `bash -e`.
 #
 # That happens before Rancher is upgraded, when the new charts are not there yet and the old Rancher
-# would undo the work. So this only wraps two of Harvester's waits. They run as they always do, and
+# would undo the work. So this only wraps some of Harvester's steps. They run as they always do, and
 # helm-reconcile runs beside them.
 #
 # HELM_RECONCILE_HOOK_FLAGS    more flags for `helm-reconcile hook`, separated by spaces
@@ -31,7 +31,18 @@ helm_reconcile_start_hook() {
   helm_reconcile_hook "$helm_reconcile_scratch" &
   helm_reconcile_pid=$!
   # The container ends with Harvester's script, and a Helm that is killed leaves a pending revision.
-  [ -n "$(trap -p EXIT)" ] || trap helm_reconcile_stop_hook EXIT
+  [ -z "$(trap -p EXIT TERM)" ] || return 0
+  trap helm_reconcile_at_exit EXIT
+  trap 'helm_reconcile_stop_hook; exit 143' TERM
+}
+
+# Waits until the hook ends, which it does by its --deadline.
+helm_reconcile_await_hook() {
+  [ -n "${helm_reconcile_pid:-}" ] || return 0
+  wait "$helm_reconcile_pid" || echo "helm-reconcile ended with status $?. Harvester goes on without it."
+  helm_reconcile_pid=
+  rm -rf "$helm_reconcile_scratch"
+  [[ $(trap -p TERM) != *helm_reconcile* ]] || trap - TERM
 }
 
 # The hook gets as long to end by itself as Harvester pauses between two looks.
@@ -40,16 +51,23 @@ helm_reconcile_stop_hook() {
   local due=$((SECONDS + 5))
   while helm_reconcile_is_running "$helm_reconcile_pid" && ((SECONDS < due)); do sleep 0.2; done
   if helm_reconcile_is_running "$helm_reconcile_pid"; then kill "$helm_reconcile_pid" || true; fi
-  wait "$helm_reconcile_pid" || echo "helm-reconcile ended with status $?. Harvester goes on without it."
-  helm_reconcile_pid=
-  rm -rf "$helm_reconcile_scratch"
+  helm_reconcile_await_hook
+}
+
+# Harvester's script has failed in a wait, as when Helm 4 refuses its rollback. To stop the hook now
+# would leave one release upgraded and the next one failed.
+helm_reconcile_at_exit() {
+  [ -n "${helm_reconcile_pid:-}" ] || return 0
+  echo "Harvester's script has ended. helm-reconcile finishes its work first."
+  helm_reconcile_await_hook
 }
 
 helm_reconcile_doctor() {
   local seconds=${HELM_RECONCILE_DOCTOR_AFTER:-300} start=$SECONDS
   while ((SECONDS - start < seconds)); do sleep 1; done
   echo "ManagedChart $1 is not ready after $seconds seconds. Running helm-reconcile doctor, which changes nothing."
-  exec helm-reconcile doctor
+  # Nobody can ask a log for more, so it gets the findings in full, less the list of requests.
+  exec helm-reconcile doctor --verbose 2> >(grep -v '^GET ' >&2)
 }
 
 # Keeps one of Harvester's functions as own_NAME. Fails if there is none, or if that was done before.
@@ -63,6 +81,17 @@ if helm_reconcile_keep wait_helm_release; then
     own_wait_helm_release "$@"
     # That is the last of the three waits. Harvester's next steps write, so the hook must end first.
     if [ "$2" = rancher-webhook ]; then helm_reconcile_stop_hook; fi
+  }
+fi
+
+# A restarted Job finds Rancher upgraded, and skips the three waits. The hook then runs alone.
+if helm_reconcile_keep upgrade_rancher; then
+  upgrade_rancher() {
+    own_upgrade_rancher "$@"
+    [ -z "${helm_reconcile_scratch:-}" ] || return 0
+    echo "Harvester has not waited for Rancher's releases. helm-reconcile checks them."
+    helm_reconcile_start_hook
+    helm_reconcile_await_hook
   }
 fi
 

@@ -11,7 +11,7 @@ import yaml
 
 from harness.basics import AS_ROOT, PROGRAM, ROOT, tool, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, WEBHOOK_RC, app, crd, fleet, rancher_charts, thing
-from harness.harvester import UPGRADE_SCRIPT, UPGRADES, fake_exec, release_file, run_rancher, serve_at, start_upgrade
+from harness.harvester import UPGRADES, fake_exec, release_file, run_rancher, run_script, serve_at, start_upgrade
 from harness.stage import WEBHOOKS
 from harness.troubles import dead_webhook
 from harness.user import finish
@@ -44,6 +44,22 @@ def test_started_before_rancher_has_rolled_out(both, upgrade_server):
     run = finish(hook)
     assert (both.deployed("fleet")[0], both.deployed("rancher-webhook")[0]) == (FLEET, WEBHOOK)
     assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z ", line) for line in (run.out + run.err).splitlines())
+
+
+def test_it_can_be_started_ahead_of_the_upgrade(stage, upgrade_server):
+    stage.install_candidates()
+    run_rancher(stage, OLD[0], FLEET_RC, WEBHOOK_RC)
+    assert "gave up after 1s, waiting for a Harvester upgrade" in stage.run(
+        "hook", "--wait-for-upgrade", "1s", code=4).words
+    assert "absent.yaml" in stage.run("hook", "--wait-for-upgrade", "1h", "-f", "absent.yaml", code=1).words
+
+    job = list(yaml.safe_load_all(kubectl(stage, "kustomize", ROOT / "manifests/job-ahead").out))[-1]
+    hook = stage.user.start(*job["spec"]["template"]["spec"]["containers"][0]["args"], "--settle", "0s")
+    await_line(hook, "Waiting for a Harvester upgrade to start")
+    start_upgrade(stage, upgrade_server, release_file())
+    await_line(hook, "Deployment rancher is at v2.10.1")
+    hook.terminate()
+    finish(hook, 1)
 
 
 def test_an_upgrade_that_ends_early_is_no_success(stage, upgrade_server):
@@ -234,8 +250,7 @@ def harvester(stage, upgrade_server):
     def start(version, flags="", versions=(FLEET, WEBHOOK), **env):
         start_upgrade(stage, upgrade_server, release_file(*versions).replace("v1.5.0", version))
         fake_exec(stage, stage.repository.copy_to(user.home / "catalog"))
-        return user.spawn(["sh", "-c", f"cd work && exec {UPGRADE_SCRIPT} >&2"], env | {
-            "HARVESTER": version, "FLEET": versions[0], "WEBHOOK": versions[1], "HELM_RECONCILE_HOOK_FLAGS": flags})
+        return run_script(stage, version, *versions, HELM_RECONCILE_HOOK_FLAGS=flags, **env)
 
     yield start
     assert list((user.home / "work").iterdir()) == list((user.home / "tmp").iterdir()) == []
@@ -262,6 +277,47 @@ def test_the_drop_in_leaves_a_rollback_to_harvester(stage, harvester, proxy):
     assert "Rollback was a success" in finish(script).err
     assert stage.history("fleet") == "1:superseded 2:pending-upgrade 3:superseded 4:deployed"
     assert stage.deployed("fleet") == (FLEET, {})
+
+
+def test_a_restarted_job_finishes_the_work(stage, harvester):
+    stage.user.write("new-rancher", "")
+    log = finish(harvester("v1.8.0")).err
+    assert "wait helm release" not in log and log.endswith("The upgrade is done.\n")
+    assert [stage.deployed(name)[0] for name in ("fleet-crd", "fleet", "rancher-webhook")] == [FLEET, FLEET, WEBHOOK]
+
+
+def test_the_hook_outlasts_a_rollback_of_harvesters_that_fails(stage, harvester):
+    stage.abandon(fleet("106.0.0+up0.12.0-rc.4"))
+    # As Harvester's controller does. Helm 4's rollback then conflicts with it.
+    stage.api.send("PATCH", "/api/v1/namespaces/cattle-fleet-system/configmaps/fleet-controller",
+                   {"data": {"config": "apiServerURL: https://rancher.example.test"}})
+    stage.user.write("minutes", "6")
+    slow = stage.helm_that('[ "$2" != fleet ] || sleep 6')  # Longer than the hook has once the waits have passed.
+
+    log = finish(harvester("v1.8.0", f"--helm {slow}"), code=1).err
+
+    assert "conflict" in log and "The upgrade is done" not in log
+    assert [stage.deployed(name)[0] for name in ("fleet-crd", "fleet", "rancher-webhook")] == [FLEET, FLEET, WEBHOOK]
+    assert finish(run_script(stage, "v1.8.0")).err.endswith("The upgrade is done.\n")
+
+
+def test_a_job_that_is_deleted_stops_its_hook(stage, harvester):
+    stage.abandon(fleet(FLEET))
+    script = harvester("v1.8.0")
+    await_line(script, "Waiting for the pending revision of fleet")
+    script.terminate()
+    assert "stopped by a signal" in finish(script, 143, timeout=20).err
+
+
+def test_the_drop_in_is_installed_only_for_versions_that_harvester_can_have(user):
+    install = ROOT / "scripts/harvester/install-pre-hook"
+    user.env["MIGRATIONS"] = str(folder := user.home / "migrations")
+    for wrong in "1.7.1", "v1.7", "v1.7.0,1.7.1", "../v1.7.0", "*", "", " ,":
+        assert "v1.7." in user.call(install, wrong, code=1).err
+    assert not folder.exists()
+    user.call(install, "v1.7.0, v1.7.1", "v1.8.0-rc2 master-1a2b3c4-head")
+    assert {each.parent.name for each in folder.glob("*/*/pre-hook.sh")} == {
+        "v1.7.0", "v1.7.1", "v1.8.0-rc2", "master-1a2b3c4-head"}
 
 
 def test_the_way_out_when_the_iso_names_a_candidate(stage, harvester):
@@ -297,7 +353,7 @@ def test_the_drop_in_runs_doctor_for_a_slow_managed_chart(stage, harvester):
     before = stage.snapshot()
     stuck = stage.user.write("harvester-is-stuck", "")
     script = harvester("v1.8.0", HELM_RECONCILE_DOCTOR_AFTER=2)
-    log = await_line(script, "Checked: ")
+    log = await_line(script, "Next: ")
     stuck.unlink()
     finish(script)
     assert "fleet-local/harvester is not ready" in log and "harvester-crd is not ready" not in log

@@ -1,15 +1,22 @@
 """Stand-ins for Rancher and for a running Harvester upgrade."""
 
+import base64
+import contextlib
+import json
+import subprocess
+from collections.abc import Iterator
+
 import yaml
 
 from . import charts
 from .api import Json
 from .basics import ROOT, tool, wait_until
+from .certificates import Authority
 from .charts import FLEET, WEBHOOK, crd, thing
 from .owner import provide_kind
 from .rancher import operation, operation_containers, operation_pod
-from .server import Server
-from .stage import Stage, namespace_of
+from .server import Request, Server, tls_context
+from .stage import WEBHOOKS, Stage, namespace_of
 
 SETTINGS = "/apis/management.cattle.io/v3/settings"
 UPGRADES = "/apis/harvesterhci.io/v1beta1/namespaces/harvester-system/upgrades"
@@ -20,10 +27,56 @@ CATALOG = "/var/lib/rancher-data/local-catalogs/v2/rancher-charts/" + charts.Cha
     "", "", b"https://git.rancher.io/charts").digest
 
 
-def release_file(fleet: str = FLEET, webhook: str = WEBHOOK) -> str:
+def release_file(fleet: str = FLEET, webhook: str = WEBHOOK, harvester: str = "v1.5.0",
+                 rancher: str = "v2.11.0") -> str:
     versions = {"fleet": fleet, "fleet-crd": fleet, "rancher-webhook": webhook}
-    return str(yaml.dump({"harvester": "v1.5.0", "rancher": "v2.11.0", "rancherDependencies": {
+    return str(yaml.dump({"harvester": harvester, "rancher": rancher, "rancherDependencies": {
         name: {"chart": chart, "app": chart.partition("+up")[2]} for name, chart in versions.items()}}))
+
+
+def be_harvester(stage: Stage, version: str) -> None:
+    stage.define(crd("Setting", "harvesterhci.io", "Cluster", "v1beta1"))
+    stage.api.send("POST", "/apis/harvesterhci.io/v1beta1/settings",
+                   thing("harvesterhci.io/v1beta1", "Setting", "server-version", value=version))
+
+
+@contextlib.contextmanager
+def admitting_upgrades(stage: Stage, authority: Authority) -> Iterator[None]:
+    """Harvester's webhook, with two of the checks in its pkg/webhook/resources/upgrade/validator.go."""
+    def review(request: Request) -> bool:
+        asked = json.loads(request.body)
+        upgrade = asked["request"]["object"]
+        refusals = [] if {"version", "image"} & set(upgrade.get("spec", {})) else ["no version and no image"]
+        refusals += [f"node {node['metadata']['name']} is unschedulable"
+                     for node in stage.api.items("/api/v1/nodes") if node["spec"].get("unschedulable")]
+        response = {"uid": asked["request"]["uid"], "allowed": not refusals} | (
+            {"status": {"code": 400, "message": refusals[0]}} if refusals else {})
+        return request.answer(200, json.dumps(asked | {"response": response}).encode(),
+                              {"Content-Type": "application/json"})
+
+    provide_kind(stage.api, "Upgrade", "harvesterhci.io", "v1beta1")
+    with Server(tls=tls_context(*authority.issue("harvester-webhook"))) as server:
+        server.intercept = review
+        stage.api.send("POST", WEBHOOKS, {"metadata": {"name": "harvester-validator"}, "webhooks": [{
+            "name": "validator.harvesterhci.io", "sideEffects": "None", "admissionReviewVersions": ["v1"],
+            "clientConfig": {"url": server.url,
+                             "caBundle": base64.b64encode(authority.certificate.read_bytes()).decode()},
+            "rules": [{"apiGroups": ["harvesterhci.io"], "apiVersions": ["v1beta1"], "resources": ["upgrades"],
+                       "operations": ["CREATE"]}]}]})
+
+        def is_called() -> bool:
+            with stage.api.open("POST", f"{UPGRADES}?dryRun=All", thing("harvesterhci.io/v1beta1", "Upgrade", "x")):
+                return bool(server.requests)
+        wait_until(is_called, "the webhook to bind")
+        yield
+
+
+def run_script(stage: Stage, version: str = "v1.5.0", fleet: str = FLEET, webhook: str = WEBHOOK,
+               **env: object) -> subprocess.Popen[str]:
+    """One pod of the upgrade's Job. Its output is all on standard error, as in a pod's log."""
+    (stage.user.home / "work").mkdir(exist_ok=True)
+    return stage.user.spawn(["sh", "-c", f"cd work && exec {UPGRADE_SCRIPT} >&2"],
+                            env | {"HARVESTER": version, "FLEET": fleet, "WEBHOOK": webhook})
 
 
 def set_setting(stage: Stage, name: str, **fields: str) -> None:
@@ -62,8 +115,8 @@ def report_operation(stage: Stage, ended: str | None = None, code: int = 1) -> N
 
 
 def announce_upgrade(stage: Stage) -> None:
-    stage.define(crd("Upgrade", "harvesterhci.io", version="v1beta1"))
-    upgrade: Json = thing("harvesterhci.io/v1beta1", "Upgrade", "hvst-1")
+    provide_kind(stage.api, "Upgrade", "harvesterhci.io", "v1beta1")
+    upgrade: Json = thing("harvesterhci.io/v1beta1", "Upgrade", "hvst-1", spec={"image": "harvester-system/iso"})
     upgrade["metadata"]["labels"] = {"harvesterhci.io/latestUpgrade": "true",
                                      "harvesterhci.io/upgradeState": "UpgradingSystemServices"}
     stage.api.send("POST", UPGRADES, upgrade)

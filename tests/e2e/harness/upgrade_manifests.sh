@@ -5,6 +5,7 @@
 # HARVESTER       v1.7.1, or v1.8.0, whose wait rolls a pending revision back
 # FLEET, WEBHOOK  the charts' versions in its release file
 # ~/minutes       is added to the clock
+# ~/new-rancher   stands for the image tag in Rancher's values: it outlasts a restart of the Job
 set -e
 
 history_says() { helm history "$release_name" -n "$namespace" -o json | jq -r "$1"; }
@@ -36,14 +37,24 @@ wait_managed_chart() {
 }
 
 pre_upgrade_manifest() {
+  local hook=${MIGRATIONS:-/usr/local/share/migrations}/upgrade_manifests/v1.7.0/pre-hook.sh
   # shellcheck source=/dev/null
-  source "${MIGRATIONS:-/usr/local/share/migrations}/upgrade_manifests/v1.7.0/pre-hook.sh"
+  if [ -e "$hook" ]; then source "$hook"; fi
+}
+
+upgrade_rancher() {
+  if [ -e ~/new-rancher ]; then
+    echo 'Rancher has its version already, so this step is skipped.'
+    return
+  fi
+  : >~/new-rancher
+  wait_helm_release cattle-fleet-system fleet "fleet-$FLEET" "${FLEET#*+up}" deployed
+  wait_helm_release cattle-fleet-system fleet-crd "fleet-crd-$FLEET" "${FLEET#*+up}" deployed
+  wait_helm_release cattle-system rancher-webhook "rancher-webhook-$WEBHOOK" "${WEBHOOK#*+up}" deployed
 }
 
 pre_upgrade_manifest
-wait_helm_release cattle-fleet-system fleet "fleet-$FLEET" "${FLEET#*+up}" deployed
-wait_helm_release cattle-fleet-system fleet-crd "fleet-crd-$FLEET" "${FLEET#*+up}" deployed
-wait_helm_release cattle-system rancher-webhook "rancher-webhook-$WEBHOOK" "${WEBHOOK#*+up}" deployed
+upgrade_rancher
 echo "The releases are done. Jobs still running: $(jobs -r | wc -l)"
 wait_managed_chart fleet-local harvester-crd
 wait_managed_chart fleet-local harvester
