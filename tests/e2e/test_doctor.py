@@ -82,17 +82,11 @@ def add_managed_chart(stage, name, **fields):
     stage.api.send("POST", MANAGED_CHARTS, thing("management.cattle.io/v3", "ManagedChart", name, **fields))
 
 
-def be_harvester(stage, version):
-    stage.define(crd("Setting", "harvesterhci.io", "Cluster", "v1beta1"))
-    stage.api.send("POST", "/apis/harvesterhci.io/v1beta1/settings",
-                   thing("harvesterhci.io/v1beta1", "Setting", "server-version", value=version))
-
-
 def test_a_healthy_cluster_gives_no_finding_to_the_read_only_role(stage):
     for chart in charts.rancher_charts(FLEET, WEBHOOK):
         stage.install(chart)
     harvester.run_rancher(stage)
-    be_harvester(stage, "v1.5.0")
+    harvester.be_harvester(stage, "v1.5.0")
     publish_index(stage, FLEET)
     add_bundles(stage, **{"mcc-ready": {"ready": 1}}, starting={"waitApplied": 1})
     add_managed_chart(stage, "ready")
@@ -395,7 +389,7 @@ def test_the_upgrade_path(stage, upgrade_server):
     for chart in charts.rancher_charts(FLEET, WEBHOOK):
         stage.install(chart)
     text = harvester.release_file() + "minUpgradableVersion: v1.4.2\n"
-    be_harvester(stage, "v1.4.2-rc1")
+    harvester.be_harvester(stage, "v1.4.2-rc1")
     run = examine(stage, "-f", stage.user.write("release.yaml", text))
     assert [each["fix"] for each in run.json["findings"]] == ["Upgrade to v1.4.2 first."] * 2
 
@@ -427,7 +421,7 @@ def test_what_cannot_be_checked_is_said_and_the_rest_goes_on(stage):
     assert "for lack of permission" in run.finding("check-not-run")["message"]
     assert [check["name"] for check in run.json["checks"] if check["ran"]] == [
         "upgrade", "pods", "api-services", "api-versions", "logs"]
-    assert "Not run: fleet-bundles: the cluster has no Fleet API" in stage.run("doctor").out
+    assert "Not run: fleet-bundles: the cluster has no Fleet API" in stage.run("doctor", "-v").out
 
 
 def test_no_cluster_and_bad_targets_are_errors(stage):

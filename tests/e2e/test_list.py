@@ -41,13 +41,13 @@ def test_stuck_releases_come_first_and_their_commands_work(both, tenant):
         tenant.call("sh", "-c", row.split(maxsplit=7)[7] + " --yes")
     assert [statuses_of(both, "apps", name)[-1] for name in ("pending", "worse")] == ["deployed"] * 2
     assert tenant.run("list", "-n", "apps", "--stuck", "--detailed-exitcode").out == \
-        "No release is stuck in namespace apps.\n"
+        "No release is stuck in namespace apps. For all namespaces, use -A.\n"
 
 
 def test_the_namespace_is_found_as_helm_finds_it(stage, tenant):
     add_release(stage, OTHER, "theirs", "pending-install")
     variable = {"HELM_NAMESPACE": OTHER}
-    assert stage.run("list").out == "There are no releases in namespace default.\n"
+    assert stage.run("list").out == "There are no releases in namespace default. For all namespaces, use -A.\n"
     assert names(stage.ask("list", env=variable)) == [f"{OTHER}/theirs"]
     assert names(stage.ask("list", "-n", "apps", env=variable)) == ["apps/model"]
     assert names(stage.ask("list", "-A", env=variable)) == [f"{OTHER}/theirs", "apps/model"]

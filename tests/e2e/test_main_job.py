@@ -180,6 +180,15 @@ def test_the_script_stops_at_the_first_error(both):
     assert both.snapshot() == before
 
 
+def test_the_script_uses_the_helm_that_planned_it(stage):
+    stage.install(app(1))
+    stage.repository.publish(app(2))
+    script = stage.run("plan", *APP_2, "-o", "script", env={"HELM_BIN": tool("helm4")}).out
+    (stage.user.home / "bin/helm").unlink()
+    run_script(stage, script)
+    assert stage.deployed()[0] == "2.0.0"
+
+
 def test_a_refused_plan_prints_no_script(stage):
     stage.install(app(1))
     stage.repository.publish(app(1))
