@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/doctor/admission.hpp"
+#include "reconcile/plan/outdated.hpp"
 #include "reconcile/rancher/harvester.hpp"
 
 namespace reconcile {
@@ -78,7 +79,7 @@ Verdict for_wrong_release_file(const Survey& survey, const Command& forced_apply
   if (survey.upgrade.is_idle()) {
     return {Outcome::blocked,
             "No upgrade waits for these versions, and Rancher wants others. Check without them.",
-            own_command({"status"}), cause, true};
+            status_without_given(survey.is_from_bundle), cause, true};
   }
   return {Outcome::work_to_do,
           "Harvester waits for these versions, even if they are wrong. Install them now. When the "

@@ -218,6 +218,7 @@ Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& 
                  : survey_with_rancher(std::move(releases), std::move(rancher), reader, policy);
     survey.is_before_upgrade = is_before;
   }
+  survey.is_from_bundle = targets.is_from_bundle;
   survey.upgrade = targets.upgrade;
   append(survey.findings, findings);
   return survey;

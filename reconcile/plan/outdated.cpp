@@ -37,17 +37,20 @@ std::string difference_from_upgrade(const TargetSet& given) {
 }
 
 Finding outdated(const TargetSet& given, const std::string& message, const std::string& evidence) {
-  Command status = own_command({"status"});
-  // Otherwise the command would repeat --repo, and with it the bundle's targets.
-  if (given.is_from_bundle) status.words.insert(status.words.end(), {"--repo", "cluster"});
   return {.id = "targets-outdated",
           .message = message + " A node's /etc/harvester-release.yaml describes the old version "
                                "until that node is upgraded.",
           .evidence = evidence,
-          .fix = {"Use the targets that the cluster names:", status}};
+          .fix = {"Use the targets that the cluster names:",
+                  status_without_given(given.is_from_bundle)}};
 }
 
 } // namespace
+
+Command status_without_given(bool is_from_bundle) {
+  // Otherwise the command would repeat --repo, and with it the bundle's targets.
+  return is_from_bundle ? own_command({"status", "--repo", "cluster"}) : own_command({"status"});
+}
 
 std::optional<Finding> check_outdated(const TargetSet& given, const std::string& running_rancher) {
   if (given.is_discovered) return std::nullopt;

@@ -18,6 +18,7 @@ struct Survey {
   // installs the file's versions all the same.
   std::optional<Command> forced_apply;
   bool is_before_upgrade = false; // Of Harvester, to the version of these targets.
+  bool is_from_bundle = false;
   UpgradeState upgrade;
 
   bool is_outdated() const;

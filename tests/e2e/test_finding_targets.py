@@ -96,6 +96,8 @@ def test_a_release_file_that_names_a_candidate(stage):
     assert mismatches[2]["evidence"] == (
         f"deployed {WEBHOOK_RC}, target 106.0.0+up0.7.0-rc.10, Rancher's rancher-webhook-version {WEBHOOK}")
     assert "The release file is likely wrong" in mismatches[2]["message"]
+    # No upgrade runs, so nothing waits for the candidate.
+    assert stage.ask("status", *file).json["verdict"]["next"].endswith(" status")
     stage.run("apply", "--yes", *file, "--ignore-rancher")
 
 

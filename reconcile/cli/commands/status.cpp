@@ -28,20 +28,20 @@ StatusReport status_of(const TargetSet& targets, const ClusterView& view, Api* a
   StatusReport report{{view.description, targets.origin},
                       survey_cluster(targets, view.reader, view.history, context.policy())};
   Survey& survey = report.survey;
+  const bool has_pending =
+      std::ranges::count(survey.findings, FindingId("helm-pending"), &Finding::id) > 0;
+  if (api != nullptr && (survey.work_to_do || has_pending))
+    append(survey.findings, context.check_for_helm());
   if (survey.is_before_upgrade) {
     // Anything in the cluster can hold an upgrade up, and both commands must give one answer.
     const auto surveyed = [&] { return TargetReport{targets, survey}; };
     const Diagnosis diagnosis = diagnose(view, api, surveyed, context.policy());
     report.verdict = verdict_of(diagnosis, context.policy().scope, next_command({"status"}));
     survey.findings = diagnosis.findings;
-    return report;
+  } else {
+    append(survey.findings, view.limits);
+    report.verdict = verdict_of_status(survey, api == nullptr);
   }
-  append(survey.findings, view.limits);
-  const bool has_pending =
-      std::ranges::count(survey.findings, FindingId("helm-pending"), &Finding::id) > 0;
-  if (api != nullptr && (survey.work_to_do || has_pending))
-    append(survey.findings, context.check_for_helm());
-  report.verdict = verdict_of_status(survey, api == nullptr);
   return report;
 }
 
