@@ -206,6 +206,7 @@ CommandWriter Context::command_writer() const {
 CommandWriter Context::command_writer(const std::string& kube_context) const {
   Options options = options_;
   options.kube_context = kube_context;
+  options.all_contexts = false;
   return [this, options](const Command& command) {
     return write_command(command, options, environment_);
   };

@@ -43,6 +43,7 @@ class Context {
   std::unique_ptr<Cluster> connect(const std::string& kube_context) const;
   io::Strings context_names() const;
   ClusterView view();
+  ChosenHelm chosen_helm() const;
   const Helm& helm();
   AskHelm helm_without_cluster() const;
   Findings check_for_helm() const;
@@ -60,6 +61,11 @@ class Context {
   void require_readable_scope();
 
   TargetSet targets(IfOutOfReach if_out_of_reach = IfOutOfReach::use_ranchers_settings);
+  // Those of -f, of a bundle or of --target alone; nothing if the cluster is to name them. They are
+  // read once.
+  const std::optional<TargetSet>& given_targets();
+  // targets() for one of context_names(). After given_targets(), any thread may call it.
+  TargetSet targets_on(Cluster& cluster);
   std::vector<Release> listing() const;
 
   // Helm passes no signal on to a plugin. So for a pipeline, its end is the request to stop.
@@ -70,14 +76,13 @@ class Context {
 
  private:
   SavedCluster& saved();
-  ChosenHelm chosen_helm() const;
   bool is_offline() const;
   io::Strings repositories() const;
   chartcache::RepositoryOptions anonymous_access() const;
   void set_scope(const std::string& ns);
   DefaultNamespace default_namespace() const;
-  TargetSet listed_targets(IfOutOfReach if_out_of_reach);
-  TargetSet discovered_targets(IfOutOfReach if_out_of_reach);
+  std::optional<TargetSet> read_given_targets();
+  TargetSet find_targets(const std::function<Api&()>& api, IfOutOfReach if_out_of_reach);
   Command list_of_releases();
 
   Options options_;
@@ -89,6 +94,8 @@ class Context {
   std::unique_ptr<SavedCluster> saved_;
   std::unique_ptr<Helm> helm_;
   chartcache::Sources sources_;
+  std::optional<TargetSet> given_targets_;
+  bool has_read_given_targets_ = false;
 };
 
 } // namespace reconcile

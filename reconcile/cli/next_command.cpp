@@ -76,6 +76,7 @@ std::string from_helms_flag(const io::Environment& environment, std::string_view
 io::Strings own_words(const Command& command, const Options& options,
                       const io::Environment& environment) {
   io::Strings words(command.words.begin() + 1, command.words.end());
+  if (command.runs_elsewhere) return words;
   add(words, flags_to_repeat(command, options));
   if (std::ranges::count(flags_of(command), "--kubeconfig", &Flag::name) == 0) return words;
   for (const auto& [variable, flag] : {std::pair{"KUBECONFIG", "--kubeconfig"},

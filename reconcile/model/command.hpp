@@ -20,6 +20,7 @@ struct Command {
       false; // Of our own: it goes on with this run's targets, charts and allowances.
   std::vector<Command> piped_into;
   std::string output_file;
+  bool runs_elsewhere = false; // Of our own: on another machine, so with none of this run's flags.
 
   friend bool operator==(const Command&, const Command&) = default;
 };
