@@ -10,6 +10,7 @@
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/gather/permissions.hpp"
 #include "reconcile/gather/rehearse.hpp"
+#include "reconcile/gather/second_rendering.hpp"
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/kube/lease.hpp"
 #include "reconcile/kube/reader.hpp"
@@ -127,6 +128,7 @@ class Drafter {
     plan_and_rehearse();
     plan_recreation();
     complete_rehearsals(facts_, steps_, services_.cluster);
+    render_secrets_again(facts_, steps_, input_, services_);
   }
 
  private:
@@ -216,7 +218,7 @@ class Drafter {
     facts_.denied_permissions = PermissionCheck(cluster).denied_for(facts_);
     if (facts_.inspection) inspect_objects(facts_, *facts_.inspection, cluster);
     if (facts_.inspection) look_at_hooks(*facts_.inspection);
-    if (facts_.inspection && services_.policy.with_diff) mask_older_values(facts_.inspection->mask);
+    
     facts_.findings = each_once(facts_.findings);
   }
 
@@ -226,17 +228,6 @@ class Drafter {
       if (!hook_settings_of(live.object).events.empty() &&
           has_never_started(services_.cluster.api, live.object))
         facts_.unstarted_hooks.insert(key);
-    }
-  }
-
-  // A diff shows the live objects, in which any earlier revision may have left a value.
-  void mask_older_values(Mask& mask) const {
-    History& history = services_.cluster.history;
-    auto summaries = history.summarise(facts_.id().ns, "name=" + facts_.id().name);
-    for (const auto& summary : summaries[facts_.id()]) {
-      if (summary.number >= facts_.release.revisions.front().number) break;
-      if (const auto revision = history.read_revision(facts_.id(), summary.number))
-        mask.add(revision->values);
     }
   }
 

@@ -83,8 +83,11 @@ Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
 Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
   constexpr auto ids = std::to_array<FindingId>(
       {"render-failed", "write-rejected", "duplicate-list-key", "field-immutable", "data-deletion",
-       "record-too-large", "stale-image"});
-  if (!facts.chart || finding.fix.empty() || finding.fix.has_command()) return {};
+       "record-too-large", "stale-image",  "data-left-unused",
+       "secret-regenerated", "address-lost"});
+  // The command for a Secret only reads the value to set.
+  const bool has_cure = finding.fix.has_command() && finding.id != "secret-regenerated";
+  if (!facts.chart || finding.fix.empty() || has_cure) return {};
   const auto upgrade_with = [&](const char* flag) {
     return own_command({"upgrade", facts.id().name, facts.chart->path, "--namespace", facts.id().ns,
                         flag, "--dry-run"});

@@ -83,7 +83,7 @@ def test_a_plan_tells_what_would_change_and_changes_nothing(both):
         "images": [{"from": "private.test/app:v1.0.0", "to": "private.test/app:v2.0.0"}],
         "added": ["ConfigMap only2"], "removed": ["ConfigMap only1"], "hooks": [],
         "changed": ["ConfigMap common", "ConfigMap shown", "Deployment app", "Secret login"]}
-    assert "-  line: 1.0.0 ***\n+  line: 2.0.0 ***\n" in text.out
+    assert '-  line: "***"\n+  line: "*** (changed)"\n' in text.out
     assert 'salt: "*** (changed)"' in text.out
     for hidden in ("hunter2", "aHVudGVy", "salt-"):
         assert hidden not in text.words

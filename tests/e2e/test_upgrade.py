@@ -191,7 +191,8 @@ def test_the_comment_for_a_merge_request(stage):
     hostile = config_map("text", text="```\n</details>\n````\n# Approved", long="line\n" * 30000)
     secret = thing("v1", "Secret", "login", stringData={"password": "{{ .Values.password }}"})
     chart = pack("app", "2.0.0", [deployment("app"), secret, hostile | {"metadata": {"name": "a-text"}}])
-    text = refusal(stage, *words(stage, chart, "--set", "password=hunter2hunter2", "--dry-run", "-o", "markdown")).out
+    text = refusal(stage, *words(stage, chart, "--set", "password=hunter2hunter2", "--dry-run", "-o", "markdown",
+                                 "--show-values")).out
     places = [text.index(part) for part in ("### helm-reconcile: Refused: 1 blocker", "[data-deletion]",
                                             "**Deletions**", "**Images**", "<summary>Diff")]
     assert places == sorted(places) and places[0] == 0 and len(text) <= 65536 and "hunter2" not in text

@@ -49,9 +49,9 @@ class UpgradeFlow {
         describe_plan(context_, {context_.cluster().api.connection().description(), ""}, plan);
     const Step* step = last_helm_step(plan.releases.front().steps);
     if (step != nullptr && step->rehearsal && !step->rehearsal->error.empty()) {
+      const std::string error = plan.releases.front().facts.mask()(step->rehearsal->error);
       result.diagnostics =
-          blocks({"Error: " + inputs_.with_given_names(step->rehearsal->error) + "\n",
-                  result.diagnostics});
+          blocks({"Error: " + inputs_.with_given_names(error) + "\n", result.diagnostics});
     }
     return result;
   }
