@@ -9,9 +9,12 @@
 
 #include "chartcache/base/signals.hpp"
 #include "reconcile/apply/ask_owner.hpp"
-#include "reconcile/apply/performer.hpp"
+#include "reconcile/apply/object_steps.hpp"
+#include "reconcile/apply/perform.hpp"
+#include "reconcile/apply/verification.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/owners.hpp"
+#include "reconcile/rancher/values.hpp"
 
 namespace reconcile {
 namespace {
@@ -27,9 +30,9 @@ Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, Services 
     if (!plan.has_steps()) return plan.findings;
     findings = blockers_in(plan.findings);
     if (!findings.empty()) throw io::Error(io::Fault::refused, "a guard refuses it");
-    Performer performer(plan.releases.front(), nullptr, {}, services, leases);
-    performer.perform();
-    performer.settle();
+    ReleaseRun run(plan.releases.front(), services, leases);
+    perform(run, RunPhase::change);
+    await_settled(run);
     findings.push_back(
         {.id = "rolled-back",
          .severity = Severity::note,
@@ -45,14 +48,10 @@ Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, Services 
   return findings;
 }
 
-// A new CRD is served a moment after it is written, and not every Helm step waits for that.
-void await_crds(const Objects& objects, const Services& services) {
-  const io::Stopwatch waiting;
-  for (const auto& [key, object] : objects) {
-    while (key.is_crd() && !services.cluster.objects.serves(object) &&
-           waiting.elapsed() < services.policy.request_timeout)
-      io::pause_for(std::chrono::milliseconds(100));
-  }
+// Whether it has left a failed revision, over which Rancher would drop values.
+bool has_put_values_at_risk(const ReleaseRun& run) {
+  return run.chart != nullptr && run.seen.newest()->status == Status::failed &&
+         !values_lost_by_rancher(run.seen).empty();
 }
 
 // One run, under the Leases of its releases.
@@ -65,36 +64,28 @@ class Run {
 
   void perform_all() {
     for (const auto& release : prepared_.plan.releases) {
-      if (!release.steps.empty()) leases_.take(release.id());
+      if (!release.steps.empty() && !has_step(release.steps, Action::create_namespace))
+        leases_.take(release.id());
     }
     try {
-      change_all();
-    } catch (const io::Error&) {
+      for (std::size_t i = 0; i < prepared_.plan.releases.size(); ++i) {
+        if (!prepared_.plan.releases[i].steps.empty()) change(i);
+      }
+      for (auto& run : runs_) attempt(run, [&] { await_settled(run); });
+    } catch (...) {
       resume_after_failure();
       throw;
     }
-    // Last, since an owner changes the release again.
-    for (const auto& release : prepared_.plan.releases) {
-      if (has_step(release.steps, Action::resume_job)) hand_over(release, resume_owner);
-    }
-    for (const auto& release : prepared_.plan.releases) {
-      if (has_step(release.steps, Action::ask_owner)) hand_over(release, ask_owner);
-    }
+    for (auto& run : runs_) track(run, [&] { perform(run, RunPhase::handover); });
   }
 
  private:
-  void change_all() {
-    std::deque<Performer> performers;
-    for (std::size_t i = 0; i < prepared_.plan.releases.size(); ++i) {
-      ReleasePlan& release = prepared_.plan.releases[i];
-      if (release.steps.empty()) continue;
-      const auto found = prepared_.charts.find(release.id());
-      const auto* chart = found == prepared_.charts.end() ? nullptr : &found->second;
-      io::during(release.id().text(), [&] { bring_up_to_date(i); });
-      attempt(performers.emplace_back(release, chart, mark_for(prepared_, i), services_, leases_),
-              &Performer::perform);
-    }
-    for (auto& performer : performers) attempt(performer, &Performer::settle);
+  void change(std::size_t index) {
+    bring_up_to_date(index);
+    ReleaseRun& run = runs_.emplace_back(prepared_.plan.releases[index], services_, leases_);
+    if (prepared_.charts.contains(run.id())) run.chart = &prepared_.charts.at(run.id());
+    run.mark = mark_for(prepared_, index);
+    attempt(run, [&] { perform(run, RunPhase::change); });
   }
 
   void resume_after_failure() {
@@ -109,41 +100,30 @@ class Run {
     }
   }
 
-  void hand_over(const ReleasePlan& release, decltype(ask_owner)& ask) {
-    io::throw_if_stop_requested();
-    leases_.require_held(release.id());
-    services_.progress.say(release.id().name + ": " + release.steps.back().description);
-    const bool changed_earlier = std::exchange(outcome_.changed, true);
-    io::during(release.id().text(), [&] {
-      try {
-        ask(release.facts, services_, outcome_.findings);
-        changed_.insert(release.id());
-      } catch (const io::Error& error) {
-        // The plan has read all that the wait reads, so it was the write that was forbidden.
-        if (error.fault() == io::Fault::access) outcome_.changed = changed_earlier;
-        throw;
-      }
-    });
-  }
-
   // Rehearses and guards the release again, unless the cluster is as the plan found it.
   void bring_up_to_date(std::size_t index) {
-    ReleasePlan& release = prepared_.plan.releases[index];
-    // The performer gives way to the other writer.
-    if (!is_unchanged(release.facts.release, services_.cluster.history.read(release.id()))) return;
-    if (release.steps.front().action == Action::create_crds) create_crds(release);
+    const ReleasePlan& release = prepared_.plan.releases[index];
+    const bool is_prepared = phase_of(release.steps.front().action) == RunPhase::preparation;
     // A chart can ask the cluster what it has, and so render otherwise after an earlier release.
-    const bool may_render_otherwise = release.facts.chart && outcome_.changed;
-    if (!release.waits_for_earlier && !may_render_otherwise && is_still_as_planned(release.facts))
-      return;
-    for (const auto& earlier : std::span(prepared_.plan.releases).first(index)) {
-      if (earlier.facts.inspection) await_crds(earlier.facts.inspection->wanted.objects, services_);
+    const bool may_differ =
+        is_prepared || release.waits_for_earlier || (release.facts.chart && outcome_.changed);
+    if (!may_differ && release.facts.change.line) return; // It was planned just now.
+    const bool is_as_planned = io::during(release.id().text(), [&] {
+      // Then the first step gives way to the other writer.
+      if (!is_unchanged(release.facts.release, services_.cluster.history.read(release.id())))
+        return true;
+      return !may_differ && is_still_as_planned(release.facts);
+    });
+    if (is_prepared) {
+      ReleaseRun run(release, services_, leases_);
+      if (!is_as_planned) track(run, [&] { perform(run, RunPhase::preparation); });
+      leases_.take(release.id());
     }
-    replace(release, plan_again(release.facts, prepared_.charts, services_));
+    if (!is_as_planned) io::during(release.id().text(), [&] { plan_anew(index); });
   }
 
   bool is_still_as_planned(const ReleaseFacts& facts) const {
-    if (facts.is<HelmUpgrade>() || !facts.inspection) return true; // It was planned just now.
+    if (!facts.inspection) return true;
     const auto once = services_.cluster.api.read_once();
     Objects live;
     for (const auto& [key, each] : facts.inspection->live.objects) live.emplace(key, each.object);
@@ -151,63 +131,65 @@ class Run {
     return is_as_inspected(facts, services_.cluster);
   }
 
-  void create_crds(const ReleasePlan& release) {
-    const Step& step = release.steps.front();
-    io::throw_if_stop_requested();
-    leases_.require_held(release.id());
-    services_.progress.say(release.id().name + ": " + step.description);
-    outcome_.changed = true;
-    for (const auto& [key, crd] : step.objects)
-      services_.cluster.objects.create(services_.cluster.api, key, crd, release.id());
-    await_crds(step.objects, services_);
-  }
-
-  void replace(ReleasePlan& release, Plan plan) {
-    if (const Finding* blocker = deciding_blocker(plan.findings)) {
-      const Findings blockers = blockers_in(plan.findings);
+  void plan_anew(std::size_t index) {
+    for (const auto& earlier : std::span(prepared_.plan.releases).first(index)) {
+      if (earlier.facts.inspection) await_crds(earlier.facts.inspection->wanted.objects, services_);
+    }
+    const ReleasePlan& release = prepared_.plan.releases[index];
+    const io::Strings told_deletions = release.changes.removed;
+    const bool has_made_namespace = has_step(release.steps, Action::create_namespace);
+    const Findings findings = plan_again(prepared_, index, services_);
+    if (const Finding* blocker = deciding_blocker(findings)) {
+      const Findings blockers = blockers_in(findings);
       append(outcome_.findings, blockers);
       outcome_.retry_can_succeed = !io::is_refusal(blocker->fault);
-      throw io::Error(blocker->fault, "stopped by " + io::counted(blockers.size(), "blocker"));
+      throw io::Error(blocker->fault,
+                      has_made_namespace ? "stopped; only the namespace was created"
+                                         : "stopped by " + io::counted(blockers.size(), "blocker"));
     }
-    for (const auto& finding : plan.findings) {
-      const auto is_same = [&](const Finding& told) {
-        return told.id == finding.id && told.subject == finding.subject &&
-               told.message == finding.message;
-      };
+    for (const auto& finding : findings) {
       if (finding.severity == Severity::warning &&
-          std::ranges::none_of(prepared_.plan.findings, is_same))
+          std::ranges::count(prepared_.plan.findings, finding.identity(), &Finding::identity) == 0)
         outcome_.findings.push_back(finding);
     }
-    for (const auto& object : plan.releases.front().changes.removed) {
-      if (std::ranges::count(release.changes.removed, object) == 0)
+    for (const auto& object : release.changes.removed) {
+      if (std::ranges::count(told_deletions, object) == 0)
         services_.progress.say(fmt::format("{}: the cluster has changed, so this also deletes {}",
                                            release.id().name, object));
     }
-    release = std::move(plan.releases.front());
   }
 
-  void attempt(Performer& performer, void (Performer::*work)()) {
-    const auto record_progress = [&] {
-      outcome_.changed = outcome_.changed || performer.has_changed_something();
-      append(outcome_.findings, performer.take_warnings());
-      outcome_.can_be_undone = outcome_.can_be_undone || performer.mark_left();
-      if (performer.has_changed_something()) changed_.insert(performer.id());
-      if (performer.helm_exit()) outcome_.helm = performer.helm_exit();
-      if (performer.helm_has_succeeded()) outcome_.upgraded.insert(performer.id());
+  // Does the work, and notes in the outcome how far it came.
+  void track(ReleaseRun& run, const std::function<void()>& work) {
+    const auto note_progress = [&] {
+      outcome_.changed = outcome_.changed || run.has_changed;
+      append(outcome_.findings, std::exchange(run.findings, {}));
+      outcome_.can_be_undone = outcome_.can_be_undone || run.mark_left();
+      if (run.has_changed) changed_.insert(run.id());
+      if (run.helm_exit) outcome_.helm = run.helm_exit;
+      if (run.helm_has_succeeded) outcome_.upgraded.insert(run.id());
     };
     try {
-      io::during(performer.id().text(), [&] { (performer.*work)(); });
-      record_progress();
+      io::during(run.id().text(), work);
+    } catch (...) {
+      note_progress();
+      throw;
+    }
+    note_progress();
+  }
+
+  // The same, and after a failure it finds the cause and goes back if it should.
+  void attempt(ReleaseRun& run, const std::function<void()>& work) {
+    try {
+      track(run, work);
     } catch (const io::Error& error) {
-      record_progress();
-      outcome_.retry_can_succeed = performer.can_retry_succeed();
+      outcome_.retry_can_succeed = deciding_blocker(run.refusals) == nullptr;
       const bool has_failed = error.fault() == io::Fault::failed || !outcome_.retry_can_succeed;
-      if (has_failed) append(outcome_.findings, performer.explain_failure());
-      const auto mark = performer.mark_left();
-      if (mark && ((has_failed && services_.policy.rollback_on_failure) ||
-                   performer.has_put_values_at_risk()))
-        append(outcome_.findings,
-               rollback_after_failure(performer.id(), *mark, services_, leases_));
+      if (has_failed) append(outcome_.findings, explain_failure(run));
+      const auto mark = run.mark_left();
+      if (mark &&
+          ((has_failed && services_.policy.rollback_on_failure) || has_put_values_at_risk(run)))
+        append(outcome_.findings, rollback_after_failure(run.id(), *mark, services_, leases_));
       throw;
     }
   }
@@ -216,13 +198,14 @@ class Run {
   const Services& services_;
   Leases& leases_;
   RunResult& outcome_;
+  std::deque<ReleaseRun> runs_;
   std::set<ReleaseId> changed_;
 };
 
-// After a repair, what its owner has deployed since is as good as what the repair did.
+// What its owner has deployed since is then as good as what we did.
 bool is_handed_over(const ReleasePlan& release) {
-  return release.facts.is<Repair>() && (has_step(release.steps, Action::ask_owner) ||
-                                        has_step(release.steps, Action::resume_job));
+  return release.facts.change.clears_the_way && (has_step(release.steps, Action::ask_owner) ||
+                                                 has_step(release.steps, Action::resume_job));
 }
 
 void look_again(Plan& plan, Cluster& cluster) {
@@ -230,17 +213,16 @@ void look_again(Plan& plan, Cluster& cluster) {
     ReleaseFacts& facts = release.facts;
     facts.release = cluster.history.read(release.id());
     const Revision* deployed = facts.release.deployed();
-    if (is_handed_over(release) && deployed != nullptr)
-      std::get<Repair>(facts.operation).to = *deployed;
-    facts.assessment = classify(facts.operation, facts.release);
+    if (is_handed_over(release) && deployed != nullptr) facts.change.goal = *deployed;
+    facts.assessment = facts.compare_with_goal(facts.release);
   }
 }
 
 // Rancher may have undone an early release while a later one was being upgraded.
 void require_all_current(const Plan& plan) {
   for (const auto& release : plan.releases) {
-    const bool need_not_be = is_handed_over(release) ||
-                             (release.facts.is<Repair>() && release.facts.move != Move::rollback);
+    const bool need_not_be = is_handed_over(release) || release.facts.uninstalls() ||
+                             (release.facts.change.clears_the_way && !release.facts.rolls_back());
     if (need_not_be || release.facts.assessment.state == State::current) continue;
     throw io::Error(io::Fault::busy,
                     fmt::format("{}: another writer has changed it meanwhile: {}",

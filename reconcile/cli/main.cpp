@@ -10,6 +10,8 @@
 #include "reconcile/cli/help.hpp"
 #include "reconcile/cli/next_command.hpp"
 #include "reconcile/gateway/keeper.hpp"
+#include "reconcile/helm/program.hpp"
+#include "reconcile/helm/shim.hpp"
 #include "reconcile/report/json.hpp"
 #include "reconcile/report/markdown.hpp"
 #include "reconcile/report/text.hpp"
@@ -88,8 +90,8 @@ void print(const Ending& ending, Console& console) {
   if (!diagnostics.empty()) console.print_error((follows_text ? "\n" : "") + diagnostics);
 }
 
-ExitCode run(const std::string& program, const io::Strings& arguments) {
-  const auto environment = io::Environment::of_this_process();
+ExitCode run(const std::string& program, const io::Strings& arguments,
+             const io::Environment& environment) {
   Console console(environment);
   Ending ending{.format = asks_for_json(arguments) ? Format::json : Format::text};
   try {
@@ -111,16 +113,39 @@ ExitCode run(const std::string& program, const io::Strings& arguments) {
   return exit_code_of(ending.result, ending.detailed_exit_code);
 }
 
+ExitCode run_as_helm(const io::Strings& arguments, io::Environment environment) {
+  if (const auto guarded = guarded_arguments(arguments)) {
+    // Whoever has set these, it is the shim that was asked for.
+    environment.variables.erase("HELM_BIN");
+    environment.variables.erase("HELM_PLUGIN_NAME");
+    occupy_standard_descriptors();
+    io::install_signal_handlers();
+    // A command that we print must not name the shim.
+    const io::Path self = own_path();
+    return run(self.filename() == "helm" ? "helm-reconcile" : self, *guarded, environment);
+  }
+  try {
+    become_real_helm(arguments, environment);
+  } catch (const io::Error& error) {
+    Console(environment).print_error(error_text(error));
+    return ExitCode::error;
+  }
+}
+
 } // namespace
 } // namespace reconcile
 
 int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): only if memory runs out.
+  const auto environment = io::Environment::of_this_process();
+  const bool is_keeper = argc > 2 && argv[1] == std::string_view(reconcile::keeper_argument);
+  if (!is_keeper && io::Path(argv[0]).filename() == "helm")
+    return static_cast<int>(reconcile::run_as_helm({argv + 1, argv + argc}, environment));
   reconcile::occupy_standard_descriptors();
   io::install_signal_handlers();
-  if (argc > 2 && argv[1] == std::string_view(reconcile::keeper_argument)) {
-    reconcile::Console console(io::Environment::of_this_process());
+  if (is_keeper) {
+    reconcile::Console console(environment);
     console.set_verbosity(reconcile::Verbosity::quiet);
     return reconcile::run_as_keeper({argv + 2, argv + argc}, console);
   }
-  return static_cast<int>(reconcile::run(argv[0], {argv + 1, argv + argc}));
+  return static_cast<int>(reconcile::run(argv[0], {argv + 1, argv + argc}, environment));
 }

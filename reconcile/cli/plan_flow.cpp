@@ -33,6 +33,8 @@ void add_findings(const Context& context, Result& result, const Findings& findin
     result.error =
         Error(blocker->fault, fmt::format("stopped by {}; nothing in the cluster was changed",
                                           io::counted(blockers.size(), "blocker")));
+    // The message of a pending revision has its age, and would look new each time.
+    if (blocker->id != "helm-pending") result.busy_with = blocker->message;
   }
 }
 
@@ -86,15 +88,6 @@ Result run_steps(Context& context, const Heading& heading, Prepared& prepared,
     result.text += "\nDone.\n";
   }
   return result;
-}
-
-std::string reason_of(const Result& busy) {
-  for (const auto& finding : busy.json["findings"].items()) {
-    // The message of a pending revision has its age, and would look new each time.
-    if (finding["severity"].text() == "blocker" && finding["id"].text() != "helm-pending")
-      return finding["message"].text();
-  }
-  return "another program changed the release first";
 }
 
 } // namespace
@@ -192,7 +185,9 @@ Result in_turn(Queue& queue, const std::function<Result()>& attempt) {
       result.error = error;
     }
     result.changed = changed = changed || result.changed;
-    if (!result.error || result.error->fault() != Fault::busy || !queue.pause(reason_of(result)))
+    if (!result.error || result.error->fault() != Fault::busy ||
+        !queue.pause(result.busy_with.empty() ? "another program changed the release first"
+                                              : result.busy_with))
       return result;
   }
 }

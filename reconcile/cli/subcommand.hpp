@@ -21,6 +21,7 @@ struct Result {
   std::optional<io::Error> error;
   bool work_to_do = false;
   bool changed = false;
+  std::string busy_with; // What a run that is busy waits for, if that is known.
 };
 
 struct Subcommand {
@@ -61,6 +62,9 @@ Subcommand apply_command();
 Subcommand repair_command();
 Subcommand unlock_command();
 Subcommand upgrade_command();
+Subcommand install_command();
+Subcommand rollback_command();
+Subcommand uninstall_command();
 Subcommand undo_command();
 Subcommand hook_command();
 Subcommand doctor_command();
@@ -81,7 +85,9 @@ inline std::vector<CommandGroup> command_groups() {
   return {
       {"Everyday commands",
        {list_command(), status_command(), apply_command(), repair_command(), doctor_command()}},
-      {"For pipelines", {upgrade_command(), unlock_command()}},
+      {"For pipelines",
+       {upgrade_command(), install_command(), rollback_command(), uninstall_command(),
+        unlock_command()}},
       {"More commands",
        {plan_command(), undo_command(), explain_command(), hook_command(), completion_command()}},
       {"Chart utilities",

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/cli/arguments.hpp"
+#include "reconcile/helm/generated_name.hpp"
 
 namespace reconcile {
 namespace {
@@ -86,15 +87,19 @@ Options parse_upgrade_arguments(const Subcommand& command, const io::Strings& ar
   std::vector<KnownFlag> known = as_known(own);
   if (arguments == io::Strings{"--help"} || arguments == io::Strings{"-h"}) return {.help = true};
 
-  auto [helm, help] = choose_helm_with_help(helm_named_in(arguments), environment);
+  const std::string verb(command.name);
+  auto [helm, help] = choose_helm_with_help(verb, helm_named_in(arguments), environment);
   std::ranges::copy(flags_in_help(help), std::back_inserter(known));
   const CommandLine line = parse_command_line(arguments, known);
   if (HelmLine{.flags = line.flags}.is_on("--help")) return {.help = true};
-  if (line.operands.size() != 2 && !line.unknown.empty()) {
-    throw io::Error(io::Fault::usage, "unknown flag: " + line.unknown.back(),
-                    fmt::format("See `helm upgrade --help` and `{} upgrade --help`.", program));
+  if (line.operands.size() < command.least_operands ||
+      line.operands.size() > command.most_operands) {
+    io::Strings words = line.unknown;
+    words.insert(words.end(), line.operands.begin(), line.operands.end());
+    throw usage_error_of_helm(verb, words, [&, path = helm.path](const io::Strings& asked) {
+      return ask_helm(path, asked, environment, Policy().request_timeout);
+    });
   }
-
   SortedFlags sorted = sort_flags(line.flags, own);
   sorted.ours.emplace_back("--");
   sorted.ours.insert(sorted.ours.end(), line.operands.begin(), line.operands.end());
@@ -103,7 +108,8 @@ Options parse_upgrade_arguments(const Subcommand& command, const io::Strings& ar
   // Helm keeps this flag from a plugin.
   if (environment.get("HELM_DEBUG") == "true") sorted.helms.push_back({"--debug"});
   options.chosen_helm = std::move(helm);
-  options.helm_line = {options.operands.back(), std::move(sorted.helms)};
+  options.helm_line = {command.operands.ends_with("CHART") ? options.operands.back() : "",
+                       std::move(sorted.helms), verb};
   return options;
 }
 

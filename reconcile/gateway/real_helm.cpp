@@ -58,6 +58,8 @@ class RealHelm final : public Helm {
       rehearsal.error = helm_error_text(exit);
     } else if (is_upgrade) {
       rehearsal.record = record_printed(exit, call.id);
+    } else {
+      rehearsal.output = exit.output;
     }
     return rehearsal;
   }

@@ -83,7 +83,7 @@ Charts gather_charts(std::vector<ReleaseFacts>& releases, const ChartFetcher& fe
   std::vector<chartcache::ChartRequest> requests;
   for (auto& facts : releases) {
     // The advice for an absent release is to install this chart.
-    if (facts.move != Move::upgrade && !is_absent(facts.release)) continue;
+    if (!facts.upgrades() && !is_absent(facts.release)) continue;
     needy.push_back(&facts);
     requests.push_back(request_for(*facts.target()));
   }
@@ -98,13 +98,13 @@ Charts gather_charts(std::vector<ReleaseFacts>& releases, const ChartFetcher& fe
       if (is_lacking && rancher::manages(facts.id()))
         finding.fix = finding.fix + bring_from_outside(needy);
     }
-    if (facts.move == Move::upgrade) append(facts.findings, findings);
+    if (facts.upgrades()) append(facts.findings, findings);
     const auto* fetched = std::get_if<chartcache::FetchedChart>(&results[i]);
     if (fetched == nullptr) continue;
     const chartcache::VerifiedChart& chart = fetched->chart;
     facts.chart = {chart.metadata(), chart.digest().hex(), chart.path(), fetched->source,
                    fetched->url};
-    if (facts.move == Move::upgrade) charts.emplace(facts.id(), chart);
+    if (facts.upgrades()) charts.emplace(facts.id(), chart);
   }
   return charts;
 }

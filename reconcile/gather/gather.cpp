@@ -30,8 +30,8 @@ namespace {
 constexpr std::size_t rehearsals_at_once = 3;
 
 bool needs_helm(const ReleaseFacts& facts) {
-  return facts.moves_by_helm() ||
-         (facts.is<ScriptedUpgrade>() && !facts.release.also_deployed.empty());
+  return facts.runs_helm() ||
+         (facts.change.is_by_helm_alone && !facts.release.also_deployed.empty());
 }
 
 io::Strings find_unready_workloads(const ReleaseFacts& facts, const Services& services) {
@@ -40,7 +40,7 @@ io::Strings find_unready_workloads(const ReleaseFacts& facts, const Services& se
   const Objects workloads = parse_workloads(newest.manifest, ns);
   auto unready = find_unready(services.cluster.objects, workloads, ns);
   // A container that keeps crashing is ready for a moment after each start.
-  if (unready.empty() && facts.move == Move::stay && Mark::on(newest.number, newest.labels))
+  if (unready.empty() && facts.stays() && Mark::on(newest.number, newest.labels))
     unready = Settling(services.policy.settle)
                   .look(services.cluster.api, services.cluster.objects, workloads, ns);
   io::Strings texts;
@@ -66,15 +66,14 @@ void look_at_kept_settings(ReleaseFacts& facts, Activity& activity, ClusterReade
 
 Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   Activity activity;
-  if (!facts.is<HelmUpgrade>() &&
-      (facts.move == Move::upgrade || facts.assessment.state == State::current))
+  if (!facts.change.line && (facts.upgrades() || facts.assessment.state == State::current))
     if_permitted("whether the workloads are ready", facts.findings,
                  [&] { activity.unready_workloads = find_unready_workloads(facts, services); });
   if (!facts.denied_permissions.empty()) return activity;
   const Release& release = facts.release;
   if (!rancher::kept_settings_of(release.id).empty())
     look_at_kept_settings(facts, activity, services.cluster.api);
-  if (facts.move == Move::rollback || facts.is<Repair>() ||
+  if (facts.rolls_back() || facts.uninstalls() || facts.change.clears_the_way ||
       release.newest() != release.deployed() || !release.also_deployed.empty())
     activity.rancher_operations =
         running_on(release.id, read_rancher_operations(services.cluster.api));
@@ -93,7 +92,7 @@ class Drafter {
  public:
   Drafter(ReleasePlan& plan, const Charts& charts, const Services& services)
       : facts_(plan.facts), steps_(plan.steps), services_(services) {
-    if (facts_.move == Move::upgrade && charts.contains(facts_.id()))
+    if (facts_.upgrades() && charts.contains(facts_.id()))
       input_ = {&charts.at(facts_.id()), facts_.release.last_good()->values};
   }
 
@@ -106,10 +105,10 @@ class Drafter {
     }
     steps_ = steps_for(facts_, services_.policy);
     const State state = facts_.assessment.state;
-    if (facts_.move == Move::stay && state != State::current &&
-        (state != State::failed || !facts_.is<Repair>()))
+    if (facts_.stays() && state != State::current &&
+        (state != State::failed || !facts_.change.clears_the_way))
       return;
-    if (input_.chart != nullptr || (facts_.is<HelmUpgrade>() && facts_.move == Move::upgrade)) {
+    if (input_.chart != nullptr || (facts_.change.line && facts_.upgrades())) {
       inspect_upgrade();
     } else if (const Revision* to = facts_.rollback_to()) {
       inspect(*to);
@@ -117,7 +116,7 @@ class Drafter {
         if (agent_would_uninstall(services_.cluster.api, facts_.release, *to))
           facts_.findings.push_back(refuse_return_to_fleet(*to, facts_.id()));
       });
-    } else if (facts_.move == Move::uninstall) {
+    } else if (facts_.uninstalls()) {
       inspect(Revision{.hooks = facts_.release.last_attempt()->hooks});
     } else if (state == State::current && !facts_.release.also_deployed.empty()) {
       inspect(*facts_.release.newest());
@@ -151,7 +150,8 @@ class Drafter {
 
   // False if none would be altered.
   bool keep_numbers_exact() {
-    if (!facts_.is<Upgrade>() || !facts_.inspection) return false;
+    if (input_.chart == nullptr || facts_.change.is_by_helm_alone || !facts_.inspection)
+      return false;
     const Revision& good = *facts_.release.last_good();
     input_.exact_numbers = facts_.exact_numbers = altered_numbers(
         good.values, facts_.inspection->objects_of(good), facts_.inspection->wanted.objects);
@@ -160,9 +160,9 @@ class Drafter {
 
   void inspect_planned_revision() {
     const auto planned = planned_revision(steps_, facts_, input_, services_);
-    if (auto* upgrade = std::get_if<HelmUpgrade>(&facts_.operation); upgrade && planned) {
-      upgrade->to = *planned;
-      facts_.assessment = classify(facts_.operation, facts_.release);
+    if (facts_.change.line && planned) {
+      facts_.change.goal = *planned;
+      facts_.assessment = facts_.compare_with_goal(facts_.release);
       const auto& rehearsal = last_helm_step(steps_)->rehearsal;
       facts_.has_new_namespace =
           rehearsal && without(rehearsal->prepared, rehearsal->overwritten)
@@ -192,9 +192,9 @@ class Drafter {
   }
 
   void inspect_records_and_hooks() {
-    if (facts_.is<Repair>())
+    if (facts_.change.clears_the_way)
       facts_.inspection = begin_inspection_of_hooks(facts_, services_.cluster.objects);
-    if (facts_.inspection || facts_.move == Move::forget ||
+    if (facts_.inspection || facts_.change.verb == Verb::forget ||
         std::ranges::any_of(steps_, std::mem_fn(&Step::edits_record)))
       look_at_cluster();
   }
@@ -218,7 +218,7 @@ class Drafter {
     facts_.denied_permissions = PermissionCheck(cluster).denied_for(facts_);
     if (facts_.inspection) inspect_objects(facts_, *facts_.inspection, cluster);
     if (facts_.inspection) look_at_hooks(*facts_.inspection);
-    
+
     facts_.findings = each_once(facts_.findings);
   }
 
@@ -281,7 +281,7 @@ Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const R
   PermissionCheck permissions(services.cluster);
   bool has_work = false;
   for (auto& plan : plans) {
-    if (plan.facts.move == Move::stay && plan.steps.empty()) continue;
+    if (plan.facts.stays() && plan.steps.empty()) continue;
     has_work = true;
     look_at_lease(plan.facts, permissions, services.cluster.api);
   }

@@ -40,11 +40,11 @@ class Inspector {
     Objects may_go = objects_of(hooks_to_run(facts_, inspection));
     may_go.merge(objects_of(inspection.next_hooks));
     may_go.merge(Objects(inspection.recreatable));
-    may_go.merge(dropped_on_failure(facts_, inspection));
+
     for (const auto& [number, manifest] : inspection.manifests) {
       may_go.merge(without(manifest.objects, inspection.wanted.objects));
       // A script's rollback deletes what only an attempt has.
-      if (facts_.is<ScriptedUpgrade>()) may_go.merge(Objects(manifest.objects));
+      if (facts_.change.is_by_helm_alone) may_go.merge(Objects(manifest.objects));
     }
     LiveState live;
     for (const auto& [key, object] : without(inspection.wanted.objects, may_go))
@@ -200,7 +200,7 @@ Inspection begin_inspection(const ReleaseFacts& facts, const Revision& wanted,
   inspection.mask.add(wanted.values);
   inspection.mask.add_objects(inspection.wanted.objects);
   inspection.mask.add_objects(objects_of(inspection.wanted.hooks));
-  if (facts.move != Move::upgrade && facts.move != Move::uninstall)
+  if (!facts.upgrades() && !facts.uninstalls())
     inspection.next_hooks = next_hooks_of(real, scopes_by(objects));
   return inspection;
 }
@@ -223,16 +223,16 @@ void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& clust
   for (const auto& [key, live] : inspection.live.objects)
     secrets[key] = key.kind == "Secret" ? live.object : Value();
   inspection.mask.add_objects(secrets);
-  if (!facts.moves_by_helm()) return;
+  if (!facts.runs_helm()) return;
 
   inspector.look_at_mounted_claims(inspection);
   for (auto& [key, live] : inspection.live.objects) {
     if (key.is_crd() && inspection.wanted.objects.contains(key))
       look_for_pruned_fields(live, inspection.wanted.objects.at(key), facts.findings, cluster.api);
   }
-  if (!facts.installs())
+  if (!facts.change.installs)
     inspection.removed_apis = unserved(
-        inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move)),
+        inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.change.verb)),
         facts.id(), cluster.objects);
   inspection.unknown_kinds = unserved(inspection.wanted.objects, facts.id(), cluster.objects);
   inspection.unknown_kinds.merge(
@@ -257,6 +257,12 @@ void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {
       facts.inspection->mask.add_objects(rehearsal.stored);
     }
     facts.secrets_read.merge(rehearsal.secrets_read);
+    // Helm may read a manifest otherwise than we do. What it deletes is what counts.
+    for (const auto& [key, object] : rehearsal.deleted) {
+      if (facts.inspection && !facts.change.is_by_helm_alone &&
+          facts.inspection->live.objects.try_emplace(key, LiveObject{object}).second)
+        inspector.look_under(facts.inspection->live, key);
+    }
     try_hooks(facts, step, rehearsal, cluster);
     if (rehearsal.rejected_record) name_webhook(*rehearsal.rejected_record);
     for (auto& write : rehearsal.rejected) {

@@ -49,7 +49,7 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   };
 
   add(needed, {"create", "update"}, records_in(cluster.history.storage(), ns));
-  if (facts.move == Move::uninstall || facts.move == Move::forget ||
+  if (facts.uninstalls() || facts.change.verb == Verb::forget ||
       has_step(put_away_copies(facts.release), Action::remove_copy))
     add(needed, {"delete"}, records_in(cluster.history.storage(), ns));
   if (facts.owner.has_helm_chart() && !facts.owner.is_held)
@@ -65,8 +65,7 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   const Inspection& inspection = *facts.inspection;
   const Objects& wanted = inspection.wanted.objects;
   need(wanted, {"get", "patch"});
-  if (facts.helm_upgrade() == nullptr || facts.helm_upgrade()->line.waits())
-    need_to_wait_for(wanted);
+  if (!facts.change.line || facts.change.line->waits()) need_to_wait_for(wanted);
   need(without(wanted, inspection.objects_of(*facts.release.without_copies().base())), {"create"});
   for (const auto& [number, manifest] : inspection.manifests)
     need(without(manifest.objects, wanted), {"get", "delete"});

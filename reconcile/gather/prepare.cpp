@@ -103,7 +103,7 @@ Assessed assess_cluster(const TargetSet& targets, ClusterReader& reader, History
     if (is_left_out(target, releases[i])) continue;
     const Controllers found = controllers_of(target, releases[i], controllers, policy);
     note_unknown_writer(releases[i], found, policy, assessed.findings);
-    assessed.releases.push_back(assess(Upgrade{target}, std::move(releases[i]), found, policy));
+    assessed.releases.push_back(assess(target, std::move(releases[i]), found, policy));
   }
   return assessed;
 }
@@ -121,7 +121,7 @@ std::vector<AssessedRelease> assess_listing(const TargetSet& targets,
       if (revision.app_version.empty()) revision.app_version = target.app_version;
     }
     if (!is_left_out(target, release))
-      assessed.push_back(assess(Upgrade{target}, release, {owner_in(release)}, policy));
+      assessed.push_back(assess(target, release, {owner_in(release)}, policy));
   }
   return assessed;
 }
@@ -129,7 +129,10 @@ std::vector<AssessedRelease> assess_listing(const TargetSet& targets,
 std::vector<ReleaseFacts> to_be_gathered(std::vector<AssessedRelease> assessed,
                                          const TargetSet& targets) {
   std::vector<ReleaseFacts> releases;
-  for (auto& each : assessed) releases.push_back({std::move(each), targets.fingerprint});
+  for (auto& each : assessed) {
+    each.change.target_set = targets.fingerprint;
+    releases.push_back({std::move(each)});
+  }
   return releases;
 }
 
@@ -151,7 +154,8 @@ void assess_undoing(const ReleaseId& id, const Mark& mark, const Services& servi
   } else if (previous) {
     const Controllers controllers = ControllerReader(services.cluster.api).read(release);
     note_unknown_writer(release, controllers, services.policy, skipped);
-    releases.push_back({assess(Undo{*previous}, std::move(release), controllers, services.policy)});
+    releases.push_back(
+        {assess(undoing(release, *previous), release, controllers, services.policy)});
   }
 }
 
@@ -224,17 +228,16 @@ Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& 
   return survey;
 }
 
-Prepared prepare_upgrade(const TargetSet& targets, const Services& services, UpgradeKind kind) {
+Prepared prepare_upgrade(const TargetSet& targets, const Services& services, Runner runner) {
   outwait_dead_runs(ids_of(targets), services);
   auto [assessed, rancher, findings] =
       assess_cluster(targets, services.cluster.api, services.cluster.history, services.policy);
   if (auto outdated = check_outdated(targets, rancher.settings.version))
     return {.plan = {.findings = {std::move(*outdated)}}, .origin = targets.origin};
-  for (auto& each : assessed) each.operation = kind(*each.target());
+  for (auto& each : assessed) each.change.is_by_helm_alone = runner == Runner::script;
   std::vector<ReleaseFacts> releases = to_be_gathered(std::move(assessed), targets);
   // Without Helm, the downloads would be useless.
-  if (std::ranges::any_of(releases,
-                          [](const ReleaseFacts& each) { return each.move != Move::stay; })) {
+  if (std::ranges::any_of(releases, [](const ReleaseFacts& each) { return !each.stays(); })) {
     services.helm();
   }
   Prepared prepared{.charts = gather_charts(releases, services.fetch), .origin = targets.origin};
@@ -292,12 +295,14 @@ Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Se
                    services.policy);
 }
 
-Plan plan_again(const ReleaseFacts& planned, const Charts& charts, const Services& services) {
-  const AssessedRelease& assessed = planned; // All that was gathered is gathered anew.
-  ReleaseFacts facts{assessed, planned.target_set};
-  facts.chart = planned.chart;
+Findings plan_again(Prepared& prepared, std::size_t index, const Services& services) {
+  ReleasePlan& release = prepared.plan.releases.at(index);
+  const AssessedRelease& assessed = release.facts; // All that was gathered is gathered anew.
+  ReleaseFacts facts{assessed};
+  facts.chart = release.facts.chart;
   services.cluster.objects.forget_discovery();
-  return make_plan(draft_plans({std::move(facts)}, charts, services), {}, services.policy);
+  release = std::move(draft_plans({std::move(facts)}, prepared.charts, services).front());
+  return judge_again(prepared.plan, index, services.policy);
 }
 
 Mark mark_for(const Prepared& prepared, std::size_t index) {

@@ -7,6 +7,7 @@
 #include "reconcile/gather/charts.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/helm/mark.hpp"
+#include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/plan.hpp"
 #include "reconcile/plan/survey.hpp"
 
@@ -26,13 +27,11 @@ struct Prepared {
 
 Survey survey_cluster(const TargetSet& targets, ClusterReader& reader, History& history,
                       const Policy& policy);
-// Makes the operation for a target: an Upgrade or a ScriptedUpgrade.
-using UpgradeKind = Operation (*)(const Target&);
-inline Operation by_this_program(const Target& target) { return Upgrade{target}; }
-inline Operation by_script(const Target& target) { return ScriptedUpgrade{target}; }
+// What is to carry the plan out.
+enum class Runner { this_program, script };
 
 Prepared prepare_upgrade(const TargetSet& targets, const Services& services,
-                         UpgradeKind kind = by_this_program);
+                         Runner runner = Runner::this_program);
 
 // The same from saved `helm list` output, without a cluster.
 Survey survey_listing(const TargetSet& targets, const std::vector<Release>& listing,
@@ -47,7 +46,7 @@ Prepared prepare_undo(const io::Strings& only, const Services& services);
 Plan plan_rollback_after_failure(const ReleaseId& id, const Mark& mark, const Services& services);
 
 // One release once more, in the middle of a run, when more can be known.
-Plan plan_again(const ReleaseFacts& planned, const Charts& charts, const Services& services);
+Findings plan_again(Prepared& prepared, std::size_t index, const Services& services);
 
 // The mark for the release at this place in the plan, without its revisions.
 Mark mark_for(const Prepared& prepared, std::size_t index);
@@ -60,8 +59,10 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
 // Clears only what would stop the next `helm upgrade --install`.
 Prepared prepare_unlock(const ReleaseId& id, const Services& services);
 
-// `values` are only for masks.
-Prepared prepare_helm_upgrade(const ReleaseId& id, const HelmLine& line, const io::Value& values,
-                              const Services& services);
+// Reads a release for the user's own Helm line. One that does not exist has an empty history.
+std::pair<Release, ServedApis> read_for_helm(const ReleaseId& id, const Services& services);
+
+// `change` has the user's own Helm line.
+Prepared prepare_helm_line(Change change, Release release, const Services& services);
 
 } // namespace reconcile

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "chartcache/chart/digest.hpp"
 #include "reconcile/doctor/checks/releases.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/helm/removed_apis.hpp"
@@ -18,22 +17,24 @@ bool has_attempts(const Release& release) {
   return release.newest() != nullptr && !is_removed(release);
 }
 
-Plan plan_in_turn(Operation operation, Release release, const std::string& target_set,
+// Whether a release should be installed again after an uninstall is for a person to say.
+void do_not_wait_for_uninstall(Change& change) {
+  change.guard = [own = change.guard](const ReleaseFacts& facts, const Policy& policy,
+                                      Findings& findings) {
+    if (own) own(facts, policy, findings);
+    for (auto& finding : findings) {
+      if (finding.id == "helm-uninstalling") finding.fault = io::Fault::refused;
+    }
+  };
+}
+
+Plan plan_in_turn(Change change, Release release, const Controllers& controllers,
                   const Services& services) {
-  const Controllers controllers = ControllerReader(services.cluster.api).read(release);
-  if (auto* repair = std::get_if<Repair>(&operation))
-    *repair = choose_repair(*repair, release, controllers.owner, services.policy);
-  ReleaseFacts facts{assess(std::move(operation), or_empty_history(std::move(release)), controllers,
-                            services.policy),
-                     target_set};
+  if (change.verb != Verb::uninstall) do_not_wait_for_uninstall(change);
+  ReleaseFacts facts{assess(std::move(change), std::move(release), controllers, services.policy)};
   if (!controllers.is_complete && condition_of(facts.release).is_stuck())
     facts.findings.push_back(unknown_controller(Severity::warning));
-  Plan plan = plan_with({std::move(facts)}, {}, {}, services);
-  // Whether a release should be installed again after that is for a person to say.
-  for (auto& finding : plan.findings) {
-    if (finding.id == "helm-uninstalling") finding.fault = io::Fault::refused;
-  }
-  return plan;
+  return plan_with({std::move(facts)}, {}, {}, services);
 }
 
 bool may_be_in_helms_way(const Release& release, const ServedApis& apis) {
@@ -49,8 +50,8 @@ bool clears_the_way(const Step& step) {
 
 // Helm itself could upgrade it. A controller that will not gets a warning.
 Plan plan_of_nothing(const Release& release, const Services& services) {
-  const Repair repair{.to = has_attempts(release) ? *release.last_good() : Revision()};
-  Plan plan{{{{{release, repair, classify(repair, release)}}}}};
+  const Revision goal = has_attempts(release) ? *release.last_good() : Revision();
+  Plan plan{{{{{release, {.goal = goal}, classify(goal, release)}}}}};
   if (condition_of(release).state != State::failed) return plan;
   const Owner owner = ControllerReader(services.cluster.api).read(release).owner;
   if (owner.minds_failed_release()) plan.findings = {failed_release_warning(release, owner)};
@@ -66,24 +67,28 @@ Prepared prepare_unlock(const ReleaseId& id, const Services& services) {
   if (has_attempts(release)) repair.apis = use_served_apis(release, services.cluster.objects);
   if (!may_be_in_helms_way(release, repair.apis)) return {plan_of_nothing(release, services)};
 
-  Plan plan = plan_in_turn(repair, release, "repair", services);
-  Steps& steps = plan.releases.front().steps;
-  if (!condition_of(release).blocks_upgrade && std::ranges::none_of(steps, clears_the_way))
+  const Controllers controllers = ControllerReader(services.cluster.api).read(release);
+  Change change = repairing(repair, release, controllers.owner, services.policy);
+  change.asks_owner = false; // It would deploy, and that is for the caller to do.
+  Plan plan = plan_in_turn(change, release, controllers, services);
+  if (!condition_of(release).blocks_upgrade &&
+      std::ranges::none_of(plan.releases.front().steps, clears_the_way))
     return {plan_of_nothing(release, services)};
-  // It would deploy, and that is for the caller to do.
-  std::erase_if(steps, [](const Step& step) { return step.action == Action::ask_owner; });
-  return {.plan = std::move(plan), .mark = Mark::of_new_run("repair", false)};
+  return {.plan = std::move(plan), .mark = Mark::of_new_run(change.target_set, false)};
 }
 
-Prepared prepare_helm_upgrade(const ReleaseId& id, const HelmLine& line, const io::Value& values,
-                              const Services& services) {
+std::pair<Release, ServedApis> read_for_helm(const ReleaseId& id, const Services& services) {
   Release release = services.cluster.history.read(id);
-  HelmUpgrade upgrade{.line = line, .to = {.values = values}};
-  if (has_attempts(release)) upgrade.apis = use_served_apis(release, services.cluster.objects);
-  // A set of its own, so that `undo` never takes two releases' pipelines for one run.
-  const std::string set = chartcache::Sha256::of("upgrade " + id.text()).hex().substr(0, 16);
-  return {.plan = plan_in_turn(std::move(upgrade), std::move(release), set, services),
-          .mark = Mark::of_new_run(set, true)};
+  ServedApis apis =
+      has_attempts(release) ? use_served_apis(release, services.cluster.objects) : ServedApis();
+  return {or_empty_history(std::move(release)), std::move(apis)};
+}
+
+Prepared prepare_helm_line(Change change, Release release, const Services& services) {
+  const Controllers controllers = ControllerReader(services.cluster.api).read(release);
+  const Mark mark = Mark::of_new_run(change.target_set, true);
+  return {.plan = plan_in_turn(std::move(change), std::move(release), controllers, services),
+          .mark = mark};
 }
 
 } // namespace reconcile

@@ -126,9 +126,8 @@ struct Candidate {
   ReleaseFacts assess(std::optional<Strategy> strategy, const Policy& policy) const {
     Repair asked = repair;
     asked.strategy = strategy;
-    ReleaseFacts facts{reconcile::assess(choose_repair(asked, release, controllers.owner, policy),
-                                         release, controllers, policy),
-                       "repair"};
+    ReleaseFacts facts{reconcile::assess(repairing(asked, release, controllers.owner, policy),
+                                         release, controllers, policy)};
     if (!controllers.is_complete) facts.findings.push_back(unknown_controller(Severity::warning));
     return facts;
   }
@@ -187,9 +186,11 @@ std::variant<Objects, Finding> look_at_apis(Candidate& candidate, std::optional<
                                             const Services& services) {
   try {
     LiveObjects& objects = services.cluster.objects;
-    const ReleaseFacts facts =
-        candidate.with_served_apis(objects, {}).assess(strategy, services.policy);
-    candidate.repair.strategy = facts.repair()->strategy;
+    Candidate served = candidate.with_served_apis(objects, {});
+    served.repair.strategy = strategy;
+    candidate.repair.strategy =
+        strategy_for(served.repair, served.release, served.controllers.owner);
+    const ReleaseFacts facts = served.assess(strategy, services.policy);
     if (facts.rollback_to() == nullptr) return Objects();
     Objects crds = parse_manifest(facts.rollback_to()->manifest, facts.id().ns).objects;
     std::erase_if(crds, [&](const auto& entry) {

@@ -11,8 +11,9 @@ void add(io::Strings& arguments, const io::Strings& more) {
 
 // Only what recovery and `undo` need is added.
 io::Strings arguments_of_line(const HelmCall& call, const HelmLine& line) {
-  io::Strings arguments{"upgrade", call.id.name, "--namespace", call.id.ns};
+  io::Strings arguments{line.verb, call.id.name, "--namespace", call.id.ns};
   add(arguments, line.words());
+  if (call.action == Action::rollback) arguments.push_back(std::to_string(call.rollback_to));
   if (!call.runs_hooks) arguments.emplace_back("--no-hooks");
   if (call.method == ApplyMethod::client_side_forced) arguments.emplace_back("--server-side=false");
   if (call.mark) add(arguments, {"--labels", call.mark->labels()});
@@ -32,7 +33,8 @@ std::optional<HelmVersion> HelmVersion::parse(std::string_view text) {
 }
 
 io::Strings dry_run_arguments(const HelmCall& call) {
-  io::Strings arguments{"upgrade", call.id.name, "--namespace", call.id.ns};
+  io::Strings arguments{call.line ? call.line->verb : "upgrade", call.id.name, "--namespace",
+                        call.id.ns};
   add(arguments, call.line ? call.line->for_rehearsal().words()
                            : io::Strings{"--reset-values", "--values", "-"});
   add(arguments, {"--dry-run=server", "--output", "json"});

@@ -34,8 +34,9 @@ struct HelmCall {
   io::Duration timeout;
   ShownHistory shown;
 
-  // These are for an upgrade alone.
   std::optional<HelmLine> line; // In place of our own flags and chart.
+
+  // These are for an upgrade alone.
   std::optional<Mark> mark;
   bool wait = false;
   ValuesFrom values = ValuesFrom::standard_input;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "chartcache/base/error.hpp"
+#include "chartcache/base/temporary_folder.hpp"
 #include "chartcache/base/yaml.hpp"
 #include "reconcile/helm/command_line.hpp"
 #include "reconcile/helm/helm.hpp"
@@ -43,27 +44,6 @@ bool is_local_chart(const HelmLine& line) {
          (line.chart.starts_with('/') || line.chart.starts_with('.') ||
           fs::exists(line.chart, ignored));
 }
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(fs::temp_directory_path() / "helm-reconcile-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw io::Error(io::Fault::system, "cannot make a temporary folder: " + io::errno_text(errno),
-                      "Set TMPDIR to a folder that can be written to.");
-    }
-  }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 // Helm's parser quotes what it took for an alias, a tag or a map: a password that starts with such
 // a sign and lacks its quotes.
@@ -104,6 +84,7 @@ HeldInputs::HeldInputs(HelmLine line, const AskHelm& ask_helm) : line_(std::move
   for (auto& flag : line_.flags) {
     if (names_files(flag)) hold_pipes_in(flag);
   }
+  if (line_.chart.empty()) return;
   if (is_local_chart(line_)) {
     line_.chart = hold_if_pipe(line_.chart);
   } else {
@@ -172,7 +153,7 @@ void HeldInputs::pull_chart(const AskHelm& ask_helm) {
   std::erase_if(pull.flags, [&](const HelmFlag& flag) {
     return std::ranges::count(of_pull, flag.name, &KnownFlag::name) == 0;
   });
-  const TemporaryFolder folder;
+  const io::TemporaryFolder folder;
   io::Strings arguments = pull.words();
   arguments.insert(arguments.begin(), {"pull", "--destination", folder.path()});
   const io::Exit exit = ask_helm(arguments);

@@ -18,17 +18,45 @@ constexpr const char* get_helm =
     "Use helm-reconcile's -full package, which has Helm in it. Or install Helm 3.14 or later, or "
     "Helm 4, or name it with --helm.";
 
+// A link to this program, a copy of it, or a link to another version of it.
+bool is_shim(const io::Path& path) {
+  std::error_code ignored;
+  return std::filesystem::canonical(path, ignored).filename() == "helm-reconcile" ||
+         std::filesystem::file_size(path, ignored) ==
+             std::filesystem::file_size("/proc/self/exe", ignored);
+}
+
+std::optional<io::Path> helm_on_path(const io::Environment& environment,
+                                     const io::Strings& skipped) {
+  for (const auto& folder : io::split(environment.get("PATH"), ':')) {
+    auto path = folder.empty() ? std::nullopt : io::find_program(folder + "/helm", {});
+    if (path && !is_shim(*path) && std::ranges::count(skipped, path->string()) == 0) return path;
+  }
+  return std::nullopt;
+}
+
 // Each that exists, the first choice first.
+std::vector<io::Path> find_unnamed(const io::Environment& environment,
+                                   const io::Strings& skipped = {}) {
+  std::vector<io::Path> found;
+  if (const auto path = helm_on_path(environment, skipped)) found.push_back(*path);
+  if (const auto path = packaged_helm()) found.push_back(*path);
+  if (!found.empty()) return found;
+  throw Error(
+      Fault::system,
+      fmt::format("no Helm: helm is not on the PATH ({}), and not beside this program, in {}",
+                  environment.get("PATH"), own_path().parent_path().string()),
+      get_helm);
+}
+
 std::vector<io::Path> find_candidates(std::string named, const io::Environment& environment) {
   if (named.empty()) named = environment.get("HELM_BIN");
-  const std::string name = named.empty() ? "helm" : named;
-  std::vector<io::Path> found;
-  if (const auto path = io::find_program(name, environment)) found.push_back(*path);
-  if (const auto path = packaged_helm(); path && named.empty()) found.push_back(*path);
-  if (!found.empty()) return found;
+  const auto path = named.empty() ? std::nullopt : io::find_program(named, environment);
+  if (named.empty() || (path && is_shim(*path))) return find_unnamed(environment);
+  if (path) return {*path};
   throw Error(Fault::system,
-              io::contains(name, "/") ? fmt::format("no Helm: {} is not a program", name)
-                                      : fmt::format("no Helm: {} is not on the PATH", name),
+              io::contains(named, "/") ? fmt::format("no Helm: {} is not a program", named)
+                                       : fmt::format("no Helm: {} is not on the PATH", named),
               get_helm);
 }
 
@@ -63,10 +91,18 @@ io::Environment without_plugins(io::Environment environment) {
   return environment;
 }
 
+io::Path own_path() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored);
+}
+
 std::optional<io::Path> packaged_helm() {
-  std::error_code failure;
-  const io::Path self = std::filesystem::read_symlink("/proc/self/exe", failure);
-  return failure ? std::nullopt : io::find_program(self.parent_path() / "helm", {});
+  const auto path = io::find_program(own_path().parent_path() / "helm", {});
+  return path && !is_shim(*path) ? path : std::nullopt;
+}
+
+io::Path find_real_helm(const io::Environment& environment, const io::Strings& skipped) {
+  return find_unnamed(environment, skipped).front();
 }
 
 io::Exit ask_helm(const io::Path& helm, const io::Strings& arguments,
@@ -86,11 +122,11 @@ ChosenHelm choose_helm(const std::string& named, const io::Environment& environm
   return {candidates.back(), ask_version(candidates.back(), environment)};
 }
 
-std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& named,
+std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& verb,
+                                                         const std::string& named,
                                                          const io::Environment& environment) {
   const auto help_of = [&](const io::Path& helm) {
-    return ask_helm(helm, {"upgrade", "--help"}, without_plugins(environment), answer_timeout)
-        .output;
+    return ask_helm(helm, {verb, "--help"}, without_plugins(environment), answer_timeout).output;
   };
   // Each start of Helm takes a moment.
   const io::Path first = find_candidates(named, environment).front();

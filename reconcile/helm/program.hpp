@@ -19,12 +19,18 @@ struct ChosenHelm {
 // The `helm` beside this program, as in the full package.
 std::optional<io::Path> packaged_helm();
 
+io::Path own_path();
+
+// The first `helm` on the PATH that is neither this program nor skipped, or else the packaged one.
+io::Path find_real_helm(const io::Environment& environment, const io::Strings& skipped);
+
 // `named` is --helm; if that is empty, HELM_BIN. With neither, it is `helm` on the PATH if that is
 // new enough, and else the packaged one. Throws if there is no such Helm.
 ChosenHelm choose_helm(const std::string& named, const io::Environment& environment);
 
-// The same, and the output of its `helm upgrade --help`.
-std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& named,
+// The same, and the output of its `helm VERB --help`.
+std::pair<ChosenHelm, std::string> choose_helm_with_help(const std::string& verb,
+                                                         const std::string& named,
                                                          const io::Environment& environment);
 
 // Runs a command that needs no cluster.

@@ -5,7 +5,6 @@
 
 #include "reconcile/kube/objects.hpp"
 #include "reconcile/model/finding.hpp"
-#include "reconcile/model/operation.hpp"
 #include "reconcile/model/release.hpp"
 
 namespace reconcile {

@@ -188,8 +188,7 @@ class HookRun {
     try {
       Prepared prepared = prepare_upgrade(targets_, services_);
       std::erase_if(prepared.plan.releases, [](const ReleasePlan& release) {
-        return release.facts.move != Move::stay ||
-               !has_step(release.steps, Action::restore_settings);
+        return !release.facts.stays() || !has_step(release.steps, Action::restore_settings);
       });
       if (prepared.plan.releases.empty() || deciding_blocker(prepared.plan.findings) != nullptr)
         return;

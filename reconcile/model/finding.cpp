@@ -36,9 +36,7 @@ Findings each_once(const Findings& all) {
   Findings findings;
   std::map<io::Strings, std::size_t> places;
   for (const auto& finding : all) {
-    const auto [place, fresh] = places.emplace(
-        io::Strings{std::string(finding.id.name()), finding.subject, finding.message},
-        findings.size());
+    const auto [place, fresh] = places.emplace(finding.identity(), findings.size());
     if (fresh) findings.push_back(finding);
     findings[place->second].severity = std::min(findings[place->second].severity, finding.severity);
   }

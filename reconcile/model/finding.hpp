@@ -26,6 +26,9 @@ struct Finding {
   bool apply_cures_it = false; // With the flags that were given.
   // How a plan with this blocker ends.
   io::Fault fault = io::Fault::refused;
+
+  // Two findings with the same identity say the same.
+  io::Strings identity() const { return {std::string(id.name()), subject, message}; }
 };
 
 using Findings = std::vector<Finding>;

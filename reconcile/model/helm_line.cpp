@@ -35,7 +35,7 @@ HelmLine HelmLine::for_rehearsal() const {
 io::Strings HelmLine::words() const {
   io::Strings words;
   for (const auto& flag : flags) words.push_back(flag.word());
-  words.push_back(chart);
+  if (!chart.empty()) words.push_back(chart);
   return words;
 }
 

@@ -18,11 +18,12 @@ struct HelmFlag {
   friend bool operator==(const HelmFlag&, const HelmFlag&) = default;
 };
 
-// The user's own `helm upgrade`, without the release and the way to the cluster. Its flags may hold
+// The user's own Helm command, without the release and the way to the cluster. Its flags may hold
 // secrets, so it is never shown.
 struct HelmLine {
-  std::string chart;
+  std::string chart; // Empty for a rollback or an uninstall.
   std::vector<HelmFlag> flags;
+  std::string verb = "upgrade";
 
   // The last one counts, as in Helm. "true" for a switch, and empty where the flag is not given.
   std::string value_of(std::string_view name) const;

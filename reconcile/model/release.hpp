@@ -156,6 +156,12 @@ struct Release {
   std::optional<io::Duration> age() const;
 };
 
+// A history whose stored manifests have removed APIs. In memory they have served ones.
+struct ServedApis {
+  std::set<int> rewritten; // The revisions.
+  std::set<std::string> changes;
+};
+
 // For an install: gives a release that does not exist an uninstalled revision 0 with no objects.
 Release or_empty_history(Release release);
 

@@ -34,9 +34,12 @@ std::string_view name_of(Action action) {
   return "verify";
 }
 
-Action helm_action_of(Move move) {
-  if (move == Move::uninstall) return Action::uninstall;
-  return move == Move::upgrade ? Action::upgrade : Action::rollback;
+RunPhase phase_of(Action action) {
+  if (action == Action::pull || action == Action::get_values) return RunPhase::planning;
+  if (action == Action::create_namespace || action == Action::create_crds)
+    return RunPhase::preparation;
+  return action == Action::resume_job || action == Action::ask_owner ? RunPhase::handover
+                                                                     : RunPhase::change;
 }
 
 bool Step::is_answered(const ObjectKey& key) const {

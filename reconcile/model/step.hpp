@@ -7,7 +7,6 @@
 
 #include "reconcile/model/helm_line.hpp"
 #include "reconcile/model/manifest.hpp"
-#include "reconcile/model/operation.hpp"
 #include "reconcile/model/rehearsal.hpp"
 #include "reconcile/model/release.hpp"
 
@@ -40,8 +39,16 @@ enum class Action {
 };
 
 std::string_view name_of(Action action);
-// Of a move that runs Helm.
-Action helm_action_of(Move move);
+
+// A run ends a phase before it begins the next.
+enum class RunPhase {
+  planning,    // These steps are only listed: the plan has needed them already.
+  preparation, // The release is planned again after these.
+  change,
+  handover, // After all releases have settled, since a controller changes them again.
+};
+
+RunPhase phase_of(Action action);
 
 // Where a copy of a record differs from the original.
 struct RecordCopy {
@@ -91,7 +98,7 @@ struct Step {
   ApplyMethod method = ApplyMethod::client_side;
   bool runs_hooks = true;
   std::optional<Rehearsal> rehearsal;
-  std::optional<HelmLine> line; // Of the user's own `helm upgrade`.
+  std::optional<HelmLine> line; // The user's own Helm command.
 
   bool runs_helm() const {
     return action == Action::upgrade || action == Action::rollback || action == Action::uninstall;

@@ -1,105 +1,65 @@
 #include "reconcile/plan/assess.hpp"
+#include "reconcile/helm/mark.hpp"
 #include "reconcile/plan/condition.hpp"
 
 namespace reconcile {
 namespace {
 
-// Whether its history is one that Helm can build on.
-bool can_move(const Release& release, State state) {
-  if (state == State::uninstalling || state == State::corrupt || state == State::too_large ||
-      state == State::missing)
-    return false;
-  return release.deployed() == nullptr || release.deployed()->damage.empty();
-}
-
-Move move_for(const Target& target, const Release& release, State state, const Policy& policy) {
+Verb verb_for(const Target& target, const Release& release, const Policy& policy) {
+  const State state = classify(target, release).state;
   const bool has_version = state == State::current || state == State::other_app_version;
-  if (!can_move(release, state) || (has_version && !policy.reapply)) return Move::stay;
-
+  if (!can_build_on(release) || (has_version && !policy.reapply)) return Verb::none;
   // What is deployed already meets the minimum, and the minimum itself would be a downgrade.
   const Revision* deployed = release.deployed();
   const bool is_above_minimum = deployed != nullptr && deployed != release.newest() &&
                                 target.match == Target::Match::minimum &&
                                 order_of(*deployed, target) == chartcache::Order::newer;
-  return is_above_minimum ? Move::rollback : Move::upgrade;
-}
-
-Move move_for(const Undo& undo, const Release& release, State state) {
-  return can_move(release, state) && !is_back_at(*release.newest(), undo.to) ? Move::rollback
-                                                                             : Move::stay;
-}
-
-Move move_for(const Repair& repair, const Release& release, State state) {
-  const Status status = release.newest()->status;
-  if (state == State::corrupt || state == State::too_large || status == Status::deployed ||
-      !release.last_good()->damage.empty())
-    return Move::stay;
-  if (repair.strategy && !why_unfit(*repair.strategy, release).empty()) return Move::stay;
-  if (repair.strategy == Strategy::uninstall) return Move::uninstall;
-  if (repair.strategy == Strategy::forget) return Move::forget;
-  if (repair.strategy && repair.strategy != Strategy::unlock) return Move::rollback;
-  const bool has_wrong_records =
-      repair.apis.rewritten.contains(release.base()->number) || !release.open_copies.empty();
-  return is_pending(status) || (state == State::failed && has_wrong_records) ? Move::unlock
-                                                                             : Move::stay;
+  return is_above_minimum ? Verb::rollback : Verb::upgrade;
 }
 
 } // namespace
 
 const Revision* AssessedRelease::rollback_to() const {
-  if (move != Move::rollback) return nullptr;
-  return target() != nullptr ? release.deployed() : revision_of(operation);
+  if (!rolls_back()) return nullptr;
+  return target() != nullptr ? release.deployed() : goal_revision();
 }
 
-const ServedApis* AssessedRelease::served_apis() const {
-  if (repair() != nullptr) return &repair()->apis;
-  return helm_upgrade() == nullptr ? nullptr : &helm_upgrade()->apis;
+bool AssessedRelease::changes_records() const {
+  return !stays() || (assessment.state == State::current && !change.apis.rewritten.empty());
 }
 
 std::string AssessedRelease::hook_event_of(Action action) const {
   if (action == Action::uninstall) return "delete";
-  return installs() ? "install" : std::string(name_of(action));
+  return change.installs ? "install" : std::string(name_of(action));
 }
 
-bool AssessedRelease::runs_hooks() const {
-  if (!moves_by_helm()) return false;
-  if (helm_upgrade() != nullptr) return !helm_upgrade()->line.is_on("--no-hooks");
-  return repair() == nullptr || repair()->runs_hooks;
+Assessment AssessedRelease::compare_with_goal(const Release& history) const {
+  return std::visit([&](const auto& goal) { return classify(goal, history); }, change.goal);
 }
 
-std::optional<Command> AssessedRelease::command() const {
-  if (is<HelmUpgrade>()) return std::nullopt;
-  if (is<Repair>()) return next_command({"repair", id().text()});
-  return next_command({target() == nullptr ? "undo" : "apply"});
-}
-
-AssessedRelease assess(Operation operation, Release release, const Controllers& controllers,
+AssessedRelease assess(Change change, Release release, const Controllers& controllers,
                        const Policy& policy) {
-  if (auto* upgrade = std::get_if<Upgrade>(&operation)) {
-    const Revision* good = release.last_good();
-    if (upgrade->target.is_chart_guessed && good != nullptr && !good->chart.empty())
-      upgrade->target.chart = good->chart;
-  }
-  AssessedRelease assessed{std::move(release), std::move(operation)};
+  AssessedRelease assessed{std::move(release), std::move(change)};
   const Release& history = assessed.release;
-  assessed.assessment = classify(assessed.operation, history);
-  const State state = assessed.assessment.state;
-  if (const Target* target = assessed.target()) {
-    assessed.move = move_for(*target, history, state, policy);
-  } else if (const Repair* repair = assessed.repair()) {
-    assessed.move = move_for(*repair, history, state);
-  } else if (assessed.is<HelmUpgrade>()) {
-    assessed.move =
-        state == State::missing || can_move(history, state) ? Move::upgrade : Move::stay;
-  } else {
-    assessed.move = move_for(std::get<Undo>(assessed.operation), history, state);
-  }
-  assessed.is_out_of_helms_reach = history.has_objects_elsewhere() && assessed.moves_by_helm();
-  if (assessed.is_out_of_helms_reach) assessed.move = Move::stay;
-
+  assessed.assessment = assessed.compare_with_goal(history);
+  assessed.is_out_of_helms_reach = history.has_objects_elsewhere() && assessed.runs_helm();
+  if (assessed.is_out_of_helms_reach) assessed.change.verb = Verb::none;
   assessed.owner = controllers.owner;
   assessed.writer = judge_writer(history, controllers, policy);
   return assessed;
+}
+
+AssessedRelease assess(Target target, Release release, const Controllers& controllers,
+                       const Policy& policy) {
+  const Revision* good = release.last_good();
+  if (target.is_chart_guessed && good != nullptr && !good->chart.empty())
+    target.chart = good->chart;
+  const Revision* newest = release.newest();
+  Change change{.verb = verb_for(target, release, policy),
+                .goal = target,
+                .finishes_our_work = newest != nullptr && Mark::on(newest->number, newest->labels),
+                .command = next_command({"apply"})};
+  return assess(std::move(change), std::move(release), controllers, policy);
 }
 
 ReleaseSummary summarise(const AssessedRelease& assessed) {
@@ -109,8 +69,8 @@ ReleaseSummary summarise(const AssessedRelease& assessed) {
   std::string goal;
   if (target != nullptr) {
     goal = target->version.text();
-  } else if (assessed.move != Move::uninstall && assessed.move != Move::forget) {
-    goal = revision_of(assessed.operation)->version;
+  } else if (!assessed.uninstalls() && assessed.change.verb != Verb::forget) {
+    goal = assessed.goal_revision()->version;
   }
   return {.id = release.id,
           .assessment = assessed.assessment,

@@ -6,6 +6,7 @@
 
 #include "reconcile/model/command.hpp"
 #include "reconcile/model/step.hpp"
+#include "reconcile/plan/change.hpp"
 #include "reconcile/plan/policy.hpp"
 #include "reconcile/plan/state.hpp"
 #include "reconcile/plan/writer.hpp"
@@ -15,44 +16,40 @@ namespace reconcile {
 // A release with all that its history and its controllers tell.
 struct AssessedRelease {
   Release release;
-  Operation operation;
+  Change change;
   Assessment assessment;
-  Move move = Move::stay;
   Owner owner;
   WriterVerdict writer;
-
-  bool is_out_of_helms_reach = false; // It should move, and Helm would make a second copy of it.
-  std::set<ObjectKey> unstarted_hooks;
-  io::Strings exact_numbers;
+  bool is_out_of_helms_reach = false; // It should change, and Helm would make a second copy of it.
 
   const ReleaseId& id() const { return release.id; }
-  template <class Kind>
-  bool is() const {
-    return std::holds_alternative<Kind>(operation);
-  }
+
   // Each is null where it does not apply.
-  const Target* target() const { return target_of(operation); }
-  const Repair* repair() const { return std::get_if<Repair>(&operation); }
-  const HelmUpgrade* helm_upgrade() const { return std::get_if<HelmUpgrade>(&operation); }
-  const ServedApis* served_apis() const;
+  const Target* target() const { return std::get_if<Target>(&change.goal); }
+  const Revision* goal_revision() const { return std::get_if<Revision>(&change.goal); }
   const Revision* rollback_to() const;
 
-  // Whether `helm upgrade --install` would install it.
-  bool installs() const {
-    return move == Move::upgrade && release.newest()->status == Status::uninstalled;
-  }
+  bool stays() const { return change.verb == Verb::none; }
+  bool upgrades() const { return change.verb == Verb::upgrade; }
+  bool rolls_back() const { return change.verb == Verb::rollback; }
+  bool uninstalls() const { return change.verb == Verb::uninstall; }
+  bool runs_helm() const { return helm_action_of(change.verb).has_value(); }
+  bool runs_hooks() const { return runs_helm() && change.runs_hooks; }
+  // Whether it does more than ask the controller to try again.
+  bool changes_records() const;
+
   // As in a hook's "pre-delete".
   std::string hook_event_of(Action action) const;
-  bool moves_by_helm() const {
-    return move == Move::upgrade || move == Move::rollback || move == Move::uninstall;
-  }
-  bool runs_hooks() const;
 
-  // The command that the user has run, or is about to. Nothing if it may hold secrets.
-  std::optional<Command> command() const;
+  // What that history is to the goal.
+  Assessment compare_with_goal(const Release& history) const;
 };
 
-AssessedRelease assess(Operation operation, Release release, const Controllers& controllers,
+AssessedRelease assess(Change change, Release release, const Controllers& controllers,
+                       const Policy& policy);
+
+// What it takes to bring a release to its target.
+AssessedRelease assess(Target target, Release release, const Controllers& controllers,
                        const Policy& policy);
 
 // One row of a report.

@@ -29,7 +29,7 @@ std::vector<ImageChange> image_changes(const Objects& before, const Objects& aft
 
 const char* reason_of(Deletion::Route route) {
   if (route == Deletion::Route::hook) return "a hook, which Helm runs again";
-  if (route == Deletion::Route::on_failure) return "only if Helm fails";
+
   if (route == Deletion::Route::left_by_hook) return "left by a hook";
   return route == Deletion::Route::recreated ? "Helm makes it again" : nullptr;
 }
@@ -76,10 +76,11 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
   if (step == nullptr) return transition;
   if (step->rehearsal) {
     for (const auto& [key, object] : step->rehearsal->prepared)
-      add(key, {}, without_bookkeeping(object));
+      add(key, without_bookkeeping(object_in(step->rehearsal->overwritten, key)),
+          without_bookkeeping(object));
   }
   const Objects& stored_before =
-      inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move));
+      inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.change.verb));
   for (const auto& [key, wanted] : inspection.wanted.objects) {
     const Value& live = inspection.live.object(key);
     if (step->rehearsal && step->rehearsal->stored.contains(key)) {
@@ -114,7 +115,7 @@ Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const P
   if (policy.with_diff && !(before.empty() && after.empty())) {
     const Release real = facts.release.without_copies();
     changes.diff = diff_objects(facts.id(), transition,
-                                inspection.objects_of(compared_by_helm(real, facts.move)),
+                                inspection.objects_of(compared_by_helm(real, facts.change.verb)),
                                 inspection.wanted.objects, inspection.mask, policy.show_values);
   }
   return changes;

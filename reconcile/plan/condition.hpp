@@ -4,12 +4,29 @@
 #include <string>
 #include <vector>
 
-#include "reconcile/model/operation.hpp"
 #include "reconcile/model/release.hpp"
 #include "reconcile/plan/state.hpp"
 #include "reconcile/rancher/owner.hpp"
+#include <array>
 
 namespace reconcile {
+
+// The ways in which `repair` can end an unfinished revision.
+enum class Strategy { rollback, finish, unlock, uninstall, forget };
+
+inline constexpr std::array strategies{Strategy::rollback, Strategy::finish, Strategy::unlock,
+                                       Strategy::uninstall, Strategy::forget};
+
+constexpr std::string_view name_of(Strategy strategy) {
+  switch (strategy) {
+    case Strategy::rollback: return "rollback";
+    case Strategy::finish: return "finish";
+    case Strategy::unlock: return "unlock";
+    case Strategy::uninstall: return "uninstall";
+    case Strategy::forget: break;
+  }
+  return "forget";
+}
 
 // What a release's history says of it, whatever version is wanted. Every command goes by this.
 struct Condition {

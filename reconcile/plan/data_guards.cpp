@@ -96,8 +96,6 @@ class DeletionGuard {
     switch (deletion.route) {
       case Route::hook: return " It is a hook, and Helm deletes a hook's object each time it runs.";
       case Route::left_by_hook: return " A hook has left it, and it is in Helm's way.";
-      case Route::on_failure:
-        return " That happens only if it fails, when Helm takes back what it has adopted.";
       case Route::dependent: return " Kubernetes deletes it together with " + cause + ".";
       case Route::scale_down: return " " + cause + " gets fewer pods, and has whenScaled: Delete.";
       case Route::recreated:
@@ -108,7 +106,7 @@ class DeletionGuard {
 
   // A claim that is only kept is of no use to a workload that goes on without it.
   Fix way_to_keep(const Deletion& deletion) const {
-    const Fix keep = way_to_prevent(deletion);
+    Fix keep = way_to_prevent(deletion);
     if (!effect_ || deletion.key.kind != "PersistentVolumeClaim") return keep;
     for (const auto& left : claims_left_by(*effect_)) {
       if (left.claim != deletion.key || !left.successor) continue;
@@ -125,8 +123,6 @@ class DeletionGuard {
       case Route::left_by_hook:
         return fmt::format("{}it is not a hook. No annotation protects a hook's object.",
                            other_chart);
-      case Route::on_failure:
-        return "To keep it, run this once without --atomic or --rollback-on-failure.";
       case Route::scale_down:
         return fmt::format("{}it keeps its number of pods, or whenScaled is Retain.", other_chart);
       case Route::dependent:

@@ -59,28 +59,7 @@ void add_hook(Deletions& deletions, const Hook& hook, const Inspection& inspecti
     deletions.insert(deletions.end(), caused.begin(), caused.end());
 }
 
-// Only data that exists already is a loss.
-void add_adopted_data(Deletions& deletions, const ReleaseFacts& facts,
-                      const Inspection& inspection) {
-  for (const auto& [key, object] : dropped_on_failure(facts, inspection)) {
-    if (!inspection.live.objects.contains(key) || is_kept(object)) continue;
-    for (auto& deletion : deletions_with(key, inspection)) {
-      if (deletion.key.holds_data())
-        deletions.push_back({deletion.key, Deletion::Route::on_failure});
-    }
-  }
-}
-
 } // namespace
-
-Objects dropped_on_failure(const ReleaseFacts& facts, const Inspection& inspection) {
-  if (facts.helm_upgrade() == nullptr || !facts.helm_upgrade()->line.rolls_back_on_failure())
-    return {};
-  if (facts.installs()) return inspection.wanted.objects;
-  const Revision& good = *facts.release.last_good();
-  return was_deployed(good) ? without(inspection.wanted.objects, inspection.objects_of(good))
-                            : Objects();
-}
 
 Deletions deletions_of(const Step& step, const ReleaseFacts& facts) {
   Deletions deletions;
@@ -102,8 +81,11 @@ Deletions deletions_of(const Step& step, const ReleaseFacts& facts) {
   }
   const Objects dropped = dropped_by(step, inspection);
   for (const auto& [key, object] : dropped) deletions.push_back({key});
-  for (const auto& [key, object] : dropped) add_dependents(deletions, key, object, inspection.live);
-  if (step.runs_helm()) add_adopted_data(deletions, facts, inspection);
+  if (!step.line || step.line->value_of("--cascade") != "orphan") {
+    for (const auto& [key, object] : dropped)
+      add_dependents(deletions, key, object, inspection.live);
+  }
+
   if (step.runs_helm())
     add_scaled_down_claims(deletions, step, inspection, facts.manifest_of(step).objects);
 

@@ -11,9 +11,9 @@ namespace reconcile {
 
 struct Deletion {
   enum class Route {
-    on_failure, // Helm adopts it, and with --atomic takes that back.
-    dropped,    // The new manifest does not have it.
-    hook,       // A hook has its name.
+
+    dropped, // The new manifest does not have it.
+    hook,    // A hook has its name.
     left_by_hook,
     recreated,
     dependent,  // It goes with `cause`.
@@ -37,8 +37,5 @@ Objects dropped_by(const Step& step, const Inspection& inspection);
 bool is_deletion_allowed(const ObjectKey& key, const ReleaseId& id, const Policy& policy);
 // The flags that allow it for these objects, quoted for a shell.
 std::string flags_to_allow(const std::vector<ObjectKey>& keys);
-
-// The wanted objects that Helm's own rollback, or its uninstall, deletes if the upgrade fails.
-Objects dropped_on_failure(const ReleaseFacts& facts, const Inspection& inspection);
 
 } // namespace reconcile

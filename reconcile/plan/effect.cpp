@@ -12,11 +12,11 @@ void add_live(Objects& objects, const Objects& named, const LiveState& live) {
   }
 }
 
-std::set<ObjectKey> deleted_by_success(const Steps& steps, const ReleaseFacts& facts) {
+std::set<ObjectKey> deleted_by(const Steps& steps, const ReleaseFacts& facts) {
   std::set<ObjectKey> deleted;
   for (const auto& step : steps) {
     for (const auto& deletion : deletions_of(step, facts)) {
-      if (deletion.route != Deletion::Route::on_failure) deleted.insert(deletion.key);
+      deleted.insert(deletion.key);
     }
   }
   return deleted;
@@ -47,7 +47,7 @@ std::optional<Effect> effect_of(const ReleaseFacts& facts, const Steps& steps) {
                 .has_attempts = !was_deployed(good) || facts.release.last_attempt() != &good,
                 .goes_back =
                     step->action == Action::rollback && inspection.wanted_number < good.number,
-                .deleted = deleted_by_success(steps, facts),
+                .deleted = deleted_by(steps, facts),
                 .claims = inspection.live.all_claims,
                 .secrets_read = facts.secrets_read,
                 .rendered_again = inspection.rendered_again,
@@ -56,7 +56,7 @@ std::optional<Effect> effect_of(const ReleaseFacts& facts, const Steps& steps) {
                 .values = inspection.values,
                 .chart_defaults = inspection.chart_defaults,
                 .may_drop_values = step->action == Action::upgrade && step->line &&
-                                   !step->line->is_on("--reset-values") && !facts.installs()};
+                                   !step->line->is_on("--reset-values") && !facts.change.installs};
 
   add_live(effect.before, inspection.wanted.objects, inspection.live);
   for (const auto& [number, manifest] : inspection.manifests)

@@ -14,14 +14,14 @@ const io::Value& LiveState::object(const ObjectKey& key) const {
 Mask ReleaseFacts::mask() const {
   if (inspection) return inspection->mask;
   Mask of_values(release);
-  if (helm_upgrade() != nullptr) of_values.add(helm_upgrade()->to.values);
+  if (goal_revision() != nullptr) of_values.add(goal_revision()->values);
   of_values.add_objects(secrets_read);
   return of_values;
 }
 
 const Manifest& ReleaseFacts::manifest_of(const Step& step) const {
   const Inspection& seen = inspection.value(); // NOLINT(bugprone-unchecked-optional-access)
-  const bool is_on_the_way = step.action == Action::rollback && move == Move::upgrade;
+  const bool is_on_the_way = step.action == Action::rollback && upgrades();
   return is_on_the_way ? seen.manifests.at(step.revision) : seen.wanted;
 }
 

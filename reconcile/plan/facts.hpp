@@ -78,14 +78,16 @@ struct Activity {
   bool has_saved_settings = false; // Left by a run that was killed.
 };
 
-// Each stage is absent where the release's move has no use for it, or an earlier one has failed.
+// Each stage is absent where the change has no use for it, or an earlier one has failed.
 struct ReleaseFacts : AssessedRelease {
-  std::string target_set; // Of the run. Empty for an undo, which leaves no mark.
+
   HelmVersion helm;
   std::optional<ChartFacts> chart;
   std::optional<Inspection> inspection;
   std::optional<Activity> activity;
   bool has_new_namespace = false; // Helm would create it.
+  std::set<ObjectKey> unstarted_hooks;
+  io::Strings exact_numbers; // As in HelmInput.
   io::Strings denied_permissions;
   std::string other_run; // The Lease and its holder, if that is another helm-reconcile.
   Findings findings;     // Met while gathering.

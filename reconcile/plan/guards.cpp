@@ -7,8 +7,9 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/chart/constraint.hpp"
-#include "reconcile/explain/refusal.hpp"
+#include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/advice.hpp"
+#include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/recovery.hpp"
 #include "reconcile/plan/write_guards.hpp"
 
@@ -40,7 +41,10 @@ Findings guard_compatibility(const ChartFacts& chart, const ClusterFacts& cluste
 
 Finding refuse_unwritable_record(const RejectedWrite& refusal, const Mask& mask) {
   const std::string evidence = io::printable_line(mask(refusal.message));
-  if (refusal_id("create: failed to create: " + refusal.message) == FindingId("record-too-large")) {
+  // The server's limit on a request, its limit on a Secret, and etcd's.
+  if (refusal.status == 413 ||
+      (refusal.status == 422 && io::contains(refusal.message, "Too long")) ||
+      (refusal.status == 500 && io::contains(refusal.message, "too large"))) {
     return {.id = "record-too-large",
             .message =
                 "Helm's record of the new revision would be larger than the API server accepts.",
@@ -75,11 +79,11 @@ Findings warn_of_owner(const ReleaseFacts& facts) {
   if (owner.kind == Owner::Kind::none || owner.kind == Owner::Kind::rancher) return {};
   return {{.id = "owner-may-undo",
            .severity = Severity::warning,
-           .message = fmt::format(
-               "{} manages this release, and may undo a manual upgrade.{}", owner.text(),
-               owner.kind == Owner::Kind::fleet
-                   ? " The new revision will lack Fleet's labels and annotations."
-                   : ""),
+           .message =
+               fmt::format("{} manages this release, and may undo a manual change.{}", owner.text(),
+                           owner.kind == Owner::Kind::fleet && facts.upgrades()
+                               ? " The new revision will lack Fleet's labels and annotations."
+                               : ""),
            .fix = Fix("Change the version there instead.") + ways_out(facts.release, owner)}};
 }
 
@@ -91,6 +95,15 @@ Finding refuse_second_copy(const ReleaseFacts& facts) {
                                  release.id.ns, release.objects_ns()),
           .fix = is_pending(release.newest()->status) ? ways_out(release, facts.owner)
                                                       : way_through_flux(facts.owner)};
+}
+
+Findings note_served_apis(const ReleaseId& id, const ServedApis& apis) {
+  if (apis.changes.empty()) return {};
+  Finding note =
+      removed_apis_finding(id, io::join({apis.changes.begin(), apis.changes.end()}, "\n"));
+  note.severity = Severity::note;
+  note.fix = {};
+  return {note};
 }
 
 Findings warn_of_spared_orphans(const Objects& spared) {
@@ -112,7 +125,10 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
                        const Policy& policy) {
   Findings findings;
   if (facts.chart) append(findings, guard_compatibility(*facts.chart, cluster));
-  if (facts.move == Move::upgrade) append(findings, warn_of_owner(facts));
+  if (facts.changes_records()) append(findings, note_served_apis(facts.id(), facts.change.apis));
+  if (facts.upgrades() || facts.change.line) append(findings, warn_of_owner(facts));
+  if (facts.upgrades() && !facts.change.installs)
+    append(findings, warn_of_install_hooks(facts.release));
   if (facts.is_out_of_helms_reach) findings.push_back(refuse_second_copy(facts));
   for (const auto& step : steps) {
     if (!step.rehearsal || !step.rehearsal->rejected_record) continue;

@@ -45,8 +45,9 @@ bool has_failed_on(const Revision& revision, const ObjectKey& key) {
 std::vector<Hook> hooks_to_run(const ReleaseFacts& facts, const Inspection& inspection) {
   std::vector<Hook> hooks;
   if (!facts.runs_hooks()) return hooks;
-  add_hooks_at(facts.hook_event_of(helm_action_of(facts.move)), inspection.wanted, hooks);
-  if (facts.is<ScriptedUpgrade>())
+  add_hooks_at(facts.hook_event_of(helm_action_of(facts.change.verb).value_or(Action::upgrade)),
+               inspection.wanted, hooks);
+  if (facts.change.is_by_helm_alone)
     add_hooks_at("rollback", inspection.manifests.at(facts.release.without_copies().base()->number),
                  hooks);
   return hooks;
@@ -89,7 +90,7 @@ LeftHooks find_left_hooks(const std::vector<Hook>& to_run, const std::vector<Hoo
 }
 
 LeftHooks left_hooks_of(const ReleaseFacts& facts) {
-  if (!facts.inspection || facts.is<ScriptedUpgrade>()) return {};
+  if (!facts.inspection || facts.change.is_by_helm_alone) return {};
   const Inspection& inspection = *facts.inspection;
   return find_left_hooks(hooks_to_run(facts, inspection), inspection.next_hooks, inspection.live,
                          facts.unstarted_hooks);
@@ -120,6 +121,27 @@ Finding left_hooks_finding(const ReleaseId& id, const LeftHooks& left) {
 Findings guard_running_hooks(const ReleaseFacts& facts) {
   const LeftHooks left = left_hooks_of(facts);
   return left.running.empty() ? Findings() : Findings{left_hooks_finding(facts.id(), left)};
+}
+
+io::Strings hooks_at(const std::string& action, const Revision& revision, const ReleaseId& id) {
+  io::Strings names;
+  for (const auto& [key, hook] :
+       parse_manifest(revision.hooks_text(), id.ns).hook_objects_at(action))
+    names.push_back(key.text());
+  return names;
+}
+
+Findings warn_of_install_hooks(const Release& release) {
+  if (release.newest() == nullptr || release.was_ever_deployed() || is_removed(release)) return {};
+  const io::Strings hooks = hooks_at("install", *release.last_attempt(), release.id);
+  if (hooks.empty()) return {};
+  return {{.id = "hooks-skipped",
+           .severity = Severity::warning,
+           .message = "The first install did not finish. An upgrade does not run the chart's "
+                      "install hooks, not even with --install.",
+           .evidence = io::join(hooks, ", "),
+           .fix = {"To have them run, do this first, and then install again:",
+                   own_command({"repair", release.id.text(), "--strategy", "forget"})}}};
 }
 
 } // namespace reconcile

@@ -27,4 +27,10 @@ LeftHooks left_hooks_of(const ReleaseFacts& facts);
 Finding left_hooks_finding(const ReleaseId& id, const LeftHooks& left);
 Findings guard_running_hooks(const ReleaseFacts& facts);
 
+// The names of those that Helm runs at `action`.
+io::Strings hooks_at(const std::string& action, const Revision& revision, const ReleaseId& id);
+
+// Where the next Helm command is an upgrade of a release that was never installed in full.
+Findings warn_of_install_hooks(const Release& release);
+
 } // namespace reconcile

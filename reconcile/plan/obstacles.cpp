@@ -14,12 +14,12 @@ using chartcache::Version;
 Finding stuck(const AssessedRelease& assessed) {
   const Release& release = assessed.release;
   const bool is_pending = assessed.assessment.state == State::pending;
-  // The other commands would first mark the revision as failed.
+  // An upgrade would first mark the revision as failed.
   const bool may_go_on =
-      !is_pending || assessed.is<Repair>() || !assessed.owner.uninstalls_failed_release();
-  const bool moves = may_go_on && assessed.move != Move::stay;
+      !is_pending || !assessed.upgrades() || !assessed.owner.uninstalls_failed_release();
+  const bool moves = may_go_on && !assessed.stays();
   Finding finding = stuck_finding(release, assessed.owner, assessed.writer,
-                                  moves ? assessed.command() : std::nullopt);
+                                  moves ? assessed.change.command : std::nullopt);
   if (finding.evidence.empty()) finding.evidence = assessed.assessment.reason;
   finding.apply_cures_it = (moves || finding.id == "helm-failed") &&
                            finding.fault != io::Fault::busy && release.last_good()->damage.empty();
@@ -121,7 +121,7 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
   const auto& [state, reason] = assessed.assessment;
   switch (state) {
     case State::missing:
-      if (assessed.move != Move::stay) break; // The user has chosen a way out.
+      if (!assessed.stays()) break; // The user has chosen a way out.
       return missing(release, reason);
     case State::other_app_version: return other_app_version(reason, policy);
     case State::uninstalling:
@@ -143,10 +143,10 @@ Findings obstacles_of(const AssessedRelease& assessed, const RancherView& ranche
                       const Policy& policy) {
   Findings obstacles;
   if (auto obstacle = by_state(assessed, policy)) obstacles.push_back(std::move(*obstacle));
-  if (assessed.move == Move::upgrade) {
+  if (assessed.upgrades()) {
     auto obstacle = assessed.target() != nullptr
                         ? by_version(*assessed.target(), assessed.release, rancher, policy)
-                        : by_chart(assessed.helm_upgrade()->to, assessed.release);
+                        : by_chart(*assessed.goal_revision(), assessed.release);
     if (obstacle) obstacles.push_back(std::move(*obstacle));
   }
   if (!assessed.release.also_deployed.empty()) {

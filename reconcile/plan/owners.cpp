@@ -4,7 +4,6 @@
 
 #include "reconcile/model/excerpt.hpp"
 #include "reconcile/plan/advice.hpp"
-#include "reconcile/plan/repair.hpp"
 #include "reconcile/rancher/values.hpp"
 
 namespace reconcile {
@@ -22,7 +21,7 @@ Fix way_to_unpause(const Owner& owner) {
            R"({"spec":{"paused":false}})"})};
 }
 
-std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const Repair& repair) {
+std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, bool fleet_is_stuck) {
   const auto because = [](const std::string& reason, const Fix& fix) {
     return Finding{.id = "fleet-cannot-sync",
                    .severity = Severity::warning,
@@ -34,7 +33,7 @@ std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const Repair& r
                    "If another Rancher manages this cluster, raise spec.forceSyncGeneration of the "
                    "Bundle there.");
   }
-  if (repair.fleet_is_stuck) {
+  if (fleet_is_stuck) {
     return because("Fleet's own release is stuck",
                    {"Repair that first:", own_command({"repair", "cattle-fleet-system/fleet"})});
   }
@@ -57,18 +56,18 @@ std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, const Repair& r
   return std::nullopt;
 }
 
-bool owner_has_work(const ReleaseFacts& facts, const Repair& repair) {
+bool owner_has_work(const ReleaseFacts& facts) {
   const bool is_sound =
       facts.assessment.state == State::current || facts.assessment.state == State::failed;
-  return changes_records(facts, repair) ||
+  return facts.changes_records() ||
          (is_sound && facts.owner.bundle && !facts.owner.bundle->problem.empty());
 }
 
-Findings guard_fleet(const ReleaseFacts& facts, const Repair& repair) {
+Findings guard_fleet(const ReleaseFacts& facts, bool fleet_is_stuck) {
   Findings findings;
-  if (!owner_has_work(facts, repair)) return findings;
-  if (auto finding = why_fleet_cannot_sync(facts.owner, repair)) {
-    if (!changes_records(facts, repair)) finding->severity = Severity::blocker;
+  if (!owner_has_work(facts)) return findings;
+  if (auto finding = why_fleet_cannot_sync(facts.owner, fleet_is_stuck)) {
+    if (!facts.changes_records()) finding->severity = Severity::blocker;
     findings.push_back(std::move(*finding));
   }
   if (const auto& bundle = facts.owner.bundle; bundle && !bundle->problem.empty()) {
@@ -82,10 +81,10 @@ Findings guard_fleet(const ReleaseFacts& facts, const Repair& repair) {
 
 Findings guard_helm_controller(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
-  const bool ends_failed = facts.move == Move::unlock ||
-                           (facts.move == Move::stay && facts.assessment.state == State::failed);
+  const bool ends_failed = facts.change.verb == Verb::unlock ||
+                           (facts.stays() && facts.assessment.state == State::failed);
   Findings findings;
-  if (owner.uninstalls_failed_release() && facts.move == Move::unlock) {
+  if (owner.uninstalls_failed_release() && facts.change.verb == Verb::unlock) {
     findings.push_back(
         {.id = "owner-forbids",
          .message = owner.text() +
@@ -107,7 +106,7 @@ Findings guard_helm_controller(const ReleaseFacts& facts) {
 
 Findings guard_ranchers_values(const ReleaseFacts& facts) {
   const io::Strings lost = values_lost_by_rancher(facts.release);
-  if (facts.move != Move::unlock || lost.empty()) return {};
+  if (facts.change.verb != Verb::unlock || lost.empty()) return {};
   return {{.id = "owner-forbids",
            .message = "Rancher manages this release. Over a revision that is marked as failed, its "
                       "next upgrade drops your values.",
@@ -116,12 +115,12 @@ Findings guard_ranchers_values(const ReleaseFacts& facts) {
                    own_command({"repair", facts.id().text()})}}};
 }
 
-Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
+Findings guard_flux(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
   const Revision& newest = *facts.release.newest();
   // Flux cannot close a working copy, or rewrite a removed API.
   if (owner.flux.is_watched && is_pending(newest.status) && !is_working_copy(newest) &&
-      repair.apis.rewritten.empty()) {
+      facts.change.apis.rewritten.empty()) {
     return {{.id = "owner-forbids",
              .message = owner.text() + " manages this release, and would undo what `repair` does.",
              .fix = ways_out(facts.release, owner)}};
@@ -137,24 +136,22 @@ Findings guard_flux(const ReleaseFacts& facts, const Repair& repair) {
 
 bool should_ask_owner(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
-  if (facts.repair() == nullptr || facts.move == Move::uninstall) return false;
-  const Repair& repair = *facts.repair();
-  if (!owner_has_work(facts, repair)) return false;
+  if (!facts.change.asks_owner || facts.uninstalls() || !owner_has_work(facts)) return false;
   return owner.kind == Owner::Kind::fleet
-             ? !why_fleet_cannot_sync(owner, repair)
+             ? !why_fleet_cannot_sync(owner, false)
              : owner.kind == Owner::Kind::rancher && !owner.name.empty();
 }
 
-Findings guard_owner_of_repair(const ReleaseFacts& facts, const Repair& repair) {
-  if (facts.move == Move::uninstall && facts.owner.kind != Owner::Kind::none) {
+Findings guard_owner_of_repair(const ReleaseFacts& facts, bool fleet_is_stuck) {
+  if (facts.uninstalls() && facts.owner.kind != Owner::Kind::none) {
     return {{.id = "owner-may-undo",
              .severity = Severity::warning,
              .message = facts.owner.text() + " manages this release, and may install it again."}};
   }
   switch (facts.owner.kind) {
-    case Owner::Kind::fleet: return guard_fleet(facts, repair);
+    case Owner::Kind::fleet: return guard_fleet(facts, fleet_is_stuck);
     case Owner::Kind::helm_controller: return guard_helm_controller(facts);
-    case Owner::Kind::flux: return guard_flux(facts, repair);
+    case Owner::Kind::flux: return guard_flux(facts);
     case Owner::Kind::rancher: return guard_ranchers_values(facts);
     case Owner::Kind::none: break;
   }

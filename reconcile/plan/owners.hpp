@@ -10,7 +10,7 @@ namespace reconcile {
 bool should_ask_owner(const ReleaseFacts& facts);
 
 // What the controller forbids, and what the user should know of it.
-Findings guard_owner_of_repair(const ReleaseFacts& facts, const Repair& repair);
+Findings guard_owner_of_repair(const ReleaseFacts& facts, bool fleet_is_stuck);
 
 // For a controller that minds a failed release.
 Finding failed_release_warning(const Release& release, const Owner& owner);

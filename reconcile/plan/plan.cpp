@@ -10,7 +10,6 @@
 #include "reconcile/plan/pruned_fields.hpp"
 #include "reconcile/plan/recreation.hpp"
 #include "reconcile/plan/regenerated_secrets.hpp"
-#include "reconcile/plan/repair.hpp"
 #include "reconcile/plan/script_steps.hpp"
 #include "reconcile/plan/unused_claims.hpp"
 #include "reconcile/plan/value_checks.hpp"
@@ -23,7 +22,7 @@ namespace {
 // While it is down it may refuse the other releases' objects, and its upgrade is what fixes it.
 bool is_dead_webhook(const ReleasePlan& release) {
   const ReleaseFacts& facts = release.facts;
-  if (facts.move != Move::upgrade || !facts.activity || facts.activity->unready_workloads.empty())
+  if (!facts.upgrades() || !facts.activity || facts.activity->unready_workloads.empty())
     return false;
   const auto registers_webhook = [](const auto& entry) {
     return entry.first.kind.ends_with("WebhookConfiguration");
@@ -34,7 +33,7 @@ bool is_dead_webhook(const ReleasePlan& release) {
 }
 
 Findings check_idle_workloads(const ReleaseFacts& facts) {
-  if (facts.move != Move::stay || facts.assessment.state != State::current || !facts.activity ||
+  if (!facts.stays() || facts.assessment.state != State::current || !facts.activity ||
       facts.activity->unready_workloads.empty())
     return {};
   return {{.id = "workload-not-ready",
@@ -71,24 +70,35 @@ Findings judge(const ReleasePlan& release, const Findings& of_writes, const Clus
     if (finding.apply_cures_it) finding.severity = Severity::note;
   }
   append(findings, facts.findings);
-  if (const Repair* repair = facts.repair()) append(findings, guard_repair(facts, *repair, policy));
-  if (const HelmUpgrade* upgrade = facts.helm_upgrade())
-    append(findings, note_served_apis(facts.id(), upgrade->apis));
+  if (facts.change.guard) facts.change.guard(facts, policy, findings);
   append(findings, guard_release(facts, release.steps, cluster, policy));
-  append(findings, warn_of_install_hooks(facts));
+
   append(findings, guard_running_hooks(facts));
   append(findings, warn_of_recreation(facts));
   append(findings, of_writes);
   append(findings, guard_data(facts, release.steps, wanted_by, policy));
   append(findings, warn_of_script_limits(facts, release.steps));
   if (const Target* target = facts.target())
-    append(findings,
-           cluster.rancher.compare_with_pin(*target, facts.release,
-                                            facts.move == Move::upgrade && !policy.ignore_rancher));
+    append(findings, cluster.rancher.compare_with_pin(*target, facts.release,
+                                                      facts.upgrades() && !policy.ignore_rancher));
   append(findings, facts.chart ? check_values(facts, *facts.chart) : check_stored_values(facts));
   append(findings, check_idle_workloads(facts));
   for (auto& finding : findings) finding.fix = finding.fix + way_to_change_values(facts, finding);
   return with_subject(facts.id().text(), findings);
+}
+
+Findings judge_after(const Prerequisites& earlier, ReleasePlan& release, const WantedBy& wanted_by,
+                     const ClusterFacts& cluster, const Policy& policy) {
+  const WriteCheck writes = guard_writes(release.facts, release.steps, earlier, policy);
+  release.waits_for_earlier = writes.waits_for_earlier;
+  release.changes = summarise_changes(release.facts, release.steps, policy);
+  return judge(release, writes.findings, cluster, wanted_by, policy);
+}
+
+WantedBy wanted_by_all(const Plan& plan) {
+  WantedBy wanted_by;
+  for (const auto& release : plan.releases) add_wanted_objects(wanted_by, release.facts);
+  return wanted_by;
 }
 
 } // namespace
@@ -99,11 +109,11 @@ bool Plan::has_steps() const {
 
 bool Plan::changes_something() const {
   return std::ranges::any_of(releases, [](const ReleasePlan& each) {
-    const HelmUpgrade* upgrade = each.facts.helm_upgrade();
-    if (upgrade == nullptr || each.facts.assessment.state != State::current)
+    if (!each.facts.change.line || !each.facts.upgrades() ||
+        each.facts.assessment.state != State::current)
       return !each.steps.empty();
     return !each.changes.added.empty() || !each.changes.changed.empty() ||
-           !have_same_content(upgrade->to, *each.facts.release.newest());
+           !have_same_content(*each.facts.goal_revision(), *each.facts.release.newest());
   });
 }
 
@@ -115,28 +125,27 @@ std::vector<ReleaseSummary> Plan::summaries() const {
 
 Plan make_plan(std::vector<ReleasePlan> releases, const ClusterFacts& cluster,
                const Policy& policy) {
-  Plan plan{std::move(releases)};
+  Plan plan{.releases = std::move(releases), .cluster = cluster};
   std::ranges::stable_partition(plan.releases, is_dead_webhook);
-  WantedBy wanted_by;
-  for (const auto& release : plan.releases) add_wanted_objects(wanted_by, release.facts);
+  const WantedBy wanted_by = wanted_by_all(plan);
 
   bool changes_ranchers_releases = false;
   Prerequisites earlier;
   for (auto& release : plan.releases) {
     const ReleaseFacts& facts = release.facts;
-    const WriteCheck writes = guard_writes(facts, release.steps, earlier, policy);
-    release.waits_for_earlier = writes.waits_for_earlier;
-    append(plan.findings, judge(release, writes.findings, cluster, wanted_by, policy));
-    release.changes = summarise_changes(facts, release.steps, policy);
+    append(plan.findings, judge_after(earlier, release, wanted_by, cluster, policy));
     earlier.add(facts, release.steps);
     earlier.repairs_webhook = earlier.repairs_webhook || is_dead_webhook(release);
-    // A repair changes no version, and may be what Rancher needs in order to start.
-    if (facts.move != Move::stay && !facts.is<Repair>() && rancher::manages(facts.id()))
+    if (!facts.stays() && facts.change.waits_for_rancher && rancher::manages(facts.id()))
       changes_ranchers_releases = true;
   }
   append(plan.findings, guard_cluster(cluster, changes_ranchers_releases, policy));
   append(plan.findings, cluster.findings);
   return plan;
+}
+
+Findings judge_again(Plan& plan, std::size_t index, const Policy& policy) {
+  return judge_after({}, plan.releases.at(index), wanted_by_all(plan), plan.cluster, policy);
 }
 
 } // namespace reconcile

@@ -21,6 +21,7 @@ struct ReleasePlan {
 struct Plan {
   std::vector<ReleasePlan> releases; // In the order of upgrade.
   Findings findings;                 // One blocker among them stops every release.
+  ClusterFacts cluster;
 
   bool has_steps() const;
   // The same, except for a user's own upgrade that would only record the same again.
@@ -31,5 +32,8 @@ struct Plan {
 // Judges the releases' steps, which have been rehearsed where that is possible.
 Plan make_plan(std::vector<ReleasePlan> releases, const ClusterFacts& cluster,
                const Policy& policy);
+
+// For one release that has been drafted anew, after the releases before it were changed.
+Findings judge_again(Plan& plan, std::size_t index, const Policy& policy);
 
 } // namespace reconcile

@@ -47,15 +47,14 @@ Step close_copy(int number, const Release& release) {
 
 ShownHistory history_to_show(const ReleaseFacts& facts, const Inspection& inspection,
                              const Policy& policy) {
-  if (facts.installs()) return {}; // An install compares with no manifest.
+  if (facts.change.installs) return {}; // An install compares with no manifest.
   const Release real = facts.release.without_copies();
   const auto is_rewritten = [&](const Revision& revision) {
-    return facts.served_apis() != nullptr &&
-           facts.served_apis()->rewritten.contains(revision.number);
+    return facts.change.apis.rewritten.contains(revision.number);
   };
-  const Revision& base = compared_by_helm(real, facts.move);
+  const Revision& base = compared_by_helm(real, facts.change.verb);
   // Helm takes a closed copy that has become the newest record.
-  const int taken = facts.move == Move::upgrade && real.deployed() != nullptr
+  const int taken = facts.upgrades() && real.deployed() != nullptr
                         ? base.number
                         : last_kept_revision(facts.release);
   const Objects compared = objects_to_compare(facts, inspection, policy);
@@ -82,10 +81,10 @@ Steps put_away_copies(const Release& release) {
 
 int next_revision(const Release& release) { return last_kept_revision(release) + 1; }
 
-Steps rewrite_base(const Release& release, const Repair& repair) {
+Steps rewrite_base(const Release& release, const ServedApis& apis) {
   const Release real = release.without_copies();
   const Revision& base = *real.base();
-  if (!repair.apis.rewritten.contains(base.number)) return {};
+  if (!apis.rewritten.contains(base.number)) return {};
   const int new_base = next_revision(release);
   if (base.status != Status::deployed) return {stored_again(base, new_base)};
   // The next upgrade must still see what the attempts since then have left in the cluster.

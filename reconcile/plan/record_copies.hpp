@@ -17,7 +17,7 @@ Steps put_away_copies(const Release& release);
 
 // Without a rollback, it is the next upgrade that needs a manifest with served APIs to compare
 // with.
-Steps rewrite_base(const Release& release, const Repair& repair);
+Steps rewrite_base(const Release& release, const ServedApis& apis);
 
 // The number that the next record gets, once the copies are put away.
 int next_revision(const Release& release);

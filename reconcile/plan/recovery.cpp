@@ -46,15 +46,15 @@ bool server_side_undoes_attempts(const ReleaseFacts& facts, const Release& real)
 
 } // namespace
 
-const Revision& compared_by_helm(const Release& real, Move move) {
-  return move == Move::upgrade ? *real.base() : *real.newest();
+const Revision& compared_by_helm(const Release& real, Verb verb) {
+  return verb == Verb::upgrade ? *real.base() : *real.newest();
 }
 
 Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspection,
                            const Policy& policy) {
   const Release real = facts.release.without_copies();
   const Objects& wanted = inspection.wanted.objects;
-  Objects compared = inspection.objects_of(compared_by_helm(real, facts.move));
+  Objects compared = inspection.objects_of(compared_by_helm(real, facts.change.verb));
 
   // An attempt may have died before it made an object, whose name someone else has taken since.
   const Revision& good = *real.last_good();
@@ -66,15 +66,14 @@ Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspecti
   });
   compared.merge(orphans_of(facts, inspection, policy).removable);
   // An uninstall looks for that annotation only in the manifest.
-  if (facts.move == Move::uninstall)
+  if (facts.uninstalls())
     std::erase_if(compared,
                   [&](const auto& entry) { return is_kept(inspection.live.object(entry.first)); });
 
   // At an object that exists and is not compared, a rollback fails. From Helm 4.2 it goes on, but
   // its client-side patch deletes the fields that others have set.
   for (const auto& entry : wanted) {
-    if (facts.move == Move::rollback && inspection.live.objects.contains(entry.first))
-      compared.insert(entry);
+    if (facts.rolls_back() && inspection.live.objects.contains(entry.first)) compared.insert(entry);
   }
   if (apply_method_for(facts) == ApplyMethod::server_side) return compared;
   return with_leftover_fields(std::move(compared), inspection.writers, inspection);
@@ -99,7 +98,7 @@ Objects with_leftover_fields(Objects compared, const std::vector<int>& others,
 
 Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, const Policy& policy) {
   const Objects& compared =
-      inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.move));
+      inspection.objects_of(compared_by_helm(facts.release.without_copies(), facts.change.verb));
   Orphans orphans;
   for (const auto& [number, manifest] : inspection.manifests) {
     for (const auto& [key, object] : manifest.objects) {
@@ -115,12 +114,12 @@ Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, cons
 
 ApplyMethod apply_method_for(const ReleaseFacts& facts) {
   if (facts.helm.major < 4) return ApplyMethod::client_side;
-  if (facts.move == Move::uninstall) return ApplyMethod::server_side; // Of its hooks.
-  if (const HelmUpgrade* upgrade = facts.helm_upgrade()) {
-    const std::string asked = upgrade->line.value_of("--server-side");
+  if (facts.uninstalls()) return ApplyMethod::server_side; // Of its hooks.
+  if (const auto& line = facts.change.line) {
+    const std::string asked = line->value_of("--server-side");
     if (asked == "false") return ApplyMethod::client_side;
     // Helm refuses --force-conflicts for any other method.
-    if (asked == "true" || facts.installs() || upgrade->line.is_on("--force-conflicts"))
+    if (asked == "true" || facts.change.installs || line->is_on("--force-conflicts"))
       return ApplyMethod::server_side;
   }
   const Release real = facts.release.without_copies();
@@ -137,7 +136,7 @@ ApplyMethod apply_method_for(const ReleaseFacts& facts) {
 
 Objects crds_to_create(const ReleaseFacts& facts, const Inspection& inspection) {
   Objects crds;
-  if (facts.move != Move::rollback) return crds;
+  if (!facts.rolls_back()) return crds;
   for (const auto& entry : inspection.wanted.objects) {
     if (!entry.first.is_crd() || inspection.live.objects.contains(entry.first)) continue;
     const Objects crd{entry};

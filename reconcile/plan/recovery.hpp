@@ -11,7 +11,7 @@ namespace reconcile {
 // stored manifest only: the deployed one in an upgrade, and the newest in a rollback.
 
 // That revision. `real` is the history without its working copies.
-const Revision& compared_by_helm(const Release& real, Move move);
+const Revision& compared_by_helm(const Release& real, Verb verb);
 
 // What a step must compare with, so that it takes the live objects to the wanted ones.
 Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspection,

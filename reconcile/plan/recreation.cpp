@@ -72,7 +72,7 @@ Fix way_past_immutable_field(const ObjectKey& key, const Objects& recreatable,
   }
   const Fix advice(fmt::format("{} Or have the object deleted, so that Helm makes it again. {}",
                                other_way, effect_of_recreation(key, *facts.inspection)));
-  auto command = facts.command();
+  auto command = facts.change.command;
   if (!command) return advice + Fix(fmt::format("For that, add {}.", io::shell_command(flags)));
   command->words.insert(command->words.end(), flags.begin(), flags.end());
   return advice + Fix{*command};

@@ -9,19 +9,12 @@
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/migration.hpp"
 #include "reconcile/plan/owners.hpp"
 
 namespace reconcile {
 namespace {
-
-io::Strings hooks_at(const std::string& action, const Revision& revision, const ReleaseId& id) {
-  io::Strings names;
-  for (const auto& [key, hook] :
-       parse_manifest(revision.hooks_text(), id.ns).hook_objects_at(action))
-    names.push_back(key.text());
-  return names;
-}
 
 Findings guard_hooks(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
   const Revision* to = facts.rollback_to();
@@ -30,7 +23,7 @@ Findings guard_hooks(const ReleaseFacts& facts, const Repair& repair, const Poli
     return {};
   const std::string action = unfinished_action(facts.release, *to);
   const io::Strings hooks = hooks_at(action, *to, facts.id());
-  if (hooks.empty() || (action == "rollback" && repair.runs_hooks)) return {};
+  if (hooks.empty() || (action == "rollback" && facts.change.runs_hooks)) return {};
   const bool is_allowed = policy.skip_hooks || is_removed(facts.release);
   return {{.id = "hooks-skipped",
            .severity = is_allowed ? Severity::warning : Severity::blocker,
@@ -48,8 +41,7 @@ Findings guard_strategy(const ReleaseFacts& facts, Strategy strategy) {
   const Release& release = facts.release;
   if (const std::string reason = why_unfit(strategy, release); !reason.empty())
     return {{.id = "wrong-strategy", .message = reason, .evidence = facts.assessment.reason}};
-  if (strategy != Strategy::rollback || facts.move != Move::rollback || is_removed(release))
-    return {};
+  if (strategy != Strategy::rollback || !facts.rolls_back() || is_removed(release)) return {};
   if (!release.was_ever_deployed()) {
     return {{.id = "helm-no-deployed",
              .message = "No revision was ever deployed, so there is none to roll back to."}};
@@ -121,71 +113,73 @@ Findings guard_downgrade(const ReleaseFacts& facts, const Policy& policy) {
   return {};
 }
 
-} // namespace
-
-bool changes_records(const ReleaseFacts& facts, const Repair& repair) {
-  return facts.move != Move::stay ||
-         (facts.assessment.state == State::current && !repair.apis.rewritten.empty());
+void guard_repair(const Repair& repair, const ReleaseFacts& facts, const Policy& policy,
+                  Findings& findings) {
+  append(findings, guard_owner_of_repair(facts, repair.fleet_is_stuck));
+  if (repair.strategy) append(findings, guard_strategy(facts, *repair.strategy));
+  if (repair.strategy == Strategy::unlock) append(findings, warn_of_install_hooks(facts.release));
+  append(findings, guard_hooks(facts, repair, policy));
+  append(findings, guard_downgrade(facts, policy));
 }
 
-Repair choose_repair(Repair repair, const Release& release, const Owner& owner,
-                     const Policy& policy) {
+Verb verb_of_repair(const Repair& repair, const Release& release) {
+  const State state = condition_of(release).state;
+  const Status status = release.newest()->status;
+  if (state == State::corrupt || state == State::too_large || status == Status::deployed ||
+      !release.last_good()->damage.empty() ||
+      (repair.strategy && !why_unfit(*repair.strategy, release).empty()))
+    return Verb::none;
+  switch (repair.strategy.value_or(Strategy::unlock)) {
+    case Strategy::uninstall: return Verb::uninstall;
+    case Strategy::forget: return Verb::forget;
+    case Strategy::rollback:
+    case Strategy::finish: return Verb::rollback;
+    case Strategy::unlock: break;
+  }
+  const bool has_wrong_records =
+      repair.apis.rewritten.contains(release.base()->number) || !release.open_copies.empty();
+  return is_pending(status) || (state == State::failed && has_wrong_records) ? Verb::unlock
+                                                                             : Verb::none;
+}
+
+} // namespace
+
+std::optional<Strategy> strategy_for(const Repair& repair, const Release& release,
+                                     const Owner& owner) {
+  if (repair.strategy) return repair.strategy;
   const Condition condition = condition_of(release, owner);
-  if (!repair.strategy) repair.strategy = condition.by_default;
   // Helm cannot upgrade from a manifest with a removed API.
-  if (!repair.strategy && condition.state == State::failed &&
+  if (!condition.by_default && condition.state == State::failed &&
       repair.apis.rewritten.contains(release.base()->number))
-    repair.strategy = Strategy::rollback;
+    return Strategy::rollback;
+  return condition.by_default;
+}
+
+Change repairing(Repair repair, const Release& release, const Owner& owner, const Policy& policy) {
+  repair.strategy = strategy_for(repair, release, owner);
+  Change change{.verb = verb_of_repair(repair, release),
+                .goal = *release.last_good(),
+                .apis = repair.apis,
+                .clears_the_way = true,
+                .asks_owner = !repair.fleet_is_stuck,
+                // It changes no version, and may be what Rancher needs in order to start.
+                .waits_for_rancher = false,
+                .finishes_our_work =
+                    is_rollback(*release.last_attempt()) && repair.strategy != Strategy::unlock,
+                .target_set = "repair",
+                .command = next_command({"repair", release.id.text()}),
+                .guard = std::bind_front(guard_repair, repair)};
   if (repair.strategy == Strategy::finish) {
-    repair.to = *release.last_attempt();
+    change.goal = *release.last_attempt();
     // To finish an upgrade is no way back, so a hook that undoes a migration must not run.
-    repair.runs_hooks = has_unfinished_rollback(release) && !policy.skip_hooks;
+    change.runs_hooks = has_unfinished_rollback(release) && !policy.skip_hooks;
   } else if (is_removed(release)) {
     // An uninstall overwrites the newest revision's status, whether that had succeeded or not.
     const bool goes_back = repair.strategy == Strategy::rollback && release.deployed() != nullptr;
-    repair.to = goes_back ? *release.deployed() : *release.last_attempt();
-    repair.runs_hooks = repair.strategy != Strategy::uninstall || !policy.skip_hooks;
-  } else {
-    repair.to = *release.last_good();
+    change.goal = goes_back ? *release.deployed() : *release.last_attempt();
+    change.runs_hooks = repair.strategy != Strategy::uninstall || !policy.skip_hooks;
   }
-  return repair;
-}
-
-Findings warn_of_install_hooks(const ReleaseFacts& facts) {
-  const Release& release = facts.release;
-  const bool leaves_it_to_upgrade =
-      facts.move == Move::upgrade ||
-      (facts.repair() != nullptr && facts.repair()->strategy == Strategy::unlock);
-  if (!leaves_it_to_upgrade || release.newest() == nullptr || release.was_ever_deployed() ||
-      is_removed(release))
-    return {};
-  const io::Strings hooks = hooks_at("install", *release.last_attempt(), release.id);
-  if (hooks.empty()) return {};
-  return {{.id = "hooks-skipped",
-           .severity = Severity::warning,
-           .message = "The first install did not finish. An upgrade does not run the chart's "
-                      "install hooks, not even with --install.",
-           .evidence = io::join(hooks, ", "),
-           .fix = {"To have them run, do this first, and then install again:",
-                   own_command({"repair", release.id.text(), "--strategy", "forget"})}}};
-}
-
-Findings note_served_apis(const ReleaseId& id, const ServedApis& apis) {
-  if (apis.changes.empty()) return {};
-  Finding note =
-      removed_apis_finding(id, io::join({apis.changes.begin(), apis.changes.end()}, "\n"));
-  note.severity = Severity::note;
-  note.fix = {};
-  return {note};
-}
-
-Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy) {
-  Findings findings = guard_owner_of_repair(facts, repair);
-  if (repair.strategy) append(findings, guard_strategy(facts, *repair.strategy));
-  append(findings, guard_hooks(facts, repair, policy));
-  append(findings, guard_downgrade(facts, policy));
-  if (changes_records(facts, repair)) append(findings, note_served_apis(facts.id(), repair.apis));
-  return findings;
+  return change;
 }
 
 } // namespace reconcile

@@ -2,24 +2,23 @@
 
 #include <optional>
 
+#include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/facts.hpp"
 #include "reconcile/plan/policy.hpp"
 
 namespace reconcile {
 
-// Fills in the revision to go to. Without a strategy it also chooses one, if the release is stuck.
-Repair choose_repair(Repair repair, const Release& release, const Owner& owner,
-                     const Policy& policy);
+// What `repair` or `unlock` is asked to do to one release.
+struct Repair {
+  std::optional<Strategy> strategy; // Nothing for the release's default.
+  ServedApis apis;
+  bool fleet_is_stuck = false; // The release of Fleet itself.
+};
 
-// Where the next Helm command is an upgrade of a release that was never installed in full.
-Findings warn_of_install_hooks(const ReleaseFacts& facts);
+// Nothing for a release that is not stuck.
+std::optional<Strategy> strategy_for(const Repair& repair, const Release& release,
+                                     const Owner& owner);
 
-// Whether it does more than ask the controller to try again.
-bool changes_records(const ReleaseFacts& facts, const Repair& repair);
-
-// What a repair's strategy or the release's controller forbids, and what the user should know of
-// them.
-Findings note_served_apis(const ReleaseId& id, const ServedApis& apis);
-Findings guard_repair(const ReleaseFacts& facts, const Repair& repair, const Policy& policy);
+Change repairing(Repair repair, const Release& release, const Owner& owner, const Policy& policy);
 
 } // namespace reconcile

@@ -18,7 +18,7 @@ Objects undone_by_rollback(const Release& real, const Inspection& inspection) {
 }
 
 bool needs_rollback(const ReleaseFacts& facts, const Release& real, const Inspection& inspection) {
-  if (facts.move == Move::rollback || is_pending(facts.release.newest()->status) ||
+  if (facts.rolls_back() || is_pending(facts.release.newest()->status) ||
       !real.also_deployed.empty())
     return true;
   return real.deployed() == real.last_good() &&
@@ -58,7 +58,7 @@ Steps by_helm_alone(const Steps& steps, const ReleaseFacts& facts, const Policy&
         with_objects(base.manifest, undone_by_rollback(real, inspection), facts.id().ns)};
     orphans = without(orphans, rollback.objects);
   }
-  if (facts.move == Move::upgrade) {
+  if (facts.upgrades()) {
     Step& upgrade = plain.emplace_back(*last_helm_step(steps));
     upgrade.shown = {};
     upgrade.objects = without(base_objects, inspection.wanted.objects);
@@ -71,7 +71,7 @@ Steps by_helm_alone(const Steps& steps, const ReleaseFacts& facts, const Policy&
 
 Findings warn_of_script_limits(const ReleaseFacts& facts, const Steps& steps) {
   const Step* step = last_helm_step(steps);
-  if (!facts.is<ScriptedUpgrade>() || !facts.inspection || step == nullptr ||
+  if (!facts.change.is_by_helm_alone || !facts.inspection || step == nullptr ||
       apply_method_for(facts) == ApplyMethod::server_side)
     return {};
   const Inspection& inspection = *facts.inspection;

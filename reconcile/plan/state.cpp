@@ -80,10 +80,12 @@ Assessment classify(const Revision& goal, const Release& release) {
   return classify_against(goal, release);
 }
 
-Assessment classify(const Operation& operation, const Release& release) {
-  const Target* target = target_of(operation);
-  return target != nullptr ? classify(*target, release)
-                           : classify(*revision_of(operation), release);
+bool can_build_on(const Release& release) {
+  const State state = condition_of(release).state;
+  if (state == State::uninstalling || state == State::corrupt || state == State::too_large ||
+      state == State::missing)
+    return false;
+  return release.deployed() == nullptr || release.deployed()->damage.empty();
 }
 
 Order order_of(const Revision& revision, const Target& target) {

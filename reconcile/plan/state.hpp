@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "reconcile/model/operation.hpp"
+#include "reconcile/model/target.hpp"
 
 namespace reconcile {
 
@@ -31,8 +31,9 @@ struct Assessment {
 
 Assessment classify(const Target& target, const Release& release);
 Assessment classify(const Revision& goal, const Release& release);
-// By the operation's target, or by the revision that it goes to.
-Assessment classify(const Operation& operation, const Release& release);
+
+// Whether Helm can upgrade it or roll it back, once it is not pending.
+bool can_build_on(const Release& release);
 
 // What a revision's version is to the target's. One that does not parse is unordered.
 chartcache::Order order_of(const Revision& revision, const Target& target);

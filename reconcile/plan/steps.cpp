@@ -15,7 +15,7 @@
 namespace reconcile {
 namespace {
 
-// The steps, in one order for `apply`, `undo` and `repair`.
+// The steps, in one order for every change.
 class Recipe {
  public:
   Recipe(const ReleaseFacts& facts, const Policy& policy)
@@ -24,17 +24,17 @@ class Recipe {
 
   Steps write() {
     const bool is_current = facts_.assessment.state == State::current;
-    if (facts_.move == Move::upgrade && facts_.target() != nullptr && !facts_.chart) return {};
-    const bool may_change = facts_.move != Move::stay || is_current;
+    if (facts_.upgrades() && facts_.target() != nullptr && !facts_.chart) return {};
+    const bool may_change = !facts_.stays() || is_current;
     add_hook_removal();
-    if (facts_.move == Move::forget) {
+    if (facts_.change.verb == Verb::forget) {
       steps_.push_back({Action::forget, "Keep a copy of Helm's records, and delete them"});
     } else if (may_change) {
       add_changes();
     }
-    if (facts_.is<ScriptedUpgrade>()) steps_ = by_helm_alone(steps_, facts_, policy_);
+    if (facts_.change.is_by_helm_alone) steps_ = by_helm_alone(steps_, facts_, policy_);
     // A mark and saved settings would go with the release.
-    if (facts_.move != Move::forget && facts_.move != Move::uninstall) {
+    if (facts_.change.verb != Verb::forget && !facts_.uninstalls()) {
       add_mark();
       if (may_change) add_kept_settings();
     }
@@ -67,38 +67,40 @@ class Recipe {
   void add_changes() {
     add(put_away_copies(facts_.release));
     // A rollback ignores a pending revision, which meanwhile keeps other Helms out.
-    if (facts_.move != Move::rollback) add_mark_failed(*real_.newest());
-    if (facts_.moves_by_helm()) {
+    if (!facts_.rolls_back()) add_mark_failed(*real_.newest());
+    if (facts_.runs_helm()) {
       add_helm_step();
     } else if (facts_.inspection) {
       add(removal_of(orphans_of(facts_, *facts_.inspection, policy_).removable));
     }
-    if (facts_.move == Move::rollback && !facts_.owner.uninstalls_failed_release()) {
+    if (facts_.rolls_back() && !facts_.owner.uninstalls_failed_release()) {
       for (const auto& revision : real_.revisions) add_mark_failed(revision);
     }
     // Last, since the history then no longer tells of their objects. A rollback does this itself.
-    if (facts_.move == Move::stay || facts_.move == Move::upgrade) {
+    if (facts_.stays() || facts_.upgrades()) {
       for (const auto& revision : real_.also_deployed) add_mark_superseded(revision);
     }
-    if (facts_.repair() != nullptr && !facts_.moves_by_helm())
-      add(rewrite_base(facts_.release, *facts_.repair()));
+    if (!facts_.runs_helm()) add(rewrite_base(facts_.release, facts_.change.apis));
   }
 
   Step helm_step() const {
-    if (facts_.move == Move::rollback) return rollback_step(*facts_.rollback_to());
-    if (const HelmUpgrade* upgrade = facts_.helm_upgrade()) {
-      return {.action = Action::upgrade,
-              .description = facts_.installs() ? "Install it with Helm" : "Upgrade it with Helm",
-              .line = upgrade->line};
+    if (facts_.rolls_back()) return rollback_step(*facts_.rollback_to());
+    if (facts_.uninstalls()) {
+      const auto& line = facts_.change.line;
+      return {Action::uninstall,
+              fmt::format("Uninstall the release{}, and {} its history",
+                          facts_.runs_hooks() ? "" : " without its delete hooks",
+                          line && line->is_on("--keep-history") ? "keep" : "delete")};
     }
-    if (facts_.move == Move::upgrade)
+    if (facts_.target() != nullptr)
       return {Action::upgrade, "Upgrade to " + facts_.target()->version.text()};
-    return {Action::uninstall, fmt::format("Uninstall the release{}, and delete its history",
-                                           facts_.runs_hooks() ? "" : " without its delete hooks")};
+    return {Action::upgrade,
+            facts_.change.installs ? "Install it with Helm" : "Upgrade it with Helm"};
   }
 
   void add_helm_step() {
     Step step = helm_step();
+    step.line = facts_.change.line;
     step.method = apply_method_for(facts_);
     step.runs_hooks = facts_.runs_hooks();
     if (!facts_.inspection) return steps_.push_back(std::move(step));
@@ -134,8 +136,8 @@ class Recipe {
     if (steps_.empty()) return;
     const Revision& newest = *real_.newest();
     const auto earlier = Mark::on(newest.number, newest.labels);
-    if (facts_.target_set.empty() || facts_.installs() ||
-        (earlier && earlier->target_set == facts_.target_set) ||
+    if (facts_.change.target_set.empty() || facts_.change.installs ||
+        (earlier && earlier->target_set == facts_.change.target_set) ||
         std::ranges::none_of(steps_, std::mem_fn(&Step::ignores_pending)))
       return;
     add_first({{Action::mark_run,
@@ -150,7 +152,7 @@ class Recipe {
                                (real_.is_from_listing && !settings.empty());
     const bool saves = may_have_some && last_helm_step(steps_) != nullptr;
     if (saves) add_first({{Action::save_settings, fmt::format("Save {}", settings)}});
-    if (saves || (activity_.has_saved_settings && facts_.move == Move::stay))
+    if (saves || (activity_.has_saved_settings && facts_.stays()))
       steps_.push_back(
           {Action::restore_settings, fmt::format("Put {} back where they are empty", settings)});
   }
@@ -181,7 +183,7 @@ class Recipe {
                                 io::counted(crds.size(), "CRD")),
                     0, crds}});
     }
-    if (!facts_.chart || facts_.move != Move::upgrade) return;
+    if (!facts_.chart || !facts_.upgrades()) return;
     const Revision& good = *real_.last_good();
     const bool is_known = !real_.is_from_listing || good.status == Status::deployed;
     add_first(
@@ -194,11 +196,12 @@ class Recipe {
   }
 
   void add_verification() {
-    if (facts_.move == Move::uninstall) {
-      if (policy_.wait) steps_.push_back({Action::verify, "Wait until its objects are gone"});
+    if (facts_.uninstalls()) {
+      if (policy_.wait && !facts_.change.line)
+        steps_.push_back({Action::verify, "Wait until its objects are gone"});
       return;
     }
-    if (facts_.moves_by_helm()) {
+    if (facts_.runs_helm()) {
       steps_.push_back(
           {Action::verify, policy_.wait
                                ? "Check the version, the values, the objects and their readiness"
@@ -206,13 +209,8 @@ class Recipe {
       return;
     }
     // Our earlier work is not done until it is ready, whatever Helm has recorded.
-    const Revision& newest = *real_.newest();
-    const bool may_be_ours = facts_.is<Repair>()
-                                 ? is_rollback(newest) && !should_ask_owner(facts_) &&
-                                       facts_.repair()->strategy != Strategy::unlock
-                                 : Mark::on(newest.number, newest.labels).has_value();
-    if (facts_.move == Move::stay && policy_.wait && may_be_ours &&
-        !activity_.unready_workloads.empty())
+    if (facts_.stays() && policy_.wait && facts_.change.finishes_our_work &&
+        !should_ask_owner(facts_) && !activity_.unready_workloads.empty())
       steps_.push_back({Action::verify, "Wait for the workloads to be ready"});
   }
 

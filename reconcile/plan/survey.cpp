@@ -71,7 +71,7 @@ Survey make_survey(std::vector<AssessedRelease> releases, RancherView rancher,
     const bool is_current = each.assessment.state == State::current;
     const Findings obstacles = obstacles_of(each, survey.rancher, policy);
     const Findings mismatch = survey.rancher.compare_with_pin(
-        target, each.release, each.move == Move::upgrade && !policy.ignore_rancher);
+        target, each.release, each.upgrades() && !policy.ignore_rancher);
     append(survey.findings, obstacles);
     append(survey.findings, mismatch);
     if (!is_current)

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/text.hpp"
+#include "reconcile/plan/state.hpp"
 
 namespace reconcile {
 namespace {
@@ -25,15 +26,15 @@ bool was_retried(int number, const std::vector<Revision>& revisions) {
   });
 }
 
-struct Change {
+struct MarkedWork {
   MarkedRelease release;
   bool is_upgrade = false;
   bool has_succeeded = false;
 };
 
 // The newest first.
-std::vector<Change> changes_in(const std::map<ReleaseId, std::vector<Revision>>& marked) {
-  std::vector<Change> changes;
+std::vector<MarkedWork> changes_in(const std::map<ReleaseId, std::vector<Revision>>& marked) {
+  std::vector<MarkedWork> changes;
   for (const auto& [id, revisions] : marked) {
     for (const auto& revision : revisions) {
       if (const auto mark = Mark::on(revision.number, revision.labels)) {
@@ -48,7 +49,7 @@ std::vector<Change> changes_in(const std::map<ReleaseId, std::vector<Revision>>&
       }
     }
   }
-  std::ranges::sort(changes, std::greater(), [](const Change& change) {
+  std::ranges::sort(changes, std::greater(), [](const MarkedWork& change) {
     const auto& [id, mark, when] = change.release;
     return std::tuple(when, mark.run, mark.position, mark.revision);
   });
@@ -58,7 +59,7 @@ std::vector<Change> changes_in(const std::map<ReleaseId, std::vector<Revision>>&
 } // namespace
 
 LastRun last_run(const std::map<ReleaseId, std::vector<Revision>>& marked) {
-  const std::vector<Change> changes = changes_in(marked);
+  const std::vector<MarkedWork> changes = changes_in(marked);
   if (changes.empty()) return {};
   const MarkedRelease& newest = changes.front().release;
   LastRun last{.when = newest.when};
@@ -83,6 +84,14 @@ LastRun last_run(const std::map<ReleaseId, std::vector<Revision>>& marked) {
   }
   std::erase_if(last.only_repaired, [&](const ReleaseId& id) { return upgraded.contains(id); });
   return last;
+}
+
+Change undoing(const Release& release, const Revision& to) {
+  const Revision& newest = *release.newest();
+  return {.verb = can_build_on(release) && !is_back_at(newest, to) ? Verb::rollback : Verb::none,
+          .goal = to,
+          .finishes_our_work = Mark::on(newest.number, newest.labels).has_value(),
+          .command = next_command({"undo"})};
 }
 
 Finding repair_is_not_undone(const ReleaseId& id) {

@@ -8,6 +8,7 @@
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/model/finding.hpp"
 #include "reconcile/model/release.hpp"
+#include "reconcile/plan/change.hpp"
 
 namespace reconcile {
 
@@ -26,6 +27,9 @@ struct LastRun {
 // Given every revision that carries our labels. Earlier runs with the same targets count as part
 // of the last one, but only back to the moment when all those targets were last reached.
 LastRun last_run(const std::map<ReleaseId, std::vector<Revision>>& marked);
+
+// Back to `to`, the revision that was deployed before a run.
+Change undoing(const Release& release, const Revision& to);
 
 Finding repair_is_not_undone(const ReleaseId& id);
 

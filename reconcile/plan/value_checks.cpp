@@ -70,7 +70,7 @@ Findings check_inherited_image(const Revision& base) {
 } // namespace
 
 Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
-  if (facts.move != Move::upgrade) return {};
+  if (!facts.upgrades()) return {};
   const Revision& base = *facts.release.last_good();
   Findings findings =
       check_pins(old_pins(base.values, defaults_of(chart), chart.metadata.app_version));
@@ -83,8 +83,8 @@ Findings check_values(const ReleaseFacts& facts, const ChartFacts& chart) {
 Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
   constexpr auto ids = std::to_array<FindingId>(
       {"render-failed", "write-rejected", "duplicate-list-key", "field-immutable", "data-deletion",
-       "record-too-large", "stale-image",  "data-left-unused",
-       "secret-regenerated", "address-lost"});
+       "record-too-large", "stale-image", "data-left-unused", "secret-regenerated",
+       "address-lost"});
   // The command for a Secret only reads the value to set.
   const bool has_cure = finding.fix.has_command() && finding.id != "secret-regenerated";
   if (!facts.chart || finding.fix.empty() || has_cure) return {};
@@ -101,7 +101,7 @@ Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
 }
 
 Findings check_stored_values(const AssessedRelease& assessed) {
-  if (assessed.assessment.state != State::current || assessed.move != Move::stay) return {};
+  if (assessed.assessment.state != State::current || !assessed.stays()) return {};
   const Revision& base = *assessed.release.newest();
   const Findings pinned = check_pins(old_pins(base.values, base.chart_defaults, base.app_version));
   return with_subject(assessed.id().text(), pinned.empty() ? check_inherited_image(base) : pinned);

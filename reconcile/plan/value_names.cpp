@@ -68,7 +68,7 @@ Fix name_changed_values(const Effect& effect) {
   io::Strings names;
   collect_changed(effect.old_values, effect.values, {}, names);
   if (names.empty()) return {};
-  const Fix named("These values differ from the deployed ones: " + some_of(names) + ".");
+  Fix named("These values differ from the deployed ones: " + some_of(names) + ".");
   if (dropped_values(effect).empty()) return named;
   return named + "To keep those that this command leaves out, add --reset-then-reuse-values.";
 }

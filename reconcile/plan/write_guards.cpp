@@ -143,7 +143,7 @@ Finding refuse_as_helm_does(const Step& step, const std::string& error, const Re
             .fix = "Try again when it has finished.",
             .fault = io::Fault::busy};
   }
-  if (facts.is<ScriptedUpgrade>() && step.action == Action::rollback) {
+  if (facts.change.is_by_helm_alone && step.action == Action::rollback) {
     finding.id = "rollback-failed";
     finding.message = "A script has to roll this release back first, and Helm fails at that.";
     finding.fix = {"This needs no such rollback:", next_command({"apply"})};
@@ -200,7 +200,7 @@ WriteCheck judge_unrendered(const ReleaseFacts& facts, const Step* step,
   Mask mask = facts.mask();
   mask.add_objects(parse_manifest(facts.release.base()->manifest, facts.id().ns).objects);
   const std::string error = mask(step->rehearsal->error);
-  if (facts.is<ScriptedUpgrade>() || !earlier.adds_api)
+  if (facts.change.is_by_helm_alone || !earlier.adds_api)
     return {{refuse_as_helm_does(*step, error, facts)}};
   return {{not_checked("The chart does not render yet, and may need the CRDs of an earlier release "
                        "in this plan. So its changes are not shown. All guards run on it after "
@@ -273,7 +273,7 @@ class WriteGuard {
 
   WriteCheck result() const {
     Findings findings = each_once(findings_);
-    const bool is_script = facts_.is<ScriptedUpgrade>();
+    const bool is_script = facts_.change.is_by_helm_alone;
     if (!checked_later_.empty()) {
       findings.push_back(
           not_checked(fmt::format("These objects need an earlier step of this plan, so {}.",
@@ -288,7 +288,7 @@ class WriteGuard {
           "most often because they need a CRD, a namespace or another object that comes with them.",
           unchecked_));
     }
-    if (is_script && earlier_.adds_api && facts_.move == Move::upgrade) {
+    if (is_script && earlier_.adds_api && facts_.upgrades()) {
       findings.push_back(
           not_checked("An earlier release of this script may add an API. Then this chart may "
                       "render differently. `apply` checks it again then, and a script cannot.",

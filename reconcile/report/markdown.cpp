@@ -74,7 +74,7 @@ std::string counts_of(const Plan& plan) {
     changed += release.changes.changed.size();
     deleted += release.changes.removed.size();
     restarted += release.changes.restarted.size();
-    if (release.facts.moves_by_helm() && !release.facts.inspection) ++unknown;
+    if (release.facts.runs_helm() && !release.facts.inspection) ++unknown;
   }
   if (unknown == plan.releases.size()) return {};
   return fmt::format(

@@ -42,13 +42,13 @@ std::string changes_text(const Changes& changes) {
 
 std::string outcome_text(const ReleasePlan& release) {
   const ReleaseSummary summary = summarise(release.facts);
-  if (release.facts.move == Move::upgrade)
+  if (release.facts.upgrades())
     return fmt::format("{} -> {}", summary.deployed.empty() ? "(none)" : summary.deployed,
                        summary.target);
   if (const Revision* to = release.facts.rollback_to())
     return fmt::format("to revision {} ({})", to->number, to->version);
-  if (release.facts.move == Move::uninstall) return "is uninstalled";
-  if (release.facts.move != Move::stay) return "only Helm's records change";
+  if (release.facts.uninstalls()) return "is uninstalled";
+  if (!release.facts.stays()) return "only Helm's records change";
   return "stays at " + summary.deployed;
 }
 

@@ -208,7 +208,6 @@ void command_line(std::string_view input) {
       parse_command_line(io::words_of(input.substr(0, input.find('\n'))), known);
   if (!line.unknown.empty()) return;
   io::Strings words = HelmLine{.flags = line.flags}.words();
-  words.pop_back();
   const auto is_twice = [&](const KnownFlag& each) {
     return std::ranges::count(known, each.name, &KnownFlag::name) > 1;
   };

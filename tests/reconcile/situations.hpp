@@ -8,6 +8,7 @@
 #include "reconcile/plan/plan.hpp"
 #include "reconcile/plan/repair.hpp"
 #include "reconcile/plan/steps.hpp"
+#include "reconcile/plan/undo.hpp"
 #include "reconcile/targets/parse.hpp"
 #include "tests/reconcile/findings.hpp"
 
@@ -54,19 +55,38 @@ inline Release release_with(const std::string& history, const ReleaseId& id = {"
 
 inline Objects objects_in(const std::string& yaml) { return parse_manifest(yaml, "ns").objects; }
 
+struct Upgrade {
+  Target target;
+  bool is_scripted = false;
+};
+struct Undo {
+  Revision to;
+};
+using Operation = std::variant<Upgrade, Undo, Repair>;
+
+inline AssessedRelease assess(const Operation& operation, const Release& release,
+                              const Policy& policy) {
+  if (const auto* repair = std::get_if<Repair>(&operation))
+    return assess(repairing(*repair, release, {}, policy), release, {}, policy);
+  if (const auto* undo = std::get_if<Undo>(&operation))
+    return assess(undoing(release, undo->to), release, {}, policy);
+  AssessedRelease assessed = assess(std::get<Upgrade>(operation).target, release, {}, policy);
+  assessed.change.is_by_helm_alone = std::get<Upgrade>(operation).is_scripted;
+  return assessed;
+}
+
 // The release ns/app as it would be gathered, where the objects of all its revisions exist.
 struct Situation {
   explicit Situation(const std::string& history,
-                     Operation operation = Upgrade{make_target("ns", "app", "3")},
+                     const Operation& operation = Upgrade{make_target("ns", "app", "3")},
                      const Policy& flags = {})
       : policy(flags) {
     const Release release = release_with(history);
-    if (auto* repair = std::get_if<Repair>(&operation))
-      *repair = choose_repair(*repair, release, {}, policy);
-    facts = {assess(operation, release, {}, policy)};
+    facts = {assess(operation, release, policy)};
+    facts.change.target_set.clear();
     facts.helm = {3, 19};
     facts.activity.emplace();
-    if (facts.move == Move::upgrade)
+    if (facts.upgrades())
       facts.chart =
           ChartFacts{.metadata = {.version = "3"}, .sha256 = "digest", .path = "/cache/app.tgz"};
     const Revision* to = facts.rollback_to();
@@ -151,7 +171,7 @@ struct Situation {
   }
 };
 
-inline Operation scripted() { return ScriptedUpgrade{make_target("ns", "app", "3")}; }
+inline Operation scripted() { return Upgrade{make_target("ns", "app", "3"), true}; }
 
 // One object named x, in YAML's flow style.
 inline std::string object_x(const std::string& api_version, const std::string& kind,

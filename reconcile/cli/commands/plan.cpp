@@ -50,7 +50,8 @@ Result run_plan(Context& context) {
   if (context.format() == Format::script) refuse_what_a_script_cannot(context, live);
   Prepared prepared =
       live ? prepare_upgrade(targets, context.services(),
-                             context.format() == Format::script ? by_script : by_this_program)
+                             context.format() == Format::script ? Runner::script
+                                                                : Runner::this_program)
            : prepare_from_listing(targets, context.listing(), context.fetcher(), context.policy());
   const Heading heading{live ? context.cluster().api.connection().description() : "",
                         targets.origin};

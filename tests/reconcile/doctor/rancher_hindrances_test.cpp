@@ -16,7 +16,7 @@ namespace {
 Findings survey(MemoryCluster& cluster, const std::string& history = "1:deployed:1.0.0") {
   const Target target = make_target("cattle-fleet-system", "fleet", "2.0.0");
   RancherView view{{"v2.11.0", {{target.id, {"fleet-version", target.version, true}}}}};
-  const std::vector releases{assess(Upgrade{target}, release_with(history, target.id), {}, {})};
+  const std::vector releases{assess(target, release_with(history, target.id), {}, {})};
   view.hindrances = find_hindrances(cluster, view, releases);
   return make_survey(releases, view, {}).findings;
 }
@@ -71,7 +71,7 @@ TEST(Hindrances, ADeadWebhookStopsApplyOnlyIfItGuardsHelmsRecords) {
                                more + "}]}"));
     const Target target = make_target("cattle-fleet-system", "fleet", "2.0.0");
     return ids_of(find_outages(
-        cluster, {assess(Upgrade{target}, release_with("1:deployed:1.0.0", target.id), {}, {})}));
+        cluster, {assess(target, release_with("1:deployed:1.0.0", target.id), {}, {})}));
   };
   EXPECT_EQ(outages_with("secrets"), "webhook-no-endpoints");
   EXPECT_EQ(outages_with("*"), "webhook-no-endpoints");

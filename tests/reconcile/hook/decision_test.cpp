@@ -22,7 +22,7 @@ Survey survey_of(const io::Strings& histories, const Policy& policy) {
     const Target target = make_target(chart.id().ns, chart.id().name, "2+up2.0.0");
     view.settings.pins.emplace(target.id,
                                rancher::Pin{"setting", target.version, chart.is_minimum});
-    releases.push_back(assess(Upgrade{target}, release_with(histories[i], target.id), {}, policy));
+    releases.push_back(assess(target, release_with(histories[i], target.id), {}, policy));
   }
   return make_survey(std::move(releases), view, policy);
 }

@@ -20,7 +20,7 @@ std::string forecast(const char* harvester, const io::Strings& histories, io::Du
     const ReleaseId id = rancher::system_charts.at(i).id();
     Release release = release_with(histories[i], id);
     release.seen_at = io::Time(std::chrono::duration_cast<std::chrono::seconds>(age));
-    survey.releases.push_back(assess(Upgrade{make_target(id.ns, id.name, "2")}, release, {}, {}));
+    survey.releases.push_back(assess(make_target(id.ns, id.name, "2"), release, {}, {}));
   }
   const auto rollbacks = forecast_rollbacks(survey, HarvesterRelease{harvester});
   io::Strings words;

@@ -33,9 +33,9 @@ TEST(BeforeUpgrade, ABlockerIsWhatTheNewRancherWillNotGetPast) {
   // clang-format on
   for (const auto& row : rows) {
     const ReleaseId id = rancher::chart_named(row.chart)->id();
-    const Upgrade upgrade{make_target(id.ns, id.name, row.target)};
+    const Target target = make_target(id.ns, id.name, row.target);
     const Survey survey = survey_before_upgrade(
-        {assess(upgrade, release_with(row.history, id), {}, {})}, {{"v2.10.1"}, row.rancher}, {});
+        {assess(target, release_with(row.history, id), {}, {})}, {{"v2.10.1"}, row.rancher}, {});
     EXPECT_EQ(ids_of(blockers_in(survey.findings)), row.blockers) << "row " << &row - rows.data();
     for (const auto& finding : survey.findings)
       EXPECT_FALSE(io::contains(fix_of(finding), "helm-reconcile apply")) << fix_of(finding);

@@ -6,8 +6,9 @@
 namespace reconcile {
 namespace {
 
-Situation owned_by(const Owner& owner, const std::string& history, const Repair& repair = {}) {
-  Situation situation(history, choose_repair(repair, release_with(history), owner, {}));
+Situation owned_by(const Owner& owner, const std::string& history, Repair repair = {}) {
+  repair.strategy = strategy_for(repair, release_with(history), owner);
+  Situation situation(history, repair);
   situation.facts.owner = owner;
   return situation;
 }
@@ -58,7 +59,7 @@ TEST(Owners, ARollbackOverAVersionThatHasRunIsADowngrade) {
                             bool is_allowed = false) {
     Situation situation("1:deployed:1 2:pending-upgrade:2", Repair{},
                         {.allow_downgrade = is_allowed});
-    std::get<Repair>(situation.facts.operation).to.chart = chart;
+    std::get<Revision>(situation.facts.change.goal).chart = chart;
     const Plan plan = situation.in(1, pod("old")).in(2, pod("new")).live(pod(running)).plan();
     return ids_of(plan.findings) + (blockers_in(plan.findings).empty() ? "" : "!");
   };

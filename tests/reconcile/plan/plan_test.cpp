@@ -80,7 +80,7 @@ TEST(Plan, AMinimumIsNeverDowngradedTo) {
 
 TEST(Plan, ARunThatDoesMoreThanUpgradeIsMarkedOnce) {
   Situation situation("1:deployed:1 2:pending-upgrade:3");
-  situation.facts.target_set = "set";
+  situation.facts.change.target_set = "set";
   EXPECT_EQ(situation.answer(), "get-values:1 mark-run:2 mark-failed:2 upgrade");
   situation.facts.release.revisions.back().labels = io::parse_yaml(
       "{helm-reconcile/format: 1, helm-reconcile/revision: 2, helm-reconcile/set: set}");

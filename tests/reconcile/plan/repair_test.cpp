@@ -86,7 +86,7 @@ TEST(Repair, FinishRunsNoHookAndNamesThoseThatItSkips) {
     {"1:deployed:1 2:failed:2 3:failed:2:back", "pre-rollback", false},
   }) { // clang-format on
     Situation situation(history, Repair{Strategy::finish});
-    std::get<Repair>(situation.facts.operation).to.hooks = {{hook(event)}};
+    std::get<Revision>(situation.facts.change.goal).hooks = {{hook(event)}};
     for (auto& revision : situation.facts.release.revisions) revision.hooks = {{hook(event)}};
     const Plan plan = situation.wanted(hook(event)).plan();
     EXPECT_EQ(ids_of(blockers_in(plan.findings)), is_missed ? "hooks-skipped" : "")

@@ -8,7 +8,7 @@ namespace {
 
 // The lines of the release's own part, without comments, and each cut to four words.
 std::string commands_for(Situation situation) {
-  situation.facts.target_set = "set";
+  situation.facts.change.target_set = "set";
   const Plan plan = situation.plan();
   const std::string script =
       write_script(plan, {.marks = {Mark{"set"}}, .timeout = std::chrono::minutes(5)});

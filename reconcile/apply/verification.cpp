@@ -1,0 +1,72 @@
+#include "reconcile/apply/verification.hpp"
+
+#include "reconcile/gather/inspect.hpp"
+#include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/verify.hpp"
+#include <fmt/core.h>
+
+namespace reconcile {
+namespace {
+
+void verify_values(const ReleaseRun& run) {
+  if (run.seen.newest()->values == run.expected_values()) return;
+  if (run.facts.change.line) {
+    throw io::Error(io::Fault::failed, "its values are not those that were rehearsed",
+                    "A file of values has changed during the run. Run the command again.");
+  }
+  const Fix fix{"Nothing is lost: the earlier revision still has them. To see them:",
+                helm_command({"get", "values", run.id().name, "-n", run.id().ns, "--revision",
+                              std::to_string(run.facts.release.last_good()->number)})};
+  throw io::Error(io::Fault::failed, "its values are not what they were before",
+                  fix.text(run.services.write_command));
+}
+
+void verify_live_objects(ReleaseRun& run, const Inspection& inspection) {
+  LiveObjects& cluster = run.services.cluster.objects;
+  if (!inspection.unknown_kinds.empty()) cluster.forget_discovery();
+  const Objects recorded = manifest_of(*run.seen.newest(), run.id(), cluster).objects;
+  run.refusals = verify_objects(inspection, *last_helm_step(run.plan.steps), recorded,
+                                cluster.find_all(recorded, run.id().ns));
+  if (!run.refusals.empty())
+    throw io::Error(io::Fault::failed, "its live objects are not those of the new revision");
+}
+
+} // namespace
+
+void verify_release(ReleaseRun& run) {
+  const ReleaseFacts& facts = run.facts;
+  if (facts.uninstalls() && facts.inspection)
+    return run.waiter.await_gone(dropped_by(*last_helm_step(run.plan.steps), *facts.inspection));
+  if (const Assessment assessment = facts.compare_with_goal(run.seen);
+      assessment.state != State::current)
+    throw io::Error(io::Fault::failed, "it is not at its target after all: " + assessment.reason);
+  if (run.helm_has_succeeded) verify_values(run);
+
+  const Revision& newest = *run.seen.newest();
+  const bool waits = run.services.policy.wait;
+  const Objects workloads = parse_workloads(newest.manifest, run.id().ns);
+  if (waits) run.waiter.await_ready(workloads, newest.created.value_or(io::Time()));
+  if (run.helm_has_succeeded && facts.inspection) verify_live_objects(run, *facts.inspection);
+  if (waits) {
+    run.settling = workloads;
+  } else {
+    run.say(fmt::format("revision {} is deployed at {}; its workloads were not checked {}",
+                        newest.number, newest.version,
+                        facts.change.line ? "(--wait does that)" : "(--no-wait)"));
+  }
+}
+
+void await_settled(ReleaseRun& run) {
+  if (!run.settling) return;
+  run.waiter.await_settled(*run.settling);
+  const Revision& newest = *run.seen.newest();
+  run.say(fmt::format("revision {} is deployed at {}, and ready", newest.number, newest.version));
+}
+
+// After a refusal, workloads that are not ready are only its effect.
+Findings explain_failure(ReleaseRun& run) {
+  return run.refusals.empty() ? run.waiter.explain(run.settling.value_or(run.watched()))
+                              : run.refusals;
+}
+
+} // namespace reconcile

@@ -1,0 +1,178 @@
+#include "reconcile/cli/helm_flow.hpp"
+
+#include "chartcache/chart/digest.hpp"
+#include "reconcile/cli/plan_flow.hpp"
+#include "reconcile/gather/prepare.hpp"
+#include "reconcile/gather/queue.hpp"
+#include "reconcile/report/text.hpp"
+
+namespace reconcile {
+namespace {
+
+using io::Error;
+using io::Fault;
+
+// Standard output is Helm's, so all that we say goes to standard error.
+class HelmFlow {
+ public:
+  HelmFlow(Context& context, ReleaseId id, const HelmLine& line, const ChangeOfLine& change_of,
+           const Services& services)
+      : context_(context), id_(std::move(id)), change_of_(change_of), services_(services),
+        inputs_(line, context.helm_without_cluster()) {}
+
+  Result preview() {
+    outwait_dead_runs({id_}, services_);
+    auto prepared = prepare();
+    return prepared ? describe(prepared->plan) : let_helm_answer();
+  }
+
+  Result attempt() {
+    Leases leases(services_);
+    take_lease(leases);
+    auto prepared = prepare();
+    if (!prepared) return let_helm_answer();
+    if (Result refusal = describe(prepared->plan); refusal.error) {
+      refusal.text.clear();
+      return refusal;
+    }
+    announce(prepared->plan);
+    return report(execute(*prepared, services_, leases));
+  }
+
+ private:
+  std::optional<Prepared> prepare() const {
+    auto [release, apis] = read_for_helm(id_, services_);
+    auto change = change_of_(release, inputs_.line(), services_);
+    if (!change) return std::nullopt;
+    change->line = inputs_.line();
+    change->apis = std::move(apis);
+    change->runs_hooks = !inputs_.line().is_on("--no-hooks");
+    // Until the rehearsal has shown the new revision, these are all that can be masked.
+    if (!inputs_.line().chart.empty()) change->goal = Revision{.values = inputs_.given_values()};
+    return prepare_helm_line(std::move(*change), std::move(release), services_);
+  }
+
+  // It has nothing to change, so its rehearsal gives the true answer.
+  Result let_helm_answer() const {
+    const HelmLine& line = inputs_.line();
+    const io::Strings& operands = context_.options().operands;
+    HelmCall call{.id = id_,
+                  .action = line.verb == "rollback" ? Action::rollback : Action::uninstall,
+                  .line = line};
+    call.rollback_to =
+        static_cast<int>(io::parse_integer(operands.size() > 1 ? operands[1] : "").value_or(0));
+    const Rehearsal rehearsal = services_.helm().rehearse(call, {}, {}, services_.cluster.api);
+    if (!rehearsal.error.empty())
+      throw Error(Fault::not_found, rehearsal.error,
+                  Fix{"Nothing was changed. See what there is:",
+                      helm_command({"history", id_.name, "-n", id_.ns})}
+                      .text(context_.command_writer()));
+    if (change_of_(read_for_helm(id_, services_).first, line, services_))
+      throw Error(Fault::busy, "another writer has changed " + id_.text());
+    context_.console().print_verbatim(rehearsal.output);
+    return {};
+  }
+
+  Result describe(Plan& plan) const {
+    const ReleasePlan& release = plan.releases.front();
+    // Without a manifest, Helm has not told us the values either.
+    const bool can_mask = inputs_.are_values_known() || release.facts.inspection;
+    for (auto& finding : plan.findings) {
+      finding.evidence =
+          can_mask || finding.evidence.empty()
+              ? inputs_.with_given_names(finding.evidence)
+              : "Helm's words may quote a value, so they are only on standard error.";
+    }
+    Result result =
+        describe_plan(context_, {context_.cluster().api.connection().description(), ""}, plan);
+    const Step* step = last_helm_step(release.steps);
+    if (step != nullptr && step->rehearsal && !step->rehearsal->error.empty()) {
+      const std::string error = release.facts.mask()(step->rehearsal->error);
+      result.diagnostics =
+          blocks({"Error: " + inputs_.with_given_names(error) + "\n", result.diagnostics});
+    }
+    return result;
+  }
+
+  // Before the rehearsal, so that of several pipelines only one rehearses.
+  void take_lease(Leases& leases) const {
+    try {
+      leases.take(id_);
+    } catch (const Error& error) {
+      // The plan says what a missing right or a missing namespace means.
+      if (error.fault() != Fault::access && error.fault() != Fault::not_found) throw;
+    }
+  }
+
+  void announce(const Plan& plan) const {
+    Findings warnings = plan.findings;
+    std::erase_if(warnings, [](const Finding& each) { return each.severity == Severity::note; });
+    context_.console().print_error(
+        blocks({context_.options().quiet ? "" : steps_text(plan), diff_text(plan),
+                findings_text(warnings, context_.command_writer())}));
+  }
+
+  Result report(const RunResult& outcome) const {
+    Result result{.diagnostics = findings_text(outcome.findings, context_.command_writer()),
+                  .error = outcome.error,
+                  .changed = outcome.changed};
+    if (!outcome.helm) return result;
+    context_.console().print_error(inputs_.with_given_names(outcome.helm->errors));
+    context_.console().print_verbatim(outcome.helm->output);
+    if (!outcome.error) return result;
+    Fix next{outcome.error->remedy(), "When the cause is gone, run the same command again."};
+    if (outcome.can_be_undone) {
+      next = next + Fix{"To go back instead:",
+                        own_command({"undo", "--namespace", id_.ns, "--only", id_.name})};
+    }
+    // Helm has run, so another writer is no reason to run it again.
+    result.error =
+        Error(outcome.error->fault() == Fault::busy ? Fault::failed : outcome.error->fault(),
+              outcome.error->what(), next.text(context_.command_writer()));
+    return result;
+  }
+
+  Context& context_;
+  ReleaseId id_;
+  const ChangeOfLine& change_of_;
+  const Services& services_;
+  HeldInputs inputs_;
+};
+
+} // namespace
+
+Result run_helm_line(Context& context, const std::string& release, const HelmLine& line,
+                     const ChangeOfLine& change_of) {
+  context.stop_when_helm_ends();
+  const Options& options = context.options();
+  if (options.detailed_exitcode && !options.dry_run) {
+    throw Error(Fault::usage, "--detailed-exitcode needs --dry-run here",
+                "Like Helm, this command always changes the release.");
+  }
+  const ReleaseId id = context.release_named(release);
+  const Services services = context.services();
+  if (options.dry_run) return HelmFlow(context, id, line, change_of, services).preview();
+  Queue queue = queue_for(id, context, services);
+  queue.join(); // Before the chart is fetched, which takes one run longer than another.
+  HelmFlow flow(context, id, line, change_of, services);
+  return in_turn(queue, [&] { return flow.attempt(); });
+}
+
+Change deploying_chart(const Release& release, bool installs) {
+  const bool is_absent = release.newest()->status == Status::uninstalled;
+  return {.verb = is_absent || can_build_on(release) ? Verb::upgrade : Verb::none,
+          .installs = installs || is_absent,
+          // One of its own, so that `undo` never takes two releases' pipelines for one run.
+          .target_set = chartcache::Sha256::of("upgrade " + release.id.text()).hex().substr(0, 16)};
+}
+
+std::vector<FlagGroup> flags_of_helm_line() {
+  return {flags::cluster(),   flags::scope(),
+          flags::queueing(),  flags::helm(),
+          flags::settling(),  flags::unlisted(flags::consent()),
+          flags::dry_run(),   flags::showing(),
+          flags::guards(),    flags::unlisted(flags::ranchers_turn()),
+          flags::exit_code(), flags::output()};
+}
+
+} // namespace reconcile
