@@ -63,11 +63,12 @@ RunGateway::RunGateway(Api& reader, Api& writer, RunPlan plan)
       }) {
   descriptions_.read_ahead(plan_.records.read_of_all());
   for (const auto& read : reads_of(plan_.limits.reads, true)) descriptions_.read_ahead(read);
-  read_ahead_.refresh();
   writer_.start("/version", {}, [](const io::HttpAttempt&) {}); // Opens its connection.
 }
 
 void RunGateway::answer(HelmRequest request) {
+  // No earlier, so that Helm sees all that was there when it started.
+  if (!std::exchange(has_asked_, true)) read_ahead_.refresh();
   const Route::Kind kind = request.route.kind;
   if (kind == Route::Kind::read) return read(request);
   if (kind == Route::Kind::stream) return stream(request);

@@ -40,6 +40,7 @@ class RunGateway {
   DataKeeper data_;
   std::optional<ShownRecords> records_;
   io::Stopwatch since_records_;
+  bool has_asked_ = false;
   bool has_begun_writing_ = false;
   bool has_written_record_ = false;
   bool has_written_object_ = false;

@@ -83,6 +83,7 @@ bool HttpApi::for_each(const Resource& resource, const Selection& selection, con
     // The token has outlived etcd's history, so the list starts again.
     if (response.status == 410 && !token.empty() && ++restarts <= max_restarts) {
       token.clear();
+      if (const auto held = snapshot_.lock()) held->clear(); // It has the old pages.
       continue;
     }
     // Every cluster has the core group.

@@ -173,8 +173,8 @@ def test_objects_that_are_named_after_the_revision(both):
 
     [release] = both.ask("apply", "--yes", *APP_3, *NOW).json["releases"]
 
-    assert "ConfigMap of-revision-4" in release["changes"]["added"]
-    assert set(both.config_maps()) == {"common", "only3", "of-revision-4"}
+    assert "ConfigMap of-revision-3" in release["changes"]["added"]
+    assert set(both.config_maps()) == {"common", "only3", "of-revision-3"}
 
 
 @pytest.mark.parametrize("listed", [

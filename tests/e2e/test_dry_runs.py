@@ -142,13 +142,14 @@ def test_the_earlier_target_may_bring_its_crd_by_a_job(stage, monkeypatch, need)
     assert stage.deployed()[0] == "2.0.0"
 
 
-def test_a_copy_with_another_app_version_does_not_stop_the_upgrade(both):
+def test_a_base_with_another_app_version_does_not_stop_the_upgrade(both):
     both.install(app(2, appVersion="other"))
     both.abandon(app(1))
     both.repository.publish(app(2))
     targets = both.user.write("targets.yaml", """
         releases: [{namespace: apps, name: app, version: 2.0.0, appVersion: 2.0.0}]""")
-    assert "copy-record" in both.ask("apply", "--yes", *NOW, "-f", targets).actions()
+    both.run("apply", "--yes", *NOW, "-f", targets)
+    assert set(both.config_maps()) == {"common", "only2"}
     assert both.records()[-1]["chart"]["metadata"]["appVersion"] == "2.0.0"
 
 

@@ -199,6 +199,6 @@ def test_the_judge_of_the_fault_run():
     events = [event(1, "a", "leases", "helm-reconcile.app"), event(2, "a", "secrets", "sh.helm.release.v1.app.v2"),
               event(3, "b", "leases", "helm-reconcile.app", code=409), event(4, "b", "leases", "helm-reconcile.other"),
               event(5, "a", "configmaps", "early"), event(6, "b", "leases", "helm-reconcile.app"),
-              event(7, "a", "configmaps", "late")]
+              event(7, "a", "leases", "helm-reconcile-queue.app.1"), event(8, "a", "configmaps", "late")]
     held, late = writes_of_helms(events, {"a", "b"})
-    assert len(held) == 2 and late == ["7 a update late"]
+    assert len(held) == 2 and late == ["8 a update late"]

@@ -116,13 +116,15 @@ def test_rancher_finishes_first(stage, other, code):
     assert stage.history() == "1:superseded 2:deployed"
 
 
-@pytest.mark.parametrize("values, code", [("mine", 0), ("theirs", 5)])
-def test_a_writer_that_slips_in_just_before_helm_is_noticed(stage, values, code):
+@pytest.mark.parametrize("values", ["mine", "theirs"])
+def test_a_writer_that_slips_in_just_before_helm_is_noticed(stage, values):
     stage.install(app(1), "--set", "whose=mine")
     stage.repository.publish(app(2))
     helm = stage.helm_that(f"helm upgrade app {app(1).file} -n apps --set whose={values} </dev/null")
-    run = stage.run("apply", "--yes", *APP_2, "--helm", helm, code=code)
-    assert ("helm get values app -n apps --revision 2" in run.err) == (code == 5)
+    assert "Nothing was changed" in stage.run("apply", "--yes", *APP_2, "--helm", helm, code=4).words
+    assert stage.history() == "1:superseded 2:deployed" and stage.image() == "example.test/app:v1.0.0"
+    stage.run("apply", "--yes", *APP_2)
+    assert stage.deployed() == ("2.0.0", {"whose": values})
 
 
 def test_rancher_goes_first(stage):

@@ -17,9 +17,8 @@ def assert_clean_at(stage, number, values=None):
     assert stage.config_maps() == {"common": {f"key{number}": "set"}, f"only{number}": {}}
 
 
-@pytest.mark.parametrize("pending_at, needs_copy", [(1, False), (2, True), (3, False)],
-                         ids=["the-old-version", "a-third", "the-target"])
-def test_pending_upgrade(both, pending_at, needs_copy):
+@pytest.mark.parametrize("pending_at", [1, 2, 3], ids=["the-old-version", "a-third", "the-target"])
+def test_pending_upgrade(both, pending_at):
     both.install(app(1), *MINE)
     both.abandon(app(pending_at))
     both.repository.publish(app(3))
@@ -27,10 +26,10 @@ def test_pending_upgrade(both, pending_at, needs_copy):
 
     run = both.ask("apply", "--yes", *APP_3, *NOW)
 
-    assert ("copy-record" in run.actions()) == needs_copy and "rollback" not in run.actions()
+    assert not {"copy-record", "rollback"} & set(run.actions())
     assert_clean_at(both, 3)
     assert both.image() == "example.test/app:v3.0.0"
-    assert both.history().startswith("1:superseded 2:failed")
+    assert both.history() == "1:superseded 2:failed 3:deployed"
 
 
 def test_the_script_recovers_by_rolling_back(both):

@@ -1,10 +1,7 @@
-"""A plan runs the real Helm against a proxy that lets nothing change, and so sees what the real run will meet."""
+"""A plan runs the real Helm against a gateway that lets nothing change, and so sees what the real run will meet."""
 
-import contextlib
-import http.client
 import json
 import shutil
-import urllib.parse
 
 import pytest
 import yaml
@@ -12,8 +9,8 @@ import yaml
 from attempts import APPS, MIGRATE, WEB, assert_runs, die_in_hook, edit_web, use_helm, web
 from harness.basics import wait_until
 from harness.charts import app, claim, config_map, hook_job, pack, thing
+from harness.gateway import held_helm
 from harness.proxy import calls
-from harness.user import finish
 from ways import APP_2, APP_3, NOW, by_apply, refused, run_script
 
 PROBE = {"readinessProbe": {"httpGet": {"port": 80}}}
@@ -111,68 +108,38 @@ def test_a_pending_release_in_config_maps(both):
     both.install(app(4))
 
 
-@contextlib.contextmanager
-def rehearsing(stage, code=0):
-    """Holds a plan's Helm back as it starts, and gives the address in its kubeconfig."""
-    home = stage.user.home
-    helm = stage.user.write("slow-helm", f"""#!/bin/sh
-        case "$*" in *--no-hooks*)
-            echo "$*" >"{home}/arguments"; env >"{home}/environment"; cat /proc/self/fd/3 >"{home}/kubeconfig"
-            touch "{home}/started"; until [ -e "{home}/go" ]; do sleep 0.05; done
-        esac
-        exec helm "$@"
-        """, mode=0o755)
-    process = stage.user.start("plan", *APP_2, "--helm", helm)
-    try:
-        wait_until(lambda: (home / "started").exists() or process.poll() is not None, "the rehearsal")
-        assert (home / "started").exists(), "the plan had no rehearsal"
-        [cluster] = yaml.safe_load((home / "kubeconfig").read_text())["clusters"]
-        address = urllib.parse.urlsplit(cluster["cluster"]["server"])
-        assert (address.scheme, address.hostname) == ("http", "127.0.0.1")
-        yield address
-    finally:
-        (home / "go").touch()
-    finish(process, code)
-
-
-def status_of(address, method, path, body=None):
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", address.port, timeout=30)) as connection:
-        connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
-        return connection.getresponse().status
-
-
 def test_helm_gets_no_credentials_and_leaves_no_cache(both):
     both.install(app(1))
     both.repository.publish(app(2))
     shutil.rmtree(cache := both.user.home / ".kube/cache", ignore_errors=True)
 
-    with rehearsing(both) as address:
+    with held_helm(both, "*--no-hooks*", "plan", *APP_2) as gateway:
         arguments, environment, config = ((both.user.home / name).read_text()
                                           for name in ("arguments", "environment", "kubeconfig"))
 
     assert "--kubeconfig /proc/self/fd/3" in arguments and "--dry-run" not in arguments
-    assert len(address.path) > 16 and address.path not in arguments
-    assert not any(each.get("user") for each in yaml.safe_load(config).get("users") or [])
+    assert len(gateway.token) > 16 and gateway.token not in arguments + environment
+    assert [each["user"] for each in yaml.safe_load(config)["users"]] == [{"token": gateway.token}]
     assert both.plane.tokens["admin"] not in arguments + environment + config
     assert list(cache.rglob("*")) == []
 
 
-def test_the_proxy_needs_its_secret_and_changes_nothing(stage):
+def test_the_gateway_needs_its_token_and_changes_nothing(stage):
     stage.install(app(1))
     stage.repository.publish(app(2))
     [pod] = wait_until(lambda: stage.api.names(f"{APPS}/pods"), "the pod")
     common, before = f"{APPS}/configmaps/common", stage.snapshot()
 
     # These requests are not Helm's, so the plan may end in any way.
-    with rehearsing(stage, code=None) as address:
-        assert status_of(address, "GET", address.path + common) == 200
-        for wrong in ("", address.path[:-1], address.path + "0"):
-            assert status_of(address, "GET", wrong + common) in range(400, 500)
-        status_of(address, "DELETE", address.path + common)
-        status_of(address, "DELETE", f"{address.path}{APPS}/configmaps")
-        status_of(address, "POST", f"{address.path}{APPS}/configmaps", {"metadata": {"name": "new"}})
-        status_of(address, "POST", f"{address.path}{APPS}/pods/{pod}/eviction",
-                  {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}})
+    with held_helm(stage, "*--no-hooks*", "plan", *APP_2, code=None) as gateway:
+        assert gateway.status_of("GET", common) == 200
+        for wrong in ("", gateway.token[:-1], gateway.token + "0"):
+            assert gateway.status_of("GET", common, token=wrong) == 401
+        gateway.status_of("DELETE", common)
+        gateway.status_of("DELETE", f"{APPS}/configmaps")
+        gateway.status_of("POST", f"{APPS}/configmaps", {"metadata": {"name": "new"}})
+        gateway.status_of("POST", f"{APPS}/pods/{pod}/eviction",
+                          {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}})
 
     assert (stage.snapshot(), stage.api.names(f"{APPS}/pods")) == (before, {pod})
 
@@ -194,5 +161,5 @@ def test_the_diff_masks_what_an_old_revision_and_other_programs_have_left(stage)
 def test_a_read_that_fails_in_the_rehearsal_hides_no_deletion(stage, proxy):
     stage.install(app(1, claim("held")))
     stage.repository.publish(app(2))
-    rule = proxy.fail(calls("GET", "/persistentvolumeclaims/held"), times=4)
+    rule = proxy.fail(calls("GET", "/persistentvolumeclaims/held"), times=5)
     assert "HTTP 500" in stage.run("plan", *APP_2, "--kubeconfig", proxy.kubeconfig, code=1).words and rule.spoilt

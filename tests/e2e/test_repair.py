@@ -190,7 +190,7 @@ def test_a_rewrite_survives_being_cut_off_between_its_writes(stage, proxy, is_pe
     if is_pending:
         stage.abandon(app(2, BUDGET))
     remove_api(stage, 1)
-    rule = proxy.fail(calls("POST", "/secrets"), 2, 9, 403) if is_pending else proxy.fail(
+    rule = proxy.fail(calls("POST", "/secrets"), 1, 9, 403) if is_pending else proxy.fail(
         calls("PUT", "app.v1"), 2, 9, 403)
     repair(stage, "app", "--kubeconfig", proxy.kubeconfig, code=5)
     assert rule.spoilt and stage.history() == (

@@ -20,7 +20,8 @@ def writes_of_helms(events: list[Json], users: set[str]) -> tuple[list[str], lis
         if is_dry_run(event["requestURI"]) or event["responseStatus"]["code"] >= 300:
             continue
         if event["objectRef"]["resource"] == "leases":
-            holders[name.removeprefix("helm-reconcile.")] = "" if event["verb"] == "delete" else user
+            if name.startswith("helm-reconcile."):  # A ticket of the queue gives no right to write.
+                holders[name.removeprefix("helm-reconcile.")] = "" if event["verb"] == "delete" else user
         elif is_helms(event):
             if record := re.fullmatch(r"sh\.helm\.release\.v1\.(.*)\.v\d+", name):
                 releases[user] = record[1]

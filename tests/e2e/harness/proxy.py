@@ -114,7 +114,8 @@ def spoil(request: Request, status: int) -> bool:
         return True
     return request.answer(status, json.dumps({
         "apiVersion": "v1", "kind": "Status", "status": "Failure", "code": status,
-        "message": "the proxy spoilt this request"}).encode(), {"Content-Type": "application/json"})
+        "message": "the proxy spoilt this request"}).encode(),
+        {"Content-Type": "application/json"} | ({"Retry-After": "0"} if status == 429 else {}))
 
 
 def pass_on(response: http.client.HTTPResponse, request: Request) -> bool:
