@@ -1,12 +1,16 @@
 #include "reconcile/helm/held_inputs.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
 #include <unistd.h>
 
+#include "chartcache/base/base64.hpp"
 #include "chartcache/base/error.hpp"
+#include "chartcache/base/gzip.hpp"
+#include "chartcache/base/tar.hpp"
 #include "chartcache/base/temporary_folder.hpp"
 #include "chartcache/base/yaml.hpp"
 #include "reconcile/helm/command_line.hpp"
@@ -43,6 +47,17 @@ bool is_local_chart(const HelmLine& line) {
   return line.value_of("--repo").empty() &&
          (line.chart.starts_with('/') || line.chart.starts_with('.') ||
           fs::exists(line.chart, ignored));
+}
+
+// `helm package` puts two subcharts of one name into one folder. And no archive may have a name
+// that starts with two dots.
+bool is_same_as_its_folder(const std::string& archive) {
+  std::set<std::string> paths;
+  bool is_same = true;
+  io::read_tar(io::gunzip(io::in_one_chunk(archive), 4 * max_held_size), [&](const auto& entry) {
+    is_same = is_same && paths.insert(entry.path).second && !io::contains(entry.path, "/..");
+  });
+  return is_same;
 }
 
 // Helm's parser quotes what it took for an alias, a tag or a map: a password that starts with such
@@ -82,13 +97,18 @@ void add_values_of_file(io::Value& values, const std::string& path, bool is_yaml
 
 HeldInputs::HeldInputs(HelmLine line, const AskHelm& ask_helm) : line_(std::move(line)) {
   for (auto& flag : line_.flags) {
-    if (names_files(flag)) hold_pipes_in(flag);
+    if (names_files(flag)) hold_files_in(flag, ask_helm);
   }
   if (line_.chart.empty()) return;
-  if (is_local_chart(line_)) {
-    line_.chart = hold_if_pipe(line_.chart);
-  } else {
+  std::error_code ignored;
+  if (!is_local_chart(line_)) {
     pull_chart(ask_helm);
+  } else if (line_.is_on("--verify")) {
+    // Each Helm checks it against the signature that lies beside it.
+  } else if (fs::is_directory(line_.chart, ignored)) {
+    pack_chart(ask_helm);
+  } else {
+    line_.chart = hold_file(line_.chart);
   }
 }
 
@@ -131,20 +151,64 @@ std::string HeldInputs::hold(const std::string& name, std::string_view content) 
   return path;
 }
 
-std::string HeldInputs::hold_if_pipe(const std::string& path) {
-  if (!is_only_ours(path)) return path;
-  return hold(path, path == "-" ? io::read_descriptor(STDIN_FILENO, "standard input", max_held_size)
-                                : io::read_file(path, max_held_size));
+std::string HeldInputs::hold_file(const std::string& path) {
+  if (path == "-")
+    return hold(path, io::read_descriptor(STDIN_FILENO, "standard input", max_held_size));
+  try {
+    return hold(path, io::read_file(path, max_held_size));
+  } catch (const io::Error&) {
+    if (is_only_ours(path)) throw;
+    return path;
+  }
+}
+
+// Helm fetches it, since a plugin may provide the protocol. A chart of one line prints the bytes.
+std::string HeldInputs::hold_url(const std::string& url, const AskHelm& ask_helm) {
+  const io::Descriptor printer = io::memory_file(io::gzip(
+      io::write_tar({{"print/Chart.yaml", "{apiVersion: v2, name: print, version: 1.0.0}"},
+                     {"print/templates/bytes.yaml", "bytes: '{{ b64enc .Values.bytes }}'"}})));
+  const io::Exit exit = ask_helm(
+      {"template", printer.path(), "--set-file=bytes=" + io::replace_all(url, "\\", "\\\\")});
+  std::string bytes;
+  if (!exit.succeeded() || !RE2::PartialMatch(exit.output, "(?m)^bytes: '(.*)'$", &bytes))
+    return url;
+  return hold(without_logins(url), io::decode_base64(bytes));
 }
 
 // Its value is FILE,FILE or KEY=FILE,KEY=FILE.
-void HeldInputs::hold_pipes_in(HelmFlag& flag) {
+void HeldInputs::hold_files_in(HelmFlag& flag, const AskHelm& ask_helm) {
   io::Strings items = io::split(flag.value.value_or(""), ',');
+  // With quotes or escapes, a comma may be part of a name.
+  const bool is_plain =
+      flag.word().find('"') == std::string::npos && !io::contains(flag.word(), "\\,");
   for (auto& item : items) {
-    const std::size_t start = flag.name == "--values" ? 0 : item.rfind('=') + 1;
-    item = item.substr(0, start) + hold_if_pipe(item.substr(start));
+    const std::size_t start = flag.name == "--values" ? 0 : item.rfind('=', item.find("://")) + 1;
+    const std::string name = item.substr(start);
+    if (!is_plain && !is_only_ours(name)) continue;
+    item.replace(start, name.size(),
+                 io::contains(name, "://") ? hold_url(name, ask_helm) : hold_file(name));
   }
   flag.value = io::join(items, ",");
+}
+
+// Helm knows which files belong to the chart.
+void HeldInputs::pack_chart(const AskHelm& ask_helm) {
+  const io::TemporaryFolder folder;
+  io::Strings arguments{"package", "--destination=" + folder.path(), fs::absolute(line_.chart)};
+  for (const auto& flag : line_.flags) {
+    if (flag.name == "--keyring" || flag.name == "--registry-config" ||
+        flag.name.starts_with("--repository-"))
+      arguments.push_back(flag.word());
+  }
+  // As in an upgrade, only if one is missing.
+  if (!ask_helm(arguments).succeeded()) {
+    arguments.emplace_back("--dependency-update");
+    if (!line_.is_on("--dependency-update") || !ask_helm(arguments).succeeded()) return;
+  }
+  for (const auto& file : io::list_folder(folder.path())) {
+    const std::string archive = io::read_file(file, max_held_size);
+    if (is_same_as_its_folder(archive)) line_.chart = hold(line_.chart, archive);
+  }
 }
 
 void HeldInputs::pull_chart(const AskHelm& ask_helm) {

@@ -15,8 +15,9 @@ namespace reconcile {
 // Runs a Helm command that needs no cluster.
 using AskHelm = std::function<io::Exit(const io::Strings& arguments)>;
 
-// Helm runs at least twice on one command line. So what can be read only once, or could be another
-// thing the next time, is held in memory: standard input, pipes, and a chart from a server.
+// Helm runs at least twice on one command line, and perhaps after a long wait. So the chart and
+// all files of values are read once, and held in memory. What cannot be read is left to Helm, which
+// then reports that in its own words.
 class HeldInputs {
  public:
   // Throws with Helm's own words if the chart cannot be fetched.
@@ -28,13 +29,15 @@ class HeldInputs {
   std::string with_given_names(std::string text) const;
   // The values in its files and flags, as far as they can be read without Helm. For masks.
   io::Value given_values() const;
-  // False if Helm or a plugin fetches some of them.
+  // False if some could not be fetched.
   bool are_values_known() const;
 
  private:
   std::string hold(const std::string& name, std::string_view content);
-  std::string hold_if_pipe(const std::string& path);
-  void hold_pipes_in(HelmFlag& flag);
+  std::string hold_file(const std::string& path);
+  std::string hold_url(const std::string& url, const AskHelm& ask_helm);
+  void hold_files_in(HelmFlag& flag, const AskHelm& ask_helm);
+  void pack_chart(const AskHelm& ask_helm);
   void pull_chart(const AskHelm& ask_helm);
 
   HelmLine line_;
