@@ -105,7 +105,8 @@ bool DataKeeper::allow_deletion(const Route& route, const Value& live) {
   for (const auto& [path, each] : staying) {
     writer_.require(
         writer_.send("PATCH", path, io::parse_json(R"({"metadata":{"ownerReferences":null}})")));
-    note_kept(each);
+    note_kept(each,
+              deletes_its_claims ? fmt::format(" So were all claims of {}.", key.text()) : "");
   }
   return true;
 }

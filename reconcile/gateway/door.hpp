@@ -14,6 +14,7 @@ struct HelmRequest {
 
   // Objects are always read as JSON, which Helm takes too, so that we can read them.
   ApiRead as_read() const;
+  bool is_apply() const { return io::contains(http.header("content-type"), "apply-patch"); }
   // With the same bytes.
   io::HttpRequest for_api_server() const;
 };

@@ -1,8 +1,13 @@
 #include "reconcile/gateway/real_helm.hpp"
 
+#include <algorithm>
+#include <mutex>
+
 #include <fmt/core.h>
 
 #include "chartcache/base/json.hpp"
+#include "chartcache/base/yaml.hpp"
+#include "chartcache/chart/constraint.hpp"
 #include "reconcile/gateway/keeper.hpp"
 #include "reconcile/gateway/rehearsal_gateway.hpp"
 #include "reconcile/helm/values.hpp"
@@ -19,6 +24,28 @@ io::Value record_printed(const io::Exit& exit, const ReleaseId& id) {
   const std::string_view output = io::trim(exit.output);
   return io::during("Helm's rehearsal of " + id.text(),
                     [&] { return io::parse_json(output.substr(output.rfind('\n') + 1)); });
+}
+
+// For each object, Helm parses the server's OpenAPI document, which takes it longer than all else.
+// It only learns from it that the server checks fields, and then checks none itself.
+constexpr const char* without_validation = "--disable-openapi-validation";
+
+bool helm_trusts_the_server(const std::string& kubernetes_version) {
+  return chartcache::satisfies(kubernetes_version, ">= 1.27.0").value_or(false);
+}
+
+// But it does check the items of a list, and that each object names its API.
+bool needs_helms_validation(const Rehearsal& rehearsal) {
+  if (!rehearsal.error.empty()) return io::contains(rehearsal.error, "unable to build");
+  try {
+    return std::ranges::any_of(
+        io::parse_yaml_documents(rehearsal.record["manifest"].text(), io::YamlRules::helm),
+        [](const io::Value& object) {
+          return object["kind"].text().ends_with("List") || object["apiVersion"].text().empty();
+        });
+  } catch (const io::Error&) {
+    return true;
+  }
 }
 
 // With what --reuse-values reads.
@@ -51,17 +78,13 @@ class RealHelm final : public Helm {
     const bool is_upgrade = call.action == Action::upgrade;
     io::Strings arguments = arguments_of(call);
     if (is_upgrade) arguments.insert(arguments.end(), {"--output", "json"});
-    RehearsalGateway gateway(api, {call.id, storage_, call.shown}, shown);
-    const io::Exit exit = run(command(call, arguments, input), gateway);
-    Rehearsal rehearsal = gateway.finish();
-    if (!exit.succeeded()) {
-      rehearsal.error = helm_error_text(exit);
-    } else if (is_upgrade) {
-      rehearsal.record = record_printed(exit, call.id);
-    } else {
-      rehearsal.output = exit.output;
+    if (is_upgrade && helm_trusts_the_server(api.known_version())) {
+      io::Strings quick = arguments;
+      quick.emplace_back(without_validation);
+      Rehearsal rehearsal = play(call, command(call, quick, input), shown, api);
+      if (!needs_helms_validation(rehearsal)) return rehearsal;
     }
-    return rehearsal;
+    return play(call, command(call, arguments, input), shown, api);
   }
 
   io::Value render(const HelmCall& call, const Revision& base, const HelmInput& input,
@@ -79,13 +102,31 @@ class RealHelm final : public Helm {
   std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
                                      const RunLimits& limits, Api& api) const override {
     io::Strings arguments = arguments_of(call);
-    // The rehearsal has validated the objects. That takes Helm longer than anything else.
-    if (call.action == Action::upgrade) arguments.emplace_back("--disable-openapi-validation");
+    // The rehearsal has seen to that.
+    if (call.action == Action::upgrade) arguments.emplace_back(without_validation);
+    const std::scoped_lock guard(mutex_);
     return start_under_keeper(command(call, arguments, input), api,
-                              {{call.id, storage_, call.shown}, limits});
+                              {{call.id, storage_, call.shown}, limits, idle_writes_[call.id]});
   }
 
  private:
+  Rehearsal play(const HelmCall& call, const io::ProcessOptions& helm, const ShownObjects& shown,
+                 Api& api) const {
+    RehearsalGateway gateway(api, {call.id, storage_, call.shown}, shown);
+    const io::Exit exit = run(helm, gateway);
+    Rehearsal rehearsal = gateway.finish();
+    if (!exit.succeeded()) {
+      rehearsal.error = helm_error_text(exit);
+    } else if (call.action == Action::upgrade) {
+      rehearsal.record = record_printed(exit, call.id);
+    } else {
+      rehearsal.output = exit.output;
+    }
+    const std::scoped_lock guard(mutex_);
+    idle_writes_[call.id] = gateway.idle_writes();
+    return rehearsal;
+  }
+
   static io::Exit run(const io::ProcessOptions& options, RehearsalGateway& gateway) {
     io::Exit exit = io::run(gateway.door().admit(options), io::Duration::max(), [&] {
       gateway.door().serve_for(io::Duration(3));
@@ -118,6 +159,8 @@ class RealHelm final : public Helm {
   Storage storage_;
   HelmVersion version_;
   io::Progress& progress_;
+  mutable std::mutex mutex_; // Several releases are rehearsed at once.
+  mutable std::map<ReleaseId, IdleWrites> idle_writes_;
 };
 
 } // namespace

@@ -29,8 +29,7 @@ bool conflicts_only_with_helm(const Reply& reply) {
 }
 
 bool sends_whole_object(const HelmRequest& request) {
-  return request.http.method != "PATCH" ||
-         io::contains(request.http.header("content-type"), "apply-patch");
+  return request.http.method != "PATCH" || request.is_apply();
 }
 
 io::HttpRequest creation_of(const std::string& body) {
@@ -177,7 +176,8 @@ io::HttpResponse RehearsalGateway::write_object(const HelmRequest& request) {
     start({DryRun::Of::recreated_object, route_of("POST", route.resource.path(), ""),
            creation_of(request.http.body), key});
   } else {
-    start({DryRun::Of::object, route, request.for_api_server(), key, migrated_.contains(path)});
+    start({DryRun::Of::object, route, request.for_api_server(), key, migrated_.contains(path),
+           request.is_apply()});
   }
   return answer;
 }
@@ -217,6 +217,9 @@ Reply RehearsalGateway::outcome_of(DryRun& dry_run) {
       reply_in(is_final(attempt) ? attempt.response
                                  : api_.relay(dry_run.route.dry_run_target(), dry_run.request));
   if (dry_run.of != DryRun::Of::object) return reply;
+  if (dry_run.is_apply && attempt.response.status == 200)
+    idle_writes_.note(dry_run.route.target, dry_run.request.body,
+                      snapshot_->read({dry_run.route.path()}).response.body, attempt.response);
   if (dry_run.follows_migration && conflicts_only_with_helm(reply)) {
     dry_run.route.target = io::replace_all(dry_run.route.target, "force=false", "force=true");
     return try_now(dry_run.route, dry_run.request);

@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 
+#include "reconcile/gateway/idle_writes.hpp"
 #include "reconcile/gateway/records.hpp"
 #include "reconcile/kube/snapshot.hpp"
 
@@ -17,6 +18,7 @@ class RehearsalGateway {
   Door& door() { return door_; }
   // Waits for the dry runs.
   Rehearsal finish();
+  const IdleWrites& idle_writes() const { return idle_writes_; }
 
  private:
   struct DryRun {
@@ -26,6 +28,7 @@ class RehearsalGateway {
     io::HttpRequest request;
     ObjectKey key;
     bool follows_migration = false;
+    bool is_apply = false;
     std::future<io::HttpAttempt> attempt;
   };
 
@@ -56,6 +59,7 @@ class RehearsalGateway {
   std::set<std::string> migrated_;   // The paths of objects that go over to server-side apply.
   std::deque<DryRun> dry_runs_;
   Rehearsal result_;
+  IdleWrites idle_writes_;
   Door door_;
 };
 

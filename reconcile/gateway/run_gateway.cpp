@@ -43,6 +43,12 @@ io::HttpResponse refusal_of(const io::Error& error) {
   return status_answer(500, "InternalError", std::string("helm-reconcile: ") + error.what());
 }
 
+// Afterwards the server may make something else of the same write.
+bool may_change_admission(const Route& route) {
+  return route.resource.api_version.starts_with("admissionregistration.k8s.io/") ||
+         route.resource.api_version.starts_with("apiextensions.k8s.io/");
+}
+
 io::HttpResponse another_writer_came_first() {
   return status_answer(409, "AlreadyExists", "release: already exists");
 }
@@ -63,7 +69,7 @@ RunGateway::RunGateway(Api& reader, Api& writer, RunPlan plan)
       }) {
   descriptions_.read_ahead(plan_.records.read_of_all());
   for (const auto& read : reads_of(plan_.limits.reads, true)) descriptions_.read_ahead(read);
-  writer_.start("/version", {}, [](const io::HttpAttempt&) {}); // Opens its connection.
+  writer_.open_connections(1);
 }
 
 void RunGateway::answer(HelmRequest request) {
@@ -75,9 +81,18 @@ void RunGateway::answer(HelmRequest request) {
   if (!begin_writing()) return request.reply.send(another_writer_came_first());
   if (const auto revision = plan_.records.revision_in(request))
     return change_record(request, *revision);
+  if (const LastRead last = std::exchange(last_read_, {}); is_idle(request, last))
+    return request.reply.send(json_answer(200, last.body));
+  if (may_change_admission(request.route)) plan_.idle_writes = {};
   has_written_object_ = true;
   if (!request.route.name.empty()) read_ahead_.forget(request.route.path());
   kind == Route::Kind::write ? write_object(std::move(request)) : delete_object(request);
+}
+
+// Helm reads each object just before it applies it.
+bool RunGateway::is_idle(const HelmRequest& request, const LastRead& last) const {
+  return request.is_apply() && last.target == request.route.path() && last.age.elapsed() < 1s &&
+         plan_.idle_writes.has(request.route.target, request.http.body, last.body);
 }
 
 const ShownRecords& RunGateway::shown_records(io::Duration max_age) {
@@ -108,6 +123,7 @@ void RunGateway::read(const HelmRequest& request) {
   const auto done =
       door_.loop().hand_back<io::HttpAttempt>([this, request](io::HttpAttempt attempt) {
         if (!is_final(attempt)) return pass_on(request);
+        last_read_ = {request.route.target, attempt.response.body};
         request.reply.send(without_kept(request.route, std::move(attempt.response)));
       });
   if (request.route.describes_api() && !has_written_object_)
@@ -170,7 +186,10 @@ void RunGateway::change_record(const HelmRequest& request, int revision) {
     return request.reply.send(another_writer_came_first());
   if (method != "DELETE") has_written_record_ = true;
   // Helm writes its record before each hook, and before it cleans up after a failure.
-  if (method == "PUT") read_ahead_.forget_all();
+  if (method == "PUT") {
+    read_ahead_.forget_all();
+    plan_.idle_writes = {};
+  }
   if (method == "POST" && next_revision_ > plan_.limits.revision) read_ahead_.end();
   if (method == "POST") read_ahead_.refresh();
   data_.forget_owners();

@@ -17,8 +17,14 @@ class RunGateway {
 
  private:
   using Answered = std::function<void(io::HttpResponse)>;
+  struct LastRead {
+    std::string target;
+    std::string body;
+    io::Stopwatch age;
+  };
 
   void answer(HelmRequest request);
+  bool is_idle(const HelmRequest& request, const LastRead& last) const;
   void read(const HelmRequest& request);
   void stream(const HelmRequest& request);
   void change_record(const HelmRequest& request, int revision);
@@ -40,6 +46,7 @@ class RunGateway {
   DataKeeper data_;
   std::optional<ShownRecords> records_;
   io::Stopwatch since_records_;
+  LastRead last_read_;
   bool has_asked_ = false;
   bool has_begun_writing_ = false;
   bool has_written_record_ = false;

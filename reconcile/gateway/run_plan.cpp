@@ -20,25 +20,27 @@ ShownRevision shown_from(const io::Value& value) {
 } // namespace
 
 io::Value to_value(const RunPlan& plan) {
-  const auto& [records, limits] = plan;
+  const auto& [records, limits, idle] = plan;
   io::Value deletable = io::Value::list();
   for (const auto& [kind, name, group, ns] : limits.deletable)
     deletable.append(io::Value::list_of({kind, name, group, ns}));
   io::Value reads = io::Value::list();
   for (const auto& [target, accept] : limits.reads)
     reads.append(io::Value::list_of({target, accept}));
-  return io::Value::map({{"namespace", records.id.ns},
-                         {"name", records.id.name},
-                         {"inSecrets", records.storage == Storage::secret},
-                         {"compared", shown_to_value(records.shown.compared)},
-                         {"goal", shown_to_value(records.shown.goal)},
-                         {"leaseNamespace", limits.lease.ns},
-                         {"leaseName", limits.lease.name},
-                         {"revision", limits.revision},
-                         {"newest", limits.newest},
-                         {"newestVersion", limits.newest_version},
-                         {"deletable", deletable},
-                         {"reads", reads}});
+  return io::Value::map(
+      {{"namespace", records.id.ns},
+       {"name", records.id.name},
+       {"inSecrets", records.storage == Storage::secret},
+       {"compared", shown_to_value(records.shown.compared)},
+       {"goal", shown_to_value(records.shown.goal)},
+       {"leaseNamespace", limits.lease.ns},
+       {"leaseName", limits.lease.name},
+       {"revision", limits.revision},
+       {"newest", limits.newest},
+       {"newestVersion", limits.newest_version},
+       {"deletable", deletable},
+       {"idleWrites", io::Value::list_of({idle.digests.begin(), idle.digests.end()})},
+       {"reads", reads}});
 }
 
 RunPlan run_plan_from(const io::Value& value) {
@@ -54,6 +56,8 @@ RunPlan run_plan_from(const io::Value& value) {
     plan.limits.deletable.insert({part(key, 0), part(key, 1), part(key, 2), part(key, 3)});
   for (const auto& read : value["reads"].items())
     plan.limits.reads.push_back({part(read, 0), part(read, 1)});
+  for (const auto& digest : value["idleWrites"].items())
+    plan.idle_writes.digests.insert(digest.text());
   return plan;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reconcile/gateway/idle_writes.hpp"
 #include "reconcile/gateway/records.hpp"
 
 namespace reconcile {
@@ -8,6 +9,7 @@ namespace reconcile {
 struct RunPlan {
   RecordView records;
   RunLimits limits;
+  IdleWrites idle_writes;
 };
 
 // For its way to the keeper. Nothing stores this form.

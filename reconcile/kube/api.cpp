@@ -29,6 +29,10 @@ void Api::read_ahead(const std::string& path) {
   if (const auto held = snapshot_.lock()) held->read_ahead({path});
 }
 
+void Api::open_connections(int count) {
+  for (int i = 0; i < count; ++i) start("/version", {}, [](const io::HttpAttempt&) {});
+}
+
 std::optional<io::Value> Api::find(const std::string& path) {
   Reply reply = send("GET", path, {});
   if (reply.is_absent()) return std::nullopt;

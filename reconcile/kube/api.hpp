@@ -41,6 +41,11 @@ class Api : public ClusterReader {
   // change unfinished.
   virtual void wait_out_outages(io::Duration longest) = 0;
 
+  // The last answer of kubernetes_version(), which asks only if there is none.
+  virtual std::string known_version() { return kubernetes_version(); }
+  // For the reads that will soon go side by side: a new connection costs two round trips.
+  void open_connections(int count);
+
   // Returns any answer. A PATCH is a JSON merge patch, and APPLY a server-side apply.
   virtual Reply send(const std::string& method, const std::string& path, const io::Value& body) = 0;
   // The same for another program's request, whose bytes stay as they are. `target` has the query.

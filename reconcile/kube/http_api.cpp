@@ -134,8 +134,8 @@ void HttpApi::start(const std::string& target, io::HttpRequest request, io::Http
 }
 
 std::string HttpApi::kubernetes_version() {
-  const std::string version = find("/version").value_or(io::Value())["gitVersion"].text();
-  return version.empty() ? throw not_an_api_server(connection_) : version;
+  version_ = find("/version").value_or(io::Value())["gitVersion"].text();
+  return version_.empty() ? throw not_an_api_server(connection_) : version_;
 }
 
 std::string HttpApi::read_raw(const std::string& path) {

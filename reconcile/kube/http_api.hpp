@@ -21,6 +21,9 @@ class HttpApi final : public Api {
   bool for_each(const Resource& resource, const Selection& selection,
                 const Visitor& visit) override;
   std::string kubernetes_version() override;
+  std::string known_version() override {
+    return version_.empty() ? kubernetes_version() : version_;
+  }
   io::Time now() const override { return clock_; }
   std::unique_ptr<ClusterReader> another() const override { return sibling(stall_timeout_); }
 
@@ -58,6 +61,7 @@ class HttpApi final : public Api {
       pool_; // Shared with the siblings, since a new connection costs two round trips.
   Credentials::Peer peer_; // Of the last request.
   io::Time clock_;
+  std::string version_;
   bool uninterruptible_ = false;
   io::Duration longest_outage_{};
 };

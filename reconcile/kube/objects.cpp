@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <re2/re2.h>
+
 #include "chartcache/base/unicode.hpp"
 
 namespace reconcile {
@@ -74,6 +76,17 @@ void LiveObjects::read_ahead(const Objects& objects, const std::string& release_
     if (const auto resource = resource_of(key, object, release_namespace))
       reader_.read_ahead(resource->path(key.name));
   }
+}
+
+std::shared_ptr<void> LiveObjects::discover_ahead(std::string_view manifest) {
+  // A guess will do, and costs less than parsing.
+  static const RE2 line(R"(\napiVersion: *["']?((?:\w[\w.-]*/)?v\w+))");
+  auto once = reader_.read_once();
+  re2::StringPiece rest(manifest.data(), manifest.size());
+  for (std::string api_version; RE2::FindAndConsume(&rest, line, &api_version);) {
+    if (!discovery_.contains(api_version)) reader_.read_ahead(Resource{api_version}.path());
+  }
+  return once;
 }
 
 Objects LiveObjects::find_all(const Objects& objects, const std::string& release_namespace) {

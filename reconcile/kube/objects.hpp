@@ -33,6 +33,8 @@ class LiveObjects {
 
   // Within the reader's read_once(), these are then read side by side.
   void read_ahead(const Objects& objects, const std::string& release_namespace);
+  // The same for the discovery of a manifest's kinds, for as long as the result lives.
+  [[nodiscard]] std::shared_ptr<void> discover_ahead(std::string_view manifest);
   // Those that exist.
   Objects find_all(const Objects& objects, const std::string& release_namespace);
 
