@@ -17,7 +17,7 @@ class Gateway:
     def __init__(self, user: User) -> None:
         config = yaml.safe_load((user.home / "kubeconfig").read_text())
         [cluster], [account] = config["clusters"], config["users"]
-        self.user, self.url, self.token = user, cluster["cluster"]["server"], account["user"]["token"]
+        self.user, self.url, self.token = user, cluster["cluster"]["server"].rstrip("/"), account["user"]["token"]
         self.helm = int((user.home / "process").read_text())
         address = urllib.parse.urlsplit(self.url)
         assert (address.scheme, address.hostname) == ("https", "127.0.0.1")

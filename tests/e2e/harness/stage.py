@@ -93,7 +93,7 @@ class Stage:
 
     def helm_that(self, on_upgrade: str) -> Path:
         """A Helm that runs this shell command before a real upgrade, and not before a rehearsal."""
-        return self.user.write("odd-helm", '#!/bin/sh\ncase "$*" in *--dry-run* | *--no-hooks*) ;;\n'
+        return self.user.write("odd-helm", '#!/bin/sh\ncase "$*" in *--dry-run* | *--no-hooks* | *--help) ;;\n'
                                            f'upgrade*) {on_upgrade} ;; esac\n'
                                            'exec helm "$@"\n', mode=0o755)
 

@@ -1,0 +1,196 @@
+"""No run deletes data that was there before it, also where no rehearsal can see that."""
+
+import time
+
+import pytest
+import yaml
+
+from attempts import APPS, CLAIMS, FINISH, HELD, MIGRATE, assert_records_are_true, die_in_hook, install_with_helm3
+from harness import troubles
+from harness.basics import wait_until
+from harness.charts import (Chart, annotated, app, claim, config_map, crd, deployment, hook_job, pack, stateful_set,
+                            tar_gz, thing)
+from harness.stage import CRDS
+from ways import APP_3, NOW
+
+SETS = "/apis/apps/v1/namespaces/apps/statefulsets"
+BROKEN = deployment("broken", HELD)
+DOOMED_SET = stateful_set("db", whenDeleted="Delete")
+ON_OLD_VOLUME = claim("data") | {"spec": claim("data")["spec"] | {"volumeName": "old"}}
+KEPT_CLAIM = annotated(claim("data"), resource_policy="keep")
+
+
+def chart(number, *objects):
+    return pack("app", f"{number}.0.0", [config_map("common"), *objects], {"image": {"repository": "db", "tag": "1"}})
+
+
+def upgrade(stage, to, *flags, code=0):
+    names = {"--atomic": "--rollback-on-failure"} if stage.helm_name == "helm4" else {}
+    return stage.run("upgrade", "--install", "app", stage.file_of(to), "-n", "apps",
+                     *(names.get(each, each) for each in flags), code=code)
+
+
+def claims(stage):
+    """Once the controllers have done all that they will do."""
+    def is_settled():
+        sets = stage.api.items(SETS)
+        owners = {owner["uid"] for each in stage.api.items(CLAIMS)
+                  for owner in each["metadata"].get("ownerReferences", [])}
+        return owners <= {each["metadata"]["uid"] for each in sets} and all(
+            (each["status"].get("observedGeneration"), each["status"]["replicas"])
+            == (each["metadata"]["generation"], each["spec"]["replicas"]) for each in sets)
+
+    wait_until(is_settled, "the controllers")
+    time.sleep(0.3)
+    return {each["metadata"]["name"]: each["metadata"]["uid"] for each in stage.api.items(CLAIMS)}
+
+
+# The installed chart, the claim that is there, the chart that fails, the flags, and the claims that are left.
+CLEAN_UPS = {
+    "set-over-a-retained-claim": (
+        None, "data-db-0", [stateful_set("db", 2, whenDeleted="Delete"), claim("new"), BROKEN], "--atomic",
+        {"data-db-0", "data-db-1"}),
+    "claim-on-an-old-volume": (None, None, [ON_OLD_VOLUME, claim("new"), BROKEN], "--atomic", {"data"}),
+    "cleanup-on-fail": ([], "data-db-0", [DOOMED_SET, BROKEN], "--cleanup-on-fail --wait", {"data-db-0"}),
+    "scaled-back-down": (
+        [stateful_set("db", 1, whenScaled="Delete")], "data-db-1",
+        [stateful_set("db", 2, whenScaled="Delete"), BROKEN], "--atomic", {"data-db-0", "data-db-1"}),
+    "adopted-before-a-failed-hook": (
+        [], "data", [KEPT_CLAIM, hook_job("migrate", "pre-upgrade", HELD)], "--atomic --take-ownership", {"data"}),
+}
+
+
+@pytest.mark.parametrize("case", CLEAN_UPS)
+def test_helms_clean_up_after_a_failure_keeps_old_data(both, case):
+    installed, old, failing, flags, left = CLEAN_UPS[case]
+    if installed is not None:
+        both.install(chart(1, *installed))
+    both.create(claim(old)) if old else troubles.volume(
+        both, "old", hostPath={"path": "/old"}, persistentVolumeReclaimPolicy="Delete")
+    before = claims(both)
+    both.kubelet.hold(HELD)
+
+    run = upgrade(both, chart(2, *failing), *flags.split(), "--timeout", "3s", code=5)
+
+    after = claims(both)
+    assert before.items() <= after.items() and set(after) == left, run.err
+    assert "[data-kept]" in run.err and "broken" not in both.api.names("/apis/apps/v1/namespaces/apps/deployments")
+    both.install(chart(3, *installed or []))
+    assert claims(both) == after
+
+
+def test_a_chart_that_renders_otherwise_the_second_time(both):
+    fickle = '{{ if not (lookup "v1" "ConfigMap" "apps" "switch") }}\n' + yaml.dump(claim("data")) + "{{ end }}"
+    both.install(chart(1, claim("data")))
+    before = claims(both)
+    run = upgrade(both, chart(2, fickle), "--helm", both.helm_that("kubectl -n apps create configmap switch"))
+    assert claims(both) == before and "[data-kept]" in run.err and both.deployed()[0] == "2.0.0"
+
+
+def test_a_plain_helm_that_ends_as_ours_begins(both):
+    both.install(chart(1))
+    theirs = both.file_of(chart(2, claim("data")))
+    helm = both.helm_that(f"helm upgrade app {theirs} -n apps </dev/null")
+    assert "[data-deletion]" in upgrade(both, chart(3), "--helm", helm, code=3).err
+    assert set(claims(both)) == {"data"} and both.history() == "1:superseded 2:deployed"
+
+
+def test_a_deletion_that_only_helm_can_name(both):
+    """In Go's YAML, a merge overrides the keys above it."""
+    both.install(chart(1, "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: decoy\n  <<: {name: data}\n"
+                       + yaml.dump({"spec": claim("data")["spec"]})))
+    before = claims(both)
+    assert "PersistentVolumeClaim data" in upgrade(both, chart(2), code=3).words
+    assert claims(both) == before and set(before) == {"data"}
+    upgrade(both, chart(2), "--allow-deletion", "persistentvolumeclaim/data")
+    assert claims(both) == {}
+
+
+def with_crds(made, *objects):
+    return Chart("app", "1.0.0", tar_gz({"app/Chart.yaml": b"{apiVersion: v2, name: app, version: 1.0.0}",
+                                         "app/crds/widget.yaml": yaml.dump(made).encode(),
+                                         "app/templates/all.yaml": yaml.dump_all(objects).encode()}))
+
+
+def newer_crd():
+    made = crd("Widget")
+    made["spec"]["names"]["shortNames"] = ["wd"]
+    return made
+
+
+def test_an_install_leaves_another_releases_crd_and_namespace(both):
+    name = f"theirs-{both.helm_name}"
+    both.install(pack("other", "1.0.0", [crd("Widget"), thing("v1", "Namespace", name)]))
+    both.await_crd("widgets.example.test")
+
+    def theirs():
+        metadata = both.api.get(f"/api/v1/namespaces/{name}")["metadata"]
+        return both.api.get(f"{CRDS}/widgets.example.test")["spec"], metadata["labels"], metadata.get("annotations")
+
+    before = theirs()
+    line = ("upgrade", "-i", "app", both.file_of(with_crds(newer_crd(), config_map("mine"))), "-n", name,
+            "--create-namespace")
+    if both.helm_name == "helm4":  # Helm 3 skips a CRD that exists.
+        assert "[ownership-conflict]" in both.run(*line, "--force-conflicts", code=3).err
+        line += ("--skip-crds",)
+    both.run(*line)
+    assert theirs() == before and "mine" in both.config_maps(name)
+    both.user.call("helm", "uninstall", "app", "-n", name)
+
+
+def test_a_reinstall_with_newer_crds(both):
+    both.install(with_crds(crd("Widget"), config_map("mine")))
+    both.helm("uninstall", "app")
+    newer, is_4 = with_crds(newer_crd(), config_map("mine")), both.helm_name == "helm4"
+    [release] = upgrade(both, newer, "--dry-run", "-o", "json").json["releases"]
+    assert release["changes"]["changed"] == ["CustomResourceDefinition widgets.example.test"] * is_4
+    upgrade(both, newer)
+    assert ("shortNames" in both.api.get(f"{CRDS}/widgets.example.test")["spec"]["names"]) == is_4
+
+
+def test_a_deletion_that_a_policy_denies(both):
+    admission = "/apis/admissionregistration.k8s.io/v1"
+    policy, binding = f"{admission}/validatingadmissionpolicies", f"{admission}/validatingadmissionpolicybindings"
+    both.install(app(1))
+    both.api.send("POST", policy, {"metadata": {"name": "keep"}, "spec": {
+        "matchConstraints": {"resourceRules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["DELETE"],
+                                                "resources": ["configmaps"], "resourceNames": ["only1"]}]},
+        "validations": [{"expression": "false", "message": "it is under audit"}]}})
+    both.api.send("POST", binding, {"metadata": {"name": "keep"},
+                                    "spec": {"policyName": "keep", "validationActions": ["Deny"]}})
+
+    def is_denied():
+        with both.api.open("DELETE", f"{APPS}/configmaps/only1?dryRun=All") as response:
+            return response.status not in (200, 404)
+
+    try:
+        wait_until(is_denied, "the policy")
+        # Helm 3 goes on without the deletion, and Helm 4 would fail halfway.
+        run = upgrade(both, app(2), code=0 if both.helm_name == "helm3" else 3)
+        assert "it is under audit" in run.words
+        assert both.deployed()[0] == ("2.0.0" if both.helm_name == "helm3" else "1.0.0")
+    finally:
+        both.api.send("DELETE", binding), both.api.send("DELETE", policy)
+        wait_until(lambda: not is_denied(), "the policy to go")
+
+
+@pytest.mark.parametrize("command", [("apply", *APP_3), ("repair", "app", *FINISH)], ids=["apply", "finish"])
+def test_no_record_is_false_at_any_moment(both, proxy, command):
+    """A kill leaves what is stored between two writes."""
+    install_with_helm3(both, app(1))
+    both.abandon(app(4), gently=True)
+    die_in_hook(both, "upgrade", both.file_of(app(2, MIGRATE)), "--reset-values")
+    both.repository.publish(app(3))
+    manifests, moments = {each["version"]: each["manifest"] for each in both.records()}, []
+
+    def look(request):
+        if request.command != "GET" and "dryRun" not in request.path:
+            moments.append(both.records())
+        return proxy.relay(request)
+
+    proxy.intercept = look
+    both.run(*command, "--yes", *NOW, "--no-wait", "--kubeconfig", proxy.kubeconfig)
+    assert_records_are_true(both)
+    manifests = {each["version"]: each["manifest"] for each in both.records()} | manifests
+    assert len(manifests) == 4 and len({len(each) for each in moments}) == 2 and "only4" not in both.config_maps()
+    assert all(each["manifest"] == manifests[each["version"]] for records in moments for each in records)
