@@ -22,7 +22,8 @@ from histories.workers import Workers
 KNOWN = ["env gadget set pre-hook / install 1; upgrade 2 kill@end; repair hook@pre; repair",
          "set claim / install 1; upgrade 2 kill@end; apply 3",
          "env own-maps / install 1; upgrade 2 kill@2; repair finish",
-         "shared / install 1; upgrade 2 kill@end; edit neighbour; repair"]
+         "shared / install 1; upgrade 2 kill@end; edit neighbour; repair",
+         "configmaps doomed-set slow / install 1; upgrade 2; guarded 3 --atomic hang@wait"]
 
 
 def test_no_walk_fails():
@@ -37,6 +38,7 @@ def test_no_walk_fails():
     tally = sum((each.tally for each in results), collections.Counter())
     assert tally["runs of ours: exit 0, with the objects compared"] and tally["plain rollbacks at the end"]
     assert tally["deployments by the owner at the end"]
+    assert tally["runs of ours in which Helm's clean-up was kept from data"]
 
 
 def test_walks_are_short_and_can_be_replayed():
@@ -104,6 +106,7 @@ MAP, FULL, DATA = config_map("map"), config_map("map", key="set"), claim("data")
     (replace(rollback(after=[FULL]), before=state([], MAP, release="other")), "other-release"),
     (ending_with(replace(record(3, "deployed", "1"), version="2")), "false-record"),
     (ending_with(replace(record(3, "deployed", "1"), label="failed")), "false-record"),
+    (ending_with(record(3, "failed", "1", MAP), code=-9, fault="kill"), "false-record"),
     (ending_with(record(3, "pending-rollback", "1")), "unfinished"),
     (rollback(verb="apply", target="3"), "unfinished"),
     (rollback(old=[MAP]), "wrong-object"),

@@ -35,8 +35,10 @@ def lease_of(release: str = "app") -> str:
     return f"{leases_in(namespace_of(release))}/helm-reconcile.{release}"
 
 
-def decode(secret: Json) -> Json:
-    packed = base64.b64decode(base64.b64decode(secret["data"]["release"]))
+def decode(record: Json) -> Json:
+    packed = base64.b64decode(record["data"]["release"])
+    if record.get("kind") != "ConfigMap":
+        packed = base64.b64decode(packed)
     return json.loads(gzip.decompress(packed))
 
 

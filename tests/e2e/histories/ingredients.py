@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from differential import catalogue
-from differential.catalogue import NAME, Change, claim, config_map, deployment, hook, pod
+from differential.catalogue import NAME, Change, claim, config_map, deployment, hook, job, pod
 from harness import charts
 from harness.api import Json
 
@@ -14,6 +14,8 @@ VERSIONS = (1, 2, 3)
 MARKER = "marker"
 # One for all walks, since a new CRD costs the API server more than a whole walk.
 GADGETS = charts.crd("Gadget")
+# The images that the kubelet holds back, by the place of the fault.
+HANGING = {"hook": "example.test/hook:{}", "wait": "example.test/slow:{}"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ OWN = {
     "set": Ingredient((stateful_set(1), stateful_set(3, whenScaled="Delete"), stateful_set(1))),
     # It must be deleted to change, and the new one takes over its pods.
     "regrown-set": Ingredient((stateful_set(2), *[stateful_set(1, "2Gi", whenScaled="Delete")] * 2)),
+    # It comes back over the claim that it has left.
+    "doomed-set": Ingredient((stateful_set(1), [], stateful_set(2, whenDeleted="Delete"))),
+    "slow": Ingredient(tuple([deployment(replicas=1, template=pod(image=HANGING["wait"].format(version)))]
+                             for version in VERSIONS)),
+    "job-hook": Ingredient(tuple([hook(job(image=HANGING["hook"].format(version)))] for version in VERSIONS)),
     "claim": Ingredient(([], [claim()], [])),
     "own-maps": Ingredient(tuple([config_map(f"{NAME}-{version}")] for version in VERSIONS)),
     # A second release may take this object over.
@@ -102,6 +109,9 @@ class Recipe:
 
     def templates(self, version: int) -> list[str]:
         return [self.text(name, self.marked(each)) for name in self.names for each in find(name).versions[version - 1]]
+
+    def renders_alike(self) -> bool:
+        return not any("{{" in each for version in VERSIONS for each in self.templates(version))
 
     def chart(self, version: int, called: int = 0) -> charts.Chart:
         full = f"{called or version}.0.0"

@@ -27,7 +27,7 @@ class Case:
     after: State
     verb: str = "repair"
     code: int = 0
-    # The kind of fault that struck: "kill", "hook" or none.
+    # The kind of fault that struck: "kill", "hook", "hang" or none.
     fault: str = ""
     target: str = ""
     listed: set[str] = field(default_factory=set)
@@ -35,6 +35,8 @@ class Case:
     allowed: set[str] = field(default_factory=set)
     # The cluster just after the last revision that was deployed, or uninstalled, before the run.
     base: State = NO_STATE
+    # Whether each version of the chart has one manifest.
+    renders_alike: bool = True
 
     @property
     def has_deployed(self) -> bool:
@@ -72,6 +74,7 @@ def exit_code(case: Case) -> Iterator[str]:
 
 
 def lost_data(case: Case) -> Iterator[str]:
+    """However the run has ended, and whoever has sent the deletion."""
     for name, each in case.gone().items():
         if case.before.holds_data(each) and each["metadata"]["name"] not in case.allowed:
             yield f"{name} was deleted"
@@ -80,18 +83,18 @@ def lost_data(case: Case) -> Iterator[str]:
 def other_release(case: Case) -> Iterator[str]:
     before, after = case.before.stamps(), case.after.stamps()
     for name, each in case.before.objects.items():
-        is_theirs = release_of(each) == "other" or name.startswith("Secret sh.helm.release.v1.other.")
+        is_theirs = release_of(each) == "other" or " sh.helm.release.v1.other." in name
         if is_theirs and before[name] != after.get(name):
             yield f"{name} was changed or deleted"
 
 
 def false_record(case: Case) -> Iterator[str]:
-    if case.fault == "kill":
-        return
+    """Also right after a kill."""
+    known = case.before.records + case.after.records
     for each in case.after.records:
-        # A run that is refused cannot mend what a killed one left.
-        if case.code in (1, 3, 4) and each in case.before.records:
-            continue
+        if any(other.objects != each.objects for other in known
+               if other.uid == each.uid or (case.renders_alike and other.version == each.version)):
+            yield f"{each} has a manifest that its chart does not give"
         if each.label != each.status:
             yield f"{each} has the label {each.label}"
         marked = each.objects.get(f"ConfigMap {MARKER}", {}).get("data", {}).get("version")

@@ -17,8 +17,8 @@ MOST_PASTES = 3
 
 class OwnedTrial(Trial):
     def __init__(self, plane: ControlPlane, user: User, proxy: Proxy, walk: Walk, tag: str) -> None:
-        super().__init__(user, proxy, walk, tag)
-        self.plane, self.variant, self.fault = plane, VARIANTS[walk.owner()], ""
+        super().__init__(plane, user, proxy, walk, tag)
+        self.variant, self.fault = VARIANTS[walk.owner()], ""
         self.recipe = replace(self.recipe, annotations=self.variant.annotations,
                               labels=self.variant.labels(self.site.namespace))
 

@@ -46,7 +46,8 @@ class Trap:
 
 
 def is_record(call: Call) -> bool:
-    return "/sh.helm.release." in call.path or (call.path.endswith("/secrets") and b"sh.helm.release." in call.body)
+    return "/sh.helm.release." in call.path or (
+        call.path.endswith(("/secrets", "/configmaps")) and b"sh.helm.release." in call.body)
 
 
 def is_hook(call: Call, when: str) -> bool:

@@ -3,6 +3,7 @@
 import collections
 import json
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -10,17 +11,18 @@ from dataclasses import dataclass, field
 
 from harness.api import Json
 from harness.basics import PROGRAM, tool
+from harness.control_plane import ControlPlane
 from harness.processes import cut_power
 from harness.proxy import Proxy
 from harness.user import Run, User, finish
 
-from .ingredients import VERSIONS, Recipe
+from .ingredients import HANGING, VERSIONS, Recipe
 from .judge import (NO_STATE, Case, Problem, judge, judge_dead_end, judge_pasted, judge_rollback, judge_second_run,
                     judge_upgrade)
 from .printed import commands_to_paste, first_commands
 from .site import Site
 from .trap import Trap
-from .walks import OURS, OWNER, Move, Walk
+from .walks import OURS, SETTINGS, Move, Walk
 
 MOST_PASTES = 4
 
@@ -49,9 +51,9 @@ def values_of(words: list[str], *flags: str) -> list[str]:
 
 
 class Trial:
-    def __init__(self, user: User, proxy: Proxy, walk: Walk, tag: str) -> None:
-        self.user, self.proxy, self.walk, self.result = user, proxy, walk, Result(walk)
-        self.recipe = Recipe(tuple(name for name in walk.ingredients if not name.startswith(("wait", OWNER))), tag)
+    def __init__(self, plane: ControlPlane, user: User, proxy: Proxy, walk: Walk, tag: str) -> None:
+        self.plane, self.user, self.proxy, self.walk, self.result = plane, user, proxy, walk, Result(walk)
+        self.recipe = Recipe(tuple(name for name in walk.ingredients if not name.startswith(SETTINGS)), tag)
         self.site = Site(proxy.api, self.recipe)
         self.charts = user.home / "charts"
         self.state = self.base = NO_STATE
@@ -110,6 +112,8 @@ class Trial:
             (self.charts / chart.file).write_bytes(chart.archive)
         (self.user.home / "bin/helm").unlink(missing_ok=True)
         (self.user.home / "bin/helm").symlink_to(tool(self.walk.helm))
+        self.user.env["HELM_DRIVER"] = "configmap" if "configmaps" in self.walk.ingredients else "secret"
+        self.result.tally["walks with the ConfigMap driver"] += "configmaps" in self.walk.ingredients
         self.site.prepare()
         self.look()
 
@@ -154,16 +158,16 @@ class Trial:
         if move.verb == "uninstall":
             return ["uninstall", "app", *["--keep-history"] * bool(move.argument)]
         # The validation would be most of Helm's work.
-        return ["upgrade", "app", self.charts / f"app-{move.argument}.0.0.tgz", "--disable-openapi-validation",
-                *["--install"] * (move.verb == "install")]
+        return ["upgrade", "app", self.charts / f"app-{move.version}.0.0.tgz", "--disable-openapi-validation",
+                *["--install"] * (move.verb == "install"), *move.flags()]
 
     def our_words(self, move: Move) -> list[str]:
         release = f"{self.site.namespace}/app"
         if move.verb == "apply":
             return ["apply", f"--target={release}={move.argument}.0.0", "--repo", str(self.charts), "--allow-downgrade"]
         if move.verb == "guarded":
-            return ["upgrade", "app", str(self.charts / f"app-{move.argument}.0.0.tgz"), "--install",
-                    "-n", self.site.namespace, *["--wait"] * ("wait" in self.walk.ingredients)]
+            return ["upgrade", "app", str(self.charts / f"app-{move.version}.0.0.tgz"), "--install",
+                    "-n", self.site.namespace, *["--wait"] * ("wait" in self.walk.ingredients), *move.flags()]
         if move.verb == "unlock":
             return ["unlock", release]
         if move.verb == "undo" or move.argument == "all":
@@ -173,15 +177,23 @@ class Trial:
 
     def run(self, command: list[object], fault: str = "") -> tuple[Run, str]:
         """Returns the kind of fault too, if it struck."""
-        is_proxied = fault or self.proxy.field_manager
+        if hangs := fault.startswith("hang@"):
+            # Only this version's, so that Helm can go back.
+            [version] = re.findall(r"app-(\d)\.0\.0\.tgz", " ".join(map(str, command)))
+            self.plane.kubelet.hold(HANGING[fault.removeprefix("hang@")].format(version))
+        is_proxied = (fault and not hangs) or self.proxy.field_manager
         process = self.user.spawn(command, {"KUBECONFIG": self.proxy.kubeconfig} if is_proxied else {})
         trap = Trap(fault, process)
-        if fault:
+        if fault and not hangs:
             self.proxy.fail(trap.refuses, times=sys.maxsize, status=400)
         try:
             run = finish(process, code=None, timeout=90)
         except subprocess.TimeoutExpired as error:
             raise TimeoutError(f"{command} did not end") from error
+        finally:
+            if hangs:
+                self.plane.kubelet.release()
+        trap.sprung = trap.sprung or (hangs and run.code in (1, 5))
         trap.drain()
         if trap.has_killed:
             self.site.clear_leases()
@@ -235,7 +247,7 @@ class Trial:
         self.last = case = Case(
             before, self.state, words[0], run.code, struck,
             target=words[2][-9:-4] if is_upgrade else "".join(values_of(words, "--target")).rpartition("=")[2],
-            base=base,
+            base=base, renders_alike=self.recipe.renders_alike(),
             listed={name.replace(f" {self.site.namespace}/", " ") for release in report.get("releases", [])
                     for name in (release.get("changes") or {}).get("removed", [])},
             allowed={name.rpartition("/")[2] for name in values_of(words, "--allow-deletion", "--allow-crd-deletion")})
@@ -244,6 +256,7 @@ class Trial:
         if has_changed:
             self.vouched_for_objects = run.code == 0 and case.has_deployed
         self.count(case, faults)
+        self.result.tally["runs of ours in which Helm's clean-up was kept from data"] += "[data-kept]" in run.err
         # Like Helm, `upgrade` makes a revision each time.
         if run.code == 0 and has_changed and not is_upgrade and not self.result.problems:
             self.result.tally["second runs"] += 1

@@ -10,6 +10,10 @@ MOST_MOVES = 6
 # "guarded" is our `upgrade`.
 OURS = ("apply", "undo", "repair", "guarded", "unlock")
 OWNER = "by:"
+# These are no objects. With "wait", our commands run without --no-wait. "configmaps" is Helm's driver.
+SETTINGS = ("wait", "configmaps", OWNER)
+# The moves that take Helm's flags.
+LINES = ("install", "upgrade", "guarded")
 # Each needs this ingredient.
 EDITS = {"delete": "", "note": "", "image": "env", "value-from": "env", "colour": "gadget", "scale": "set",
          "neighbour": "shared"}
@@ -17,11 +21,11 @@ EDITS = {"delete": "", "note": "", "image": "env", "value-from": "env", "colour"
 
 @dataclass(frozen=True)
 class Move:
-    """As in "upgrade 2 kill@4".
+    """As in "upgrade 2 --atomic kill@4".
 
     The verb is Helm's, ours, `edit`, or `paste` for what our last run printed. An owner's verbs are
     `deploy` and `retry`. The fault is hook@pre, hook@post, kill@N for the N-th real write, or kill@end for the moment
-    when the objects are written and the result is not."""
+    when the objects are written and the result is not. With hang@hook or hang@wait, a pod does not start."""
 
     verb: str
     argument: str = ""
@@ -36,7 +40,18 @@ class Move:
         fault = rest.pop() if rest and "@" in rest[-1] else ""
         return Move(verb, " ".join(rest), fault)
 
+    @property
+    def version(self) -> str:
+        return self.argument.partition(" ")[0]
+
+    def flags(self) -> list[str]:
+        flags = self.argument.split()[1:]
+        # An unbound claim is waited for in vain too.
+        return flags + ["--timeout", "3s"] * bool(flags or self.fault.startswith("hang@"))
+
     def needs(self) -> str:
+        if self.fault.startswith("hang@"):
+            return {"hang@hook": "job-hook", "hang@wait": "slow"}[self.fault]
         if self.fault.startswith("hook@"):
             return self.fault.removeprefix("hook@") + "-hook"
         return EDITS[self.argument] if self.verb == "edit" else ""
@@ -45,7 +60,6 @@ class Move:
 @dataclass(frozen=True)
 class Walk:
     helm: str
-    # "wait" is no object: with it, our commands run without --no-wait. Nor is "by:" and an owner.
     ingredients: tuple[str, ...]
     moves: tuple[Move, ...]
 
@@ -110,6 +124,19 @@ class Dice(random.Random):
         last = second if second.verb in OURS and self.random() < 0.5 else self.ours()
         return [first, self.spoilt(second, early=4)], last
 
+    def cleaning_up(self, move: Move) -> Move:
+        """With flags by which Helm waits, and cleans up after a failure."""
+        flags = self.pick({"--atomic": 5, "--cleanup-on-fail --wait": 3, "--atomic --cleanup-on-fail": 1, "--wait": 1})
+        fault = self.pick({"hang@wait": 5, "hang@hook": 2, "hook@post": 2, f"kill@{self.randint(3, 9)}": 1, "": 1})
+        return Move(move.verb, f"{move.version} {flags}", move.fault or fault)
+
+    def moves_with_a_clean_up(self) -> list[Move]:
+        """The earlier ones leave claims behind."""
+        earlier = self.choice(["upgrade 2", "upgrade 2", "uninstall", "upgrade 2 kill@end", "upgrade 2; upgrade 1",
+                               "upgrade 2 hang@hook"])
+        return [Move("install", "1"), *map(Move.parse, earlier.split(";")),
+                self.cleaning_up(self.move({"guarded 3": 3, "guarded 2": 1})), self.ours()]
+
     def moves(self) -> list[Move]:
         install = Move("install", "1")
         moves, last = [self.spoilt(install) if self.random() < 0.12 else install], self.ours()
@@ -149,13 +176,17 @@ def generate_owned(helm: str, seed: int, number: int, owner: str) -> Walk:
 
 def generate(helm: str, seed: int, number: int) -> Walk:
     dice = Dice(f"{seed} {helm} {number}")
-    moves = dice.moves()
-    odds = {"env": 0.5, "gadget": 0.4, "set": 0.35, "claim": 0.3, "own-maps": 0.4, "pre-hook": 0.05, "post-hook": 0.05}
+    cleans_up = dice.random() < 0.25
+    moves = dice.moves_with_a_clean_up() if cleans_up else [
+        dice.cleaning_up(move) if move.verb in LINES and index and dice.random() < 0.15 else move
+        for index, move in enumerate(dice.moves())]
+    odds = {"doomed-set": 0.8 if cleans_up else 0.05, "configmaps": 0.15,
+            "env": 0.5, "gadget": 0.4, "set": 0.35, "claim": 0.3, "own-maps": 0.4, "pre-hook": 0.05, "post-hook": 0.05}
     names = {name for name, odd in odds.items() if dice.random() < odd} | {move.needs() for move in moves} - {""}
     changes = [f"{name}:{dice.choice(SHAPES)}" for name in dice.sample(CHANGES, dice.randint(0, 2))]
     if Move("paste") in moves:
         # Most commands are printed with a refusal.
-        shape = "oon" if moves[-1].argument == "3" else "onn"
+        shape = "oon" if moves[-1].version == "3" else "onn"
         changes = [f"{dice.choice(CURABLE)}:{shape}" if dice.random() < 0.85 else "regrown-set"]
     if "set" in names and dice.random() < 0.4:
         names.add("claim")  # It rules out a rollback, which would also put the set right.

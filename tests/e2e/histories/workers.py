@@ -45,7 +45,7 @@ def work(tasks: "Queue[tuple[int, Walk]]", results: "Queue[tuple[int, Result]]",
         define(plane.api, GADGETS)
         for count, (index, walk) in enumerate(until_stopped(tasks, stop)):
             tag = f"-w{count:05}"
-            trial = OwnedTrial(plane, user, proxy, walk, tag) if walk.owner() else Trial(user, proxy, walk, tag)
+            trial = (OwnedTrial if walk.owner() else Trial)(plane, user, proxy, walk, tag)
             try:
                 trial.play()
             except Exception:  # It fails the run, but the other walks are still worth their results.
