@@ -45,8 +45,10 @@ def test_releases_settle_side_by_side(stage):
 def test_a_deletion_that_helm_gets_wrong(both, proxy):
     both.install(app(1))
     both.repository.publish(app(2))
-    rule = proxy.fail(from_helm(calls("GET", "/configmaps/only1")))
-    by_apply(both, *APP_2, "--kubeconfig", proxy.kubeconfig)
+    is_read, started = calls("GET", "/configmaps/only1"), both.user.home / "started"
+    rule = proxy.fail(from_helm(is_read))
+    proxy.fail(lambda call: is_read(call) and started.exists() and not rule.spoilt, times=99)  # The reads ahead.
+    by_apply(both, *APP_2, "--kubeconfig", proxy.kubeconfig, "--helm", both.helm_that("touch started"))
     assert rule.spoilt and set(both.config_maps()) == {"common", "only2"}
 
 
