@@ -1,5 +1,6 @@
 """What the API server holds of one walk: its objects, and Helm's records."""
 
+import base64
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -49,7 +50,10 @@ def leaves(value: Json, path: Path = ()) -> Iterator[tuple[Path, Json]]:
 
 def fields(obj: Json) -> dict[Path, Json]:
     """Those that a chart can set. An entry of a list goes by its name, if it has one."""
-    body = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind", "status")}
+    body = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind", "status", "stringData")}
+    if obj.get("stringData"):  # The server moves it.
+        body["data"] = (obj.get("data") or {}) | {
+            key: base64.b64encode(str(text).encode()).decode() for key, text in obj["stringData"].items()}
     return dict(leaves(body | {"metadata": {key: obj["metadata"].get(key) for key in ("labels", "annotations")}}))
 
 
