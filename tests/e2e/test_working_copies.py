@@ -1,12 +1,13 @@
-"""`finish`, and the copies of records that it works with: each revision gives the version that it names."""
+"""`finish`, and the working copies that earlier versions have left: each revision gives the version that it names."""
 
 import json
 
 import pytest
+import yaml
 
 from attempts import (APPS, FINISH, MIGRATE, assert_records_are_true, assert_runs, die_in_hook, install_with_helm3,
                       leave_pending, repair, use_helm)
-from harness.charts import app, hook_job
+from harness.charts import app, config_map, hook_job
 from ways import NOW
 
 JOBS = "/apis/batch/v1/namespaces/apps/jobs"
@@ -118,3 +119,23 @@ def test_a_copy_that_an_earlier_build_left(stage, then, strategy, number):
     assert_runs(stage, number)
     assert_records_are_true(stage)
     assert_a_bare_rollback_gives_what_it_names(stage)
+
+
+@pytest.mark.parametrize("then, number", [(killed, 1), (finished, 2)], ids=["killed", "finished"])
+def test_a_copy_that_version_0_3_left(both, then, number):
+    """Where its `finish` was killed: revision 3 names 1.0.0, and has a label, and has objects of both versions."""
+    stuck_before_any_write(both)
+    first, second = both.records()
+    record = both.api.get(both.record_path("app", 1))
+    both.api.send("POST", f"{APPS}/secrets", record | {"metadata": {
+        "name": "sh.helm.release.v1.app.v3",
+        "labels": record["metadata"]["labels"] | {"version": "3", "helm-reconcile/copy": "3.open"}}})
+    both.forge_payload("app", 3, lambda payload: payload.update(
+        version=3, manifest=second["manifest"].replace("key2", "key1").replace("v2.0.0", "v1.0.0") + "\n---\n"
+        + yaml.dump(config_map("only1")),
+        info=first["info"] | {"status": "pending-upgrade", "description": "Working copy, made by helm-reconcile"}))
+    then(both)
+    repair(both)
+    assert_runs(both, number)
+    assert_records_are_true(both)
+    assert_a_bare_rollback_gives_what_it_names(both)
