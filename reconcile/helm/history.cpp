@@ -112,7 +112,16 @@ std::vector<Release> History::read_in(const std::string& ns, const io::Strings& 
   return releases;
 }
 
-Release History::read(const ReleaseId& id) { return std::move(read(std::vector{id}).front()); }
+Release History::read(const ReleaseId& id) {
+  const std::vector<Revision> summaries = summarise(id.ns, "name=" + id.name)[id];
+  std::erase_if(last_read_, [&](const auto& known) {
+    return known.first.first != id || std::ranges::count(summaries, known.second.resource_version,
+                                                         &Revision::resource_version) == 0;
+  });
+  Release release = read(id, summaries, last_read_);
+  for (const auto& revision : release.revisions) last_read_[{id, revision.number}] = revision;
+  return release;
+}
 
 std::optional<Revision> History::read_revision(const ReleaseId& id, int number) {
   const auto object = reader_.get(records_in(storage_, id.ns), record_name(id.name, number));

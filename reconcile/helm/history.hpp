@@ -48,6 +48,7 @@ class History {
 
   ClusterReader& reader_;
   Storage storage_;
+  Whole last_read_; // By read(id). A record that is still the same needs no second request.
 };
 
 } // namespace reconcile

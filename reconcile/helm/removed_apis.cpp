@@ -10,6 +10,7 @@ namespace reconcile {
 
 std::set<std::string> use_served_apis(Revision& revision, LiveObjects& objects,
                                       const Objects& coming_crds) {
+  const auto ahead = objects.discover_ahead(revision.manifest);
   std::set<std::string> changes;
   const auto served_version = [&](const std::string& stored, const std::string& kind) {
     if (has_crd_of({.kind = kind, .group = io::split(stored, '/').front()}, coming_crds))
