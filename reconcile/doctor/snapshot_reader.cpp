@@ -203,22 +203,34 @@ Backend read_backend(ClusterReader& reader, const Value& reference) {
 
 Findings explain_workload(ClusterReader& reader, const Value& workload, const Mask& mask) {
   if (workload.is_null()) return {};
-  ClusterSnapshot snapshot{.workloads = {workload}};
-  if (workload["kind"].text() == "StatefulSet") note_stateful_set(workload, snapshot);
-  SnapshotReader parts(reader, workload["metadata"]["namespace"].text(), snapshot);
-  for (const auto read :
-       {&SnapshotReader::read_nodes, &SnapshotReader::read_pods, &SnapshotReader::read_claims,
-        &SnapshotReader::read_volumes, &SnapshotReader::read_warnings}) {
-    try_reading([&] { (parts.*read)(); });
+  const ClusterSnapshot snapshot = read_snapshot_for(reader, {workload}, mask, true);
+  return explain_workload(snapshot.workloads.front(), snapshot);
+}
+
+ClusterSnapshot read_snapshot_for(ClusterReader& reader, const std::vector<Value>& workloads,
+                                  const Mask& mask, bool look_further) {
+  ClusterSnapshot snapshot;
+  for (const auto& workload : workloads) {
+    if (workload["kind"].text() == "StatefulSet") note_stateful_set(workload, snapshot);
+    snapshot.workloads.push_back(with_messages_masked(workload, mask));
   }
+  SnapshotReader parts(reader, workloads.front()["metadata"]["namespace"].text(), snapshot);
+  if (look_further) try_reading([&] { parts.read_nodes(); });
+  try_reading([&] { parts.read_pods(); });
+  try_reading([&] { parts.read_claims(); });
+  if (look_further) try_reading([&] { parts.read_volumes(); });
+  try_reading([&] { parts.read_warnings(); });
   snapshot.now = reader.now();
   for (auto& pod : snapshot.pods) pod = with_messages_masked(pod, mask);
   for (auto& [object, warnings] : snapshot.warnings) {
     for (auto& warning : warnings) warning = with_messages_masked(warning, mask);
   }
-  const Value masked = with_messages_masked(workload, mask);
+  return snapshot;
+}
+
+Findings explain_workload(const Value& workload, const ClusterSnapshot& snapshot) {
   Findings findings =
-      is_hook(masked) ? check_job(masked, snapshot) : diagnose_workload(masked, snapshot);
+      is_hook(workload) ? check_job(workload, snapshot) : diagnose_workload(workload, snapshot);
   if (workload["kind"].text() == "PersistentVolumeClaim") {
     findings = check_storage(snapshot);
     std::erase_if(findings, [&](const Finding& each) { return each.subject != path_of(workload); });

@@ -35,5 +35,11 @@ Backend read_backend(ClusterReader& reader, const io::Value& reference);
 
 // Why a live workload or Job has no ready pods after a wait, as far as we may see.
 Findings explain_workload(ClusterReader& reader, const io::Value& workload, const Mask& mask);
+// The same in two steps, for several workloads of one namespace. `look_further` adds the nodes and
+// the volumes. The snapshot's messages are masked.
+ClusterSnapshot read_snapshot_for(ClusterReader& reader, const std::vector<io::Value>& workloads,
+                                  const Mask& mask, bool look_further);
+// `workload` is one of the snapshot's.
+Findings explain_workload(const io::Value& workload, const ClusterSnapshot& snapshot);
 
 } // namespace reconcile

@@ -39,6 +39,7 @@ class Console final : public io::Progress {
 
   void say(std::string_view message) override;
   void trace(std::string_view message) override;
+  void pass_on(std::string_view lines) override { print_error(lines); }
   void show(std::string_view task, std::string_view state) override;
 
  private:
