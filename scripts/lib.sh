@@ -93,7 +93,7 @@ run_on_stage() {
 
 prepare_tests() {
   need_packages python3-pytest python3-pytest-xdist python3-yaml openssl curl git shellcheck \
-    dash zsh fish groff-base ca-certificates skopeo jq
+    dash zsh fish groff-base ca-certificates skopeo jq ansible
   need_registry
   "$root/scripts/install-tools" --with-helmfile
 }

@@ -23,6 +23,7 @@ KNOWN = ["env gadget set pre-hook / install 1; upgrade 2 kill@end; repair hook@p
          "set claim / install 1; upgrade 2 kill@end; apply 3",
          "env own-maps / install 1; upgrade 2 kill@2; repair finish",
          "shared / install 1; upgrade 2 kill@end; edit neighbour; repair",
+         "env claim / install 1; upgrade 2 kill@end; our-rollback; our-uninstall keep; our-install 2",
          "configmaps doomed-set slow / install 1; upgrade 2; guarded 3 --atomic hang@wait"]
 
 

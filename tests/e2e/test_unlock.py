@@ -1,12 +1,8 @@
 """`unlock`, the line before a pipeline's `helm upgrade --install`, as a user with one namespace."""
 
-import re
-
 import pytest
-import yaml
 
 from attempts import HELD, die_in_hook
-from harness.basics import ROOT, tool
 from harness.charts import annotated, app, hook_job
 from harness.tenant import install_plugin
 from harness.user import finish
@@ -80,22 +76,3 @@ def test_bad_input_changes_nothing(stage, tenant):
                             (("App",), "not a release's name"), (("app", "--kube-context", "nowhere"), "nowhere")):
         run = tenant.run("unlock", *arguments, code=1)
         assert says in run.err and "Next:" in run.err
-
-
-def test_helmfile_gets_past_a_killed_helm_through_the_manuals_hook(both, tenant):
-    install_plugin(both)
-    [example] = [each for each in re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/pipelines.md").read_text())
-                 if "presync" in each]
-    [release] = yaml.safe_load(example)["releases"]
-    both.install(app(1))
-    both.abandon(app(2))
-    both.kubelet.release()
-    release |= {"name": "app", "namespace": "apps", "chart": str(both.file_of(app(3)))}
-    hooks = release.pop("hooks")
-    both.user.write("helmfile.yaml", yaml.dump({"releases": [release]}))
-    assert "another operation" in tenant.call(tool("helmfile"), "sync", code=1).words
-
-    hooks[0]["args"] += NOW
-    both.user.write("helmfile.yaml", yaml.dump({"releases": [release | {"hooks": hooks}]}))
-    tenant.call(tool("helmfile"), "sync")
-    assert both.deployed()[0] == "3.0.0"

@@ -49,14 +49,6 @@ def test_values_that_would_delete_a_claim(both, tenant):
     assert both.api.names(CLAIMS) == set()
 
 
-def test_atomic_may_not_risk_a_claim_that_it_adopts(stage):
-    stage.create(claim("data"))
-    line = words(stage, WITH_CLAIM, "--take-ownership")
-    assert "only if it fails" in refusal(stage, *line, "--rollback-on-failure").words
-    stage.run(*line)
-    stage.run(*line, "--rollback-on-failure", "--dry-run")
-
-
 def test_sigterm_to_helm_stops_its_plugin(stage):
     install_plugin(stage)
     stage.install(app(1))

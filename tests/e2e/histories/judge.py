@@ -69,7 +69,9 @@ def dotted(path: Path) -> str:
 
 
 def exit_code(case: Case) -> Iterator[str]:
-    if case.fault != "kill" and case.code not in (0, 3, 4, 5) and not (case.code == 1 and case.fault):
+    # Helm's own error for a release or a revision that does not exist.
+    may_err = case.fault or case.verb == "rollback" or (case.verb == "uninstall" and not case.before.records)
+    if case.fault != "kill" and case.code not in (0, 3, 4, 5) and not (case.code == 1 and may_err):
         yield f"exit {case.code}"
 
 

@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from harness.api import Json
 from harness.basics import PROGRAM, tool
@@ -25,6 +25,7 @@ from .trap import Trap
 from .walks import OURS, SETTINGS, Move, Walk
 
 MOST_PASTES = 4
+HELMS_VERBS = ("install", "upgrade", "rollback", "uninstall")
 
 
 @dataclass
@@ -168,6 +169,11 @@ class Trial:
         if move.verb == "guarded":
             return ["upgrade", "app", str(self.charts / f"app-{move.version}.0.0.tgz"), "--install",
                     "-n", self.site.namespace, *["--wait"] * ("wait" in self.walk.ingredients), *move.flags()]
+        if move.verb == "our-install":
+            return ["install", "app", str(self.charts / f"app-{move.version}.0.0.tgz"), "--replace",
+                    "-n", self.site.namespace]
+        if move.verb.startswith("our-"):
+            return [*map(str, self.helms_words(replace(move, verb=move.verb[4:]))), "-n", self.site.namespace]
         if move.verb == "unlock":
             return ["unlock", release]
         if move.verb == "undo" or move.argument == "all":
@@ -225,9 +231,10 @@ class Trial:
         self.result.problems += judge_pasted(before, self.state)
 
     def our_command(self, words: list[str]) -> list[object]:
-        flags = [["--yes"], ["-o", "json"], ["--stale-after", "0s"], ["--timeout", "20s"]]
+        flags = [["--yes"], ["--stale-after", "0s"], ["--timeout", "20s"]]
+        flags += [["-o", "json"]] * (words[0] not in HELMS_VERBS)
         flags += [["--settle", "0s"]] * (words[0] != "unlock")
-        queues = words[0] in ("upgrade", "unlock")
+        queues = words[0] in (*HELMS_VERBS, "unlock")
         flags += [["--queue-timeout", "5s"]] * queues
         flags += [["--no-wait"]] * (not queues and "wait" not in self.walk.ingredients)
         flags += [["--repo", str(self.charts)]] * (words[0] == "apply")
@@ -236,9 +243,9 @@ class Trial:
 
     def run_ours(self, words: list[str], fault: str) -> None:
         before, base, faults, command = self.state, self.base, self.faults_in_a_row, self.our_command(words)
-        # The output of `upgrade` is Helm's, so its plan is asked for first.
-        is_upgrade = words[0] == "upgrade"
-        plan = self.user.call(*command, "--dry-run", code=None).out if is_upgrade else ""
+        # Their output is Helm's, so their plan is asked for first.
+        is_helms = words[0] in HELMS_VERBS
+        plan = self.user.call(*command, "--dry-run", "-o", "json", code=None).out if is_helms else ""
         run, struck = self.run(command, fault)
         self.result.said = run.err + (plan or run.out)
         self.report = report = {} if struck == "kill" or run.code < 0 else json.loads(plan or run.out)
@@ -246,7 +253,8 @@ class Trial:
         self.blockers = {each["id"] for each in report.get("findings", []) if each["severity"] == "blocker"}
         self.last = case = Case(
             before, self.state, words[0], run.code, struck,
-            target=words[2][-9:-4] if is_upgrade else "".join(values_of(words, "--target")).rpartition("=")[2],
+            target=words[2][-9:-4] if words[0] in ("install", "upgrade")
+            else "".join(values_of(words, "--target")).rpartition("=")[2],
             base=base, renders_alike=self.recipe.renders_alike(),
             listed={name.replace(f" {self.site.namespace}/", " ") for release in report.get("releases", [])
                     for name in (release.get("changes") or {}).get("removed", [])},
@@ -257,8 +265,8 @@ class Trial:
             self.vouched_for_objects = run.code == 0 and case.has_deployed
         self.count(case, faults)
         self.result.tally["runs of ours in which Helm's clean-up was kept from data"] += "[data-kept]" in run.err
-        # Like Helm, `upgrade` makes a revision each time.
-        if run.code == 0 and has_changed and not is_upgrade and not self.result.problems:
+        # Like Helm, these change the release each time.
+        if run.code == 0 and has_changed and not is_helms and not self.result.problems:
             self.result.tally["second runs"] += 1
             again, _ = self.run(command)
             self.result.problems += judge_second_run(case.after, self.state, again.code)

@@ -8,7 +8,7 @@ from .owners import OWNERS
 
 MOST_MOVES = 6
 # "guarded" is our `upgrade`.
-OURS = ("apply", "undo", "repair", "guarded", "unlock")
+OURS = ("apply", "undo", "repair", "guarded", "unlock", "our-install", "our-rollback", "our-uninstall")
 OWNER = "by:"
 # These are no objects. With "wait", our commands run without --no-wait. "configmaps" is Helm's driver.
 SETTINGS = ("wait", "configmaps", OWNER)
@@ -88,7 +88,8 @@ class Dice(random.Random):
     def ours(self) -> Move:
         return self.move({"apply 1": 1, "apply 2": 2, "apply 3": 5, "undo": 1, "repair": 3, "repair all": 1,
                           "repair rollback": 3, "repair finish": 4, "repair unlock": 1, "guarded 1": 1,
-                          "guarded 2": 1, "guarded 3": 4, "unlock": 1})
+                          "guarded 2": 1, "guarded 3": 4, "unlock": 1, "our-install 2": 1, "our-rollback": 2,
+                          "our-rollback 1": 2, "our-uninstall": 1, "our-uninstall keep": 1})
 
     def plain(self) -> Move:
         return self.move({"upgrade 1": 1, "upgrade 2": 3, "upgrade 3": 3, "rollback": 2, "rollback 1": 3,
