@@ -32,8 +32,7 @@ DataKeeper::DataKeeper(Api& reader, Api& writer, std::string release_namespace,
                        std::set<ObjectKey> deletable)
     : reader_(reader), writer_(writer), ns_(std::move(release_namespace)),
       deletable_(std::move(deletable)),
-      claims_{Resource{"v1", "persistentvolumeclaims", ns_}.path(),
-              "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"} {
+      claims_{Resource{"v1", "persistentvolumeclaims", ns_}.path(), metadata_list_type} {
   forget_owners();
   at_start_.read_ahead(claims_);
 }

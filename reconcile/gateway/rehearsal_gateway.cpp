@@ -83,6 +83,8 @@ void RehearsalGateway::read(const HelmRequest& request) {
     return request.reply.send(describe_with_crds(route));
   if (!route.name.empty() && shown_.contains(route.path()))
     return request.reply.send(read_object(route));
+  if (!snapshot_->has(request.as_read()) && absent_.is_known_absent(route))
+    return request.reply.send(status_answer(404, "NotFound"));
   snapshot_->when_read(
       request.as_read(),
       door_.loop().hand_back<io::HttpAttempt>([this, request](io::HttpAttempt attempt) {
@@ -105,6 +107,7 @@ io::HttpResponse RehearsalGateway::settled(const ApiRead& read, io::HttpAttempt 
 }
 
 void RehearsalGateway::note_answer(const Route& route, const io::HttpResponse& response) {
+  if (response.status == 404) absent_.note_miss(route);
   if (!response.ok() || !route.is_for("v1", "secrets")) return;
   const auto keep = [&](io::Value secret) {
     const io::Value& metadata = secret["metadata"];

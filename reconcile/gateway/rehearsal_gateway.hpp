@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 
+#include "reconcile/gateway/absent_objects.hpp"
 #include "reconcile/gateway/idle_writes.hpp"
 #include "reconcile/gateway/records.hpp"
 #include "reconcile/kube/snapshot.hpp"
@@ -51,6 +52,7 @@ class RehearsalGateway {
 
   Api& api_;
   std::shared_ptr<Snapshot> snapshot_;
+  AbsentObjects absent_{*snapshot_};
   RecordView view_;
   ShownObjects shown_;
   std::vector<io::Value> shown_crds_;

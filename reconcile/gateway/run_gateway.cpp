@@ -81,18 +81,22 @@ void RunGateway::answer(HelmRequest request) {
   if (!begin_writing()) return request.reply.send(another_writer_came_first());
   if (const auto revision = plan_.records.revision_in(request))
     return change_record(request, *revision);
-  if (const LastRead last = std::exchange(last_read_, {}); is_idle(request, last))
-    return request.reply.send(json_answer(200, last.body));
+  const auto live = take_last_read_of(request.route);
+  if (live && request.is_apply() &&
+      plan_.idle_writes.has(request.route.target, request.http.body, live->body))
+    return request.reply.send(*live);
   if (may_change_admission(request.route)) plan_.idle_writes = {};
   has_written_object_ = true;
   if (!request.route.name.empty()) read_ahead_.forget(request.route.path());
-  kind == Route::Kind::write ? write_object(std::move(request)) : delete_object(request);
+  kind == Route::Kind::write ? write_object(std::move(request)) : delete_object(request, live);
 }
 
-// Helm reads each object just before it applies it.
-bool RunGateway::is_idle(const HelmRequest& request, const LastRead& last) const {
-  return request.is_apply() && last.target == request.route.path() && last.age.elapsed() < 1s &&
-         plan_.idle_writes.has(request.route.target, request.http.body, last.body);
+// Helm reads an object just before it writes or deletes it.
+std::optional<io::HttpResponse> RunGateway::take_last_read_of(const Route& route) {
+  LastRead last = std::exchange(last_read_, {});
+  if (last.target != route.path() || !last.response.ok() || last.age.elapsed() > 1s)
+    return std::nullopt;
+  return std::move(last.response);
 }
 
 const ShownRecords& RunGateway::shown_records(io::Duration max_age) {
@@ -123,7 +127,7 @@ void RunGateway::read(const HelmRequest& request) {
   const auto done =
       door_.loop().hand_back<io::HttpAttempt>([this, request](io::HttpAttempt attempt) {
         if (!is_final(attempt)) return pass_on(request);
-        last_read_ = {request.route.target, attempt.response.body};
+        last_read_ = {request.route.target, attempt.response};
         request.reply.send(without_kept(request.route, std::move(attempt.response)));
       });
   if (request.route.describes_api() && !has_written_object_)
@@ -233,7 +237,8 @@ void RunGateway::write_object(HelmRequest request) {
   });
 }
 
-void RunGateway::delete_object(const HelmRequest& request) {
+void RunGateway::delete_object(const HelmRequest& request,
+                               const std::optional<io::HttpResponse>& just_read) {
   const auto decide = [this, request](const io::HttpAttempt& attempt) {
     const Route& route = request.route;
     try {
@@ -250,6 +255,11 @@ void RunGateway::delete_object(const HelmRequest& request) {
           refusal_of(io::with_context(error, "cannot make sure that no data is lost", {})));
     }
   };
+  // Where the object's own fields decide about data, they are read anew.
+  if (just_read) {
+    const ObjectKey key = key_of(io::parse_json(just_read->body));
+    if (!key.holds_data() && key.kind != "StatefulSet") return decide({*just_read});
+  }
   reader_.start(request.route.path(), request_for({}),
                 door_.loop().hand_back<io::HttpAttempt>(decide));
 }

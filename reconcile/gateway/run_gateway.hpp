@@ -19,18 +19,18 @@ class RunGateway {
   using Answered = std::function<void(io::HttpResponse)>;
   struct LastRead {
     std::string target;
-    std::string body;
+    io::HttpResponse response;
     io::Stopwatch age;
   };
 
   void answer(HelmRequest request);
-  bool is_idle(const HelmRequest& request, const LastRead& last) const;
+  std::optional<io::HttpResponse> take_last_read_of(const Route& route);
   void read(const HelmRequest& request);
   void stream(const HelmRequest& request);
   void change_record(const HelmRequest& request, int revision);
   io::HttpResponse write_progress(const HelmRequest& request, int revision);
   void write_object(HelmRequest request);
-  void delete_object(const HelmRequest& request);
+  void delete_object(const HelmRequest& request, const std::optional<io::HttpResponse>& just_read);
 
   const ShownRecords& shown_records(io::Duration max_age);
   bool begin_writing();

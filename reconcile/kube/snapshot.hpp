@@ -9,6 +9,9 @@
 
 namespace reconcile {
 
+constexpr const char* metadata_list_type =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
 io::HttpRequest request_for(const ApiRead& read);
 
 // Whether the server has answered the question, and a second try would tell no more.
@@ -26,6 +29,7 @@ class Snapshot {
                  io::Duration max_age = io::Duration::max());
   io::HttpAttempt read(const ApiRead& read, io::Duration max_age = io::Duration::max());
 
+  bool has(const ApiRead& read) const { return answers_.contains(read); }
   void forget(const ApiRead& read) { answers_.erase(read); }
   void clear() { answers_.clear(); }
 

@@ -116,6 +116,15 @@ def test_what_helm_3_has_made_is_taken_over(both):
         both.api.send("DELETE", f"{APPS}/configmaps/kept")
 
 
+def test_one_list_tells_which_new_objects_exist(stage, proxy):
+    stage.create(config_map("map5"))
+    words = line(stage, pack("app", "1.0.0", [config_map(f"map{number}") for number in range(8)]), "--dry-run")
+    assert "map5" in stage.run(*words, code=3).words
+    stage.run(*words, "--take-ownership", "--kubeconfig", proxy.kubeconfig)
+    paths = [call.path for call in proxy.log if call.method == "GET"]
+    assert paths.index(f"{APPS}/configmaps") < paths.index(f"{APPS}/configmaps/map1")
+
+
 def test_only_an_apply_that_changes_nothing_is_left_out(stage, proxy):
     def chart(number, *more):
         return app(number, config_map("same", key="set"), config_map("edited", key="set"), *more)
