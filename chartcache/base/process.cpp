@@ -96,6 +96,15 @@ std::optional<Exit> Process::wait_for(Duration timeout) {
               .errors = written_to(errors_)};
 }
 
+std::string Process::errors_from(std::size_t offset) const {
+  // The child writes at the position that it shares with us, so that must not move.
+  std::string text(std::size_t{64} * 1024, '\0');
+  const ssize_t size =
+      pread(errors_.number(), text.data(), text.size(), static_cast<off_t>(offset));
+  text.resize(size < 0 ? 0 : static_cast<std::size_t>(size));
+  return text;
+}
+
 void Process::ask_to_stop() {
   if (std::exchange(may_signal_, false)) ::kill(id_, SIGTERM);
 }

@@ -47,6 +47,8 @@ class Process {
 
   // Its exit, if that comes within `timeout`.
   std::optional<Exit> wait_for(Duration timeout);
+  // What it has written to its standard error so far, from this byte on.
+  std::string errors_from(std::size_t offset) const;
   // Sends SIGTERM, once.
   void ask_to_stop();
   // Sends SIGKILL, and waits.

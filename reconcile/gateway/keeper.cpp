@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <thread>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@ namespace reconcile {
 namespace {
 
 constexpr io::Duration own_request_timeout = std::chrono::seconds(30);
+constexpr io::Duration longest_hold = std::chrono::seconds(8);
 
 class Keeper {
  public:
@@ -29,10 +31,10 @@ class Keeper {
   }
 
   io::Exit run(const io::Strings& command) {
-    heartbeat_.start();
+    if (has_lease()) heartbeat_.start();
     io::Exit exit = run_helm(command);
     try {
-      note_end(exit);
+      if (has_lease()) note_end(exit);
     } catch (const io::Error& error) {
       progress_.trace(error.what()); // The Lease lapses by itself.
     }
@@ -40,16 +42,29 @@ class Keeper {
   }
 
  private:
+  bool has_lease() const { return !plan_.limits.lease.name.empty(); }
   bool has_lost_lease() const {
-    return heartbeat_.is_lost() || heartbeat_.since_renewal() > longest_keeper_pause;
+    return has_lease() &&
+           (heartbeat_.is_lost() || heartbeat_.since_renewal() > longest_keeper_pause);
+  }
+
+  // The run looks at what Helm is about to delete, and then empties the file.
+  void let_run_look() const {
+    const auto is_there = [&] { return getppid() == settings_["parent"].integer(); };
+    const std::string& path = settings_["hold"].text();
+    if (is_there()) std::ofstream(path) << '?';
+    for (const io::Stopwatch held;
+         is_there() && held.elapsed() < longest_hold && std::ifstream(path).peek() == '?';)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 
   io::Exit run_helm(const io::Strings& command) {
-    const auto writer = api_.behind([this] {
+    const auto writer = api_.behind([this]() -> std::optional<io::Duration> {
+      if (!has_lease()) return own_request_timeout;
       return has_lost_lease() ? std::nullopt : std::optional(heartbeat_.time_to_write());
     });
     writer->ignore_stop_requests();
-    RunGateway gateway(api_, *writer, plan_);
+    RunGateway gateway(api_, *writer, plan_, [this] { let_run_look(); });
     io::Process helm(gateway.door().admit({.program = command.front(),
                                            .arguments = {command.begin() + 1, command.end()},
                                            .environment = io::Environment::of_this_process(),
@@ -116,6 +131,12 @@ class KeptHelm final : public RunningHelm {
     return lines.empty() ? io::Strings() : io::split(lines, '\n');
   }
 
+  std::string errors_from(std::size_t offset) const override {
+    return process_.errors_from(offset);
+  }
+  bool is_about_to_clean_up() const override { return lseek(hold_.number(), 0, SEEK_END) > 0; }
+  void go_on() override { const std::ofstream emptied(hold_.path()); }
+
  private:
   io::ProcessOptions under_keeper(io::ProcessOptions helm, Api& api, const RunPlan& plan) const {
     helm.arguments.insert(helm.arguments.begin(), {keeper_argument, helm.program.string()});
@@ -128,11 +149,13 @@ class KeptHelm final : public RunningHelm {
                                                   {"holder", our_identity()},
                                                   {"parent", getpid()},
                                                   {"report", report_.path()},
+                                                  {"hold", hold_.path()},
                                                   {"plan", to_value(plan)}}));
     return helm;
   }
 
   io::Descriptor report_ = io::memory_file();
+  io::Descriptor hold_ = io::memory_file();
   io::Process process_;
 };
 

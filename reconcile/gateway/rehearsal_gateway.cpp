@@ -267,6 +267,12 @@ void RehearsalGateway::note_outcome(const DryRun& dry_run, const Reply& reply) {
       result_.stored[dry_run.key] = reply.body;
       return;
   }
+  constexpr std::string_view type = "Content-Type: ";
+  for (const auto& header : dry_run.request.headers) {
+    if (header.starts_with(type))
+      rejection.request = {dry_run.request.method, dry_run.route.dry_run_target(),
+                           header.substr(type.size()), dry_run.request.body};
+  }
   result_.rejected.push_back(rejection);
 }
 

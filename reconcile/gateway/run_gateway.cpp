@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "chartcache/base/json.hpp"
+#include "reconcile/kube/readiness.hpp"
 
 namespace reconcile {
 namespace {
@@ -55,10 +56,12 @@ io::HttpResponse another_writer_came_first() {
 
 } // namespace
 
-RunGateway::RunGateway(Api& reader, Api& writer, RunPlan plan)
+RunGateway::RunGateway(Api& reader, Api& writer, RunPlan plan,
+                       std::function<void()> before_clean_up)
     : reader_(reader), writer_(writer), plan_(std::move(plan)), descriptions_(reader),
       read_ahead_(reader, reads_of(plan_.limits.reads, false)),
       data_(reader, writer, plan_.records.id.ns, plan_.limits.deletable),
+      doubtful_(reader, plan_.limits.doubtful), before_clean_up_(std::move(before_clean_up)),
       next_revision_(plan_.limits.revision), door_([this](HelmRequest request) {
         const auto reply = request.reply;
         try {
@@ -128,7 +131,7 @@ void RunGateway::read(const HelmRequest& request) {
       door_.loop().hand_back<io::HttpAttempt>([this, request](io::HttpAttempt attempt) {
         if (!is_final(attempt)) return pass_on(request);
         last_read_ = {request.route.target, attempt.response};
-        request.reply.send(without_kept(request.route, std::move(attempt.response)));
+        request.reply.send(shown(request.route, std::move(attempt.response)));
       });
   if (request.route.describes_api() && !has_written_object_)
     return descriptions_.when_read(request.as_read(), done);
@@ -227,6 +230,9 @@ void RunGateway::write_object(HelmRequest request) {
     if (live.ok() && is_namespace_of_a_release(route, live.body))
       return request.reply.send(status_answer(409, "AlreadyExists"));
   }
+  // It gets no answer: after an error, Helm would go back a second time.
+  if (io::stop_requested() && starts_hook_of_new_version(request)) return;
+  if (is_deploying()) doubtful_.require_possible(request);
   data_.make_safe(request);
   pass_on(request, [this, resource = route.resource](const io::HttpResponse& response) {
     if (response.status != 201) return;
@@ -247,6 +253,9 @@ void RunGateway::delete_object(const HelmRequest& request,
       if (found.status == 404) return request.reply.send(found);
       const Reply live = reply_in(found);
       reader_.require(live);
+      if ((route.is_for("batch/v1", "jobs") || route.is_for("v1", "pods")) &&
+          !hook_settings_of(live.body).events.empty() && !has_succeeded(live.body))
+        before_clean_up_();
       if (data_.allow_deletion(route, live.body)) return pass_on(request);
       kept_.emplace(route.resource.path(), live.body["metadata"]["uid"].text());
       request.reply.send(status_answer(200, ""));
@@ -282,7 +291,7 @@ void RunGateway::pass_on(const HelmRequest& request, const Answered& then, int f
       attempt.response =
           api.relay(request.route.target, without_time_limit(request.for_api_server()));
     if (then) then(attempt.response);
-    request.reply.send(is_read ? without_kept(request.route, std::move(attempt.response))
+    request.reply.send(is_read ? shown(request.route, std::move(attempt.response))
                                : attempt.response);
   };
   api.start(request.route.target, without_time_limit(request.for_api_server()),
@@ -294,6 +303,12 @@ bool RunGateway::names_kept_object(const Route& route, std::string_view text) co
   const auto [first, last] = kept_.equal_range(route.resource.path());
   return std::any_of(first, last,
                      [&](const auto& entry) { return io::contains(text, entry.second); });
+}
+
+io::HttpResponse RunGateway::shown(const Route& route, io::HttpResponse response) {
+  response = without_kept(route, std::move(response));
+  if (!plan_.limits.needs_working_pods || !is_deploying()) return response;
+  return working_pods_.shown(route, std::move(response));
 }
 
 io::HttpResponse RunGateway::without_kept(const Route& route, io::HttpResponse response) const {

@@ -1,16 +1,19 @@
 #pragma once
 
 #include "reconcile/gateway/data_keeper.hpp"
+#include "reconcile/gateway/hook_order.hpp"
 #include "reconcile/gateway/read_ahead.hpp"
 #include "reconcile/gateway/run_plan.hpp"
+#include "reconcile/gateway/working_pods.hpp"
 
 namespace reconcile {
 
 // Passes the requests of a real Helm on, as far as its plan allows them.
 class RunGateway {
  public:
-  // Every write goes through `writer`.
-  RunGateway(Api& reader, Api& writer, RunPlan plan);
+  // Every write goes through `writer`. `before_clean_up` is called before a hook that has not
+  // succeeded is deleted.
+  RunGateway(Api& reader, Api& writer, RunPlan plan, std::function<void()> before_clean_up);
 
   Door& door() { return door_; }
   const io::Strings& kept_data() const { return data_.kept(); }
@@ -35,6 +38,9 @@ class RunGateway {
   const ShownRecords& shown_records(io::Duration max_age);
   bool begin_writing();
   void pass_on(const HelmRequest& request, const Answered& then = {}, int failures = 0);
+  // Its record is written, and it has not begun to go back.
+  bool is_deploying() const { return next_revision_ == plan_.limits.revision + 1; }
+  io::HttpResponse shown(const Route& route, io::HttpResponse response);
   io::HttpResponse without_kept(const Route& route, io::HttpResponse response) const;
   bool names_kept_object(const Route& route, std::string_view text) const;
 
@@ -44,6 +50,9 @@ class RunGateway {
   Snapshot descriptions_; // Of the API, until Helm may have changed that.
   ReadAhead read_ahead_;
   DataKeeper data_;
+  DoubtfulWrites doubtful_;
+  WorkingPods working_pods_;
+  std::function<void()> before_clean_up_;
   std::optional<ShownRecords> records_;
   io::Stopwatch since_records_;
   LastRead last_read_;

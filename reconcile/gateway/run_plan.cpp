@@ -27,6 +27,9 @@ io::Value to_value(const RunPlan& plan) {
   io::Value reads = io::Value::list();
   for (const auto& [target, accept] : limits.reads)
     reads.append(io::Value::list_of({target, accept}));
+  io::Value doubtful = io::Value::list();
+  for (const auto& [method, target, type, body] : limits.doubtful)
+    doubtful.append(io::Value::list_of({method, target, type, body}));
   return io::Value::map(
       {{"namespace", records.id.ns},
        {"name", records.id.name},
@@ -40,6 +43,8 @@ io::Value to_value(const RunPlan& plan) {
        {"newestVersion", limits.newest_version},
        {"deletable", deletable},
        {"idleWrites", io::Value::list_of({idle.digests.begin(), idle.digests.end()})},
+       {"doubtful", doubtful},
+       {"needsWorkingPods", limits.needs_working_pods},
        {"reads", reads}});
 }
 
@@ -58,6 +63,10 @@ RunPlan run_plan_from(const io::Value& value) {
     plan.limits.reads.push_back({part(read, 0), part(read, 1)});
   for (const auto& digest : value["idleWrites"].items())
     plan.idle_writes.digests.insert(digest.text());
+  for (const auto& write : value["doubtful"].items())
+    plan.limits.doubtful.push_back(
+        {part(write, 0), part(write, 1), part(write, 2), part(write, 3)});
+  plan.limits.needs_working_pods = value["needsWorkingPods"].is_true();
   return plan;
 }
 

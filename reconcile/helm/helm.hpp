@@ -24,6 +24,11 @@ class RunningHelm {
   // Once it has ended: a sentence for each piece of data that it tried to delete, and that was
   // kept.
   virtual io::Strings kept_data() const = 0;
+  // Its standard error so far, from this byte on.
+  virtual std::string errors_from(std::size_t /*offset*/) const { return {}; }
+  // It is about to delete a hook that has not succeeded, and is held for a moment or until go_on().
+  virtual bool is_about_to_clean_up() const { return false; }
+  virtual void go_on() {}
 };
 
 // What an upgrade installs. A rollback has no use for it.
@@ -38,12 +43,14 @@ using ShownObjects = std::map<std::string, io::Value>;
 
 // What holds a real run of Helm to its plan.
 struct RunLimits {
-  LeaseId lease;
-  int revision = 0;              // The one that Helm is to write.
-  int newest = 0;                // Helm must find this revision as the newest,
-  std::string newest_version;    // and with this resourceVersion.
-  std::set<ObjectKey> deletable; // The data that the user has allowed to go.
-  std::vector<ApiRead> reads;    // Those of the rehearsal.
+  LeaseId lease;                   // Without a name if the run has none.
+  int revision = 0;                // The one that Helm is to write.
+  int newest = 0;                  // Helm must find this revision as the newest,
+  std::string newest_version;      // and with this resourceVersion.
+  std::set<ObjectKey> deletable;   // The data that the user has allowed to go.
+  std::vector<ApiRead> reads;      // Those of the rehearsal.
+  std::vector<ApiWrite> doubtful;  // Refused in the rehearsal. They must pass after the hooks.
+  bool needs_working_pods = false; // Helm's wait for a workload lasts until one new pod works.
 };
 
 // What the program asks of Helm.

@@ -17,6 +17,14 @@ struct ApiRead {
   friend auto operator<=>(const ApiRead&, const ApiRead&) = default;
 };
 
+// One of Helm's, so that it can be tried again.
+struct ApiWrite {
+  std::string method;
+  std::string dry_run_target;
+  std::string content_type;
+  std::string body;
+};
+
 // The API server's answer to the dry run of a write.
 struct RejectedWrite {
   ObjectKey key;
@@ -24,6 +32,8 @@ struct RejectedWrite {
   std::string message;
   std::optional<WebhookEntry> webhook; // The one that did not answer.
   bool is_deletion = false;
+  ApiWrite request;                        // Empty for a hook.
+  std::optional<ObjectKey> address_holder; // The Service that has its cluster IP or node port.
 };
 
 // What a step would do, by the real Helm and the real API server. Its texts may hold secrets.

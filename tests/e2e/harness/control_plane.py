@@ -76,7 +76,7 @@ class ControlPlane:
     def writes(self, user: str, dry: bool) -> list[str]:
         return [f"{each['verb']} {each['requestURI']}" for each in self.audit_events()
                 if each["user"].get("username") == user and is_dry_run(each["requestURI"]) == dry
-                and not each.get("objectRef", {}).get("resource", "").endswith("accessreviews")]
+                and not each.get("objectRef", {}).get("resource", "").endswith(("accessreviews", "rulesreviews"))]
 
     def audit_events(self) -> list[Json]:
         # The last line may be half written.
