@@ -159,8 +159,13 @@ def leftover(case: Case) -> Iterator[str]:
                             and (path in own or (path, value) not in excused):
                         yield f"{name} still has {dotted(path)} = {value}"
             elif release_of(live) == "app" and name not in hooks and not may_stay(case.after, live, made) \
-                    and (name in deployed or not older):
+                    and (name in deployed or not (older or may_be_a_loss(live))):
                 yield f"{name} is still there"
+
+
+def may_be_a_loss(live: Json) -> bool:
+    """Of what only an unfinished attempt has made, Helm leaves all, and we leave these."""
+    return live["kind"] == "Secret" or "." in live["apiVersion"].replace(".k8s.io/", "/")
 
 
 def may_stay(state: State, live: Json, made: Json) -> bool:
