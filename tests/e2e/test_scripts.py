@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from harness.basics import ROOT
+from harness.basics import PROGRAM, ROOT
 from harness.charts import tar_gz
 from harness.user import finish
 
@@ -63,7 +63,8 @@ def test_tools_from_their_makers_are_checked(user, repository, tampered):
 
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_the_demo_cleans_up(user, interrupted):
-    demo = user.spawn([sys.executable, "-m", "programs.demo"], {"PYTHONPATH": ROOT / "tests/e2e"})
+    demo = user.spawn([sys.executable, "-m", "programs.demo"],
+                      {"PYTHONPATH": ROOT / "tests/e2e", "HELM_RECONCILE_UNDER_TEST": PROGRAM})
     while "Installing three sample charts" not in demo.stdout.readline():
         assert demo.poll() is None
     children = open(f"/proc/{demo.pid}/task/{demo.pid}/children").read().split()
