@@ -253,22 +253,29 @@ class YamlReader::Parser {
     std::map<std::string, Place> places;
     std::vector<Value::Member> members;
     std::vector<Value> merged;
+    const auto set = [&](const std::string& key, Value value, int key_line) {
+      const auto [first, fresh] = places.emplace(key, Place{members.size(), key_line});
+      if (fresh) return members.push_back({key, std::move(value)});
+      if (rules_ == YamlRules::strict) {
+        throw error_at(key_line, fmt::format("the key \"{}\" was already given on line {}", key,
+                                             first->second.line));
+      }
+      members[first->second.index].value = std::move(value);
+    };
     advance();
     while (!accept(YAML_MAPPING_END_EVENT)) {
       const bool plain = at(YAML_SCALAR_EVENT) && event_.data.scalar.plain_implicit != 0;
       const Value key = read_key(depth + 1);
       Value value = read(depth + 1);
-      if (plain && key.text() == "<<") {
-        merged = value.is_list() ? value.items() : std::vector{value};
-      } else if (const auto [first, fresh] =
-                     places.emplace(key.text(), Place{members.size(), key.line()});
-                 fresh) {
-        members.push_back({key.text(), std::move(value)});
-      } else if (rules_ == YamlRules::helm) {
-        members[first->second.index].value = std::move(value);
-      } else {
-        throw error_at(key.line(), fmt::format("the key \"{}\" was already given on line {}",
-                                               key.text(), first->second.line));
+      if (!plain || key.text() != "<<") {
+        set(key.text(), std::move(value), key.line());
+        continue;
+      }
+      merged = value.is_list() ? value.items() : std::vector{value};
+      // In Go, a merge overrides the keys above it. The first map of a list still wins.
+      for (; rules_ == YamlRules::helm && !merged.empty(); merged.pop_back()) {
+        for (const auto& member : merged.back().members())
+          set(member.key, member.value, key.line());
       }
     }
     for (auto& [key, value] : members) map.append(std::move(key), std::move(value));

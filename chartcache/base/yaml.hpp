@@ -13,7 +13,7 @@ namespace io {
 
 enum class YamlRules {
   strict, // For files that people write: a key that is given twice is an error.
-  helm,   // The last of two keys wins, and the key `on` is "true".
+  helm,   // The last of two keys wins, also if `<<` brings it. The key `on` is "true".
 };
 
 // Walks a YAML stream, building only the parts that are asked for. Aliases and `<<` are expanded,

@@ -40,11 +40,19 @@ class LineParser {
     return {name};
   }
 
+  bool is_number_next(std::string_view rest) const {
+    if (rest.empty() && next_ < words_.size()) return io::parse_integer(words_[next_]).has_value();
+    return io::parse_integer(rest.substr(rest.starts_with('=') ? 1 : 0)).has_value();
+  }
+
   // As in -i, -if FILE, -fFILE and -f=FILE.
   void add_short_flags(const std::string& word) {
     for (std::size_t at = 1; at < word.size(); ++at) {
-      const KnownFlag flag = find({'-', word[at]}, &KnownFlag::short_name);
       const std::string rest = word.substr(at + 1);
+      // With a number, -v is Helm's log level. Without one, it is our own.
+      const KnownFlag flag = word[at] == 'v' && is_number_next(rest)
+                                 ? KnownFlag{"--v", "-v", true}
+                                 : find({'-', word[at]}, &KnownFlag::short_name);
       if (rest.empty() || rest.front() == '=') return add(flag, rest);
       if (flag.takes_value || flag.short_name.empty()) return add(flag, "=" + rest);
       add(flag, "");
@@ -83,6 +91,10 @@ std::vector<KnownFlag> flags_in_help(std::string_view help) {
     flag.takes_value = !type.empty();
     flags.push_back(std::move(flag));
   }
+  // Those of klog, which the help hides. Its switches need no entry.
+  for (const char* name : {"--v", "--vmodule", "--log-dir", "--log-file", "--log-file-max-size",
+                           "--log-backtrace-at", "--stderrthreshold", "--alsologtostderrthreshold"})
+    flags.push_back({.name = name, .takes_value = true});
   return flags;
 }
 

@@ -43,6 +43,15 @@ io::Strings named_files(const ConnectionOptions& options) {
   return files;
 }
 
+// As Go reads it: a key may be repeated, and only the first document counts.
+io::Value parse_kubeconfig(std::string_view text) {
+  for (const std::string_view part : io::cut_yaml_documents(text)) {
+    auto documents = io::parse_yaml_documents(part, io::YamlRules::helm);
+    if (!documents.empty()) return std::move(documents.front());
+  }
+  return {};
+}
+
 Kubeconfig read_kubeconfig(const io::Strings& files) {
   Kubeconfig merged;
   for (const auto& file : files) {
@@ -50,7 +59,7 @@ Kubeconfig read_kubeconfig(const io::Strings& files) {
     const std::string text = io::during("kubeconfig", [&] { return io::read_text(path); });
     io::during(
         "kubeconfig " + file,
-        [&] { merged.merge(io::parse_yaml(io::clean_pasted_text(text)), path.parent_path()); },
+        [&] { merged.merge(parse_kubeconfig(io::clean_pasted_text(text)), path.parent_path()); },
         "Fix the file, or give another with --kubeconfig.");
   }
   return merged;

@@ -38,6 +38,9 @@ TEST(CommandLine, IsReadAsHelmReadsIt) {
            {"--wait web --dry-run chart", "--wait --dry-run"},
            {"web --set --wait chart --wait=legacy", "--set=--wait --wait=legacy"},
            {"web -f - -i=false chart", "--values=- --install=false"},
+           {"-v 6 web -v7 chart -iv=8 --v 9", "--v=6 --v=7 --install --v=8 --v=9"},
+           {"--vmodule a=1 web --skip-headers chart", "--vmodule=a=1 --skip-headers"},
+           {"-v web chart", "-v"},
            {"--text web chart", "--text"},
            {"-n x -- web chart", "--namespace=x"}}) {
     const CommandLine line = line_of(text);
