@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
+#include "reconcile/gather/permissions.hpp"
 
 namespace reconcile {
 namespace {
@@ -22,7 +23,7 @@ bool has_left_it_unfinished(const HelmRun& helm, History history) {
 Leases::~Leases() {
   for (const auto& [id, heartbeat] : heartbeats_) {
     try {
-      give_back(id, heartbeat->stop());
+      if (heartbeat) give_back(LeaseId::of(id), heartbeat->stop());
     } catch (const std::exception& error) {
       services_.progress.trace(error.what()); // It lapses by itself.
     }
@@ -30,19 +31,19 @@ Leases::~Leases() {
 }
 
 bool Leases::try_take(const ReleaseId& id) {
-  if (ids_.contains(id)) return true;
+  if (heartbeats_.contains(id)) return true;
   Api& api = services_.cluster.api;
   if (find_lease(api, id).second.is_held_by_another(api.now())) return false;
-  try {
-    return hold(id, LeaseId::of(id));
-  } catch (const io::Error& refusal) {
-    if (refusal.fault() != io::Fault::access) throw;
-    try {
-      return hold(id, LeaseId::of_cluster());
-    } catch (const io::Error& error) {
-      throw io::Error(error.fault() == io::Fault::access ? refusal : error);
-    }
+  std::unique_ptr<Heartbeat> heartbeat;
+  // With only some of the rights, a Lease could be taken and then not be renewed.
+  if (!services_.policy.is_as_helm ||
+      PermissionCheck(services_.cluster).denied_for_lease(id).empty()) {
+    heartbeat = std::make_unique<Heartbeat>(api, LeaseId::of(id), our_identity());
+    if (!heartbeat->take()) return false;
+    heartbeat->start();
   }
+  heartbeats_[id] = std::move(heartbeat);
+  return true;
 }
 
 void Leases::take(const ReleaseId& id) {
@@ -54,24 +55,18 @@ void Leases::take(const ReleaseId& id) {
                   "Run the command again when it has finished.");
 }
 
-bool Leases::hold(const ReleaseId& id, const LeaseId& lease) {
-  if (!heartbeats_.contains(lease)) {
-    auto heartbeat = std::make_unique<Heartbeat>(services_.cluster.api, lease, our_identity());
-    if (!heartbeat->take()) return false;
-    heartbeat->start();
-    heartbeats_[lease] = std::move(heartbeat);
-  }
-  ids_[id] = lease;
-  return true;
+void Leases::leave_to_keeper(const ReleaseId& id) const {
+  if (const auto& heartbeat = heartbeats_.at(id)) heartbeat->stop();
 }
 
 void Leases::take_back(const ReleaseId& id) const {
-  if (Heartbeat& heartbeat = *heartbeats_.at(id_for(id)); !heartbeat.is_started())
-    heartbeat.start();
+  if (const auto& heartbeat = heartbeats_.at(id); heartbeat && !heartbeat->is_started())
+    heartbeat->start();
 }
 
 void Leases::require_held(const ReleaseId& id) const {
-  const Heartbeat& heartbeat = *heartbeats_.at(id_for(id));
+  if (!heartbeats_.at(id)) return;
+  const Heartbeat& heartbeat = *heartbeats_.at(id);
   for (const io::Stopwatch waiting; heartbeat.time_to_write() == io::Duration::zero();
        std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
     if (heartbeat.is_lost()) {

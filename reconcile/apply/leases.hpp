@@ -16,7 +16,7 @@ class Leases {
   Leases(const Leases&) = delete;
   Leases& operator=(const Leases&) = delete;
 
-  // False if another run holds it.
+  // False if another run holds it. The user's own Helm line goes without one that it may not use.
   bool try_take(const ReleaseId& id);
   // Throws Fault::busy in that case.
   void take(const ReleaseId& id);
@@ -24,17 +24,18 @@ class Leases {
   // Returns when a write is safe, and for that waits out an outage. Throws if the Lease is lost.
   void require_held(const ReleaseId& id) const;
   // While Helm runs, its keeper renews the Lease, and two writers would conflict.
-  void leave_to_keeper(const ReleaseId& id) const { heartbeats_.at(id_for(id))->stop(); }
+  void leave_to_keeper(const ReleaseId& id) const;
   void take_back(const ReleaseId& id) const;
-  const LeaseId& id_for(const ReleaseId& id) const { return ids_.at(id); }
+  // Without a name if the run goes without.
+  LeaseId id_for(const ReleaseId& id) const {
+    return heartbeats_.at(id) ? LeaseId::of(id) : LeaseId();
+  }
 
  private:
-  bool hold(const ReleaseId& id, const LeaseId& lease);
   void give_back(const LeaseId& id, Api& api) const;
 
   const Services& services_;
-  std::map<ReleaseId, LeaseId> ids_;
-  std::map<LeaseId, std::unique_ptr<Heartbeat>> heartbeats_;
+  std::map<ReleaseId, std::unique_ptr<Heartbeat>> heartbeats_; // Null where it goes without.
 };
 
 } // namespace reconcile

@@ -100,6 +100,13 @@ FlagGroup ranchers_turn() {
 FlagGroup settling() {
   return {"Cluster", {
     {"--settle", &Options::settle, "DURATION", "How long each new container must run without a restart (default 10s)"},
+    {"--logs", &Options::logs, "", "Print the last 20 lines of a container that has failed, masked"},
+  }};
+}
+
+FlagGroup failing() {
+  return {"Cluster", {
+    {"--fail-fast", &Options::fail_fast, "", "Do not wait for the timeout if a new pod or a hook cannot pull its image, cannot start or keeps failing. --atomic still goes back"},
   }};
 }
 

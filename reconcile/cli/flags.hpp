@@ -47,6 +47,7 @@ FlagGroup helm();
 FlagGroup guards();
 FlagGroup ranchers_turn();
 FlagGroup settling();
+FlagGroup failing();
 FlagGroup waiting();
 FlagGroup queueing();
 FlagGroup undoing();

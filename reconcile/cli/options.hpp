@@ -45,6 +45,8 @@ struct Options {
   std::string queue_timeout;
   std::string settle;
   bool no_wait = false;
+  bool fail_fast = false;
+  bool logs = false;
   bool allow_downgrade = false;
   io::Strings allow_crd_deletion;
   io::Strings allow_deletion;

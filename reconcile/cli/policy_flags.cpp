@@ -82,7 +82,10 @@ Policy policy_of(const Options& options) {
                 .rollback_on_failure = options.rollback_on_failure,
                 .with_diff = options.diff || options.show_values || options.output == "markdown",
                 .show_values = options.show_values,
-                .skip_hooks = options.skip_hooks};
+                .skip_hooks = options.skip_hooks,
+                .is_as_helm = options.helm_line.has_value(),
+                .fail_fast = options.fail_fast,
+                .with_logs = options.logs};
   for (const auto& name : options.allow_deletion)
     policy.deletable_data.insert(data_object_named(name));
   for (const auto& name : options.recreate) policy.recreatable.insert(recreatable_named(name));

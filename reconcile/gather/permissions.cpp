@@ -22,12 +22,19 @@ void add(std::vector<Permission>& needed, const io::Strings& verbs, const Resour
 }
 
 void add_for_wait(std::vector<Permission>& needed, const ObjectKey& key, const Resource& resource,
-                  HelmVersion helm) {
-  // Helm 4 watches every object.
-  if (key.is_workload() || key.kind == "Job" || helm.major >= 4)
-    add(needed, {"list", "watch"}, resource);
-  if (key.is_workload() && helm.major >= 4) add(needed, {"list"}, {"v1", "pods", resource.ns});
+                  bool watches) {
+  if (watches) add(needed, {"list", "watch"}, resource);
   if (key.kind == "Deployment") add(needed, {"list"}, {"apps/v1", "replicasets", resource.ns});
+  if (watches && (key.kind == "Deployment" || key.kind == "StatefulSet"))
+    add(needed, {"list"}, {"v1", "pods", resource.ns});
+}
+
+void add_for_hook(std::vector<Permission>& needed, const Hook& hook, const Resource& resource,
+                  bool watches) {
+  if (hook.deleted_before || hook.deleted_after)
+    add(needed, {"get", "delete"}, resource, hook.key.name);
+  if (watches || hook.key.kind == "Job" || hook.key.kind == "Pod")
+    add(needed, {"list", "watch"}, resource);
 }
 
 std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
@@ -39,12 +46,6 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
       const auto resource = cluster.objects.resource_of(key, object, ns);
       if (!resource) continue;
       add(needed, verbs, *resource, key.name);
-    }
-  };
-  const auto need_to_wait_for = [&](const Objects& objects) {
-    for (const auto& [key, object] : objects) {
-      if (const auto resource = cluster.objects.resource_of(key, object, ns))
-        add_for_wait(needed, key, *resource, helm);
     }
   };
 
@@ -64,51 +65,65 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   if (!facts.inspection) return needed;
   const Inspection& inspection = *facts.inspection;
   const Objects& wanted = inspection.wanted.objects;
-  need(wanted, {"get", "patch"});
-  if (!facts.change.line || facts.change.line->waits()) need_to_wait_for(wanted);
+  const std::optional<HelmLine>& line = facts.change.line;
+  need(wanted, {"get"});
+  need(inspection.recreatable, {"create", "delete"});
+  // Helm 3 polls, and Helm 4 watches every object.
+  const bool watches = helm.major >= 4 && (!line || line->value_of("--wait") != "legacy");
+  for (const auto& [key, object] : !line || line->waits() ? wanted : Objects()) {
+    if (const auto resource = cluster.objects.resource_of(key, object, ns))
+      add_for_wait(needed, key, *resource, watches);
+  }
+  Objects hooks;
+  for (const auto& hook : hooks_to_run(facts, inspection)) {
+    hooks[hook.key] = hook.object;
+    if (const auto resource = cluster.objects.resource_of(hook.key, hook.object, ns))
+      add_for_hook(needed, hook, *resource, watches);
+  }
+  // The rehearsal's dry runs show which writes Helm makes, and whether it may.
+  if (line) return needed;
+
+  // Our own commands name all that they may need, also where the rehearsal stops early.
+  need(wanted, {"patch"});
   need(without(wanted, inspection.objects_of(*facts.release.without_copies().base())), {"create"});
   for (const auto& [number, manifest] : inspection.manifests)
     need(without(manifest.objects, wanted), {"get", "delete"});
-  need(inspection.recreatable, {"create", "delete"});
-  Objects hooks;
-  for (const auto& hook : hooks_to_run(facts, inspection)) hooks[hook.key] = hook.object;
   need(hooks, {"get", "create", "delete"});
   if (helm.major >= 4) need(hooks, {"patch"});
-  need_to_wait_for(hooks);
   return needed;
 }
 
 } // namespace
 
 io::Strings PermissionCheck::denied_for(const ReleaseFacts& facts) {
-  return may_do_anything() ? io::Strings() : denied_among(needed_by(facts, cluster_));
+  return rights_.are_unlimited() ? io::Strings() : denied_among(needed_by(facts, cluster_));
 }
 
 io::Strings PermissionCheck::denied_for_lease(const ReleaseId& id) {
-  if (may_do_anything()) return {};
-  const auto denied_on = [&](const LeaseId& lease) {
-    std::vector<Permission> needed;
-    add(needed, {"get", "create", "update", "delete"}, lease.resource(), lease.name);
-    return denied_among(needed);
-  };
-  const io::Strings denied = denied_on(LeaseId::of(id));
-  return denied.empty() || denied_on(LeaseId::of_cluster()).empty() ? io::Strings() : denied;
-}
-
-bool PermissionCheck::may_do_anything() {
-  if (!may_do_anything_) may_do_anything_ = is_allowed(cluster_.api, {"*", {"*/*", "*"}});
-  return *may_do_anything_;
+  if (rights_.are_unlimited()) return {};
+  const LeaseId lease = LeaseId::of(id);
+  std::vector<Permission> needed;
+  add(needed, {"get", "create", "update", "delete"}, lease.resource(), lease.name);
+  return denied_among(needed);
 }
 
 io::Strings PermissionCheck::denied_among(const std::vector<Permission>& permissions) {
-  std::set<std::string> asked;
   std::set<std::string> denied;
   for (const auto& permission : permissions) {
-    const std::string text = permission.text();
-    if (denied.contains(text) || !asked.insert(text + " " + permission.name).second) continue;
-    if (!is_allowed(cluster_.api, permission)) denied.insert(text);
+    if (!denied.contains(permission.text()) && !rights_.allow(permission))
+      denied.insert(permission.text());
   }
   return {denied.begin(), denied.end()};
+}
+
+Finding no_lease_finding(const ReleaseId& id) {
+  return {.id = "permission-denied",
+          .severity = Severity::warning,
+          .subject = id.text(),
+          .message = "This account may not use Leases, so the run takes no lock, like plain Helm.",
+          .fix = {"To let runs wait for each other, add this rule to its Role in " + id.ns + ":",
+                  "- apiGroups: [coordination.k8s.io]", "  resources: [leases]",
+                  "  verbs: [get, list, create, update, delete]"}};
 }
 
 } // namespace reconcile

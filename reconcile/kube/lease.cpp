@@ -66,12 +66,6 @@ bool store_lease(Api& api, const LeaseId& id, const Value& before, const Lease& 
       .has_value();
 }
 
-Lease read_if_permitted(ClusterReader& reader, const LeaseId& id) {
-  Lease lease;
-  try_reading([&] { lease = read_lease(reader, id); });
-  return lease;
-}
-
 } // namespace
 
 bool Lease::is_held_by_another(io::Time now) const {
@@ -108,13 +102,9 @@ Lease read_lease(ClusterReader& reader, const LeaseId& id) {
 }
 
 std::pair<LeaseId, Lease> find_lease(ClusterReader& reader, const ReleaseId& id) {
-  const Lease of_cluster = read_if_permitted(reader, LeaseId::of_cluster());
-  if (of_cluster.is_held_by_another(reader.now())) return {LeaseId::of_cluster(), of_cluster};
-  const Lease own = read_if_permitted(reader, LeaseId::of(id));
-  const bool was_run_under_clusters =
-      of_cluster.helm && of_cluster.helm->release == id.text() && of_cluster.lapses > own.lapses;
-  return was_run_under_clusters ? std::pair(LeaseId::of_cluster(), of_cluster)
-                                : std::pair(LeaseId::of(id), own);
+  Lease lease;
+  try_reading([&] { lease = read_lease(reader, LeaseId::of(id)); });
+  return {LeaseId::of(id), lease};
 }
 
 bool change_lease(Api& api, const LeaseId& id, const std::function<bool(Lease&)>& change) {

@@ -17,8 +17,6 @@ struct LeaseId {
   std::string name;
 
   static LeaseId of(const ReleaseId& id) { return {id.ns, "helm-reconcile." + id.name}; }
-  // The only one of version 0.2.0. It serves an account that may not use a release's own.
-  static LeaseId of_cluster() { return {"kube-system", "helm-reconcile"}; }
 
   Resource resource() const { return {"coordination.k8s.io/v1", "leases", ns}; }
   std::string text() const { return ns + "/" + name; }
@@ -59,8 +57,7 @@ const std::string& our_identity();
 
 Lease read_lease(ClusterReader& reader, const LeaseId& id);
 
-// The Lease that counts for a release: the cluster's while another run holds that, and else the
-// release's own. One that may not be read is passed over.
+// One that may not be read has no holder.
 std::pair<LeaseId, Lease> find_lease(ClusterReader& reader, const ReleaseId& id);
 
 // Stores what `change` makes of the Lease, unless that returns false. A Lease with neither a holder

@@ -32,6 +32,10 @@ struct Policy {
   bool with_diff = false;
   bool show_values = false;
   bool skip_hooks = false;
+  // The user's own Helm line. It needs no right that Helm does not use, and Helm's verdict stands.
+  bool is_as_helm = false;
+  bool fail_fast = false;
+  bool with_logs = false;
 
   // For how long a run that is changing something waits for the API server to come back.
   io::Duration longest_outage() const { return 4 * request_timeout; }
