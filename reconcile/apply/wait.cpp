@@ -1,9 +1,13 @@
 #include "reconcile/apply/wait.hpp"
 
+#include <algorithm>
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/signals.hpp"
+#include "reconcile/apply/helm_errors.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 
 namespace reconcile {
@@ -15,12 +19,16 @@ constexpr io::Duration look_timeout = 3s;
 constexpr io::Duration look_interval = 1s;
 constexpr io::Duration reminder_interval = 30s;
 constexpr io::Duration time_to_stop = 30s;
+constexpr io::Duration longest_between_causes = 7s;
+// A healthy run of the user's own line says little.
+constexpr std::size_t most_reports_for_line = 3;
 
 } // namespace
 
 Waiter::Waiter(const Services& services, ReleaseId id, Mask mask)
     : services_(services), id_(std::move(id)), mask_(std::move(mask)),
-      api_(services.cluster.api.sibling(look_timeout)), objects_(*api_) {
+      api_(services.cluster.api.sibling(look_timeout)), objects_(*api_),
+      causes_(*api_, services, id_.name, mask_) {
   api_->ignore_stop_requests();
 }
 
@@ -28,18 +36,30 @@ Waiter::~Waiter() { services_.progress.show(id_.name, ""); }
 
 io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects& watched,
                             io::Duration deadline) {
+  const Policy& policy = services_.policy;
   const io::Stopwatch running;
   io::Stopwatch since_look;
   std::optional<io::Stopwatch> stopping;
+  HelmErrors errors(services_.progress, mask_);
+  causes_.begin(services_.cluster.api.now());
   for (;;) {
     if (auto exit = helm.wait_for(50ms)) {
-      if (stopping && !io::stop_requested())
+      if (policy.is_as_helm) errors.finish(*exit);
+      if (stopping && !io::stop_requested() && !failed_fast_for_)
         exit->errors = "it did not finish within " + io::format_duration(deadline);
       return std::move(*exit);
     }
-    const bool passes_on = on_signal == OnSignal::forward;
-    if (!stopping && (running.elapsed() > deadline || (passes_on && io::stop_requested()))) {
-      give_up_on(helm, on_signal);
+    if (policy.is_as_helm) errors.follow(helm);
+    if (helm.is_about_to_clean_up()) {
+      causes_interval_ = {};
+      look_for_causes(watched);
+      helm.go_on();
+    }
+    const bool can_stop = on_signal == OnSignal::forward;
+    if (!stopping && (running.elapsed() > deadline || (can_stop && io::stop_requested()))) {
+      services_.progress.say(fmt::format(
+          "{}: {}", id_.name, can_stop ? "asking Helm to stop" : "Helm has passed its timeout"));
+      if (can_stop) helm.ask_to_stop();
       stopping.emplace();
     }
     if (stopping && stopping->elapsed() > time_to_stop) {
@@ -47,22 +67,58 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
                       fmt::format("Helm (process {}) has not ended", helm.process_id()),
                       "It is left running, since killing it would leave a pending revision.");
     }
-    if (!stopping && since_look.elapsed() >= look_interval) {
-      report(io::stop_requested() ? "Helm, which cannot be stopped safely in this step"
-                                  : describe(look(watched)));
-      since_look = {};
-    }
+    if (stopping || since_look.elapsed() < look_interval) continue;
+    report(io::stop_requested() ? "Helm, which cannot be stopped safely in this step"
+                                : describe(look_for_causes(watched)));
+    if (should_fail_fast()) helm.ask_to_stop();
+    since_look = {};
   }
 }
 
-void Waiter::give_up_on(RunningHelm& helm, OnSignal on_signal) {
-  const bool can_stop = on_signal == OnSignal::forward;
-  services_.progress.say(fmt::format(
-      "{}: {}", id_.name, can_stop ? "asking Helm to stop" : "Helm has passed its timeout"));
-  if (can_stop) helm.ask_to_stop();
+// True only once.
+bool Waiter::should_fail_fast() {
+  if (!services_.policy.fail_fast || failed_fast_for_) return false;
+  failed_fast_for_ = causes_.hopeless();
+  if (failed_fast_for_)
+    services_.progress.say(id_.name + ": waiting will not help, so it stops now (--fail-fast)");
+  return failed_fast_for_.has_value();
+}
+
+Findings Waiter::await_working(const Objects& workloads, io::Time changed_at) {
+  const Policy& policy = services_.policy;
+  Settling settling(policy.settle, changed_at);
+  // Helm's wait and this one share the timeout.
+  const io::Duration deadline = std::max<io::Duration>(policy.timeout - since_start_.elapsed(),
+                                                       policy.settle + look_interval);
+  for (const io::Stopwatch waiting; !io::stop_requested(); std::this_thread::sleep_for(500ms)) {
+    std::vector<Unready> failing;
+    try {
+      failing = settling.look(*api_, objects_, workloads, id_.ns);
+    } catch (const io::Error& error) {
+      services_.progress.trace(error.what()); // Helm needs no such look.
+    }
+    std::erase_if(failing, [](const Unready& each) {
+      return each.has_settled_pod || !is_awaited_by_helm(each.live);
+    });
+    if (failing.empty()) break;
+    note_causes(failing, workloads);
+    if (!should_fail_fast() && waiting.elapsed() < deadline) {
+      report(failing.front().text());
+      continue;
+    }
+    if (!failed_fast_for_ && std::ranges::none_of(causes_of(failing), names_cause)) break;
+    throw io::Error(io::Fault::failed,
+                    fmt::format("no new pod of {} works", mask_(failing.front().key.text())));
+  }
+  const Readiness readiness = look(workloads);
+  Findings warnings = readiness.index() == 0 ? causes_of(std::get<0>(readiness)) : Findings();
+  std::erase_if(warnings, std::not_fn(names_cause));
+  for (auto& warning : warnings) warning.severity = Severity::warning;
+  return warnings;
 }
 
 void Waiter::await_ready(const Objects& workloads, io::Time changed_at) {
+  causes_.begin(changed_at);
   await(workloads, services_.policy.timeout);
   settling_.emplace(services_.policy.settle, changed_at);
   look(workloads);
@@ -75,7 +131,7 @@ void Waiter::await_settled(const Objects& workloads) {
 
 void Waiter::await(const Objects& workloads, io::Duration deadline) {
   for (const io::Stopwatch waiting;; io::pause_for(250ms)) {
-    const Readiness readiness = look(workloads);
+    const Readiness readiness = look_for_causes(workloads);
     const auto* error = std::get_if<io::Error>(&readiness);
     if (error == nullptr && std::get<0>(readiness).empty()) return;
     if (error != nullptr && error->fault() == io::Fault::access) {
@@ -110,10 +166,18 @@ void Waiter::await_gone(const Objects& objects) {
 }
 
 Findings Waiter::explain(const Objects& objects) {
-  Findings findings;
+  if (failed_fast_for_) return {*failed_fast_for_};
   const Readiness readiness = look(objects);
-  if (std::holds_alternative<io::Error>(readiness)) return findings;
-  for (const auto& unready : std::get<0>(readiness)) {
+  const Findings now = readiness.index() == 0 ? causes_of(std::get<0>(readiness)) : Findings();
+  const Findings earlier = causes_.seen();
+  const bool knows_more = now.empty() || (std::ranges::none_of(now, names_cause) &&
+                                          std::ranges::any_of(earlier, names_cause));
+  return knows_more ? earlier : now;
+}
+
+Findings Waiter::causes_of(const std::vector<Unready>& all) {
+  Findings findings;
+  for (const auto& unready : all) {
     Findings causes;
     try {
       causes = explain_workload(*api_, unready.live, mask_);
@@ -124,14 +188,27 @@ Findings Waiter::explain(const Objects& objects) {
       causes.push_back(
           {.id = "workload-not-ready", .subject = id_.text(), .message = unready.text()});
     }
-    append(findings, causes);
-  }
-  for (auto& finding : findings) {
-    for (std::string* text : {&finding.subject, &finding.message, &finding.evidence})
-      *text = mask_(*text);
-    finding.fix.rewrite(mask_);
+    for (const auto& cause : causes) findings.push_back(masked(cause, mask_));
   }
   return each_once(findings);
+}
+
+Waiter::Readiness Waiter::look_for_causes(const Objects& objects) {
+  Readiness readiness = look(objects);
+  if (readiness.index() == 0) note_causes(std::get<0>(readiness), objects);
+  return readiness;
+}
+
+// It lists a namespace's pods, so it is done less often where that is slow.
+void Waiter::note_causes(const std::vector<Unready>& unready, const Objects& objects) {
+  if (since_causes_.elapsed() < causes_interval_) return;
+  since_causes_ = {};
+  try {
+    causes_.look(unready, objects);
+  } catch (const io::Error& error) {
+    services_.progress.trace(error.what());
+  }
+  causes_interval_ = std::clamp(5 * since_causes_.elapsed(), look_interval, longest_between_causes);
 }
 
 Waiter::Readiness Waiter::look(const Objects& objects) {
@@ -166,10 +243,14 @@ std::string Waiter::describe(const Readiness& readiness) {
 
 void Waiter::report(const std::string& awaited) {
   services_.progress.show(id_.name, io::format_age(since_start_.elapsed()));
-  const bool is_news = awaited != last_report_ && awaited != "Helm";
-  if (!is_news && since_report_.elapsed() < reminder_interval) return;
+  const bool is_news = awaited != "Helm" && !reports_.contains(awaited);
+  const bool is_due = since_report_.elapsed() >= reminder_interval;
+  const bool is_told = services_.policy.is_as_helm ? is_news && (reports_.empty() || is_due) &&
+                                                         reports_.size() < most_reports_for_line
+                                                   : is_news || is_due;
+  if (!is_told) return;
   services_.progress.say(fmt::format("{}: waiting for {}", id_.name, mask_(awaited)));
-  last_report_ = awaited;
+  reports_.insert(awaited);
   since_report_ = {};
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "reconcile/apply/causes.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
@@ -27,7 +29,8 @@ class Waiter {
   Waiter& operator=(const Waiter&) = delete;
 
   // Past its deadline Helm is asked to stop. It is never killed, which would leave a pending
-  // revision: if it will not stop, this throws.
+  // revision: if it will not stop, this throws. For the user's own line, the exit lacks the
+  // errors that have been passed on.
   io::Exit await_helm(RunningHelm& helm, OnSignal on_signal, const Objects& watched,
                       io::Duration deadline);
 
@@ -35,10 +38,15 @@ class Waiter {
   void await_ready(const Objects& workloads, io::Time changed_at);
   void await_settled(const Objects& workloads);
 
+  // For the user's own line, once Helm has succeeded. Throws only if all the new containers of a
+  // workload keep failing. Returns warnings about those of other pods.
+  Findings await_working(const Objects& workloads, io::Time changed_at);
+
   // `objects` are live ones that have been deleted.
   void await_gone(const Objects& objects);
 
-  // Why some of `objects` are not ready: the pods' reasons and last events.
+  // Why some of `objects` are not ready: the pods' reasons and last events. Where Helm has removed
+  // the pods, it is what was seen before.
   Findings explain(const Objects& objects);
 
  private:
@@ -46,10 +54,13 @@ class Waiter {
   using Readiness = std::variant<std::vector<Unready>, io::Error>;
 
   Readiness look(const Objects& objects);
+  Readiness look_for_causes(const Objects& objects);
+  void note_causes(const std::vector<Unready>& unready, const Objects& objects);
+  bool should_fail_fast();
+  Findings causes_of(const std::vector<Unready>& unready);
   void await(const Objects& workloads, io::Duration deadline);
   std::vector<Unready> find_unsettled(const Objects& workloads);
   static std::string describe(const Readiness& readiness);
-  void give_up_on(RunningHelm& helm, OnSignal on_signal);
   void report(const std::string& awaited);
 
   const Services& services_;
@@ -58,7 +69,11 @@ class Waiter {
   std::unique_ptr<Api> api_; // With a short timeout, so that a silent server delays no signal.
   LiveObjects objects_;
   std::optional<Settling> settling_;
-  std::string last_report_;
+  Causes causes_;
+  std::optional<Finding> failed_fast_for_;
+  io::Stopwatch since_causes_;
+  io::Duration causes_interval_{};
+  std::set<std::string> reports_;
   io::Stopwatch since_report_;
   io::Stopwatch since_start_;
 };

@@ -95,6 +95,11 @@ bool has_succeeded(const Value& live) {
   return has_condition(live, "Complete") || live["status"]["phase"].text() == "Succeeded";
 }
 
+bool is_awaited_by_helm(const Value& live) {
+  return !live["spec"]["paused"].is_true() &&
+         live["spec"]["updateStrategy"]["type"].text() != "OnDelete";
+}
+
 std::optional<std::string> unreadiness_of(const Value& workload) {
   const std::string& kind = workload["kind"].text();
   const Value& status = workload["status"];

@@ -24,10 +24,14 @@ bool has_succeeded(const io::Value& live);
 // Stricter than Helm 3, which calls a Deployment ready while its only pod is not.
 std::optional<std::string> unreadiness_of(const io::Value& workload);
 
+// False for a workload that does not replace its pods by itself.
+bool is_awaited_by_helm(const io::Value& live);
+
 struct Unready {
   ObjectKey key;
   std::string reason;
-  io::Value live; // Null if it does not exist.
+  io::Value live;               // Null if it does not exist.
+  bool has_settled_pod = false; // Only Settling finds that out.
 
   std::string text() const { return key.text() + ": " + reason; }
 };

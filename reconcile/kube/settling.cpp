@@ -41,15 +41,20 @@ std::vector<Unready> Settling::look(ClusterReader& reader, LiveObjects& objects,
         key.is_workload() ? objects.find(key, object, release_namespace) : std::nullopt;
     if (!live || (*live)["spec"]["paused"].is_true()) continue;
     std::optional<std::string> reason;
+    bool has_settled_pod = false;
     const Selection running{.labels = selector_of(*live), .fields = "status.phase=Running"};
     for (const auto& pod :
          reader.list({"v1", "pods", (*live)["metadata"]["namespace"].text()}, running)) {
       if (!should_keep_running(pod)) continue;
+      bool has_settled = true;
       for (const auto& container : pod["status"]["containerStatuses"].items()) {
-        if (auto found = why_unsettled(pod, container, reader.now())) reason = std::move(found);
+        auto found = why_unsettled(pod, container, reader.now());
+        has_settled = has_settled && !found;
+        if (found) reason = std::move(found);
       }
+      has_settled_pod = has_settled_pod || has_settled;
     }
-    if (reason) unsettled.push_back({key, *reason, *live});
+    if (reason) unsettled.push_back({key, *reason, *live, has_settled_pod});
   }
   return unsettled;
 }
