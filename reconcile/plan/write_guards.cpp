@@ -10,6 +10,7 @@
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/data_guards.hpp"
+#include "reconcile/plan/doubts.hpp"
 #include "reconcile/plan/fields.hpp"
 #include "reconcile/plan/ownership.hpp"
 #include "reconcile/plan/recovery.hpp"
@@ -32,10 +33,15 @@ bool is_waiting_for(const RejectedWrite& write, const Prerequisites& from) {
          (from.repairs_webhook && io::contains(write.message, "failed calling webhook"));
 }
 
-// The server has judged our request, and not the object.
-bool is_unanswered(const RejectedWrite& write) {
+bool lacks_right(const RejectedWrite& write) {
+  return write.status == 403 && io::contains(write.message, "\" cannot ");
+}
+
+// The server has judged our request, and not the object. The rights of the user's own Helm line are
+// checked in no other way.
+bool is_unanswered(const RejectedWrite& write, const Step& step) {
   return io::contains(write.message, "does not support dry run") ||
-         (write.status == 403 && io::contains(write.message, "\" cannot "));
+         (lacks_right(write) && !step.line);
 }
 
 Fix way_past_stored_version(const RejectedWrite& write, const Inspection& inspection) {
@@ -73,6 +79,22 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
         fmt::format("The admission webhook {} does not answer, so Helm could not write {}.",
                     write.webhook->name, object);
     finding.fix = way_past_dead_webhook(*write.webhook);
+  } else if (lacks_right(write)) {
+    finding.id = "permission-denied";
+    finding.message =
+        fmt::format("This account may not write {}, so Helm would stop halfway.", object);
+    finding.fix = "Ask for this right to be added to the account's Role.";
+  } else if (write.address_holder || finding.id == "address-taken") {
+    finding.id = "address-taken";
+    finding.message =
+        fmt::format("{} asks for an address that {} has.", object,
+                    write.address_holder ? write.address_holder->text() : "another Service");
+    finding.fix = "Choose another address. Or free this one first, in an upgrade of its own: Helm "
+                  "deletes an old Service only after it has made the new one.";
+  } else if (finding.id == "claim-resize") {
+    finding.message = fmt::format("The size of {} cannot be changed in this way.", object);
+    finding.fix = "Set the size back. A claim never shrinks. It grows only if it is bound, and "
+                  "its StorageClass has allowVolumeExpansion.";
   } else if (write.status == 409 && !inspection.wanted.objects.contains(write.key)) {
     finding.id = "hook-left-over";
     finding.message = fmt::format("The hook {} exists already, so Helm cannot create it.", object);
@@ -99,6 +121,16 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
                   "--ignore-rejected-writes.";
   }
   return finding;
+}
+
+// The same, where the run itself may lift it.
+Finding as_doubt(Finding refusal, const RejectedWrite& write, const std::string& lifted_by) {
+  refusal.severity = Severity::warning;
+  refusal.message =
+      fmt::format("The API server refuses {} now, but {} comes first and may change that.",
+                  write.key.text(), lifted_by);
+  refusal.fix = {};
+  return refusal;
 }
 
 Finding refuse_deletion(const RejectedWrite& write, const Inspection& inspection, bool goes_on) {
@@ -216,14 +248,17 @@ class WriteGuard {
              const Prerequisites& own, const Policy& policy)
       : facts_(facts), inspection_(inspection), earlier_(earlier), own_(own), policy_(policy) {}
 
-  // `prepared` is what an install makes before it reads its chart.
-  void check_kinds(const Objects& prepared) {
+  void check_kinds(const Step* step) {
+    // What an install makes before it reads its chart.
+    const Objects prepared =
+        step != nullptr && step->rehearsal ? step->rehearsal->prepared : Objects();
     Objects unknown;
     for (const auto& [key, object] : inspection_.unknown_kinds) {
+      const bool is_hook = !inspection_.wanted.objects.contains(key);
       if (earlier_.may_bring_crd_of(key)) {
         checked_later_.push_back(key.text());
-      } else if (has_crd_of(key,
-                            inspection_.wanted.objects.contains(key) ? prepared : own_.written)) {
+      } else if (has_crd_of(key, is_hook ? own_.written : prepared) ||
+                 (is_hook && step != nullptr && may_get_its_crd(key, facts_, *step))) {
         unchecked_.push_back(key.text()); // Helm reads a hook only when it runs.
       } else {
         unknown.emplace(key, object);
@@ -253,20 +288,22 @@ class WriteGuard {
     const Objects recreatable = find_recreatable(step, inspection_);
     append(findings_, guard_overwritten(*step.rehearsal, facts_.id()));
     for (const auto& write : step.rehearsal->rejected) {
-      if (write.is_deletion && !is_unanswered(write)) {
+      if (write.is_deletion && !is_unanswered(write, step)) {
         // Helm 3 goes on, and Helm 4 fails once it has applied the rest.
         findings_.push_back(refuse_deletion(write, inspection_,
                                             policy_.ignore_rejected_writes ||
                                                 (step.line && facts_.helm.major < 4)));
       } else if (is_waiting_for(write, earlier_)) {
         checked_later_.push_back(write.key.text());
-      } else if (is_waiting_for(write, own_) || is_unanswered(write)) {
+      } else if (is_waiting_for(write, own_) || is_unanswered(write, step)) {
         if (std::ranges::count(unchecked_, write.key.text()) == 0)
           unchecked_.push_back(write.key.text());
       } else {
         Finding& finding = findings_.emplace_back(refuse_write(write, inspection_, policy_));
         if (finding.id == "field-immutable")
           finding.fix = way_past_immutable_field(write.key, recreatable, facts_);
+        const auto lifter = lacks_right(write) ? std::nullopt : what_may_lift(write, facts_, step);
+        if (lifter) finding = as_doubt(finding, write, *lifter);
       }
     }
   }
@@ -349,8 +386,7 @@ WriteCheck guard_writes(const ReleaseFacts& facts, const Steps& steps, Prerequis
   earlier.written.merge(crds_to_create(facts, *facts.inspection));
 
   WriteGuard guard(facts, *facts.inspection, earlier, own, policy);
-  const Step* last = last_helm_step(steps);
-  guard.check_kinds(last != nullptr && last->rehearsal ? last->rehearsal->prepared : Objects());
+  guard.check_kinds(last_helm_step(steps));
   for (const auto& step : steps) {
     if (step.runs_helm()) guard.check(step);
   }
