@@ -1,6 +1,7 @@
 #include "reconcile/apply/causes.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -36,6 +37,12 @@ io::Duration time_allowed_for(const Finding& cause) {
 
 bool names_cause(const Finding& finding) {
   return finding.id != "pod-not-ready" && finding.id != "workload-not-ready";
+}
+
+Finding of_removed_pod(Finding cause) {
+  if (cause.fix.has_command())
+    cause.fix = "The pod is gone. With --logs, a run prints the log of a container that fails.";
+  return cause;
 }
 
 Finding masked(Finding finding, const Mask& mask) {
@@ -107,8 +114,12 @@ void Causes::note(const Finding& finding, const io::Value& workload,
   if (sighting.is_told || !names_cause(finding) || sighting.since_first.elapsed() < allowed) return;
   sighting.is_told = true;
   const std::string evidence = io::replace_all(sighting.finding.evidence, "\n", "; ");
-  services_.progress.say(fmt::format("{}: {}: {} [{}]{}", release_, name, sighting.finding.message,
-                                     finding.id.name(), evidence.empty() ? "" : " " + evidence));
+  const std::string line =
+      fmt::format("{}: {}: {} [{}]{}", release_, name, sighting.finding.message, finding.id.name(),
+                  evidence.empty() ? "" : " " + evidence);
+  // Our own commands end with all the findings. The user's line does not repeat them.
+  services_.policy.is_as_helm ? services_.progress.pass_on(line + "\n")
+                              : services_.progress.say(line);
   const auto pod = std::ranges::find(snapshot.pods, finding.subject, path_of);
   if (services_.policy.with_logs && pod != snapshot.pods.end()) pass_on_log(*pod);
 }
@@ -138,23 +149,30 @@ void Causes::pass_on_log(const io::Value& pod) {
   }
 }
 
-std::optional<Finding> Causes::hopeless() const {
-  for (const auto& [key, sighting] : sightings_) {
-    if (sighting.last_look == looks_ && !sighting.may_pass && is_seldom_cured(sighting.finding) &&
-        sighting.since_first.elapsed() >= patience)
-      return sighting.finding;
-  }
-  return std::nullopt;
+bool Causes::is_hopeless() const {
+  return std::ranges::any_of(sightings_ | std::views::values, [&](const Sighting& each) {
+    return each.last_look == looks_ && !each.may_pass && is_seldom_cured(each.finding) &&
+           each.since_first.elapsed() >= patience;
+  });
+}
+
+bool Causes::has_told_any() const {
+  return std::ranges::any_of(sightings_ | std::views::values, &Sighting::is_told);
+}
+
+bool Causes::has_told(const Finding& cause) const {
+  return std::ranges::any_of(sightings_ | std::views::values, [&](const Sighting& each) {
+    return each.is_told && each.finding.id == cause.id && each.finding.message == cause.message;
+  });
 }
 
 Findings Causes::seen() const {
   std::vector<Sighting> all;
   for (const auto& [key, sighting] : sightings_) all.push_back(sighting);
-  if (std::ranges::any_of(all, &Sighting::is_told))
-    std::erase_if(all, std::not_fn(&Sighting::is_told));
+  if (has_told_any()) std::erase_if(all, std::not_fn(&Sighting::is_told));
   std::ranges::stable_sort(all, std::greater(), &Sighting::last_look);
   Findings findings;
-  for (const auto& sighting : all) findings.push_back(sighting.finding);
+  for (const auto& sighting : all) findings.push_back(of_removed_pod(sighting.finding));
   return findings;
 }
 

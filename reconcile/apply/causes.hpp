@@ -13,6 +13,8 @@ namespace reconcile {
 
 // Whether it says more than that something is not ready yet.
 bool names_cause(const Finding& finding);
+// For a pod that is gone, so that no command would show its log.
+Finding of_removed_pod(Finding cause);
 Finding masked(Finding finding, const Mask& mask);
 
 // Tells each reason why a release's pods do not run, once and as soon as it shows. It also keeps
@@ -27,8 +29,10 @@ class Causes {
   // `wanted` has the objects as the chart makes them.
   void look(const std::vector<Unready>& unready, const Objects& wanted);
 
-  // One that the last look has seen, that has lasted, and that waiting seldom cures.
-  std::optional<Finding> hopeless() const;
+  // Whether the last look has seen one that has lasted, and that waiting seldom cures.
+  bool is_hopeless() const;
+  bool has_told_any() const;
+  bool has_told(const Finding& cause) const;
   // Those that were told, or else all. The one that was seen last comes first.
   Findings seen() const;
 

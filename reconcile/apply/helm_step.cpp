@@ -7,6 +7,7 @@
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
+#include "reconcile/plan/doubts.hpp"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -79,19 +80,27 @@ class HelmStep {
         limits.deletable.insert(deletion.key);
     }
     if (step_.rehearsal) limits.reads = step_.rehearsal->reads;
+    if (!policy_.ignore_rejected_writes) limits.doubtful = writes_to_try_again(facts_, step_);
+    limits.needs_working_pods = step_.line && policy_.wait;
     return limits;
+  }
+
+  Objects awaited() const {
+    Objects objects = policy_.wait ? run_.watched() : Objects();
+    for (const auto& hook : facts_.hooks_of(step_)) {
+      if (hook.key.kind == "Job" || hook.key.kind == "Pod") objects.emplace(hook.key, hook.object);
+    }
+    if (policy_.wait && step_.line && step_.line->is_on("--wait-for-jobs") && facts_.inspection)
+      objects.merge(Objects(facts_.inspection->wanted.objects));
+    return objects;
   }
 
   io::Exit await(RunningHelm& helm) {
     run_.helm_is_running = true;
-    Objects awaited = run_.watched();
-    // Helm waits for its hooks in any case.
-    if (!policy_.wait)
-      std::erase_if(awaited, [](const auto& each) { return each.first.kind != "Job"; });
     // Our own rollbacks and uninstalls are short. The user's may wait for minutes.
     const bool may_stop = step_.action == Action::upgrade || step_.line;
     io::Exit exit = run_.waiter.await_helm(
-        helm, may_stop ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, awaited,
+        helm, may_stop ? Waiter::OnSignal::forward : Waiter::OnSignal::keep_waiting, awaited(),
         longest_run());
     run_.helm_is_running = false;
     run_.leases.take_back(run_.id());
@@ -209,9 +218,10 @@ class HelmStep {
   Error failure_of(const io::Exit& exit) {
     if (io::stop_requested()) return {Fault::interrupted, "stopped by a signal"};
     const std::string verb = step_.line ? step_.line->verb : std::string(name_of(step_.action));
-    const std::string complaint = run_.mask(helm_error_text(exit));
+    // For the user's own line, Helm's error is printed as Helm wrote it.
+    const std::string complaint = step_.line ? "" : run_.mask(helm_error_text(exit));
     const auto cause = cause_id(helm_error_text(exit));
-    if (cause || !failed_while_waiting(exit)) {
+    if (cause || !(failed_while_waiting(exit) || (step_.line && run_.waiter.has_told_cause()))) {
       run_.refusals = {
           {.id = cause.value_or(FindingId("helm-error")),
            .severity = cause ? Severity::blocker : Severity::warning,
@@ -219,7 +229,8 @@ class HelmStep {
            .message = fmt::format("Helm's {} {}.", verb, cause ? "was refused" : "failed"),
            .evidence = complaint}};
     }
-    return {Fault::failed, fmt::format("helm {} failed: {}", verb, complaint)};
+    return {Fault::failed,
+            fmt::format("helm {} failed{}{}", verb, step_.line ? "" : ": ", complaint)};
   }
 
   ReleaseRun& run_;

@@ -10,10 +10,6 @@ namespace {
 
 void verify_values(const ReleaseRun& run) {
   if (run.seen.newest()->values == run.expected_values()) return;
-  if (run.facts.change.line) {
-    throw io::Error(io::Fault::failed, "its values are not those that were rehearsed",
-                    "A file of values has changed during the run. Run the command again.");
-  }
   const Fix fix{"Nothing is lost: the earlier revision still has them. To see them:",
                 helm_command({"get", "values", run.id().name, "-n", run.id().ns, "--revision",
                               std::to_string(run.facts.release.last_good()->number)})};
@@ -21,20 +17,37 @@ void verify_values(const ReleaseRun& run) {
                   fix.text(run.services.write_command));
 }
 
-void verify_live_objects(ReleaseRun& run, const Inspection& inspection) {
+Findings differences_from_record(ReleaseRun& run, const Inspection& inspection) {
   LiveObjects& cluster = run.services.cluster.objects;
   if (!inspection.unknown_kinds.empty()) cluster.forget_discovery();
   const Objects recorded = manifest_of(*run.seen.newest(), run.id(), cluster).objects;
-  run.refusals = verify_objects(inspection, *last_helm_step(run.plan.steps), recorded,
-                                cluster.find_all(recorded, run.id().ns));
-  if (!run.refusals.empty())
-    throw io::Error(io::Fault::failed, "its live objects are not those of the new revision");
+  return verify_objects(inspection, *last_helm_step(run.plan.steps), recorded,
+                        cluster.find_all(recorded, run.id().ns));
+}
+
+// Helm has succeeded with the user's own line. What we see now is a warning, unless none of a
+// workload's new pods works.
+void look_after_helm(ReleaseRun& run) {
+  if (run.facts.uninstalls()) return;
+  const Revision& newest = *run.seen.newest();
+  if (run.facts.inspection) {
+    for (auto& difference : differences_from_record(run, *run.facts.inspection))
+      run.warn(std::move(difference));
+  }
+  const bool waits = run.services.policy.wait;
+  if (waits) {
+    append(run.findings, run.waiter.await_working(parse_workloads(newest.manifest, run.id().ns),
+                                                  newest.created.value_or(io::Time())));
+  }
+  run.say(fmt::format("revision {} is deployed at {}{}", newest.number, newest.version,
+                      waits ? "" : "; its workloads were not checked (--wait does that)"));
 }
 
 } // namespace
 
 void verify_release(ReleaseRun& run) {
   const ReleaseFacts& facts = run.facts;
+  if (facts.change.line && run.helm_has_succeeded) return look_after_helm(run);
   if (facts.uninstalls() && facts.inspection)
     return run.waiter.await_gone(dropped_by(*last_helm_step(run.plan.steps), *facts.inspection));
   if (const Assessment assessment = facts.compare_with_goal(run.seen);
@@ -46,13 +59,15 @@ void verify_release(ReleaseRun& run) {
   const bool waits = run.services.policy.wait;
   const Objects workloads = parse_workloads(newest.manifest, run.id().ns);
   if (waits) run.waiter.await_ready(workloads, newest.created.value_or(io::Time()));
-  if (run.helm_has_succeeded && facts.inspection) verify_live_objects(run, *facts.inspection);
+  if (run.helm_has_succeeded && facts.inspection)
+    run.refusals = differences_from_record(run, *facts.inspection);
+  if (!run.refusals.empty())
+    throw io::Error(io::Fault::failed, "its live objects are not those of the new revision");
   if (waits) {
     run.settling = workloads;
   } else {
-    run.say(fmt::format("revision {} is deployed at {}; its workloads were not checked {}",
-                        newest.number, newest.version,
-                        facts.change.line ? "(--wait does that)" : "(--no-wait)"));
+    run.say(fmt::format("revision {} is deployed at {}; its workloads were not checked (--no-wait)",
+                        newest.number, newest.version));
   }
 }
 

@@ -21,7 +21,7 @@ constexpr io::Duration reminder_interval = 30s;
 constexpr io::Duration time_to_stop = 30s;
 constexpr io::Duration longest_between_causes = 7s;
 // A healthy run of the user's own line says little.
-constexpr std::size_t most_reports_for_line = 3;
+constexpr std::size_t most_reports_for_line = 2;
 
 } // namespace
 
@@ -45,7 +45,7 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
   for (;;) {
     if (auto exit = helm.wait_for(50ms)) {
       if (policy.is_as_helm) errors.finish(*exit);
-      if (stopping && !io::stop_requested() && !failed_fast_for_)
+      if (stopping && !io::stop_requested() && !has_failed_fast_)
         exit->errors = "it did not finish within " + io::format_duration(deadline);
       return std::move(*exit);
     }
@@ -77,11 +77,11 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
 
 // True only once.
 bool Waiter::should_fail_fast() {
-  if (!services_.policy.fail_fast || failed_fast_for_) return false;
-  failed_fast_for_ = causes_.hopeless();
-  if (failed_fast_for_)
+  if (!services_.policy.fail_fast || has_failed_fast_) return false;
+  has_failed_fast_ = causes_.is_hopeless();
+  if (has_failed_fast_)
     services_.progress.say(id_.name + ": waiting will not help, so it stops now (--fail-fast)");
-  return failed_fast_for_.has_value();
+  return has_failed_fast_;
 }
 
 Findings Waiter::await_working(const Objects& workloads, io::Time changed_at) {
@@ -106,7 +106,7 @@ Findings Waiter::await_working(const Objects& workloads, io::Time changed_at) {
       report(failing.front().text());
       continue;
     }
-    if (!failed_fast_for_ && std::ranges::none_of(causes_of(failing), names_cause)) break;
+    if (!has_failed_fast_ && std::ranges::none_of(causes_of(failing), names_cause)) break;
     throw io::Error(io::Fault::failed,
                     fmt::format("no new pod of {} works", mask_(failing.front().key.text())));
   }
@@ -114,7 +114,7 @@ Findings Waiter::await_working(const Objects& workloads, io::Time changed_at) {
   Findings warnings = readiness.index() == 0 ? causes_of(std::get<0>(readiness)) : Findings();
   std::erase_if(warnings, std::not_fn(names_cause));
   for (auto& warning : warnings) warning.severity = Severity::warning;
-  return warnings;
+  return without_told_evidence(warnings);
 }
 
 void Waiter::await_ready(const Objects& workloads, io::Time changed_at) {
@@ -166,13 +166,19 @@ void Waiter::await_gone(const Objects& objects) {
 }
 
 Findings Waiter::explain(const Objects& objects) {
-  if (failed_fast_for_) return {*failed_fast_for_};
   const Readiness readiness = look(objects);
   const Findings now = readiness.index() == 0 ? causes_of(std::get<0>(readiness)) : Findings();
   const Findings earlier = causes_.seen();
   const bool knows_more = now.empty() || (std::ranges::none_of(now, names_cause) &&
                                           std::ranges::any_of(earlier, names_cause));
-  return knows_more ? earlier : now;
+  return without_told_evidence(knows_more ? earlier : now);
+}
+
+Findings Waiter::without_told_evidence(Findings causes) const {
+  for (auto& cause : causes) {
+    if (services_.policy.is_as_helm && causes_.has_told(cause)) cause.evidence.clear();
+  }
+  return causes;
 }
 
 Findings Waiter::causes_of(const std::vector<Unready>& all) {

@@ -48,6 +48,7 @@ class Waiter {
   // Why some of `objects` are not ready: the pods' reasons and last events. Where Helm has removed
   // the pods, it is what was seen before.
   Findings explain(const Objects& objects);
+  bool has_told_cause() const { return causes_.has_told_any(); }
 
  private:
   // What is not ready, or why that is not known.
@@ -58,6 +59,7 @@ class Waiter {
   void note_causes(const std::vector<Unready>& unready, const Objects& objects);
   bool should_fail_fast();
   Findings causes_of(const std::vector<Unready>& unready);
+  Findings without_told_evidence(Findings causes) const;
   void await(const Objects& workloads, io::Duration deadline);
   std::vector<Unready> find_unsettled(const Objects& workloads);
   static std::string describe(const Readiness& readiness);
@@ -70,7 +72,7 @@ class Waiter {
   LiveObjects objects_;
   std::optional<Settling> settling_;
   Causes causes_;
-  std::optional<Finding> failed_fast_for_;
+  bool has_failed_fast_ = false;
   io::Stopwatch since_causes_;
   io::Duration causes_interval_{};
   std::set<std::string> reports_;

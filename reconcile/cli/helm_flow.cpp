@@ -1,6 +1,7 @@
 #include "reconcile/cli/helm_flow.hpp"
 
 #include "chartcache/chart/digest.hpp"
+#include "reconcile/cli/helm_ending.hpp"
 #include "reconcile/cli/plan_flow.hpp"
 #include "reconcile/gather/prepare.hpp"
 #include "reconcile/gather/queue.hpp"
@@ -36,7 +37,8 @@ class HelmFlow {
       return refusal;
     }
     announce(prepared->plan);
-    return report(execute(*prepared, services_, leases));
+    const Mask mask = prepared->plan.releases.front().facts.mask();
+    return report(execute(*prepared, services_, leases), mask);
   }
 
  private:
@@ -107,29 +109,24 @@ class HelmFlow {
   void announce(const Plan& plan) const {
     Findings warnings = plan.findings;
     std::erase_if(warnings, [](const Finding& each) { return each.severity == Severity::note; });
-    context_.console().print_error(
-        blocks({context_.options().quiet ? "" : steps_text(plan), diff_text(plan),
-                findings_text(warnings, context_.command_writer())}));
+    const bool in_full = context_.options().verbose || services_.policy.with_diff;
+    context_.console().print_error(blocks({in_full ? steps_text(plan) : "", diff_text(plan),
+                                           findings_text(warnings, context_.command_writer())}));
+    if (const io::Strings& removed = plan.releases.front().changes.removed;
+        !in_full && !removed.empty())
+      services_.progress.say(id_.name + ": this deletes " + io::join(removed, ", "));
   }
 
-  Result report(const RunResult& outcome) const {
-    Result result{.diagnostics = findings_text(outcome.findings, context_.command_writer()),
-                  .error = outcome.error,
-                  .changed = outcome.changed};
-    if (!outcome.helm) return result;
-    context_.console().print_error(inputs_.with_given_names(outcome.helm->errors));
-    context_.console().print_verbatim(outcome.helm->output);
-    if (!outcome.error) return result;
-    Fix next{outcome.error->remedy(), "When the cause is gone, run the same command again."};
-    if (outcome.can_be_undone) {
-      next = next + Fix{"To go back instead:",
-                        own_command({"undo", "--namespace", id_.ns, "--only", id_.name})};
+  Result report(const RunResult& outcome, const Mask& mask) const {
+    if (!outcome.helm) {
+      return {.diagnostics = findings_text(outcome.findings, context_.command_writer()),
+              .error = outcome.error,
+              .changed = outcome.changed};
     }
-    // Helm has run, so another writer is no reason to run it again.
-    result.error =
-        Error(outcome.error->fault() == Fault::busy ? Fault::failed : outcome.error->fault(),
-              outcome.error->what(), next.text(context_.command_writer()));
-    return result;
+    if (const std::string_view errors = io::trim(outcome.helm->errors); !errors.empty())
+      context_.console().print_error(inputs_.with_given_names(mask(errors)) + "\n");
+    context_.console().print_verbatim(outcome.helm->output);
+    return ending_of(outcome, id_, context_.command_writer());
   }
 
   Context& context_;
@@ -167,12 +164,13 @@ Change deploying_chart(const Release& release, bool installs) {
 }
 
 std::vector<FlagGroup> flags_of_helm_line() {
-  return {flags::cluster(),   flags::scope(),
-          flags::queueing(),  flags::helm(),
-          flags::settling(),  flags::unlisted(flags::consent()),
-          flags::dry_run(),   flags::showing(),
-          flags::guards(),    flags::unlisted(flags::ranchers_turn()),
-          flags::exit_code(), flags::output()};
+  return {flags::cluster(),  flags::scope(),
+          flags::queueing(), flags::helm(),
+          flags::settling(), flags::unlisted(flags::consent()),
+          flags::dry_run(),  flags::showing(),
+          flags::guards(),   flags::unlisted(flags::ranchers_turn()),
+          flags::failing(),  flags::exit_code(),
+          flags::output()};
 }
 
 } // namespace reconcile

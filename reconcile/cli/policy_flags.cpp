@@ -79,7 +79,9 @@ Policy policy_of(const Options& options) {
                 .ignore_rancher = options.ignore_rancher,
                 .ignore_rejected_writes = options.ignore_rejected_writes,
                 .reapply = options.reapply,
-                .rollback_on_failure = options.rollback_on_failure,
+                .rollback_on_failure = options.helm_line
+                                           ? options.helm_line->rolls_back_on_failure()
+                                           : options.rollback_on_failure,
                 .with_diff = options.diff || options.show_values || options.output == "markdown",
                 .show_values = options.show_values,
                 .skip_hooks = options.skip_hooks,
