@@ -12,6 +12,14 @@ void create_namespace(ReleaseRun& run) {
   io::Value object;
   object.edit("metadata") =
       io::Value::map({{"name", name}, {"labels", io::Value::map({{"name", name}})}});
+  // Where the chart has it too, Helm refuses one that is not marked as the release's.
+  if (run.facts.inspection &&
+      run.facts.inspection->wanted.objects.contains({.kind = "Namespace", .name = name})) {
+    io::Value& metadata = object.edit("metadata");
+    metadata.edit("labels").edit("app.kubernetes.io/managed-by") = "Helm";
+    metadata.edit("annotations") = io::Value::map(
+        {{"meta.helm.sh/release-name", run.id().name}, {"meta.helm.sh/release-namespace", name}});
+  }
   run.has_changed = true;
   run.services.cluster.api.write("POST", namespaces.path() + "?fieldManager=helm", object,
                                  namespaces.path(name),

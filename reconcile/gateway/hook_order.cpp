@@ -36,17 +36,16 @@ std::string why_refused(Api& api, const ApiWrite& write) {
 } // namespace
 
 void DoubtfulWrites::require_possible(const HelmRequest& request) {
-  if ((writes_.empty() && !has_stopped_) || !hook_written_by(request).events.empty()) return;
-  if (has_stopped_) throw io::Error(io::Fault::refused, "not written");
+  if ((writes_.empty() && refusal_.empty()) || !hook_written_by(request).events.empty()) return;
   for (const auto& write : std::exchange(writes_, {})) {
-    const std::string reason = why_refused(api_, write);
-    if (reason.empty()) continue;
-    has_stopped_ = true;
-    throw io::Error(io::Fault::refused,
-                    "helm-reconcile has written no object, since the API server still refuses one "
-                    "after the hooks: " +
-                        reason);
+    if (refusal_.empty()) refusal_ = why_refused(api_, write);
   }
+  // Each time in full, since Helm reports only some of its errors.
+  if (!refusal_.empty())
+    throw io::Error(
+        io::Fault::refused,
+        "no object was written, since the API server still refuses one after the hooks: " +
+            refusal_);
 }
 
 bool starts_hook_of_new_version(const HelmRequest& request) {

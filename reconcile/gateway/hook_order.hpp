@@ -17,7 +17,7 @@ class DoubtfulWrites {
  private:
   Api& api_;
   std::vector<ApiWrite> writes_; // Until they have been tried.
-  bool has_stopped_ = false;
+  std::string refusal_;
 };
 
 // Helm goes on with an install or an upgrade in the background, while it undoes that after a

@@ -81,8 +81,12 @@ Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
 }
 
 void look_at_lease(ReleaseFacts& facts, PermissionCheck& permissions, Api& api) {
-  for (auto& right : permissions.denied_for_lease(facts.id()))
-    facts.denied_permissions.push_back(std::move(right));
+  const io::Strings denied = permissions.denied_for_lease(facts.id());
+  if (!facts.change.line) {
+    facts.denied_permissions.insert(facts.denied_permissions.end(), denied.begin(), denied.end());
+  } else if (!denied.empty()) {
+    facts.findings.push_back(no_lease_finding(facts.id()));
+  }
   if (const auto [id, lease] = find_lease(api, facts.id()); lease.is_held_by_another(api.now()))
     facts.other_run = fmt::format("the Lease {} is held by {}", id.text(), lease.holder_text());
 }

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <functional>
 
+#include "reconcile/gather/addresses.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/dependents.hpp"
@@ -93,11 +94,14 @@ class Inspector {
 
  private:
   void look_up(LiveState& state, const ObjectKey& key, const Value& object) {
-    const auto denial = try_reading([&] {
+    auto denial = try_reading([&] {
       if (auto live = cluster_.objects.find(key, object, facts_.id().ns))
         state.objects[key] = {*live};
-      if (key.is_workload() && key.kind == "StatefulSet") look_at_claims(state, key, object);
     });
+    // Helm does not delete what it may not read. Where it has to read, that right was checked.
+    if (denial && facts_.change.line) return;
+    if (!denial && key.is_workload() && key.kind == "StatefulSet")
+      denial = try_reading([&] { look_at_claims(state, key, object); });
     // A missing right that is a blocker already must not hide the other blockers.
     if (denial && facts_.denied_permissions.empty()) denial->raise();
   }
@@ -264,6 +268,8 @@ void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {
         inspector.look_under(facts.inspection->live, key);
     }
     try_hooks(facts, step, rehearsal, cluster);
+    if (facts.inspection && step.is_rehearsed() && &step == last_helm_step(steps))
+      check_addresses(*facts.inspection, rehearsal, cluster.api);
     if (rehearsal.rejected_record) name_webhook(*rehearsal.rejected_record);
     for (auto& write : rehearsal.rejected) {
       name_webhook(write);

@@ -68,10 +68,11 @@ Finding refuse_unwritable_record(const RejectedWrite& refusal, const Mask& mask)
 
 Findings guard_permissions(const io::Strings& denied) {
   if (denied.empty()) return {};
-  return {{.id = "permission-denied",
-           .message = "This account lacks rights that the work needs, so it would stop halfway.",
-           .evidence = "not allowed: " + io::join(denied, "; "),
-           .fix = "Use an account that has them, such as the node's own kubeconfig."}};
+  return {
+      {.id = "permission-denied",
+       .message = "This account lacks rights that the work needs, so it would stop halfway.",
+       .evidence = "not allowed: " + io::join(denied, "; "),
+       .fix = "Ask for them to be added to this account's Role, or use an account that has them."}};
 }
 
 Findings warn_of_owner(const ReleaseFacts& facts) {

@@ -51,7 +51,7 @@ def shape_of(output):
     return [re.split("[:,]", line)[0] for line in lines if "helm-reconcile/" not in line]
 
 
-def compare_with_helm(both, lines, verb="", program=PROGRAM):
+def compare_with_helm(both, lines, verb=""):
     """The lines follow each other. `=` starts what another hand does in between, and `!` a line that fails."""
     user, is_3 = both.user, both.helm_name == "helm3"
     archives = [both.file_of(chart(number)) for number in (1, 2, 3)]
@@ -72,8 +72,9 @@ def compare_with_helm(both, lines, verb="", program=PROGRAM):
                 for namespace in (PLAIN, OURS):
                     user.call(*shlex.split(line[1:]), "-n", namespace)
                 continue
-            plain, ours = (user.call("bash", "-c", f"{each} {verb} -n {namespace} {line.lstrip('!')}", code=None)
-                           for each, namespace in ((tool(both.helm_name), PLAIN), (program, OURS)))
+            first, _, rest = f"{verb} {line.lstrip('!')}".strip().partition(" ")
+            plain, ours = (user.call("bash", "-c", f"{each} {first} -n {namespace} {rest}", code=None)
+                           for each, namespace in ((tool(both.helm_name), PLAIN), (PROGRAM, OURS)))
             assert (plain.code != 0, ours.code != 0) == (line.startswith("!"),) * 2, f"{line}\n{plain.err}\n{ours.err}"
             assert what_is_left(both, OURS) == what_is_left(both, PLAIN), line
             if plain.code == 0:

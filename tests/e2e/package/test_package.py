@@ -6,6 +6,7 @@ import socket
 import struct
 import tarfile
 import threading
+import timeit
 from pathlib import Path
 
 import pytest
@@ -118,3 +119,16 @@ def test_the_full_package_needs_nothing_on_the_path(stage, full):
     stage.abandon(app(3))
     run("repair", "app", *NOW)
     assert stage.deployed() == ("2.0.0", {})
+
+
+@pytest.mark.skipif(bool(EMULATOR), reason="an emulator's time is not the program's")
+def test_the_shim_passes_a_line_on_in_under_5_ms(user):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(user.home)
+    shim = user.home / ARCHIVE.name.removesuffix(".tar.gz") / "shim/helm"
+    shutil.copy("/bin/true", user.home / "bin/helm")
+
+    def least_time(program):
+        return min(timeit.repeat(lambda: user.call(program, "list"), number=1, repeat=100))
+
+    assert least_time(shim) - least_time(user.home / "bin/helm") < 0.005
