@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(helm-reconcile VERSION 0.3.0 LANGUAGES CXX)
+project(helm-reconcile VERSION 0.4.0 LANGUAGES CXX)
 
 option(RECONCILE_TESTS "Build the unit tests" OFF)
 option(RECONCILE_WERROR "Treat warnings in the source as errors" OFF)

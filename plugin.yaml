@@ -1,5 +1,5 @@
 name: reconcile
-version: 0.3.0
+version: 0.4.0
 usage: get Helm releases unstuck, and upgrade them without data loss
 description: Compares deployed charts with their targets, and upgrades them with their values kept.
 command: $HELM_PLUGIN_DIR/helm-reconcile

@@ -20,7 +20,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: hook
-          image: localhost/helm-reconcile:0.3.0
+          image: localhost/helm-reconcile:0.4.0
           imagePullPolicy: IfNotPresent
           # Harvester can take hours to download its ISO and get as far as Rancher.
           args: [hook, --repo, cluster, --deadline, 6h]

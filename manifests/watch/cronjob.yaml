@@ -26,7 +26,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: list
-              image: localhost/helm-reconcile:0.3.0
+              image: localhost/helm-reconcile:0.4.0
               imagePullPolicy: IfNotPresent
               args: [list, --all-namespaces, --stuck, --detailed-exitcode]
               resources:
