@@ -155,6 +155,12 @@ class HelmStep {
       run_.yield_to_other_writer(std::move(now));
     run_.seen = std::move(now);
     end_failed_revision();
+    if (has_gone_back && run_.seen.newest()->status != Status::deployed) {
+      run_.warn({.id = "rollback-failed",
+                 .message = "Helm could not go back, so the new version may still be live.",
+                 .fix = {"To go back:",
+                         own_command({"repair", run_.id().text(), "--strategy", "rollback"})}});
+    }
   }
 
   bool is_ours(const Revision& made) const {
@@ -220,7 +226,9 @@ class HelmStep {
     const std::string verb = step_.line ? step_.line->verb : std::string(name_of(step_.action));
     // For the user's own line, Helm's error is printed as Helm wrote it.
     const std::string complaint = step_.line ? "" : run_.mask(helm_error_text(exit));
-    const auto cause = cause_id(helm_error_text(exit));
+    auto cause = cause_id(helm_error_text(exit));
+    // That has a finding already, and hides why Helm went back.
+    if (cause == FindingId("rollback-failed") && goes_back_by_itself()) cause.reset();
     if (cause || !(failed_while_waiting(exit) || (step_.line && run_.waiter.has_told_cause()))) {
       run_.refusals = {
           {.id = cause.value_or(FindingId("helm-error")),

@@ -57,6 +57,10 @@ Result ending_of(const RunResult& outcome, const ReleaseId& id, const CommandWri
     if (!cause->evidence.empty()) message += "\n" + cause->evidence;
     next = next + (has_gone_back ? of_removed_pod(*cause) : *cause).fix;
   }
+  // What is live now matters more than the cause.
+  if (const auto stuck = std::ranges::find(findings, FindingId("rollback-failed"), &Finding::id);
+      stuck != findings.end())
+    next = std::exchange(stuck->fix, {});
   if (!next.has_command()) {
     next = next + Fix{"When the cause is gone, run the same command again."} +
            (outcome.can_be_undone && !has_gone_back

@@ -68,7 +68,8 @@ bool DataKeeper::is_bound_to_old_volume(const Value& claim) {
 
 bool DataKeeper::must_stay(ObjectKey key, const std::string& path, const Value& live) {
   if (key.ns == ns_) key.ns.clear();
-  if (!key.holds_data() || deletable_.contains(key)) return false;
+  if (!key.holds_data() || deletable_.contains(key) || (key.is_crd() && is_terminating(live)))
+    return false;
   if (!is_old(path, live)) return is_claim(live) && is_bound_to_old_volume(live);
   return !key.is_crd() || objects_.instances_of(live) != std::set<std::string>();
 }

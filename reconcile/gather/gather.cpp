@@ -16,6 +16,8 @@
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
+#include "reconcile/model/manifest_writer.hpp"
+#include "reconcile/plan/grown_claims.hpp"
 #include "reconcile/plan/numbers.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/recreation.hpp"
@@ -129,6 +131,7 @@ class Drafter {
     }
     facts_.activity = look_at_activity(facts_, services_);
     plan_and_rehearse();
+    go_around_grown_claims();
     plan_recreation();
     complete_rehearsals(facts_, steps_, services_.cluster);
     render_secrets_again(facts_, steps_, input_, services_);
@@ -181,6 +184,18 @@ class Drafter {
     if (take_rehearsals(steps_, earlier)) return false;
     rehearse(steps_, facts_, input_, services_);
     return true;
+  }
+
+  void go_around_grown_claims() {
+    auto* goal = std::get_if<Revision>(&facts_.change.goal);
+    const Step* step = last_helm_step(steps_);
+    if (!facts_.rolls_back() || goal == nullptr || step == nullptr || !facts_.inspection) return;
+    const Objects grown = claims_at_live_size(*step, *facts_.inspection);
+    if (grown.empty()) return;
+    Objects& wanted = facts_.inspection->wanted.objects;
+    for (const auto& [key, claim] : grown) wanted[key] = facts_.grown_claims[key] = claim;
+    goal->manifest = with_objects(goal->manifest, wanted, facts_.id().ns);
+    plan_and_rehearse();
   }
 
   // Only what the rehearsal has refused is deleted, so a second run deletes nothing.

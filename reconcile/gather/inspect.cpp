@@ -96,7 +96,9 @@ class Inspector {
   void look_up(LiveState& state, const ObjectKey& key, const Value& object) {
     auto denial = try_reading([&] {
       if (auto live = cluster_.objects.find(key, object, facts_.id().ns))
-        state.objects[key] = {*live};
+        state.objects[key] = {.object = *live};
+      if (key.is_crd() && is_terminating(state.object(key)))
+        state.objects[key].holders = cluster_.objects.holders_of(state.object(key));
     });
     // Helm does not delete what it may not read. Where it has to read, that right was checked.
     if (denial && facts_.change.line) return;

@@ -300,6 +300,7 @@ Findings plan_again(Prepared& prepared, std::size_t index, const Services& servi
   const AssessedRelease& assessed = release.facts; // All that was gathered is gathered anew.
   ReleaseFacts facts{assessed};
   facts.chart = release.facts.chart;
+  facts.grown_claims = release.facts.grown_claims; // Its goal has them already.
   services.cluster.objects.forget_discovery();
   release = std::move(draft_plans({std::move(facts)}, prepared.charts, services).front());
   return judge_again(prepared.plan, index, services.policy);

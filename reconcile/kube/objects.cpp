@@ -124,24 +124,41 @@ void LiveObjects::remove(Api& writer, const ObjectKey& key, const io::Value& liv
   });
 }
 
-std::optional<std::set<std::string>> LiveObjects::instances_of(const io::Value& crd) {
+bool LiveObjects::for_each_instance(const io::Value& crd,
+                                    const std::function<void(const io::Value&)>& take) {
   const io::Value& spec = crd["spec"];
   for (const auto& version : spec["versions"].items()) {
     if (!version["served"].is_true()) continue;
     const Resource resource{spec["group"].text() + "/" + version["name"].text(),
                             spec["names"]["plural"].text()};
-    std::set<std::string> uids;
-    const auto add = [&](const io::Value& object) {
-      uids.insert(object["metadata"]["uid"].text());
-    };
     try {
-      if (reader_.for_each(resource, {.metadata_only = true}, add)) return uids;
+      if (reader_.for_each(resource, {.metadata_only = true}, take)) return true;
     } catch (const io::Error& error) {
       if (error.fault() == io::Fault::interrupted) throw;
       // Another version may be served without the conversion webhook that failed this one.
     }
   }
-  return std::nullopt;
+  return false;
+}
+
+std::optional<std::set<std::string>> LiveObjects::instances_of(const io::Value& crd) {
+  std::set<std::string> uids;
+  const auto add = [&](const io::Value& object) { uids.insert(object["metadata"]["uid"].text()); };
+  return for_each_instance(crd, add) ? std::optional(uids) : std::nullopt;
+}
+
+Objects LiveObjects::holders_of(const io::Value& crd) {
+  constexpr std::size_t most = 5;
+  Objects holders;
+  for_each_instance(crd, [&](const io::Value& object) {
+    const io::Value& metadata = object["metadata"];
+    if (holders.size() < most && !metadata["finalizers"].items().empty())
+      holders[{.kind = crd["spec"]["names"]["kind"].text(),
+               .name = metadata["name"].text(),
+               .group = crd["spec"]["group"].text(),
+               .ns = metadata["namespace"].text()}] = object;
+  });
+  return holders;
 }
 
 } // namespace reconcile

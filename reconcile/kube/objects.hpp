@@ -47,8 +47,13 @@ class LiveObjects {
 
   // The UIDs of a live CRD's objects, in all namespaces; nothing if they cannot be listed.
   std::optional<std::set<std::string>> instances_of(const io::Value& crd);
+  // A few of them that have finalizers, with only their metadata.
+  Objects holders_of(const io::Value& crd);
 
  private:
+  // False if they cannot be listed.
+  bool for_each_instance(const io::Value& crd, const std::function<void(const io::Value&)>& take);
+
   ClusterReader& reader_;
   std::map<std::string, std::vector<io::Value>> discovery_; // By API version.
 };

@@ -89,6 +89,11 @@ Deletions deletions_of(const Step& step, const ReleaseFacts& facts) {
   if (step.runs_helm())
     add_scaled_down_claims(deletions, step, inspection, facts.manifest_of(step).objects);
 
+  // Nothing can save the objects of a CRD that is being deleted already.
+  std::erase_if(deletions, [&](const Deletion& each) {
+    return each.key.is_crd() && is_terminating(inspection.live.object(each.key));
+  });
+
   std::set<ObjectKey> seen;
   for (auto& deletion : deletions) {
     if (deletion.key.ns == inspection.id.ns) deletion.key.ns.clear();

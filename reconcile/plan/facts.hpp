@@ -29,6 +29,7 @@ struct ChartFacts {
 // An object that exists in the cluster.
 struct LiveObject {
   io::Value object;
+  Objects holders; // Of a CRD that is being deleted: the metadata of a few objects with finalizers.
   std::optional<std::size_t> instances; // Of a CRD, if they could be counted.
   std::set<ObjectKey> dependents; // The objects with data that it owns, with their namespaces.
   // Of a CRD: the fields that the wanted schema lacks, and how many objects have each.
@@ -87,6 +88,7 @@ struct ReleaseFacts : AssessedRelease {
   std::optional<Activity> activity;
   bool has_new_namespace = false; // Helm would create it.
   std::set<ObjectKey> unstarted_hooks;
+  Objects grown_claims;      // As the goal of a rollback has them now.
   io::Strings exact_numbers; // As in HelmInput.
   io::Strings denied_permissions;
   std::string other_run; // The Lease and its holder, if that is another helm-reconcile.

@@ -9,6 +9,7 @@
 #include "chartcache/chart/constraint.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/advice.hpp"
+#include "reconcile/plan/grown_claims.hpp"
 #include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/recovery.hpp"
 #include "reconcile/plan/write_guards.hpp"
@@ -138,6 +139,7 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
     findings.push_back(refuse_unwritable_record(refusal, facts.mask()));
     break; // The later ones have the same cause.
   }
+  append(findings, warn_of_grown_claims(facts.grown_claims));
   append(findings, guard_permissions(facts.denied_permissions));
   if (!facts.other_run.empty()) {
     findings.push_back({.id = "lock-held",

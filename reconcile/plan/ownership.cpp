@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "chartcache/base/json.hpp"
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/fields.hpp"
@@ -25,6 +26,36 @@ Finding refuse_foreign_object(const ObjectKey& key, const std::string& owner,
   return {.id = "ownership-conflict",
           .message = fmt::format("The chart has {}, which exists and belongs to {}.", key.text(),
                                  owner.empty() ? "no release" : owner),
+          .fix = fix};
+}
+
+std::string finalizers_of(const io::Value& object) {
+  io::Strings finalizers;
+  for (const auto& each : object["metadata"]["finalizers"].items())
+    finalizers.push_back(each.text());
+  return io::join(finalizers, ", ");
+}
+
+Finding refuse_held_crd(const ObjectKey& crd, const Objects& holders, const ReleaseId& id) {
+  io::Strings reasons;
+  Fix fix("Bring the controller of these objects back, so that it can clean up after them. If it "
+          "is gone for good, "
+          "this lets them go without that:");
+  for (const auto& [key, object] : holders) {
+    reasons.push_back(
+        io::printable_line(key.text() + " waits for the finalizer " + finalizers_of(object)));
+    // With the UID, it cannot reach a later object of the same name.
+    io::Value patch;
+    patch.edit("metadata") =
+        io::Value::map({{"uid", object["metadata"]["uid"]}, {"finalizers", io::Value::list()}});
+    io::Strings words{"patch", crd.name + "/" + key.name, "--type=merge", "-p", io::to_json(patch)};
+    if (!key.ns.empty()) words.insert(words.begin(), {"-n", key.ns});
+    fix = fix + Fix{kubectl_command(words)};
+  }
+  return {.id = "object-terminating",
+          .subject = id.text(),
+          .message = fmt::format("{} is being deleted, and its objects hold it.", crd.text()),
+          .evidence = io::join(reasons, "\n"),
           .fix = fix};
 }
 
@@ -55,6 +86,12 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
       findings.push_back(refuse_foreign_object(key, owner, inspection));
     }
   }
+  // Our own uninstall waits until they are gone.
+  for (const auto& [key, live] : inspection.live.objects) {
+    if (step.action == Action::uninstall && !step.line && step.objects.contains(key) &&
+        !live.holders.empty())
+      findings.push_back(refuse_held_crd(key, live.holders, facts.id()));
+  }
   for (const auto& hook : facts.hooks_of(step)) {
     const std::string owner = owner_of(inspection.live.object(hook.key));
     if (!owner.empty() && owner != facts.id().text())
@@ -81,14 +118,16 @@ Findings guard_overwritten(const Rehearsal& rehearsal, const ReleaseId& id) {
 
 Finding terminating_finding(const ObjectKey& key, const io::Value& live,
                             const Inspection& inspection) {
-  io::Strings finalizers;
-  for (const auto& each : live["metadata"]["finalizers"].items()) finalizers.push_back(each.text());
+  if (const auto found = inspection.live.objects.find(key);
+      found != inspection.live.objects.end() && !found->second.holders.empty())
+    return refuse_held_crd(key, found->second.holders, inspection.id);
+  const std::string finalizers = finalizers_of(live);
   return {.id = "object-terminating",
           .subject = inspection.id.text(),
           .message = fmt::format("{} is being deleted. Helm would not make it again.", key.text()),
-          .evidence = finalizers.empty() ? ""
-                                         : io::printable_line("it waits for the finalizer " +
-                                                              io::join(finalizers, ", ")),
+          .evidence = finalizers.empty()
+                          ? ""
+                          : io::printable_line("it waits for the finalizer " + finalizers),
           .fix = {"Try again when it is gone. If it stays, see what holds it:",
                   kubectl_for(key, inspection, "describe")}};
 }

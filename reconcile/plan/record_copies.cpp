@@ -63,7 +63,8 @@ ShownHistory history_to_show(const ReleaseFacts& facts, const Inspection& inspec
     shown.compared = {taken, with_objects(base.manifest, compared, facts.id().ns)};
     if (taken == base.number) shown.compared.hooks = base.hooks;
   }
-  if (const Revision* to = facts.rollback_to(); to != nullptr && is_rewritten(*to))
+  if (const Revision* to = facts.rollback_to();
+      to != nullptr && (is_rewritten(*to) || !facts.grown_claims.empty()))
     shown.goal = {to->number, to->manifest, to->hooks};
   return shown;
 }

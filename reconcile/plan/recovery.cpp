@@ -125,9 +125,10 @@ ApplyMethod apply_method_for(const ReleaseFacts& facts) {
   const Release real = facts.release.without_copies();
   const Revision* to = facts.rollback_to();
   const bool by_default = (to != nullptr ? to : real.newest())->server_side_apply;
+  const bool is_as_plain_helm = facts.change.line && real.newest() == real.deployed();
   // Fleet's next apply would meet our fields, and it never forces a conflict.
   if (by_default && facts.owner.kind != Owner::Kind::fleet &&
-      server_side_undoes_attempts(facts, real))
+      (is_as_plain_helm || server_side_undoes_attempts(facts, real)))
     return ApplyMethod::server_side;
   // An upgrade follows the newest record, which may be a copy of the last good one.
   return by_default || real.last_good()->server_side_apply ? ApplyMethod::client_side_forced

@@ -94,6 +94,7 @@ rollback app 16
                                           (("rollback",), ROLLBACKS)], ids=["install", "rollback"])
 def test_helms_command_lines_keep_their_meaning(both, verbs, lines):
     assert all(sum(line.lstrip("! ").startswith(verb) for line in lines) >= 20 for verb in verbs)
+    both.user.env["HELM_MAX_HISTORY"] = "0"
     compare_with_helm(both, lines)
 
 

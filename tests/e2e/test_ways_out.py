@@ -2,11 +2,13 @@
 
 import pytest
 
-from attempts import HELD, die_in_hook
+from attempts import CLAIMS, HELD, die_in_hook
+from harness import printed
 from harness.basics import wait_until
-from harness.charts import annotated, app, hook_job
+from harness.charts import annotated, app, claim, crd, hook_job, thing
 from harness.printed import why_refused
-from ways import commands_in
+from harness.stage import CRDS
+from ways import NOW, commands_in, refused
 
 JOBS = "/apis/batch/v1/namespaces/apps/jobs"
 
@@ -209,3 +211,57 @@ def test_a_persons_rollback_is_completed_with_its_hooks(both):
     run = both.user.call("sh", "-ec", commands_in(both.ask("doctor").finding("helm-pending"))[0] + " --yes")
     assert both.deployed()[0] == "2.0.0" and both.image().endswith("v2.0.0") and "Hooks: Job hook" in run.words
     assert old_hook not in str(both.api.items(JOBS))
+
+
+def sized_claim(size):
+    made = claim("data")
+    made["spec"]["resources"]["requests"]["storage"] = size
+    made["spec"]["storageClassName"] = "growing"
+    return made
+
+
+def install_with_a_claim_that_can_grow(stage):
+    stage.create(thing("storage.k8s.io/v1", "StorageClass", "growing", provisioner="example.test/none",
+                       allowVolumeExpansion=True))
+    stage.install(app(1, sized_claim("1Gi")))
+    stage.api.send("PATCH", f"{CLAIMS}/data/status", {"status": {"phase": "Bound", "capacity": {"storage": "1Gi"}}})
+
+
+def test_a_rollback_goes_around_a_claim_that_has_grown(both):
+    install_with_a_claim_that_can_grow(both)
+    both.install(app(2, sized_claim("2Gi")))
+    both.helm("rollback", "app", "1", code=1)
+    run = both.run("rollback", "app", "1", "-n", "apps")
+    assert "stays at 2Gi" in run.words and both.image().endswith(":v1.0.0")
+    assert both.api.get(f"{CLAIMS}/data")["spec"]["resources"]["requests"]["storage"] == "2Gi"
+    assert "1Gi" in both.records()[0]["manifest"] and both.deployed()[0] == "1.0.0"
+    both.install(app(3, sized_claim("2Gi")))
+
+
+def test_after_atomic_has_failed_to_go_back(both):
+    install_with_a_claim_that_can_grow(both)
+    both.kubelet.hold(":v2.0.0")
+    run = both.run("upgrade", "app", both.file_of(app(2, sized_claim("2Gi"))), "-n", "apps", "--atomic",
+                   "--timeout", "2s", code=5)
+    assert both.history().endswith("3:failed") and "same command again" not in run.words
+    both.user.call("sh", "-c", printed.commands_in(run.err)[-1] + " --yes --settle 0s")
+    assert both.image().endswith(":v1.0.0") and both.deployed()[0] == "1.0.0"
+
+
+@pytest.mark.parametrize("strategy", ["rollback", "uninstall"])
+def test_the_object_that_holds_a_crd_is_named(stage, strategy):
+    stage.install(app(1, crd("Widget")))
+    stage.await_crd("widgets.example.test")
+    widget = thing("example.test/v1", "Widget", "one")
+    widget["metadata"]["finalizers"] = ["example.test/clean-up"]
+    stage.create(widget)
+    stage.api.send("DELETE", f"{CRDS}/widgets.example.test")
+    stage.forge_status("app", 1, "uninstalling")
+
+    found = refused(stage, "app", "--strategy", strategy, *NOW, command="repair")
+    assert set(found) - {"helm-uninstalling"} == {"object-terminating"}
+    assert "Widget apps/one waits for the finalizer example.test/clean-up" in found["object-terminating"]["evidence"]
+    stage.user.call("sh", "-ec", commands_in(found["object-terminating"])[0])
+    wait_until(lambda: not stage.api.items(CRDS), "the CRD to go")
+    stage.run("repair", "app", "--strategy", strategy, "--yes", *NOW, "--settle", "0s")
+    assert stage.history() == ("1:superseded 2:deployed" if strategy == "rollback" else "")

@@ -80,6 +80,6 @@ def compare_with_helm(both, lines, verb=""):
             if plain.code == 0:
                 assert shape_of(ours.out) == shape_of(plain.out), line
             else:
-                helms_words = plain.words.rpartition("Error: ")[2].replace(PLAIN, OURS)
-                assert helms_words[:40] in ours.words, f"{line}\n{plain.err}\n{ours.err}"
+                helms_words = plain.words.rpartition("Error: ")[2].removeprefix("INSTALLATION FAILED: ")
+                assert helms_words.replace(PLAIN, OURS)[:40] in ours.words, f"{line}\n{plain.err}\n{ours.err}"
     assert list((user.home / "tmp").iterdir()) == []
