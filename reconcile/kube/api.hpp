@@ -46,6 +46,9 @@ class Api : public ClusterReader {
   // For the reads that will soon go side by side: a new connection costs two round trips.
   void open_connections(int count);
 
+  // Starts to read the first page. The next for_each() of that list takes it, whatever its age.
+  virtual void list_ahead(const Resource& /*resource*/, const Selection& /*selection*/) {}
+
   // Returns any answer. A PATCH is a JSON merge patch, and APPLY a server-side apply.
   virtual Reply send(const std::string& method, const std::string& path, const io::Value& body) = 0;
   // The same for another program's request, whose bytes stay as they are. `target` has the query.

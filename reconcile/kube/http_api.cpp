@@ -8,7 +8,6 @@
 
 #include "chartcache/base/json.hpp"
 #include "chartcache/base/signals.hpp"
-#include "reconcile/kube/snapshot.hpp"
 
 namespace reconcile {
 namespace {
@@ -16,8 +15,6 @@ namespace {
 using io::Error;
 using io::Fault;
 
-// Several reads run side by side, and each holds one answer. One object takes a few MiB at most.
-constexpr std::size_t max_answer_size = io::mebibytes(16);
 // A write may pass several admission webhooks, each of which has up to 30 s.
 constexpr io::Duration least_time_for_write = std::chrono::seconds(35);
 // As client-go.
@@ -26,11 +23,19 @@ constexpr int max_pages = 2000;
 constexpr int max_restarts = 3;
 
 constexpr const char* accept_json = "Accept: application/json";
-constexpr const char* accept_metadata =
-    "Accept: application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 std::string parameter(const std::string& name, const std::string& value) {
   return value.empty() ? "" : "&" + name + "=" + io::url_escape(value);
+}
+
+ApiRead read_of_page(const Resource& resource, const Selection& selection,
+                     const std::string& token) {
+  ApiRead read{fmt::format("{}?limit={}{}{}{}", resource.path(), selection.page_size,
+                           parameter("labelSelector", selection.labels),
+                           parameter("fieldSelector", selection.fields),
+                           parameter("continue", token))};
+  if (selection.metadata_only) read.accept = metadata_list_type + ("," + read.accept);
+  return read;
 }
 
 std::string content_type_for(const std::string& method) {
@@ -99,17 +104,18 @@ bool HttpApi::for_each(const Resource& resource, const Selection& selection, con
               fmt::format("the list of {} has more than {} pages", resource.plural, max_pages));
 }
 
+void HttpApi::list_ahead(const Resource& resource, const Selection& selection) {
+  listed_ahead_.read_ahead(read_of_page(resource, selection, {}));
+}
+
 // Where the objects are large, it lowers the selection's page size until a page fits.
 io::HttpResponse HttpApi::read_page(const Resource& resource, Selection& selection,
                                     const std::string& token) {
   for (;; selection.page_size = std::max(1, selection.page_size / 8)) {
     try {
-      return ask({.headers = {selection.metadata_only ? accept_metadata : accept_json},
-                  .size_limit = max_answer_size},
-                 fmt::format("{}?limit={}{}{}{}", resource.path(), selection.page_size,
-                             parameter("labelSelector", selection.labels),
-                             parameter("fieldSelector", selection.fields),
-                             parameter("continue", token)));
+      const ApiRead read = read_of_page(resource, selection, token);
+      return ask({.headers = {"Accept: " + read.accept}, .size_limit = max_answer_size},
+                 read.target);
     } catch (const io::TooLarge&) {
       if (selection.page_size == 1) throw;
     }
@@ -170,13 +176,16 @@ io::HttpResponse HttpApi::ask(io::HttpRequest request, const std::string& path) 
 // Nothing where the usual tries have to follow.
 std::optional<io::HttpResponse> HttpApi::from_snapshot(const io::HttpRequest& request,
                                                        const std::string& path) {
-  const auto snapshot = snapshot_.lock();
   constexpr std::string_view accept = "Accept: ";
-  if (!snapshot || request.method != "GET" || request.headers.empty() ||
+  if (request.method != "GET" || request.headers.empty() ||
       !request.headers.front().starts_with(accept))
     return std::nullopt;
   const ApiRead read{path, request.headers.front().substr(accept.size())};
+  const auto held = snapshot_.lock();
+  Snapshot* snapshot = listed_ahead_.has(read) ? &listed_ahead_ : held.get();
+  if (snapshot == nullptr) return std::nullopt;
   io::HttpAttempt attempt = snapshot->read(read);
+  listed_ahead_.forget(read);
   if (is_final(attempt) && attempt.response.body.size() <= request.size_limit)
     return std::move(attempt.response);
   snapshot->forget(read);

@@ -6,6 +6,7 @@
 #include "chartcache/net/http.hpp"
 #include "reconcile/kube/api.hpp"
 #include "reconcile/kube/credentials.hpp"
+#include "reconcile/kube/snapshot.hpp"
 
 namespace reconcile {
 
@@ -20,6 +21,7 @@ class HttpApi final : public Api {
 
   bool for_each(const Resource& resource, const Selection& selection,
                 const Visitor& visit) override;
+  void list_ahead(const Resource& resource, const Selection& selection) override;
   std::string kubernetes_version() override;
   std::string known_version() override {
     return version_.empty() ? kubernetes_version() : version_;
@@ -40,6 +42,9 @@ class HttpApi final : public Api {
   std::string read_raw(const std::string& path) override;
 
  private:
+  // Several reads run side by side, and each holds one answer. One object takes a few MiB at most.
+  static constexpr std::size_t max_answer_size = io::mebibytes(16);
+
   HttpApi(const HttpApi& other, io::Duration stall_timeout, std::shared_ptr<io::HttpPool> pool);
 
   // `visit` gets a list's items one by one, and the reply then lacks them.
@@ -62,6 +67,7 @@ class HttpApi final : public Api {
   Credentials::Peer peer_; // Of the last request.
   io::Time clock_;
   std::string version_;
+  Snapshot listed_ahead_{*this, max_answer_size};
   bool uninterruptible_ = false;
   io::Duration longest_outage_{};
 };

@@ -52,6 +52,7 @@ Snapshot::Answer& Snapshot::ask(const ApiRead& read, io::Duration max_age,
   const auto answer = std::make_shared<Answer>();
   io::HttpRequest request = request_for(read);
   request.lane = lane;
+  request.size_limit = size_limit_.value_or(request.size_limit);
   api_.start(read.target, std::move(request), [answer](io::HttpAttempt attempt) {
     const std::scoped_lock guard(answer->mutex);
     for (const auto& done : std::exchange(answer->waiting, {})) done(attempt);

@@ -20,7 +20,8 @@ bool is_final(const io::HttpAttempt& attempt);
 // Answers of the API server, read side by side and kept. It is for one thread.
 class Snapshot {
  public:
-  explicit Snapshot(Api& api) : api_(api) {}
+  explicit Snapshot(Api& api, std::optional<std::size_t> size_limit = {})
+      : api_(api), size_limit_(size_limit) {}
 
   // Each asks again if it last did so more than `max_age` ago.
   void read_ahead(const ApiRead& read, io::Duration max_age = io::Duration::max());
@@ -38,6 +39,7 @@ class Snapshot {
   Answer& ask(const ApiRead& read, io::Duration max_age, io::HttpRequest::Lane lane);
 
   Api& api_;
+  std::optional<std::size_t> size_limit_; // Of one answer.
   std::map<ApiRead, std::shared_ptr<Answer>> answers_;
 };
 
