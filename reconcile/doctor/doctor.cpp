@@ -66,6 +66,27 @@ Findings without_advice_to_run_doctor(Findings findings) {
   return findings;
 }
 
+// The checks run one after the other, and each list would cost them a round trip. The pods are left
+// out, since their page is the largest.
+void list_ahead(Api& api, const std::string& ns) {
+  std::vector<Resource> lists{{"apps/v1", "deployments", ns},
+                              {"apps/v1", "statefulsets", ns},
+                              {"apps/v1", "daemonsets", ns},
+                              {"v1", "persistentvolumeclaims", ns},
+                              jobs_in(ns)};
+  if (ns.empty()) {
+    lists.insert(lists.end(),
+                 {{"v1", "nodes"},
+                  {"v1", "persistentvolumes"},
+                  {"v1", "namespaces"},
+                  {"storage.k8s.io/v1", "storageclasses"},
+                  {"apiregistration.k8s.io/v1", "apiservices"},
+                  {"admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations"},
+                  {"admissionregistration.k8s.io/v1", "validatingwebhookconfigurations"}});
+  }
+  for (const auto& resource : lists) api.list_ahead(resource, {});
+}
+
 class Examination {
  public:
   Examination(ClusterReader& reader, History& history, const Policy& policy, Api* api)
@@ -74,6 +95,7 @@ class Examination {
   Diagnosis run(const TargetFinder& find_targets, const LogExplainer& explain) {
     reader_.kubernetes_version();
     snapshot_ = {.now = reader_.now(), .grace = time_to_settle};
+    if (api_ != nullptr) list_ahead(*api_, policy_.scope);
     attempt("targets", [&]() -> SkipReason {
       report_ = find_targets();
       return report_ ? SkipReason() : "none were given, and the cluster names none";
