@@ -43,20 +43,25 @@ Value event_for(const ReleasePlan& plan, const ChangeRecord& record, bool has_fa
 
 } // namespace
 
-ChangeRecord record_change(const Plan& plan, const std::set<ReleaseId>& changed, io::Time started,
-                           bool has_failed, const Services& services) {
-  ChangeRecord record{.started = started, .finished = services.cluster.api.now()};
+ChangeRecorder::ChangeRecorder(const Services& services)
+    : services_(services), started_(services.cluster.api.now()),
+      api_(services.cluster.api.sibling(record_timeout)) {
+  api_->ignore_stop_requests();
+  user_ = std::async(std::launch::async, ask_who_we_are, std::ref(*api_));
+}
+
+ChangeRecord ChangeRecorder::finish(const Plan& plan, const std::set<ReleaseId>& changed,
+                                    bool has_failed) {
+  ChangeRecord record{.started = started_, .finished = services_.cluster.api.now()};
   try {
-    const auto api = services.cluster.api.sibling(record_timeout);
-    api->ignore_stop_requests();
-    record.user = ask_who_we_are(*api);
+    record.user = user_.get();
     for (const auto& release : plan.releases) {
       if (changed.contains(release.id()))
-        api->send("POST", Resource{"v1", "events", release.id().ns}.path(),
-                  event_for(release, record, has_failed));
+        api_->send("POST", Resource{"v1", "events", release.id().ns}.path(),
+                   event_for(release, record, has_failed));
     }
   } catch (const io::Error& error) {
-    services.progress.trace(error.what());
+    services_.progress.trace(error.what());
   }
   return record;
 }

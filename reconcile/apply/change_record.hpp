@@ -6,6 +6,8 @@
 
 #include "reconcile/gather/services.hpp"
 #include "reconcile/plan/plan.hpp"
+#include <future>
+#include <memory>
 
 namespace reconcile {
 
@@ -16,8 +18,18 @@ struct ChangeRecord {
   io::Time finished;
 };
 
-// Leaves an Event for each of the `changed` releases, where that is allowed. It never throws.
-ChangeRecord record_change(const Plan& plan, const std::set<ReleaseId>& changed, io::Time started,
-                           bool has_failed, const Services& services);
+// Leaves an Event for each release that a run has changed. A failure to do so fails nothing.
+class ChangeRecorder {
+ public:
+  explicit ChangeRecorder(const Services& services);
+
+  ChangeRecord finish(const Plan& plan, const std::set<ReleaseId>& changed, bool has_failed);
+
+ private:
+  const Services& services_;
+  io::Time started_;
+  std::unique_ptr<Api> api_;
+  std::future<std::string> user_; // Asked while the run is at work.
+};
 
 } // namespace reconcile

@@ -61,6 +61,10 @@ class Run {
       : prepared_(prepared), services_(services), leases_(leases), outcome_(outcome) {}
 
   const std::set<ReleaseId>& changed() const { return changed_; }
+  // The last release as it was read after Helm had succeeded; else null.
+  const Release* left_by_helm() const {
+    return !runs_.empty() && runs_.back().helm_has_succeeded ? &runs_.back().seen : nullptr;
+  }
 
   void perform_all() {
     for (const auto& release : prepared_.plan.releases) {
@@ -208,10 +212,12 @@ bool is_handed_over(const ReleasePlan& release) {
                                                  has_step(release.steps, Action::resume_job));
 }
 
-void look_again(Plan& plan, Cluster& cluster) {
+void look_again(Plan& plan, const Run& run, Cluster& cluster) {
   for (auto& release : plan.releases) {
     ReleaseFacts& facts = release.facts;
-    facts.release = cluster.history.read(release.id());
+    // What others do after the user's own line is not ours to report.
+    const Release* left = facts.change.line ? run.left_by_helm() : nullptr;
+    facts.release = left != nullptr ? *left : cluster.history.read(release.id());
     const Revision* deployed = facts.release.deployed();
     if (is_handed_over(release) && deployed != nullptr) facts.change.goal = *deployed;
     facts.assessment = facts.compare_with_goal(facts.release);
@@ -241,7 +247,7 @@ RunResult execute(Prepared& prepared, const Services& services, Leases& leases) 
   // From here on a signal is heeded between steps, and never in the middle of a write.
   services.cluster.api.ignore_stop_requests();
   services.cluster.api.wait_out_outages(services.policy.longest_outage());
-  const io::Time started = services.cluster.api.now();
+  ChangeRecorder recorder(services);
   RunResult outcome;
   Run run(prepared, services, leases, outcome);
   try {
@@ -253,7 +259,7 @@ RunResult execute(Prepared& prepared, const Services& services, Leases& leases) 
     outcome.error = io::Error(io::Fault::system, error.what());
   }
   try {
-    look_again(prepared.plan, services.cluster);
+    look_again(prepared.plan, run, services.cluster);
     if (!outcome.error) require_all_current(prepared.plan);
   } catch (const io::Error& error) {
     if (error.fault() != io::Fault::busy) {
@@ -266,8 +272,7 @@ RunResult execute(Prepared& prepared, const Services& services, Leases& leases) 
     if (!outcome.error) outcome.error = error;
   }
   if (outcome.changed) {
-    outcome.record =
-        record_change(prepared.plan, run.changed(), started, outcome.error.has_value(), services);
+    outcome.record = recorder.finish(prepared.plan, run.changed(), outcome.error.has_value());
   }
   return outcome;
 }

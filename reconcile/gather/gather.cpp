@@ -93,6 +93,21 @@ void look_at_lease(ReleaseFacts& facts, PermissionCheck& permissions, Api& api) 
     facts.other_run = fmt::format("the Lease {} is held by {}", id.text(), lease.holder_text());
 }
 
+// Only those that a guard of these releases asks for.
+ClusterFacts gather_cluster_facts(const std::vector<ReleasePlan>& plans, const RancherView& rancher,
+                                  Api& api) {
+  ClusterFacts facts{.rancher = rancher};
+  if (std::ranges::any_of(plans,
+                          [](const ReleasePlan& each) { return each.facts.chart.has_value(); }))
+    facts.kubernetes_version = api.kubernetes_version();
+  if (std::ranges::none_of(plans, &ReleasePlan::waits_for_rancher)) return facts;
+  if (const auto denial = try_reading(
+          [&] { facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version); }))
+    facts.rancher_unready =
+        "this cannot be checked, so it counts as not rolled out: " + denial->message;
+  return facts;
+}
+
 // Gathers the facts of one release. They decide its steps, whose rehearsal gives further facts.
 class Drafter {
  public:
@@ -284,29 +299,18 @@ std::vector<ReleasePlan> draft_plans(std::vector<ReleaseFacts> releases, const C
   return plans;
 }
 
-ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services) {
-  Api& api = services.cluster.api;
-  ClusterFacts facts{.rancher = rancher, .kubernetes_version = api.kubernetes_version()};
-  if (const auto denial = try_reading(
-          [&] { facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version); }))
-    facts.rancher_unready =
-        "this cannot be checked, so it counts as not rolled out: " + denial->message;
-  return facts;
-}
-
 Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
                const Services& services) {
   std::vector<ReleasePlan> plans = draft_plans(std::move(releases), charts, services);
   PermissionCheck permissions(services.cluster);
-  bool has_work = false;
+
   for (auto& plan : plans) {
     if (plan.facts.stays() && plan.steps.empty()) continue;
-    has_work = true;
+
     look_at_lease(plan.facts, permissions, services.cluster.api);
   }
-  return make_plan(std::move(plans),
-                   has_work ? gather_cluster_facts(rancher, services) : ClusterFacts{rancher},
-                   services.policy);
+  const ClusterFacts cluster = gather_cluster_facts(plans, rancher, services.cluster.api);
+  return make_plan(std::move(plans), cluster, services.policy);
 }
 
 bool if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look) {

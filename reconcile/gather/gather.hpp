@@ -14,8 +14,6 @@ namespace reconcile {
 std::vector<ReleasePlan> draft_plans(std::vector<ReleaseFacts> releases, const Charts& charts,
                                      const Services& services);
 
-ClusterFacts gather_cluster_facts(const RancherView& rancher, const Services& services);
-
 // Gathers, and plans.
 Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
                const Services& services);

@@ -15,6 +15,7 @@
 #include "chartcache/base/yaml.hpp"
 #include "reconcile/helm/command_line.hpp"
 #include "reconcile/helm/helm.hpp"
+#include "reconcile/model/excerpt.hpp"
 
 namespace reconcile {
 namespace {
@@ -32,13 +33,6 @@ bool is_only_ours(const std::string& path) {
 
 bool names_files(const HelmFlag& flag) {
   return flag.name == "--values" || flag.name == "--set-file";
-}
-
-// A URL's password, and its query, which may be a token.
-std::string without_logins(std::string text) {
-  RE2::GlobalReplace(&text, R"(://[^/\s]*@)", "://***@");
-  RE2::GlobalReplace(&text, R"((://[^?\s]*\?)[^\s"]*)", R"(\1***)");
-  return text;
 }
 
 // Helm's rule.
@@ -172,7 +166,7 @@ std::string HeldInputs::hold_url(const std::string& url, const AskHelm& ask_helm
   std::string bytes;
   if (!exit.succeeded() || !RE2::PartialMatch(exit.output, "(?m)^bytes: '(.*)'$", &bytes))
     return url;
-  return hold(without_logins(url), io::decode_base64(bytes));
+  return hold(mask_credentials(url), io::decode_base64(bytes));
 }
 
 // Its value is FILE,FILE or KEY=FILE,KEY=FILE.
@@ -224,7 +218,7 @@ void HeldInputs::pull_chart(const AskHelm& ask_helm) {
   // Beside the archive there may be its .prov file, whose name is longer.
   const auto files = io::list_folder(folder.path());
   if (!exit.succeeded() || files.empty()) {
-    throw io::Error(io::Fault::connection, without_logins(helm_error_text(exit)),
+    throw io::Error(io::Fault::connection, mask_credentials(helm_error_text(exit)),
                     "Helm could not fetch the chart, so nothing was changed. Check its name, its "
                     "version and its repository.");
   }

@@ -25,9 +25,9 @@ std::deque<RE2> credential_patterns() {
       R"((is missing in '\{)(?:.*(\}')|.*))",
       // A field's value of the wrong type, and the text around a byte that does not decode.
       R"((valueUnstructured\{)(?:.*(\})|.*))", R"((error found in #\d+ byte of ).*())",
-      R"((://)[^\s/:]*(?::\S*)?(@[\w.\[\]-]+(?::\d+)?(?:[/"\s]|$)))",
+      R"((://)[^\s/:]*(?::\S*)?(@[\w.\[\]-]+(?::\d+)?(?:[/?#"\s]|$)))",
       R"((^|[\s"'=,])[^\s"'=,/:]+:(?:[^\s/]\S*)?(@[\w.-]+(?::\d+)?:?/))",
-      R"((https?://[^\s"?]*\?)[^\s"]+())", R"((?i)(\b(?:bearer|basic) )[\w.~+/=-]{12,}())",
+      R"((://[^\s"?]*\?)[^\s"]+())", R"((?i)(\b(?:bearer|basic) )[\w.~+/=-]{12,}())",
       // A bare colon is left alone: it stands before an image's tag.
       R"((?i)()" + key + R"((?:\\*" ?: ?|: | ?= ?)))" + value + "()",
       R"((?i)(--[\w-]*(?:password|token) ))" + value + "()",
@@ -46,10 +46,14 @@ std::size_t start_of_character(std::string_view text, std::size_t at) {
 
 } // namespace
 
-std::string excerpt(std::string text) {
+std::string mask_credentials(std::string text) {
   static const std::deque<RE2> credentials = credential_patterns();
-  text = io::join(io::words_of(text), " ");
   for (const RE2& pattern : credentials) RE2::GlobalReplace(&text, pattern, R"(\1***\2)");
+  return text;
+}
+
+std::string excerpt(std::string text) {
+  text = mask_credentials(io::join(io::words_of(text), " "));
   if (text.size() > head_size + tail_size) {
     text = text.substr(0, start_of_character(text, head_size)) + " ... " +
            text.substr(start_of_character(text, text.size() - tail_size));

@@ -186,10 +186,9 @@ Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings
            .fault = io::Fault::busy}};
 }
 
-Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releases,
-                       const Policy& policy) {
+Findings guard_cluster(const ClusterFacts& cluster, const Policy& policy) {
   Findings findings;
-  if (changes_ranchers_releases && !cluster.rancher_unready.empty()) {
+  if (!cluster.rancher_unready.empty()) {
     findings.push_back(
         {.id = "rancher-not-ready",
          .severity = policy.ignore_rancher ? Severity::warning : Severity::blocker,

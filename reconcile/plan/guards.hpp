@@ -15,7 +15,6 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
 Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings& pods);
 
 // For a plan that changes something.
-Findings guard_cluster(const ClusterFacts& cluster, bool changes_ranchers_releases,
-                       const Policy& policy);
+Findings guard_cluster(const ClusterFacts& cluster, const Policy& policy);
 
 } // namespace reconcile

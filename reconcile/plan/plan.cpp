@@ -103,6 +103,10 @@ WantedBy wanted_by_all(const Plan& plan) {
 
 } // namespace
 
+bool ReleasePlan::waits_for_rancher() const {
+  return !facts.stays() && facts.change.waits_for_rancher && rancher::manages(id());
+}
+
 bool Plan::has_steps() const {
   return std::ranges::any_of(releases, [](const ReleasePlan& each) { return !each.steps.empty(); });
 }
@@ -129,17 +133,15 @@ Plan make_plan(std::vector<ReleasePlan> releases, const ClusterFacts& cluster,
   std::ranges::stable_partition(plan.releases, is_dead_webhook);
   const WantedBy wanted_by = wanted_by_all(plan);
 
-  bool changes_ranchers_releases = false;
   Prerequisites earlier;
   for (auto& release : plan.releases) {
     const ReleaseFacts& facts = release.facts;
     append(plan.findings, judge_after(earlier, release, wanted_by, cluster, policy));
     earlier.add(facts, release.steps);
     earlier.repairs_webhook = earlier.repairs_webhook || is_dead_webhook(release);
-    if (!facts.stays() && facts.change.waits_for_rancher && rancher::manages(facts.id()))
-      changes_ranchers_releases = true;
   }
-  append(plan.findings, guard_cluster(cluster, changes_ranchers_releases, policy));
+  if (std::ranges::any_of(plan.releases, &ReleasePlan::waits_for_rancher))
+    append(plan.findings, guard_cluster(cluster, policy));
   append(plan.findings, cluster.findings);
   return plan;
 }

@@ -16,6 +16,7 @@ struct ReleasePlan {
   bool waits_for_earlier = false; // It is planned again when its turn comes.
 
   const ReleaseId& id() const { return facts.id(); }
+  bool waits_for_rancher() const;
 };
 
 struct Plan {
