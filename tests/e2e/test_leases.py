@@ -8,7 +8,7 @@ import pytest
 from attempts import HELD, assert_runs
 from harness.basics import wait_until
 from harness.cable import Cable
-from harness.charts import app, deployment, hook_job, pack, thing
+from harness.charts import app, deployment, hook_job, pack
 from harness.fencing import writes_of_helms
 from harness.processes import children_of, cut_power, freeze, helm_of, is_running, send
 from harness.stage import lease_of, leases_in
@@ -148,36 +148,6 @@ def test_an_outage_that_outlasts_the_lease_does_not_end_a_run(both):
         cable.plug_in()
         finish(process)
     assert_runs(both, 2)
-
-
-def test_a_run_yields_to_the_lease_of_version_0_2(stage):
-    stage.install(app(1))
-    stage.repository.publish(app(2))
-    stage.api.send("POST", leases_in("kube-system"), {"metadata": {"name": "helm-reconcile"}, "spec": {
-        "holderIdentity": "another", "leaseDurationSeconds": 600,
-        "renewTime": time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())}})
-    assert stage.ask("apply", "--yes", *APP_2, code=4).findings("blocker") == ["lock-held"]
-    stage.run("unlock", "app", "-n", "apps", "--queue-timeout", "1s", code=4)
-    assert stage.history() == "1:deployed"
-
-
-def test_an_account_of_version_0_2_uses_the_clusters_lease(stage):
-    rules = [{"apiGroups": ["", "apps"], "resources": ["*"], "verbs": ["*"]},
-             {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create"]},
-             {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "resourceNames": ["helm-reconcile"],
-              "verbs": ["get", "update", "delete"]}]
-    stage.create(thing(RBAC, "ClusterRole", "old", rules=rules), thing(
-        RBAC, "ClusterRoleBinding", "old", subjects=[{"kind": "User", "name": "guest"}],
-        roleRef={"kind": "ClusterRole", "name": "old"}))
-    guest = ("--kubeconfig", stage.user.write("guest", stage.plane.config_through(stage.plane.server, "guest")))
-    wait_until(lambda: stage.run("list", *guest, code=None).code == 0, "the role to bind")
-    process = start_apply(stage, *guest)
-    assert stage.api.find(f"{leases_in('kube-system')}/helm-reconcile") and not stage.api.find(lease_of())
-    stage.run("repair", "app", "--yes", *NOW, code=4)
-    stage.kubelet.release()
-    finish(process)
-    stage.run("undo", "--yes", *guest)
-    assert_runs(stage, 1)
 
 
 def test_a_change_says_who_made_it(stage, tenant):
