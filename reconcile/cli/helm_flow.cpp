@@ -114,7 +114,7 @@ class HelmFlow {
                                            findings_text(warnings, context_.command_writer())}));
     if (const io::Strings& removed = plan.releases.front().changes.removed;
         !in_full && !removed.empty())
-      services_.progress.say(id_.name + ": this deletes " + io::join(removed, ", "));
+      services_.progress.say(id_.name + ": Deletes: " + io::join(removed, ", "));
   }
 
   Result report(const RunResult& outcome, const Mask& mask) const {

@@ -83,7 +83,7 @@ def test_it_needs_no_right_that_helm_3_does_not_use(both):
     install_twins(both, chart(1))
     never_made = thing("policy/v1", "PodDisruptionBudget", "never-made", spec={"minAvailable": "nonsense"})
     install_twins(both, chart(1, never_made), code=1)
-    guest = as_guest(both, rule("", "secrets configmaps", "get list create update patch delete"),
+    guest = as_guest(both, rule("", "secrets", "list create update"), rule("", "configmaps", "get create patch delete"),
                      rule("", "serviceaccounts", "get"), rule("apps", "deployments", "get patch"),
                      rule("apps", "replicasets", "list"), rule("coordination.k8s.io", "leases"))
     assert not findings_in(twins(both, chart(2), "--wait", *guest).err)

@@ -76,7 +76,8 @@ def requests_since(site: Site, start: int) -> list[Json]:
 
 def remove_all_made(site: Site, requests: list[Json]) -> None:
     """The last first, since a webhook without its server would refuse the other deletions."""
-    made = [each for each in reversed(requests) if each["responseStatus"]["code"] == 201 and "name" in each["objectRef"]]
+    made = [each for each in reversed(requests)
+            if each["responseStatus"]["code"] == 201 and "name" in each["objectRef"]]
     for each in made:
         path = each["requestURI"].partition("?")[0]
         with contextlib.suppress(ApiError):
@@ -97,13 +98,13 @@ def grant_only(site: Site, requests: list[Json]) -> None:
         rights |= {("", RBAC.partition("/")[0], kind, verb) for kind in ("roles", "clusterroles")
                    for verb in ("bind", "escalate")}
     for namespace in {right[0] for right in rights}:
-        kind, place = ("Role", f"/apis/{RBAC}/namespaces/{namespace}") if namespace else ("ClusterRole", f"/apis/{RBAC}")
+        kind, place = ("Role", f"/namespaces/{namespace}") if namespace else ("ClusterRole", "")
         rules = [{"apiGroups": [group], "resources": [resource], "verbs": [verb]}
                  for where, group, resource, verb in sorted(rights) if where == namespace]
         for each in (thing(RBAC, kind, "least", rules=rules),
                      thing(RBAC, f"{kind}Binding", "least", subjects=[{"kind": "User", "name": "guest"}],
                            roleRef={"kind": kind, "name": "least"})):
-            path = f"{place}/{each['kind'].lower()}s"
+            path = f"/apis/{RBAC}{place}/{each['kind'].lower()}s"
             site.api.send(*(("PUT", f"{path}/least") if site.api.find(f"{path}/least") else ("POST", path)), each)
 
 
@@ -145,7 +146,7 @@ def compare(pair: PairWithFlags, helm: str, waits: list[bool]) -> list[Result]:
             grant_only(site, requests)
             for rights, account in {"administrator": "rival", "least rights": "guest"}.items():
                 ours, _ = play_and_clear(PROGRAM, account, wait)
-                results += [Result(f"{name}{', --wait' * wait}, {rights}", *judge(plain[name], ours[name],
-                                                                                 account == "guest"))
+                results += [Result(f"{name}{', --wait' * wait}, {rights}",
+                                   *judge(plain[name], ours[name], may_lack_lease=account == "guest"))
                             for name in plain if name in ours]
     return results
