@@ -41,7 +41,7 @@ bool names_cause(const Finding& finding) {
 
 Finding of_removed_pod(Finding cause) {
   if (cause.fix.has_command())
-    cause.fix = "The pod is gone. With --logs, a run prints the log of a container that fails.";
+    cause.fix = "The pod is gone. Only a run with --logs prints its log before that.";
   return cause;
 }
 

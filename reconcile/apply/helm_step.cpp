@@ -37,6 +37,7 @@ class HelmStep {
       run_.has_changed = had_changed_;
       run_.yield_to_other_writer(std::move(now));
     }
+    if (run_.waiter.has_failed_fast()) remove_failed_hooks();
     if (step_.action == Action::uninstall) return end_uninstall(std::move(now), exit);
     take_new_revision(std::move(now), exit);
     if (!exit.succeeded()) throw failure_of(exit);
@@ -122,8 +123,19 @@ class HelmStep {
     return ((goes_back_by_itself() ? 2 : 1) * waits * each) + policy_.request_timeout;
   }
 
-  void end_uninstall(Release now, const io::Exit& exit) {
+  // Helm does that at its timeout, and not when it is stopped. They would be in the next run's way.
+  void remove_failed_hooks() {
+    Cluster& cluster = run_.services.cluster;
+    for (const auto& hook : facts_.hooks_of(step_)) {
+      if (!hook.deleted_on_failure || (hook.key.kind != "Job" && hook.key.kind != "Pod")) continue;
+      const auto live = cluster.objects.find(hook.key, hook.object, run_.id().ns);
+      if (!live || has_succeeded(*live) || hook_settings_of(*live).events.empty()) continue;
+      run_.begin_write();
+      cluster.objects.remove(cluster.api, hook.key, *live, run_.id().ns);
+    }
+  }
 
+  void end_uninstall(Release now, const io::Exit& exit) {
     run_.seen = std::move(now);
     if (exit.succeeded()) return;
     // So that the next try need not wait for this Helm.

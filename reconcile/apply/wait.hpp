@@ -48,6 +48,7 @@ class Waiter {
   // Why some of `objects` are not ready: the pods' reasons and last events. Where Helm has removed
   // the pods, it is what was seen before.
   Findings explain(const Objects& objects);
+  bool has_failed_fast() const { return has_failed_fast_; }
   bool has_told_cause() const { return causes_.has_told_any(); }
 
  private:

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harness.basics import wait_until
-from harness.charts import annotated, app, deployment, hook_job, pack
+from harness.charts import annotated, deployment, hook_job, pack
 from harness.node import BUSYBOX
 from harness.user import finish
 
@@ -32,7 +32,7 @@ def has_trouble(pod):
 @pytest.mark.parametrize("failure", FAILURES)
 def test_a_cause_is_named_at_once_and_fail_fast_goes_back(stage, failure):
     cause, objects = FAILURES[failure]
-    stage.install(app(1), "--wait")
+    stage.install(pack("app", "1.0.0", [deployment("app")]), "--wait")
     process = stage.user.start("upgrade", "app", stage.file_of(pack("app", "2.0.0", objects)), "-n", "apps", "--atomic",
                                "--timeout", "5m", "--fail-fast", "--logs", "--set", "password=hunter2hunter2")
     wait_until(lambda: any(map(has_trouble, stage.api.items("/api/v1/namespaces/apps/pods"))), "the trouble")
@@ -48,3 +48,4 @@ def test_a_cause_is_named_at_once_and_fail_fast_goes_back(stage, failure):
     assert named < 10 and ended < 30
     assert said.count("cannot log in with ***") == (cause == "crash-loop") and "hunter2" not in said
     assert stage.deployed()[0] == "1.0.0" and stage.image().endswith("app:v1.0.0")
+    assert not stage.api.items("/apis/batch/v1/namespaces/apps/jobs")
