@@ -214,12 +214,11 @@ io::HttpResponse RunGateway::write_progress(const HelmRequest& request, int revi
   const Reply written =
       reply_in(reader_.relay(request.route.dry_run_target(), request.for_api_server()));
   reader_.require(written);
-  const Reply stored = reader_.send("GET", path, {});
-  reader_.require(stored);
+  const auto stored = reader_.get(request.route.resource, request.route.name);
+  if (!stored) return status_answer(404, "NotFound");
   HelmRequest corrected = request;
   corrected.http.headers["content-type"] = json_type;
-  corrected.http.body =
-      io::to_json(with_progress_of(written.body, stored.body, plan_.records.storage));
+  corrected.http.body = io::to_json(with_progress_of(written.body, *stored, plan_.records.storage));
   return writer_.relay(path, without_time_limit(corrected.for_api_server()));
 }
 

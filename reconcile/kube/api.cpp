@@ -43,6 +43,13 @@ std::optional<io::Value> Api::find(const std::string& path) {
 std::optional<io::Value> Api::get(const Resource& resource, const std::string& name) {
   Reply reply = send("GET", resource.path(name), {});
   if (means_absent(reply.status, resource)) return std::nullopt;
+  // An upgrade only lists Helm's records, so its account need not have the right to get one.
+  if (reply.status == 403 && name.starts_with("sh.helm.release.")) {
+    const Reply list =
+        send("GET", resource.path() + "?fieldSelector=metadata.name%3D" + io::url_escape(name), {});
+    const auto& items = list.body["items"].items();
+    if (list.ok()) return items.empty() ? std::nullopt : std::optional(items.front());
+  }
   require(reply);
   return std::move(reply.body);
 }
@@ -97,8 +104,9 @@ void Api::require(const Reply& reply) const {
                 "They may have expired: log in again, or use another kubeconfig.");
   }
   if (reply.status == 403) {
-    throw Forbidden(fmt::format("no permission on {} (HTTP 403): {}", cluster, reply.message()),
-                    "Use an account that has this right, such as the node's own kubeconfig.");
+    throw Forbidden(
+        fmt::format("no permission on {} (HTTP 403): {}", cluster, reply.message()),
+        "Ask for this right to be added to the account's Role, or use an account that has it.");
   }
   if (reply.status == 429) {
     throw Error(Fault::connection, cluster + " is still overloaded (HTTP 429)",
