@@ -164,12 +164,18 @@ Change deploying_chart(const Release& release, bool installs) {
 }
 
 std::vector<FlagGroup> flags_of_helm_line() {
-  return {flags::cluster(),  flags::scope(),
-          flags::queueing(), flags::helm(),
-          flags::settling(), flags::unlisted(flags::consent()),
-          flags::dry_run(),  flags::showing(),
-          flags::guards(),   flags::unlisted(flags::ranchers_turn()),
-          flags::failing(),  flags::exit_code(),
+  return {flags::cluster(),
+          flags::scope(),
+          flags::queueing(),
+          flags::helm(),
+          flags::settling(),
+          flags::failing(),
+          flags::unlisted(flags::consent()),
+          flags::dry_run(),
+          flags::showing(),
+          flags::guards(),
+          flags::unlisted(flags::ranchers_turn()),
+          flags::exit_code(),
           flags::output()};
 }
 

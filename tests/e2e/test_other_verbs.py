@@ -55,7 +55,7 @@ uninstall -- app
 ! install app app-3.0.0.tgz
 install app app-3.0.0.tgz --take-ownership --create-namespace
 uninstall app --cascade orphan
-! uninstall 'Not a name'
+! uninstall app --timeout soon
 """.strip().splitlines()
 
 ROLLBACKS = f"""

@@ -264,4 +264,4 @@ def test_the_object_that_holds_a_crd_is_named(stage, strategy):
     stage.user.call("sh", "-ec", commands_in(found["object-terminating"])[0])
     wait_until(lambda: not stage.api.items(CRDS), "the CRD to go")
     stage.run("repair", "app", "--strategy", strategy, "--yes", *NOW, "--settle", "0s")
-    assert stage.history() == ("1:superseded 2:deployed" if strategy == "rollback" else "")
+    assert stage.history().endswith("2:deployed") == bool(stage.records()) == (strategy == "rollback")
