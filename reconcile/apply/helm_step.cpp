@@ -25,8 +25,9 @@ class HelmStep {
 
   void perform() {
     const io::Exit exit = await(*start());
-    const bool has_lost = !exit.succeeded() && lost_the_race(exit.errors);
-    run_.helm_has_succeeded = exit.succeeded();
+    const bool has_lost =
+        report_.came_too_late || (!exit.succeeded() && lost_the_race(exit.errors));
+    run_.helm_has_succeeded = exit.succeeded() && !has_lost;
     if (!has_lost) run_.helm_exit = exit;
 
     Release now = io::during(exit.succeeded()
@@ -105,8 +106,8 @@ class HelmStep {
         longest_run());
     run_.helm_is_running = false;
     run_.leases.take_back(run_.id());
-    for (const auto& sentence : helm.kept_data()) {
-      has_kept_data_ = true;
+    report_ = helm.report();
+    for (const auto& sentence : report_.kept_data) {
       run_.warn({.id = "data-kept",
                  .message = sentence,
                  .fix = "Delete it yourself if it is not needed."});
@@ -117,6 +118,10 @@ class HelmStep {
   // Helm's --timeout runs anew for each hook and for the wait, and again in a rollback of its own.
   // It bounds no API call, so a short one in the user's own line is no limit for the whole run.
   io::Duration longest_run() const {
+    // With --timeout 0, Helm waits for a hook without any limit.
+    if (step_.line &&
+        io::try_parse_duration(step_.line->value_of("--timeout")) == io::Duration::zero())
+      return std::chrono::days(7);
     const int waits = std::max(3, static_cast<int>(facts_.hooks_of(step_).size()) + 1);
     const io::Duration each =
         step_.line ? std::max(policy_.timeout, Policy().timeout) : policy_.timeout;
@@ -203,7 +208,8 @@ class HelmStep {
 
   // Helm reports success also when it has failed to delete an object, or to supersede a revision.
   void finish_for_helm() {
-    if (facts_.inspection && !has_kept_data_) remove_what_helm_has_left(*facts_.inspection);
+    if (facts_.inspection && report_.kept_data.empty())
+      remove_what_helm_has_left(*facts_.inspection);
     for (const auto& revision : std::exchange(run_.seen.also_deployed, {}))
       set_status(run_, revision.number, Status::superseded);
   }
@@ -216,6 +222,8 @@ class HelmStep {
         without(dropped,
                 manifest_of(*run_.seen.newest(), run_.id(), run_.services.cluster.objects).objects);
     try {
+      if (report_.has_refused_deletion)
+        throw Error(Fault::failed, "its deletion might have taken data with it");
       remove_objects(run_, dropped);
     } catch (const Error& error) {
       // The history no longer tells of these objects, so another run would not look for them.
@@ -258,7 +266,7 @@ class HelmStep {
   const ReleaseFacts& facts_;
   const Policy& policy_;
   bool had_changed_;
-  bool has_kept_data_ = false;
+  GatewayReport report_;
 };
 
 } // namespace

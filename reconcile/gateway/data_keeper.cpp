@@ -86,13 +86,23 @@ std::map<std::string, ObjectKey> DataKeeper::those_that_must_stay(const std::set
   return staying;
 }
 
-bool DataKeeper::allow_deletion(const Route& route, const Value& live) {
+// A new namespace may have a claim on an old volume.
+bool DataKeeper::has_what_must_stay(const ObjectKey& key) {
+  if (key.kind != "Namespace" || !key.group.empty() || deletable_.contains(key)) return false;
+  std::set<ObjectKey> claims;
+  for (const auto& [claim, unused] : dependents_->data_in(key.name)) claims.insert(claim);
+  return !those_that_must_stay(claims).empty();
+}
+
+bool DataKeeper::allow_deletion(const HelmRequest& request, const Value& live) {
+  const Route& route = request.route;
   const ObjectKey key = route.key_of(live, ns_);
-  if (must_stay(key, route.path(), live)) {
+  if (must_stay(key, route.path(), live) || has_what_must_stay(key)) {
     note_kept(key);
     return false;
   }
-  if (key.holds_data() || key.kind == "Pod") return true;
+  const bool leaves_dependents = io::contains(request.http.body, "Orphan");
+  if ((key.holds_data() && !key.is_custom()) || key.kind == "Pod" || leaves_dependents) return true;
   const bool deletes_its_claims = deletes_claims(live, "whenDeleted");
   if (deletes_its_claims) forget_owners();
   std::set<ObjectKey> owned;

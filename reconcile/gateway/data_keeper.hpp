@@ -23,7 +23,7 @@ class DataKeeper {
   void forget_owners() { dependents_.emplace(reader_, objects_); }
 
   // False if the object itself must stay. Data that would go with it is made independent first.
-  bool allow_deletion(const Route& route, const io::Value& live);
+  bool allow_deletion(const HelmRequest& request, const io::Value& live);
   // Changes a write of a StatefulSet, if that would scale it down over such data.
   void make_safe(HelmRequest& request);
 
@@ -34,6 +34,7 @@ class DataKeeper {
   bool is_bound_to_old_volume(const io::Value& claim);
   bool must_stay(ObjectKey key, const std::string& path, const io::Value& live);
   std::map<std::string, ObjectKey> those_that_must_stay(const std::set<ObjectKey>& keys);
+  bool has_what_must_stay(const ObjectKey& key);
   void retain_claims(const Route& route, const io::Value& stateful_set);
   void note_kept(ObjectKey key, const std::string& how = {});
 

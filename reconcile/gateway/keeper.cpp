@@ -77,8 +77,13 @@ class Keeper {
       exit = {.code = 1,
               .errors = fmt::format("Error: Helm was stopped, because {}\n", error.what())};
     }
-    if (getppid() == settings_["parent"].integer())
-      std::ofstream(settings_["report"].text()) << io::join(gateway.kept_data(), "\n");
+    if (getppid() == settings_["parent"].integer()) {
+      const GatewayReport report = gateway.report();
+      std::ofstream(settings_["report"].text())
+          << io::to_json(io::Value::map({{"kept", io::Value::list_of(report.kept_data)},
+                                         {"refused", report.has_refused_deletion},
+                                         {"late", report.came_too_late}}));
+    }
     return exit;
   }
 
@@ -126,9 +131,13 @@ class KeptHelm final : public RunningHelm {
   void ask_to_stop() override { process_.ask_to_stop(); }
   int process_id() const override { return process_.id(); }
 
-  io::Strings kept_data() const override {
-    const std::string lines = io::read_text(report_.path());
-    return lines.empty() ? io::Strings() : io::split(lines, '\n');
+  GatewayReport report() const override {
+    const std::string text = io::read_text(report_.path());
+    const io::Value told = text.empty() ? io::Value() : io::parse_json(text);
+    GatewayReport report{.has_refused_deletion = told["refused"].is_true(),
+                         .came_too_late = told["late"].is_true()};
+    for (const auto& sentence : told["kept"].items()) report.kept_data.push_back(sentence.text());
+    return report;
   }
 
   std::string errors_from(std::size_t offset) const override {

@@ -81,7 +81,8 @@ void RunGateway::answer(HelmRequest request) {
   const Route::Kind kind = request.route.kind;
   if (kind == Route::Kind::read) return read(request);
   if (kind == Route::Kind::stream) return stream(request);
-  if (!begin_writing()) return request.reply.send(another_writer_came_first());
+  came_too_late_ = !begin_writing();
+  if (came_too_late_) return request.reply.send(another_writer_came_first());
   if (const auto revision = plan_.records.revision_in(request))
     return change_record(request, *revision);
   const auto live = take_last_read_of(request.route);
@@ -255,10 +256,11 @@ void RunGateway::delete_object(const HelmRequest& request,
       if ((route.is_for("batch/v1", "jobs") || route.is_for("v1", "pods")) &&
           !hook_settings_of(live.body).events.empty() && !has_succeeded(live.body))
         before_clean_up_();
-      if (data_.allow_deletion(route, live.body)) return pass_on(request);
+      if (data_.allow_deletion(request, live.body)) return pass_on(request);
       kept_.emplace(route.resource.path(), live.body["metadata"]["uid"].text());
       request.reply.send(status_answer(200, ""));
     } catch (const io::Error& error) {
+      has_refused_deletion_ = true;
       request.reply.send(
           refusal_of(io::with_context(error, "cannot make sure that no data is lost", {})));
     }

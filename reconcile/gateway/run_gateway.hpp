@@ -16,7 +16,7 @@ class RunGateway {
   RunGateway(Api& reader, Api& writer, RunPlan plan, std::function<void()> before_clean_up);
 
   Door& door() { return door_; }
-  const io::Strings& kept_data() const { return data_.kept(); }
+  GatewayReport report() const { return {data_.kept(), has_refused_deletion_, came_too_late_}; }
 
  private:
   using Answered = std::function<void(io::HttpResponse)>;
@@ -57,6 +57,8 @@ class RunGateway {
   io::Stopwatch since_records_;
   LastRead last_read_;
   bool has_asked_ = false;
+  bool came_too_late_ = false;
+  bool has_refused_deletion_ = false;
   bool has_begun_writing_ = false;
   bool has_written_record_ = false;
   bool has_written_object_ = false;

@@ -12,6 +12,13 @@
 
 namespace reconcile {
 
+// Where the gateway has stood in Helm's way. Helm does not report each refusal.
+struct GatewayReport {
+  io::Strings kept_data; // A sentence for each piece that Helm tried to delete.
+  bool has_refused_deletion = false;
+  bool came_too_late = false; // Another writer had changed the history, so nothing was written.
+};
+
 // A Helm that has been started, and is changing a release.
 class RunningHelm {
  public:
@@ -21,9 +28,8 @@ class RunningHelm {
   virtual std::optional<io::Exit> wait_for(io::Duration timeout) = 0;
   virtual void ask_to_stop() = 0;
   virtual int process_id() const = 0;
-  // Once it has ended: a sentence for each piece of data that it tried to delete, and that was
-  // kept.
-  virtual io::Strings kept_data() const = 0;
+  // Once it has ended.
+  virtual GatewayReport report() const = 0;
   // Its standard error so far, from this byte on.
   virtual std::string errors_from(std::size_t /*offset*/) const { return {}; }
   // It is about to delete a hook that has not succeeded, and is held for a moment or until go_on().

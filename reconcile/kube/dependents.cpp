@@ -76,7 +76,11 @@ bool Dependents::is_under(const Value& metadata, const std::set<std::string>& ui
     if (uids.contains(owner_uid)) return true;
     if (!owners_.contains(owner_uid)) {
       const ObjectKey key{.kind = owner["kind"].text(), .name = owner["name"].text()};
-      const auto live = objects_.find(key, owner, metadata["namespace"].text());
+      std::optional<Value> live;
+      // One owner that may not be read must not hide the claims of the others.
+      if (auto denial =
+              try_reading([&] { live = objects_.find(key, owner, metadata["namespace"].text()); }))
+        unread_owner_ = std::move(denial);
       owners_[owner_uid] = live.value_or(Value())["metadata"];
     }
     return is_under(owners_.at(owner_uid), uids, depth - 1);

@@ -33,6 +33,9 @@ class Dependents {
   // The claims of one namespace. For an empty one, the metadata of each object with data anywhere.
   const Objects& data_in(const std::string& ns);
 
+  // Why an owner could not be read, if one could not. Then more may be owned than was found.
+  const std::optional<Denial>& unread_owner() const { return unread_owner_; }
+
  private:
   std::set<ObjectKey> owned_in(const std::string& ns, const std::set<std::string>& uids);
   bool is_under(const io::Value& metadata, const std::set<std::string>& uids, int depth);
@@ -40,6 +43,7 @@ class Dependents {
   ClusterReader& reader_;
   LiveObjects& objects_;
   std::map<std::string, Objects> data_;
+  std::optional<Denial> unread_owner_;
   std::map<std::string, io::Value> owners_; // Their metadata, by UID.
 };
 

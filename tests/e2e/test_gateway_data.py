@@ -11,6 +11,7 @@ from harness.basics import wait_until
 from harness.charts import (Chart, annotated, app, claim, config_map, crd, deployment, hook_job, pack, stateful_set,
                             tar_gz, thing)
 from harness.stage import CRDS
+from harness.user import finish
 from ways import APP_3, NOW
 
 SETS = "/apis/apps/v1/namespaces/apps/statefulsets"
@@ -194,3 +195,31 @@ def test_no_record_is_false_at_any_moment(both, proxy, command):
     manifests = {each["version"]: each["manifest"] for each in both.records()} | manifests
     assert len(manifests) == 4 and len({len(each) for each in moments}) == 2 and "only4" not in both.config_maps()
     assert all(each["manifest"] == manifests[each["version"]] for records in moments for each in records)
+
+
+def test_a_claim_stays_that_an_operator_has_adopted_meanwhile(stage):
+    stage.define(crd("Cluster", "postgresql.cnpg.io"))
+    stage.create(claim("data"))
+    stage.kubelet.hold(HELD)
+    run = stage.user.start("install", "app", stage.file_of(chart(1, thing("postgresql.cnpg.io/v1", "Cluster", "db"),
+                                                                 BROKEN)), "-n", "apps", "--rollback-on-failure")
+    stage.await_stuck_pod(HELD)
+    owner = stage.api.get("/apis/postgresql.cnpg.io/v1/namespaces/apps/clusters/db")
+    stage.api.send("PATCH", f"{CLAIMS}/data", {"metadata": {"ownerReferences": [
+        {"apiVersion": owner["apiVersion"], "kind": "Cluster", "name": "db", "uid": owner["metadata"]["uid"]}]}})
+    run.terminate()
+    assert "[data-kept]" in finish(run, 5).err and not stage.records()
+    assert not {"ownerReferences", "deletionTimestamp"} & set(stage.api.get(f"{CLAIMS}/data")["metadata"])
+
+
+def test_an_owner_that_may_not_be_read_hides_no_other_claim(stage, tenant):
+    stage.define(crd("Widget", "other.test"))
+    stage.install(chart(1, config_map("owner")))
+    stage.create(thing("other.test/v1", "Widget", "theirs"))
+    for name, owner in (("a", stage.api.get("/apis/other.test/v1/namespaces/apps/widgets/theirs")),
+                        ("b", stage.api.get("/api/v1/namespaces/apps/configmaps/owner"))):
+        stage.create(claim(name) | {"metadata": {"name": name, "ownerReferences": [
+            {key: (owner | owner["metadata"])[key] for key in ("apiVersion", "kind", "name", "uid")}]}})
+    plan = tenant.ask("upgrade", "app", stage.file_of(chart(2)), "-n", "apps", "--dry-run", code=3)
+    assert "PersistentVolumeClaim b" in plan.finding("data-deletion")["message"]
+    assert "through another object" in plan.words

@@ -125,7 +125,7 @@ def test_a_claim_goes_only_if_a_flag_names_it(both, tenant, words):
                                                  ("Delete", ("--cascade", "orphan"), 0)])
 def test_an_uninstall_and_the_claims_of_a_stateful_set(stage, policy, flags, code):
     stage.install(app(1, stateful_set("db", whenDeleted=policy)), "--wait")
-    stage.run("uninstall", "app", "-n", "apps", *flags, code=code)
+    assert "data-kept" not in stage.run("uninstall", "app", "-n", "apps", *flags, code=code).err
     assert stage.api.names(CLAIMS) == {"data-db-0"} and bool(stage.records()) == bool(code)
 
 

@@ -105,8 +105,6 @@ def test_fleets_settings_are_not_restored_without_the_lock(stage):
     process = stage.user.start("apply", "--yes", *INCIDENT, "--only", "fleet")
     stage.await_stuck_pod("fleet:v0.12.0")
     stage.api.send("PATCH", lease_of("fleet"), {"spec": {"holderIdentity": "another"}})
-    time.sleep(4)  # Two renewals.
-    stage.kubelet.release()
     assert "was lost" in finish(process, 5).words
     assert "helm-reconcile/saved-settings" in stage.api.get(FLEET_CONFIG)["metadata"]["annotations"]
 

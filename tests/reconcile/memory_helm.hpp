@@ -84,7 +84,7 @@ class MemoryHelm final : public Helm {
     std::optional<io::Exit> wait_for(io::Duration /*timeout*/) override { return exit; }
     void ask_to_stop() override {}
     int process_id() const override { return 0; }
-    io::Strings kept_data() const override { return {}; }
+    GatewayReport report() const override { return {}; }
 
     io::Exit exit;
   };
