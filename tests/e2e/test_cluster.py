@@ -177,7 +177,7 @@ def test_a_list_that_starts_again_gives_no_object_twice(stage, proxy):
     pages = iter([(200, [record], "next"), (410, [], ""), (200, [record], "")])
 
     def answer(request):
-        if "/secrets?" not in request.path or not (page := next(pages, None)):
+        if "name%20in" not in request.path or not (page := next(pages, None)):
             return proxy.relay(request)
         return request.answer(page[0], json.dumps(
             {"kind": "SecretList", "metadata": {"continue": page[2]}, "items": page[1]}).encode())
