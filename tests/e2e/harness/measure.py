@@ -1,5 +1,6 @@
 """Wall time and peak memory of commands, for the benchmark."""
 
+import contextlib
 import re
 import resource
 import statistics
@@ -9,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .basics import PROGRAM
+from .processes import children_of
 from .user import User
 
 Command = list[object]
@@ -21,30 +24,41 @@ class Cost:
     cpu_seconds: float  # Other work on the machine changes it little.
 
     def __str__(self) -> str:
-        return f"{self.seconds * 1000:8.1f} ms {self.mebibytes:6.1f} MiB"
+        memory = f" {self.mebibytes:6.1f} MiB" if self.mebibytes else ""
+        return f"{self.seconds * 1000:8.1f} ms {self.cpu_seconds * 1000:8.1f} ms of CPU{memory}"
 
 
 def run_once(user: User, command: Command) -> float:
     start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), env=user.env, cwd=user.home, stdin=subprocess.DEVNULL,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    done = subprocess.run(list(map(str, command)), env=user.env | user.measured_env, cwd=user.home,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     seconds = time.perf_counter() - start
     if done.returncode != 0:
         raise RuntimeError(f"{command} exited {done.returncode}: {done.stderr.decode()}")
     return seconds
 
 
+def peak_of(pid: int) -> int | None:
+    """In KiB. Zero for another program, and nothing once it has ended."""
+    with contextlib.suppress(OSError):
+        if found := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()):
+            return int(found[1]) * Path(f"/proc/{pid}/exe").samefile(PROGRAM)
+    return None
+
+
 def own_peak(user: User, command: Command) -> float:
-    """In MiB, without its children, which GNU time would count."""
-    peak = 0
+    """In MiB, with its keeper and without its Helm, which GNU time would count."""
+    peaks: dict[int, int] = {}
     with subprocess.Popen(list(map(str, command)), env=user.env, cwd=user.home, stdin=subprocess.DEVNULL,
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while found := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
-            peak = int(found[1])
-            time.sleep(0.002)
+        while process.poll() is None:
+            # A child that has not yet started its program shows its parent's memory, so the last look counts.
+            peaks |= {pid: peak for pid in (process.pid, *children_of(process.pid))
+                      if (peak := peak_of(pid)) is not None}
+            time.sleep(0.01)
     if process.returncode != 0:
         raise RuntimeError(f"{command} exited {process.returncode}")
-    return peak / 1024
+    return sum(peaks.values()) / 1024
 
 
 def cpu_of_children() -> float:
@@ -53,10 +67,10 @@ def cpu_of_children() -> float:
 
 
 def measure(user: User, commands: dict[str, Command], runs: int,
-            before_each: Callable[[], object] = lambda: None) -> dict[str, Cost]:
+            before_each: Callable[[], object] = lambda: None, with_memory: bool = True) -> dict[str, Cost]:
     """The commands take turns, so that a noisy moment costs each the same. Times are medians."""
-    peaks, times, cpu = {}, dict[str, list[float]](), dict[str, list[float]]()
-    for name, command in commands.items():
+    peaks, times, cpu = dict.fromkeys(commands, 0.0), dict[str, list[float]](), dict[str, list[float]]()
+    for name, command in commands.items() if with_memory else ():
         before_each()
         # A child of ours would start with our own peak as its own. This run also warms the caches.
         run_once(user, ["/usr/bin/time", "--format=%M", "--output=peak", *command])

@@ -45,6 +45,7 @@ class User:
     def __init__(self, home: Path) -> None:
         self.home = home
         self.started: list[subprocess.Popen[str]] = []
+        self.measured_env: dict[str, str] = {}  # Only for the commands that the benchmark times.
         self.printed: set[str] = set()
         self.findings: set[str] = set()
         self.cache = home / ".cache/helm-reconcile/v1"

@@ -1,15 +1,20 @@
 """The program beside its peers, for scripts/bench. A missed goal is printed, and is no failure."""
 
+import contextlib
+import itertools
+import os
 import re
 import shutil
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
-from differential.released import read_pairs
-from differential.released_site import open_site
+from differential.released import ReleasedPair, read_pairs
+from differential.released_site import Site, open_site
 from harness import charts, harvester
 from harness.basics import PROGRAM, REAL_DATA, ROOT, tool
 from harness.control_plane import ControlPlane
@@ -27,6 +32,7 @@ REAL_CANDIDATES = ("104.0.0+up0.10.0-rc.21", "104.0.0+up0.10.0-rc.21", "104.0.0+
 HAS_REAL_DATA = (REAL_DATA / "rancher-charts").is_dir()
 BUNDLE_SIZE = 200_000_000
 ROUND_TRIP = 0.05
+RUNS = int(os.environ.get("HELM_RECONCILE_BENCH_RUNS", 3))  # Of what takes seconds.
 LOG_SIZE = 100_000_000
 ENDLESS_WAIT = (b"2030-01-02T03:04:05.678Z Current version: 1.5.0, Current state: Modified, Current generation: 6\n"
                 b"2030-01-02T03:04:10.678Z Sleep for 5 seconds to retry\n")
@@ -46,6 +52,41 @@ def at_least(what: str, figure: float, goal: float) -> None:
 
 def at_most(what: str, figure: float, goal: float) -> None:
     print(f"    {what}: {figure:.2f} (goal: {goal} or less){'' if figure <= goal else '  MISSED'}")
+
+
+@contextlib.contextmanager
+def far_away(plane: ControlPlane, user: User) -> Iterator[None]:
+    """For the commands that are measured. What prepares them stays near."""
+    with FarAway(plane.port, ROUND_TRIP) as relay:
+        user.measured_env = {"KUBECONFIG": str(user.write("far", plane.config_through(relay.url)))}
+        try:
+            yield
+        finally:
+            user.measured_env = {}
+            relay.shutdown()
+
+
+def time_upgrades(site: Site, helm: str) -> None:
+    pair, user = site.pair, site.user
+    print(f"{pair.name}, from {pair.older} to {pair.newer}, {helm}, with --no-hooks; load {os.getloadavg()[0]:.1f}")
+    for chart in pair.charts[:-1]:
+        user.call("helm", *site.upgrade_line(chart))
+    site.await_crds()
+    line = [*site.upgrade_line(pair.name), "--no-hooks"]
+
+    def go_back() -> None:
+        if site.deployed(pair.name) != pair.older:
+            site.helm("rollback", pair.name, "--no-hooks", "--history-max", 2, *site.conflict_flags(pair.name))
+
+    commands = {"upgrade": [PROGRAM, *line], "helm upgrade": ["helm", *line]}
+    ours, helms = measure(user, commands, RUNS, go_back, with_memory=False).values()
+    at_most("upgrade / helm upgrade", ours.seconds / helms.seconds, 1.8)
+    print(f"  {ROUND_TRIP * 1000:.0f} ms away")
+    with far_away(site.plane, user):
+        dry, ours, helms = measure(user, {"upgrade --dry-run": [PROGRAM, *line, "--dry-run"]} | commands, RUNS, go_back,
+                                   with_memory=False).values()
+    at_most("upgrade / helm upgrade", ours.seconds / helms.seconds, 0.75 if helm == "helm3" else 1)
+    at_most("upgrade --dry-run / helm upgrade", dry.seconds / helms.seconds, 0.4)
 
 
 class Bench:
@@ -71,13 +112,9 @@ class Bench:
     def from_afar(self, command: Command, runs: int) -> tuple[Cost, Cost]:
         """Beside `helm list`."""
         print(f"  With {ROUND_TRIP * 1000:.0f} ms more for each round trip")
-        plane = self.stage.plane
-        with FarAway(plane.port, ROUND_TRIP) as relay:
-            far = ("--kubeconfig", self.user.write("far", plane.config(
-                {"server": relay.url, "certificate-authority": str(plane.authority.certificate)})))
+        with far_away(self.stage.plane, self.user):
             ours, helms = measure(self.user, {
-                "status": [*command, *far], "helm list -A": ["helm", "list", "-A", "--max", 1000, *far]}, runs).values()
-            relay.shutdown()
+                "status": command, "helm list -A": ["helm", "list", "-A", "--max", 1000]}, runs).values()
         return ours, helms
 
     def empty_caches(self) -> None:
@@ -150,36 +187,59 @@ class Bench:
         self.repository.intercept = lambda request: False
 
     def apply(self) -> None:
-        print("From the release candidates to the final builds, with an empty cache")
+        print("From the release candidates to the final builds, with an empty cache, "
+              f"{ROUND_TRIP * 1000:.0f} ms away")
         by_hand = BY_HAND + "".join(f"reconcile {name} {namespace_of(name)} {self.versions[name]}\n"
                                     for name in RELEASES)
-        cost = measure(self.user, {
-            "apply": self.ours("apply", "--yes", "--settle", "0s"),
-            "pull, get values, upgrade --wait": ["sh", "-c", by_hand, self.repository.url],
-        }, runs=5, before_each=self.make_stuck)
+        with far_away(self.stage.plane, self.user):
+            cost = measure(self.user, {
+                "apply": self.ours("apply", "--yes", "--settle", "0s"),
+                "pull, get values, upgrade --wait": ["sh", "-c", by_hand, self.repository.url],
+            }, RUNS, self.make_stuck, with_memory=False)
         at_most("apply / by hand", cost["apply"].seconds / cost["pull, get values, upgrade --wait"].seconds, 1)
 
-    def plan(self) -> None:
+    def upgrade(self) -> None:
         if not (folder := REAL_DATA / "real-charts").is_dir():
-            print("NOT RUN: the plan for a large chart needs the real data")
+            print("NOT RUN: the upgrades of real charts need the real data")
             return
-        pair = max(read_pairs(folder), key=lambda each: each.archive(each.name, each.newer).stat().st_size)
-        print(f"{pair.name}, from {pair.older} to {pair.newer}")
-        with open_site(pair, "helm3") as site:
-            def upgrade(chart: str, version: str) -> Command:
-                return ["helm", "upgrade", chart, pair.archive(chart, version), "-n", site.namespace]
+        names = os.environ.get("HELM_RECONCILE_BENCH_CHARTS", "fleet rke2-cilium rancher-monitoring").split()
+        fleet = ReleasedPair(REAL_DATA / "rancher-charts-history", ("fleet-crd", "fleet"), REAL_CANDIDATES[1],
+                             "104.1.0+up0.10.4-rc.4")
+        for pair, helm in itertools.product([fleet, *read_pairs(folder)], ("helm3", "helm4")):
+            if pair.name in names:
+                with open_site(pair, helm) as site:
+                    time_upgrades(site, helm)
 
-            for chart in pair.charts[:-1]:
-                site.user.call(*upgrade(chart, pair.newer))
-            line = [*upgrade(pair.name, pair.newer), "--no-hooks"]
-            plan, ours, helms = measure(site.user, {
-                "plan": [PROGRAM, "plan", "--repo", folder, f"--target={site.namespace}/{pair.name}={pair.newer}"],
-                "upgrade": [PROGRAM, *line[1:]],
-                "helm upgrade --no-hooks": line,
-            }, runs=3, before_each=lambda: site.deployed(pair.name) == pair.older or site.user.call(
-                *upgrade(pair.name, pair.older), "--no-hooks", "--history-max", 1)).values()
-        at_most("plan / helm upgrade", plan.seconds / helms.seconds, 1.1)
-        at_most("upgrade / helm upgrade", ours.seconds / helms.seconds, 2.2)
+    def objects(self) -> None:
+        seconds = {}
+        for count in (200, 2000):
+            print(f"{count} changed objects, at 1,024 open files")
+            name = f"objects{count}"
+            old, new, third = (charts.pack(name, f"{version}.0.0", ["---\n".join(
+                yaml.dump(charts.config_map(f"{name}-{number}", version=str(version))) for number in range(count))])
+                for version in (1, 2, 3))
+            self.stage.install(old)
+            began = time.perf_counter()
+            peak = own_peak(self.user, ["prlimit", "--nofile=1024", PROGRAM, "upgrade", name, self.stage.file_of(new),
+                                        "-n", "apps"])
+            seconds[count] = time.perf_counter() - began
+            helms = run_once(self.user, ["helm", "upgrade", name, self.stage.file_of(third), "-n", "apps"])
+            print(f"  upgrade: {seconds[count]:.1f} s, helm upgrade: {helms:.1f} s")
+            at_most("the program and its keeper, MiB", peak, 100)
+            self.stage.helm("uninstall", name)
+        at_most("2,000 / 200", seconds[2000] / seconds[200], 12)
+
+    def reading(self) -> None:
+        print(f"Commands that change nothing, {ROUND_TRIP * 1000:.0f} ms away")
+        where = ("-n", namespace_of("fleet"))
+        with far_away(self.stage.plane, self.user):
+            measure(self.user, {
+                "status": self.ours("status"), "plan, nothing to do": self.ours("plan"),
+                "list -A": [PROGRAM, "list", "-A"], "doctor": [PROGRAM, "doctor"],
+                "unlock, nothing to do": [PROGRAM, "unlock", "fleet", *where],
+                "repair, nothing to do": [PROGRAM, "repair", "--dry-run"],
+                "undo --dry-run": [PROGRAM, "undo", "--dry-run"],
+                "helm status": ["helm", "status", "fleet", *where], "helm list -A": ["helm", "list", "-A"]}, runs=RUNS)
 
     def diff(self) -> None:
         def chart(name: str, version: str, count: int) -> charts.Chart:
@@ -199,7 +259,7 @@ class Bench:
             self.stage.helm("uninstall", name)
 
     def repair(self) -> None:
-        print("A pending fleet, whose Helm Rancher ran and is dead")
+        print(f"A pending fleet, whose Helm Rancher ran and is dead, {ROUND_TRIP * 1000:.0f} ms away")
         stage = self.stage
         good = stage.records("fleet")[-1]["version"]
         harvester.start_operation(stage)
@@ -213,11 +273,12 @@ class Bench:
             harvester.name_operation(stage, ("fleet", version))
             harvester.end_operation(stage)
 
-        cost = measure(self.user, {
-            "repair": [PROGRAM, "repair", "fleet", "--yes", "--settle", "0s"],
-            "helm rollback --wait": ["helm", "rollback", "fleet", good, "--wait", "--history-max", 0,
-                                     "-n", namespace_of("fleet")]}, runs=3, before_each=abandon)
-        at_most("repair / helm rollback", cost["repair"].seconds / cost["helm rollback --wait"].seconds, 1.5)
+        with far_away(stage.plane, self.user):
+            cost = measure(self.user, {
+                "repair": [PROGRAM, "repair", "fleet", "--yes", "--settle", "0s"],
+                "helm rollback --wait": ["helm", "rollback", "fleet", good, "--wait", "--history-max", 0,
+                                         "-n", namespace_of("fleet")]}, RUNS, abandon, with_memory=False)
+        at_most("repair / helm rollback", cost["repair"].seconds / cost["helm rollback --wait"].seconds, 1)
         stage.api.send("DELETE", harvester.OPERATION_POD)
 
     def pipeline(self) -> None:
@@ -227,9 +288,6 @@ class Bench:
                                    "helm status": ["helm", "status", "fleet", *where]}, runs=31)
         at_least("helm status / unlock", cost["helm status"].seconds / cost["unlock"].seconds, 2)
         line = ["upgrade", "fleet", self.candidates[1], "--no-hooks", *where]
-        cost = measure(self.user, {"upgrade": [PROGRAM, *line], "helm upgrade --no-hooks": ["helm", *line]}, runs=11)
-        at_most("upgrade / helm upgrade", cost["upgrade"].seconds / cost["helm upgrade --no-hooks"].seconds, 2.2)
-
         stage.kubelet.hold("killed")
         killed = self.user.start(*line, "--wait", "--set", "image.tag=killed")
         stage.await_stuck_pod("killed")
@@ -328,8 +386,8 @@ class Bench:
 
 def main() -> None:
     # The last leaves a crowd behind.
-    parts = ["status", "fetch", "apply", "plan", "diff", "repair", "pipeline", "failures", "explain", "dump",
-             "contexts", "scale"]
+    parts = ["status", "fetch", "reading", "apply", "upgrade", "objects", "diff", "repair", "pipeline", "failures",
+             "explain", "dump", "contexts", "scale"]
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"Error: no such part: {', '.join(unknown)}. There are: {', '.join(parts)}")
     print(f"{PROGRAM}, beside Helm 3, on {'real' if HAS_REAL_DATA else 'sample'} data", flush=True)
