@@ -20,7 +20,7 @@ class DataKeeper {
   void begin();
   void note_made(const std::string& path) { made_.insert(path); }
   // After a hook, other objects may own the data.
-  void forget_owners() { dependents_.emplace(reader_, objects_); }
+  void forget_owners() { dependents_ = std::make_unique<Dependents>(reader_, objects_); }
 
   // False if the object itself must stay. Data that would go with it is made independent first.
   bool allow_deletion(const HelmRequest& request, const io::Value& live);
@@ -43,7 +43,7 @@ class DataKeeper {
   std::string ns_;
   std::set<ObjectKey> deletable_;
   LiveObjects objects_{reader_};
-  std::optional<Dependents> dependents_;
+  std::unique_ptr<Dependents> dependents_;
   Snapshot at_start_{reader_};
   ApiRead claims_;
   io::Time began_;

@@ -216,7 +216,7 @@ Reply RehearsalGateway::try_now(const Route& route, const io::HttpRequest& reque
 
 Reply RehearsalGateway::outcome_of(DryRun& dry_run) {
   const io::HttpAttempt attempt = dry_run.attempt.get();
-  const Reply reply =
+  Reply reply =
       reply_in(is_final(attempt) ? attempt.response
                                  : api_.relay(dry_run.route.dry_run_target(), dry_run.request));
   if (dry_run.of != DryRun::Of::object) return reply;

@@ -292,8 +292,8 @@ void RunGateway::pass_on(const HelmRequest& request, const Answered& then, int f
       attempt.response =
           api.relay(request.route.target, without_time_limit(request.for_api_server()));
     if (then) then(attempt.response);
-    request.reply.send(is_read ? shown(request.route, std::move(attempt.response))
-                               : attempt.response);
+    if (is_read) attempt.response = shown(request.route, std::move(attempt.response));
+    request.reply.send(attempt.response);
   };
   api.start(request.route.target, without_time_limit(request.for_api_server()),
             door_.loop().hand_back<io::HttpAttempt>(answer_with));
