@@ -32,7 +32,8 @@ void add_for_wait(std::vector<Permission>& needed, const ObjectKey& key, const R
 void add_for_hook(std::vector<Permission>& needed, const Hook& hook, const Resource& resource,
                   bool watches) {
   if (hook.deleted_before || hook.deleted_after)
-    add(needed, {"get", "delete"}, resource, hook.key.name);
+    add(needed, watches ? io::Strings{"delete"} : io::Strings{"get", "delete"}, resource,
+        hook.key.name);
   if (watches || hook.key.kind == "Job" || hook.key.kind == "Pod")
     add(needed, {"list", "watch"}, resource);
 }

@@ -290,7 +290,7 @@ def test_a_chart_with_its_own_namespace(stage):
 
 
 @pytest.mark.parametrize("chart, helm, waits", [
-    ("vault", "helm3", True), ("nginx", "helm4", True), ("ingress-nginx", "helm3", False)])
+    ("vault", "helm3", True), ("nginx", "helm4", True), ("ingress-nginx", "helm4", False)])
 def test_popular_charts(real_data, chart, helm, waits):
     [pair] = [each for each in pairs_in(real_data / "popular-charts") if each.name == chart]
     results = drop_in.compare(pair, helm, [waits])
