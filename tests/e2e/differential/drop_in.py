@@ -85,7 +85,9 @@ def remove_all_made(site: Site, requests: list[Json]) -> None:
                           "?propagationPolicy=Background")
     inside = f"/api/v1/namespaces/{site.namespace}"
     wait_until(lambda: not site.api.items(f"{inside}/pods") and not site.api.items(CRDS), "the chart to go")
-    site.api.send("DELETE", f"{inside}/persistentvolumeclaims")
+    site.api.send("DELETE", claims := f"{inside}/persistentvolumeclaims")
+    for name in site.api.names(claims):  # No controller takes a chart's own finalizer off here.
+        site.api.send("PATCH", f"{claims}/{name}", {"metadata": {"finalizers": None}})
 
 
 def grant_only(site: Site, requests: list[Json]) -> None:
