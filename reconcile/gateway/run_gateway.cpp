@@ -251,7 +251,9 @@ void RunGateway::delete_object(const HelmRequest& request,
       const io::HttpResponse found =
           is_final(attempt) ? attempt.response : reader_.relay(route.path(), request_for({}));
       if (found.status == 404) return request.reply.send(found);
-      const Reply live = reply_in(found);
+      const Reply live =
+          found.status == 403 ? reader_.find_by_list(route.resource, route.name) : reply_in(found);
+      if (live.is_absent()) return request.reply.send(status_answer(404, "NotFound"));
       reader_.require(live);
       if ((route.is_for("batch/v1", "jobs") || route.is_for("v1", "pods")) &&
           !hook_settings_of(live.body).events.empty() && !has_succeeded(live.body))

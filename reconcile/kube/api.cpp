@@ -43,15 +43,26 @@ std::optional<io::Value> Api::find(const std::string& path) {
 std::optional<io::Value> Api::get(const Resource& resource, const std::string& name) {
   Reply reply = send("GET", resource.path(name), {});
   if (means_absent(reply.status, resource)) return std::nullopt;
-  // An upgrade only lists Helm's records, so its account need not have the right to get one.
-  if (reply.status == 403 && name.starts_with("sh.helm.release.")) {
-    const Reply list =
-        send("GET", resource.path() + "?fieldSelector=metadata.name%3D" + io::url_escape(name), {});
-    const auto& items = list.body["items"].items();
-    if (list.ok()) return items.empty() ? std::nullopt : std::optional(items.front());
+  // Helm only lists its records, and Helm 4 its hook Jobs, so that may be all that is allowed.
+  if (reply.status == 403 && (name.starts_with("sh.helm.release.") || resource.plural == "jobs")) {
+    if (Reply listed = find_by_list(resource, name); listed.status != 403)
+      reply = std::move(listed);
+    if (reply.is_absent()) return std::nullopt;
   }
   require(reply);
   return std::move(reply.body);
+}
+
+Reply Api::find_by_list(const Resource& resource, const std::string& name) {
+  Reply list =
+      send("GET", resource.path() + "?fieldSelector=metadata.name%3D" + io::url_escape(name), {});
+  if (!list.ok()) return list;
+  if (list.body["items"].items().empty()) return {404};
+  io::Value object = list.body["items"].items().front();
+  const std::string& kind = list.body["kind"].text();
+  object.edit("kind") = kind.substr(0, kind.rfind("List"));
+  object.edit("apiVersion") = resource.api_version;
+  return {200, std::move(object)};
 }
 
 // The server checks permissions first, so it also forbids what it does not have.

@@ -64,6 +64,8 @@ class Api : public ClusterReader {
   std::optional<io::Value> write(const std::string& method, const std::string& path,
                                  const io::Value& body, const std::string& object_path,
                                  const std::function<bool(const io::Value&)>& is_done);
+  // As a GET would answer, for an account that may list the kind and not get it.
+  Reply find_by_list(const Resource& resource, const std::string& name);
   // Throws the reason, unless the reply is a success.
   void require(const Reply& reply) const;
 
