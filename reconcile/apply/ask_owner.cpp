@@ -1,4 +1,4 @@
-#include "reconcile/apply/ask_owner.hpp"
+#include "reconcile/apply/steps.hpp"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -90,9 +90,11 @@ void resume_owner(const ReleaseFacts& facts, const Services& services, Findings&
   const Owner& owner = facts.owner;
   if (!is_held_now(services.cluster.api, owner)) return;
   const Release release = services.cluster.history.read(facts.id());
-  const Status status = release.newest() == nullptr ? Status::unknown : release.newest()->status;
-  const bool is_upgraded = status == Status::deployed || status == Status::superseded ||
-                           status == Status::pending_upgrade;
+  const RevisionStatus status =
+      release.newest() == nullptr ? RevisionStatus::unknown : release.newest()->status;
+  const bool is_upgraded = status == RevisionStatus::deployed ||
+                           status == RevisionStatus::superseded ||
+                           status == RevisionStatus::pending_upgrade;
   if (is_upgraded || release.newest() == nullptr || !owner.uninstalls_failed_release())
     return release_helm_chart(services.cluster.api, owner);
   findings.push_back(held_finding(facts.id(), owner.text()));

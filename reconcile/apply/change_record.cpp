@@ -1,5 +1,5 @@
 #include "reconcile/apply/change_record.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 
 #include <fmt/core.h>
 
@@ -34,7 +34,7 @@ Value event_for(const ReleasePlan& plan, const ChangeRecord& record, bool has_fa
        {"reason", has_failed ? "ReleaseChangeFailed" : "ReleaseChanged"},
        {"message", fmt::format("{} ran helm-reconcile on {} (plan: {}). Now {}.",
                                record.user.empty() ? "Someone" : record.user, plan.id().name,
-                               io::join(actions, ", "), condition_of(release).reason)},
+                               io::join(actions, ", "), health_of(release).reason)},
        {"source", Value::map({{"component", "helm-reconcile"}})},
        {"firstTimestamp", io::format_time(record.started)},
        {"lastTimestamp", io::format_time(record.finished)},

@@ -8,10 +8,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
-#include "reconcile/apply/ask_owner.hpp"
-#include "reconcile/apply/object_steps.hpp"
-#include "reconcile/apply/perform.hpp"
-#include "reconcile/apply/verification.hpp"
+#include "reconcile/apply/steps.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/rancher/values.hpp"
@@ -50,7 +47,7 @@ Findings rollback_after_failure(const ReleaseId& id, const Mark& mark, Services 
 
 // Whether it has left a failed revision, over which Rancher would drop values.
 bool has_put_values_at_risk(const ReleaseRun& run) {
-  return run.chart != nullptr && run.seen.newest()->status == Status::failed &&
+  return run.chart != nullptr && run.seen.newest()->status == RevisionStatus::failed &&
          !values_lost_by_rancher(run.seen).empty();
 }
 
@@ -229,7 +226,7 @@ void require_all_current(const Plan& plan) {
   for (const auto& release : plan.releases) {
     const bool need_not_be = is_handed_over(release) || release.facts.uninstalls() ||
                              (release.facts.change.clears_the_way && !release.facts.rolls_back());
-    if (need_not_be || release.facts.assessment.state == State::current) continue;
+    if (need_not_be || release.facts.assessment.state == ReleaseState::current) continue;
     throw io::Error(io::Fault::busy,
                     fmt::format("{}: another writer has changed it meanwhile: {}",
                                 release.id().text(), release.facts.assessment.reason));

@@ -1,13 +1,11 @@
-#include "reconcile/apply/helm_step.hpp"
+#include "reconcile/apply/steps.hpp"
 
 #include "chartcache/base/signals.hpp"
-#include "reconcile/apply/object_steps.hpp"
-#include "reconcile/apply/record_steps.hpp"
 #include "reconcile/explain/refusal.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
-#include "reconcile/plan/doubts.hpp"
+#include "reconcile/plan/write_guards.hpp"
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -145,10 +143,10 @@ class HelmStep {
     if (exit.succeeded()) return;
     // So that the next try need not wait for this Helm.
     if (const Revision* newest = run_.seen.newest();
-        newest != nullptr && newest->status == Status::uninstalling) {
+        newest != nullptr && newest->status == RevisionStatus::uninstalling) {
       run_.begin_write();
       run_.services.cluster.records.set_status(
-          run_.id(), *newest, Status::uninstalling,
+          run_.id(), *newest, RevisionStatus::uninstalling,
           fmt::format("Uninstall did not finish; {}", failed_by_us));
     }
     throw failure_of(exit);
@@ -172,7 +170,7 @@ class HelmStep {
       run_.yield_to_other_writer(std::move(now));
     run_.seen = std::move(now);
     end_failed_revision();
-    if (has_gone_back && run_.seen.newest()->status != Status::deployed) {
+    if (has_gone_back && run_.seen.newest()->status != RevisionStatus::deployed) {
       run_.warn({.id = "rollback-failed",
                  .message = "Helm could not go back, so the new version may still be live.",
                  .fix = {"To go back:",
@@ -197,12 +195,14 @@ class HelmStep {
     const bool may_fail = is_as_plain_helm ? !facts_.owner.uninstalls_failed_release()
                                            : !facts_.owner.may_uninstall_failed_release();
     if (is_pending(ours.status)) {
-      set_status(run_, ours.number, may_fail ? Status::failed : Status::superseded,
-                 fmt::format("{} did not finish; {}",
-                             ours.status == Status::pending_rollback ? "Rollback" : "Upgrade",
-                             failed_by_us));
-    } else if (ours.status == Status::failed && !may_fail) {
-      set_status(run_, ours.number, Status::superseded); // helm-controller upgrades such a release.
+      set_status(
+          run_, ours.number, may_fail ? RevisionStatus::failed : RevisionStatus::superseded,
+          fmt::format("{} did not finish; {}",
+                      ours.status == RevisionStatus::pending_rollback ? "Rollback" : "Upgrade",
+                      failed_by_us));
+    } else if (ours.status == RevisionStatus::failed && !may_fail) {
+      set_status(run_, ours.number,
+                 RevisionStatus::superseded); // helm-controller upgrades such a release.
     }
   }
 
@@ -211,7 +211,7 @@ class HelmStep {
     if (facts_.inspection && report_.kept_data.empty())
       remove_what_helm_has_left(*facts_.inspection);
     for (const auto& revision : std::exchange(run_.seen.also_deployed, {}))
-      set_status(run_, revision.number, Status::superseded);
+      set_status(run_, revision.number, RevisionStatus::superseded);
   }
 
   void remove_what_helm_has_left(const Inspection& inspection) {
@@ -233,7 +233,7 @@ class HelmStep {
       if (!step_.line)
         throw Error(error.fault(),
                     fmt::format("an object that the chart dropped may be left: {}", error.what()),
-                    fix.text(run_.services.write_command));
+                    fix.text(run_.services.print_command));
       run_.warn({.id = "orphan-kept",
                  .message = "An object that the chart dropped may be left.",
                  .evidence = run_.mask(error.what()),

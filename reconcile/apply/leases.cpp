@@ -14,8 +14,8 @@ bool has_left_it_unfinished(const HelmRun& helm, History history) {
   const ReleaseId id{parts.front(), parts.back()};
   if (!is_namespace_name(id.ns) || !is_release_name(id.name)) return false;
   const auto revisions = history.summarise(id.ns, "name=" + id.name)[id];
-  return !revisions.empty() &&
-         (is_pending(revisions.back().status) || revisions.back().status == Status::uninstalling);
+  return !revisions.empty() && (is_pending(revisions.back().status) ||
+                                revisions.back().status == RevisionStatus::uninstalling);
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "reconcile/apply/object_steps.hpp"
+#include "reconcile/apply/steps.hpp"
 
 #include "chartcache/base/signals.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
@@ -47,7 +47,8 @@ void await_crds(const Objects& objects, const Services& services) {
 void remove_objects(ReleaseRun& run, const Objects& objects) {
   Cluster& cluster = run.services.cluster;
   for (const auto& [key, live] : cluster.objects.find_all(objects, run.id().ns)) {
-    if (owner_of(live) != run.id().text() || is_kept(live) || is_terminating(live)) continue;
+    if (release_of_object(live) != run.id().text() || is_kept(live) || is_terminating(live))
+      continue;
     run.begin_write();
     cluster.objects.remove(cluster.api, key, live, run.id().ns);
   }

@@ -1,11 +1,6 @@
-#include "reconcile/apply/perform.hpp"
+#include "reconcile/apply/steps.hpp"
 
 #include "chartcache/base/signals.hpp"
-#include "reconcile/apply/ask_owner.hpp"
-#include "reconcile/apply/helm_step.hpp"
-#include "reconcile/apply/object_steps.hpp"
-#include "reconcile/apply/record_steps.hpp"
-#include "reconcile/apply/verification.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
 #include <fmt/core.h>
 
@@ -38,7 +33,7 @@ void perform_step(ReleaseRun& run, const Step& step) {
     case Action::mark_failed:
       return set_status(run, step.revision, run.facts.owner.status_of_abandoned(),
                         fmt::format("Abandoned; {}", failed_by_us));
-    case Action::mark_superseded: return set_status(run, step.revision, Status::superseded);
+    case Action::mark_superseded: return set_status(run, step.revision, RevisionStatus::superseded);
     case Action::copy_record: return copy_record(run, step);
     case Action::close_copy: return close_working_copy(run, step);
     case Action::remove_copy: return remove_working_copy(run, step);

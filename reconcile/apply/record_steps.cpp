@@ -1,4 +1,4 @@
-#include "reconcile/apply/record_steps.hpp"
+#include "reconcile/apply/steps.hpp"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -33,7 +33,8 @@ void edit_record(ReleaseRun& run, int number, const std::function<bool(const Rev
 
 } // namespace
 
-void set_status(ReleaseRun& run, int number, Status status, const std::string& description) {
+void set_status(ReleaseRun& run, int number, RevisionStatus status,
+                const std::string& description) {
   edit_record(run, number, [&](const Revision& revision) {
     return revision.status == status ||
            run.services.cluster.records.set_status(run.id(), revision, status, description)

@@ -43,15 +43,15 @@ void ReleaseRun::look_before(const Step& step) {
     yield_to_other_writer(std::move(now));
   if (const Findings busy = guard_against_rancher_operations(id(), operations); !busy.empty())
     throw io::Error(io::Fault::busy, busy.front().message,
-                    busy.front().fix.text(services.write_command));
+                    busy.front().fix.text(services.print_command));
   io::throw_if_stop_requested();
 }
 
 void ReleaseRun::yield_to_other_writer(Release now) {
   seen = std::move(now);
-  const Assessment assessment = facts.compare_with_goal(seen);
+  const TargetComparison assessment = facts.compare_with_goal(seen);
   // The same version is not enough for a line with values of its own.
-  if (assessment.state == State::current && !facts.change.line)
+  if (assessment.state == ReleaseState::current && !facts.change.line)
     throw Overtaken{}; // NOLINT(*-exception-baseclass)
   throw io::Error(io::Fault::busy,
                   "another writer has changed it since the plan: " + assessment.reason,

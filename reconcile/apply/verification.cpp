@@ -1,8 +1,8 @@
-#include "reconcile/apply/verification.hpp"
+#include "reconcile/apply/steps.hpp"
 
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/deletions.hpp"
-#include "reconcile/plan/verify.hpp"
+#include "reconcile/plan/guards.hpp"
 #include <fmt/core.h>
 
 namespace reconcile {
@@ -14,7 +14,7 @@ void verify_values(const ReleaseRun& run) {
                 helm_command({"get", "values", run.id().name, "-n", run.id().ns, "--revision",
                               std::to_string(run.facts.release.last_good()->number)})};
   throw io::Error(io::Fault::failed, "its values are not what they were before",
-                  fix.text(run.services.write_command));
+                  fix.text(run.services.print_command));
 }
 
 Findings differences_from_record(ReleaseRun& run, const Inspection& inspection) {
@@ -50,8 +50,8 @@ void verify_release(ReleaseRun& run) {
   if (facts.change.line && run.helm_has_succeeded) return look_after_helm(run);
   if (facts.uninstalls() && facts.inspection)
     return run.waiter.await_gone(dropped_by(*last_helm_step(run.plan.steps), *facts.inspection));
-  if (const Assessment assessment = facts.compare_with_goal(run.seen);
-      assessment.state != State::current)
+  if (const TargetComparison assessment = facts.compare_with_goal(run.seen);
+      assessment.state != ReleaseState::current)
     throw io::Error(io::Fault::failed, "it is not at its target after all: " + assessment.reason);
   if (run.helm_has_succeeded) verify_values(run);
 

@@ -2,7 +2,10 @@
 
 #include <vector>
 
+#include "reconcile/cli/options.hpp"
 #include "reconcile/cli/subcommand.hpp"
+#include "reconcile/plan/policy.hpp"
+#include <string>
 
 namespace reconcile {
 
@@ -15,5 +18,12 @@ Options parse_arguments(const Subcommand& command, const io::Strings& arguments,
 
 // Whether the arguments ask for JSON, for when they cannot be parsed.
 bool asks_for_json(const io::Strings& arguments);
+
+// Throws Fault::usage for a value that makes no sense.
+Policy policy_of(const Options& options);
+
+// A flag's duration, or `otherwise` where the flag was not given.
+io::Duration duration_flag(const std::string& name, const std::string& text,
+                           io::Duration otherwise);
 
 } // namespace reconcile

@@ -191,24 +191,25 @@ ChartFetcher Context::fetcher() {
 }
 
 Services Context::services() {
-  return {cluster(),       [this]() -> const Helm& { return helm(); }, fetcher(), policy_, console_,
-          command_writer()};
+  return {cluster(), [this]() -> const Helm& { return helm(); },
+          fetcher(), policy_,
+          console_,  command_printer()};
 }
 
 void Context::stop_when_helm_ends() const {
   if (is_helm_plugin(environment_)) io::stop_when_parent_ends();
 }
 
-CommandWriter Context::command_writer() const {
-  return [this](const Command& command) { return write_command(command, options_, environment_); };
+CommandPrinter Context::command_printer() const {
+  return [this](const Command& command) { return print_command(command, options_, environment_); };
 }
 
-CommandWriter Context::command_writer(const std::string& kube_context) const {
+CommandPrinter Context::command_printer(const std::string& kube_context) const {
   Options options = options_;
   options.kube_context = kube_context;
   options.all_contexts = false;
   return [this, options](const Command& command) {
-    return write_command(command, options, environment_);
+    return print_command(command, options, environment_);
   };
 }
 

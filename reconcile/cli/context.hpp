@@ -5,8 +5,8 @@
 #include <string>
 
 #include "chartcache/source/open.hpp"
+#include "reconcile/cli/arguments.hpp"
 #include "reconcile/cli/options.hpp"
-#include "reconcile/cli/policy_flags.hpp"
 #include "reconcile/gather/saved_cluster.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/helm/held_inputs.hpp"
@@ -75,8 +75,8 @@ class Context {
   // Helm passes no signal on to a plugin. So for a pipeline, its end is the request to stop.
   void stop_when_helm_ends() const;
 
-  CommandWriter command_writer() const;
-  CommandWriter command_writer(const std::string& kube_context) const;
+  CommandPrinter command_printer() const;
+  CommandPrinter command_printer(const std::string& kube_context) const;
 
  private:
   SavedCluster& saved();

@@ -39,7 +39,7 @@ TargetSet Context::targets(IfOutOfReach if_out_of_reach) {
     return options_.from_dump.empty() ? set : saved().without_unrecorded(std::move(set));
   } catch (const NoTargets& error) {
     const Fix fix{error.remedy(), "To see which releases are stuck:", list_of_releases()};
-    throw NoTargets(error.what(), fix.text(command_writer()));
+    throw NoTargets(error.what(), fix.text(command_printer()));
   }
 }
 

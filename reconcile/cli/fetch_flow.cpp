@@ -33,8 +33,8 @@ Fetched fetch_targets(Context& context, const TargetSet& set) {
                                   {"source", fetched->source}}));
   }
   result.json = io::Value::map(
-      {{"charts", charts}, {"findings", findings_json(findings, context.command_writer())}});
-  result.diagnostics = findings_text(findings, context.command_writer());
+      {{"charts", charts}, {"findings", findings_json(findings, context.command_printer())}});
+  result.diagnostics = findings_text(findings, context.command_printer());
   if (const Finding* blocker = deciding_blocker(findings)) {
     result.error = io::Error(blocker->fault, fmt::format("{} of {} could not be fetched",
                                                          targets.size() - charts.items().size(),

@@ -1,4 +1,4 @@
-#include "reconcile/cli/helm_ending.hpp"
+#include "reconcile/cli/helm_flow.hpp"
 
 #include <algorithm>
 
@@ -30,7 +30,7 @@ std::optional<Finding> take_cause(Findings& findings) {
 
 } // namespace
 
-Result ending_of(const RunResult& outcome, const ReleaseId& id, const CommandWriter& write) {
+Result ending_of(const RunResult& outcome, const ReleaseId& id, const CommandPrinter& write) {
   Findings findings = outcome.findings;
   if (!outcome.error ||
       (outcome.helm->succeeded() && outcome.error->fault() != io::Fault::failed)) {

@@ -1,7 +1,6 @@
 #include "reconcile/cli/helm_flow.hpp"
 
 #include "chartcache/chart/digest.hpp"
-#include "reconcile/cli/helm_ending.hpp"
 #include "reconcile/cli/plan_flow.hpp"
 #include "reconcile/gather/prepare.hpp"
 #include "reconcile/gather/queue.hpp"
@@ -68,7 +67,7 @@ class HelmFlow {
       throw Error(Fault::not_found, rehearsal.error,
                   Fix{"Nothing was changed. See what there is:",
                       helm_command({"history", id_.name, "-n", id_.ns})}
-                      .text(context_.command_writer()));
+                      .text(context_.command_printer()));
     if (change_of_(read_for_helm(id_, services_).first, line, services_))
       throw Error(Fault::busy, "another writer has changed " + id_.text());
     context_.console().print_verbatim(rehearsal.output);
@@ -111,7 +110,7 @@ class HelmFlow {
     std::erase_if(warnings, [](const Finding& each) { return each.severity == Severity::note; });
     const bool in_full = context_.options().verbose || services_.policy.with_diff;
     context_.console().print_error(blocks({in_full ? steps_text(plan) : "", diff_text(plan),
-                                           findings_text(warnings, context_.command_writer())}));
+                                           findings_text(warnings, context_.command_printer())}));
     if (const io::Strings& removed = plan.releases.front().changes.removed;
         !in_full && !removed.empty())
       services_.progress.say(id_.name + ": Deletes: " + io::join(removed, ", "));
@@ -119,14 +118,14 @@ class HelmFlow {
 
   Result report(const RunResult& outcome, const Mask& mask) const {
     if (!outcome.helm) {
-      return {.diagnostics = findings_text(outcome.findings, context_.command_writer()),
+      return {.diagnostics = findings_text(outcome.findings, context_.command_printer()),
               .error = outcome.error,
               .changed = outcome.changed};
     }
     if (const std::string_view errors = io::trim(outcome.helm->errors); !errors.empty())
       context_.console().print_error(inputs_.with_given_names(mask(errors)) + "\n");
     context_.console().print_verbatim(outcome.helm->output);
-    return ending_of(outcome, id_, context_.command_writer());
+    return ending_of(outcome, id_, context_.command_printer());
   }
 
   Context& context_;
@@ -156,7 +155,7 @@ Result run_helm_line(Context& context, const std::string& release, const HelmLin
 }
 
 Change deploying_chart(const Release& release, bool installs) {
-  const bool is_absent = release.newest()->status == Status::uninstalled;
+  const bool is_absent = release.newest()->status == RevisionStatus::uninstalled;
   return {.verb = is_absent || can_build_on(release) ? Verb::upgrade : Verb::none,
           .installs = installs || is_absent,
           // One of its own, so that `undo` never takes two releases' pipelines for one run.

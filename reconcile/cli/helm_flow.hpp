@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reconcile/apply/execute.hpp"
 #include "reconcile/cli/context.hpp"
 #include "reconcile/cli/subcommand.hpp"
 #include "reconcile/plan/change.hpp"
@@ -22,5 +23,9 @@ Result run_helm_line(Context& context, const std::string& release, const HelmLin
 Change deploying_chart(const Release& release, bool installs);
 
 std::vector<FlagGroup> flags_of_helm_line();
+
+// How the user's own line ends once Helm has run: with Helm's verdict and our warnings, or else
+// with one cause and one next command.
+Result ending_of(const RunResult& outcome, const ReleaseId& id, const CommandPrinter& write);
 
 } // namespace reconcile

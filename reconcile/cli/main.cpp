@@ -13,7 +13,6 @@
 #include "reconcile/helm/program.hpp"
 #include "reconcile/helm/shim.hpp"
 #include "reconcile/report/json.hpp"
-#include "reconcile/report/markdown.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {

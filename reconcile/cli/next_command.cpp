@@ -113,7 +113,7 @@ std::string own_name(const std::string& program, const io::Environment& environm
   return is_helm_plugin(environment) ? "helm reconcile" : io::shell_quote(program);
 }
 
-std::string write_command(const Command& command, const Options& options,
+std::string print_command(const Command& command, const Options& options,
                           const io::Environment& environment) {
   io::Strings words = command.words;
   std::string text;
@@ -129,7 +129,7 @@ std::string write_command(const Command& command, const Options& options,
   }
   text += io::shell_command(words);
   for (const auto& next : command.piped_into)
-    text += " | " + write_command(next, options, environment);
+    text += " | " + print_command(next, options, environment);
   if (!command.output_file.empty()) text += " > " + io::shell_quote(command.output_file);
   return io::printable_line(text);
 }

@@ -15,7 +15,7 @@ std::string own_name(const std::string& program, const io::Environment& environm
 
 // The command as the user can paste it. It acts on the cluster that this run acted on, and our own
 // starts as this run was started. It never gets --yes, and a URL loses its credentials.
-std::string write_command(const Command& command, const Options& options,
+std::string print_command(const Command& command, const Options& options,
                           const io::Environment& environment);
 
 } // namespace reconcile

@@ -6,7 +6,6 @@
 
 #include "reconcile/apply/execute.hpp"
 #include "reconcile/gather/queue.hpp"
-#include "reconcile/report/markdown.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -26,9 +25,9 @@ void add_findings(const Context& context, Result& result, const Findings& findin
   for (const auto& finding : findings) {
     (finding.severity == Severity::blocker ? blockers : others).push_back(finding);
   }
-  result.text = blocks({result.text, findings_text_gravest_last(others, context.command_writer(),
+  result.text = blocks({result.text, findings_text_gravest_last(others, context.command_printer(),
                                                                 context.options().verbose)});
-  result.diagnostics = findings_text(blockers, context.command_writer());
+  result.diagnostics = findings_text(blockers, context.command_printer());
   if (const Finding* blocker = deciding_blocker(blockers)) {
     result.error =
         Error(blocker->fault, fmt::format("stopped by {}; nothing in the cluster was changed",
@@ -70,7 +69,7 @@ Error with_next_steps(const Error& error, const Context& context, const RunResul
   if (std::ranges::count(outcome.findings, FindingId("pvc-unbound"), &Finding::id) > 0)
     ways = ways + "If the claim is bound only later, when a pod uses it, add --no-wait.";
   if (outcome.can_be_undone) ways = ways + Fix{"To go back instead:", next_command({"undo"})};
-  return {error.fault(), error.what(), ways.text(context.command_writer())};
+  return {error.fault(), error.what(), ways.text(context.command_printer())};
 }
 
 Result run_steps(Context& context, const Heading& heading, Prepared& prepared,
@@ -78,7 +77,7 @@ Result run_steps(Context& context, const Heading& heading, Prepared& prepared,
   const RunResult outcome = execute(prepared, context.services());
   append(prepared.plan.findings, outcome.findings);
   Result result{.text = "\n" + states_text(prepared.plan.summaries()),
-                .diagnostics = findings_text(outcome.findings, context.command_writer()),
+                .diagnostics = findings_text(outcome.findings, context.command_printer()),
                 .json = plan_json(context, heading, prepared.plan),
                 .changed = outcome.changed};
   add_change_record(result.json, outcome);
@@ -97,7 +96,7 @@ io::Value report_json(const Context& context, const Heading& heading, io::Value 
   return io::Value::map({{"cluster", heading.cluster.empty() ? io::Value() : heading.cluster},
                          {"targetsFrom", heading.targets},
                          {"releases", std::move(releases)},
-                         {"findings", findings_json(findings, context.command_writer())}});
+                         {"findings", findings_json(findings, context.command_printer())}});
 }
 
 void add_change_record(io::Value& json, const RunResult& outcome) {
@@ -125,7 +124,7 @@ Result describe_plan(const Context& context, const Heading& heading, const Plan&
                      : "Nothing to do.\n"});
   }
   if (context.format() == Format::markdown)
-    result.text = plan_markdown(plan, heading.cluster, context.command_writer());
+    result.text = plan_markdown(plan, heading.cluster, context.command_printer());
   return result;
 }
 
@@ -139,7 +138,7 @@ Result show_plan(Context& context, const Heading& heading, const Plan& plan,
                                            " The details are on standard error.\n"});
   } else if (result.work_to_do) {
     result.text =
-        blocks({result.text, fmt::format("Next: {}\n", context.command_writer()(command))});
+        blocks({result.text, fmt::format("Next: {}\n", context.command_printer()(command))});
   }
   return result;
 }

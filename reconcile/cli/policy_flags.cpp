@@ -1,4 +1,4 @@
-#include "reconcile/cli/policy_flags.hpp"
+#include "reconcile/cli/arguments.hpp"
 
 #include <fmt/core.h>
 
@@ -23,8 +23,10 @@ std::optional<ObjectKey> guarded_kind_named(const std::string& text) {
   std::vector<ObjectKey> kinds{
       {"PersistentVolumeClaim"}, {"PersistentVolume"}, {"Namespace"}, {"Service"}, {"Secret"}};
   kinds.insert(kinds.end(), custom_data_kinds().begin(), custom_data_kinds().end());
-  const std::map<std::string, std::string> as_in_kubectl{
-      {"pvc", "PersistentVolumeClaim"}, {"pv", "PersistentVolume"}, {"ns", "Namespace"}, {"svc", "Service"}};
+  const std::map<std::string, std::string> as_in_kubectl{{"pvc", "PersistentVolumeClaim"},
+                                                         {"pv", "PersistentVolume"},
+                                                         {"ns", "Namespace"},
+                                                         {"svc", "Service"}};
   if (as_in_kubectl.contains(text)) return ObjectKey{as_in_kubectl.at(text)};
   for (const auto& each : kinds) {
     if (io::lowercase(text) == each.resource()) return each;

@@ -5,28 +5,25 @@
 #include <set>
 
 #include "reconcile/doctor/admission.hpp"
-#include "reconcile/doctor/checks/namespaces.hpp"
-#include "reconcile/doctor/checks/nodes.hpp"
+#include "reconcile/doctor/checks/cluster.hpp"
+#include "reconcile/doctor/checks/harvester.hpp"
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/doctor/checks/pods.hpp"
-#include "reconcile/doctor/checks/rancher_index.hpp"
 #include "reconcile/doctor/checks/releases.hpp"
-#include "reconcile/doctor/checks/storage.hpp"
-#include "reconcile/doctor/checks/upgrade_path.hpp"
 #include "reconcile/doctor/checks/upgrade_phase.hpp"
 #include "reconcile/doctor/checks/workloads.hpp"
 #include "reconcile/doctor/fleet_checks.hpp"
-#include "reconcile/doctor/network_charts.hpp"
+#include "reconcile/doctor/rancher.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/reader.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/owners.hpp"
+#include "reconcile/rancher/catalog.hpp"
 #include "reconcile/rancher/forecast.hpp"
 #include "reconcile/rancher/harvester.hpp"
 #include "reconcile/rancher/helm_controller.hpp"
-#include "reconcile/rancher/index.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 #include "reconcile/rancher/upgrade_plan.hpp"
 
@@ -319,7 +316,7 @@ class Examination {
     const auto index = read_ranchers_index(reader_, charts);
     if (!index) return "the cluster has no ClusterRepo rancher-charts";
     for (const auto& release : report_->survey.releases) {
-      if (rancher::manages(release.id()) && release.assessment.state != State::current)
+      if (rancher::manages(release.id()) && release.assessment.state != ReleaseState::current)
         add(check_index(*release.target(), *index, snapshot_.now));
     }
     return {};
@@ -353,15 +350,16 @@ class Examination {
     };
     // Where a target is held up, the survey says more.
     const AssessedRelease* target = target_for(release.id);
-    const Condition condition = condition_of(release);
+    const HistoryHealth condition = health_of(release);
     if (target == nullptr && condition.is_stuck()) {
       const Controllers found = controllers.read(release);
       add(diagnose_stuck_release(release, found, policy_));
       if (!found.is_complete && !policy_.scope.empty()) add(unknown_controller(Severity::note));
     }
-    if (target == nullptr && condition.state == State::missing) add(describe_kept_history(release));
+    if (target == nullptr && condition.state == ReleaseState::missing)
+      add(describe_kept_history(release));
     if (const Revision* deployed = release.deployed()) {
-      if (target == nullptr || target->assessment.state == State::current)
+      if (target == nullptr || target->assessment.state == ReleaseState::current)
         add(check_hidden_prerelease(release.id, *deployed));
       if (has_discovery_) add(check_removed_apis(release.id, *deployed, objects));
     }

@@ -22,7 +22,7 @@ bool was_deployed_since(const RancherOperation& operation, History& history) {
   try {
     return std::ranges::any_of(
         history.summarise(id.ns, "name=" + id.name)[id], [&](const Revision& each) {
-          return each.status == Status::deployed && each.created > operation.began;
+          return each.status == RevisionStatus::deployed && each.created > operation.began;
         });
   } catch (const NotCollected&) {
     return false;

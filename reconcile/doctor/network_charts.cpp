@@ -1,4 +1,4 @@
-#include "reconcile/doctor/network_charts.hpp"
+#include "reconcile/doctor/rancher.hpp"
 
 #include <array>
 

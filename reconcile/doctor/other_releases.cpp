@@ -19,7 +19,7 @@ Findings find_other_stuck_releases(History& history, ControllerReader& controlle
   Findings findings;
   for (const auto& release : history.read(suspects)) {
     // An old pending row under a newer revision does no harm.
-    if (condition_of(release).state == State::pending)
+    if (health_of(release).state == ReleaseState::pending)
       findings.push_back(stuck_finding_for_other(release, controllers.read(release), policy));
   }
   return findings;
@@ -35,8 +35,9 @@ Findings find_system_charts_behind(History& history, const RancherView& rancher,
   Findings findings;
   for (const auto& release : history.read(others)) {
     const Target target = rancher::target_for(release.id, *rancher.settings.pin_for(release.id));
-    const Assessment assessment = classify(target, release);
-    if (assessment.state != State::behind || owner_in(release).kind == Owner::Kind::fleet) continue;
+    const TargetComparison assessment = classify(target, release);
+    if (assessment.state != ReleaseState::behind || owner_in(release).kind == Owner::Kind::fleet)
+      continue;
     findings.push_back(
         {.id = "system-chart-behind",
          .severity = Severity::warning,

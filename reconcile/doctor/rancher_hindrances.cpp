@@ -1,15 +1,14 @@
-#include "reconcile/doctor/rancher_hindrances.hpp"
+#include "reconcile/doctor/rancher.hpp"
 
 #include <algorithm>
 #include <fmt/core.h>
 
-#include "reconcile/doctor/checks/rancher_index.hpp"
-#include "reconcile/doctor/rancher_rollout.hpp"
+#include "reconcile/doctor/checks/harvester.hpp"
 #include "reconcile/doctor/snapshot_reader.hpp"
 #include "reconcile/helm/helm.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/model/excerpt.hpp"
-#include "reconcile/rancher/index.hpp"
+#include "reconcile/rancher/catalog.hpp"
 
 namespace reconcile {
 namespace {
@@ -86,7 +85,7 @@ Findings find_dead_webhooks(ClusterReader& reader,
 
 Findings find_outages(ClusterReader& reader, const std::vector<AssessedRelease>& releases) {
   if (std::ranges::none_of(releases, [](const AssessedRelease& each) {
-        return rancher::manages(each.id()) && each.assessment.state != State::current;
+        return rancher::manages(each.id()) && each.assessment.state != ReleaseState::current;
       }))
     return {};
   Findings of_rancher;
@@ -108,9 +107,9 @@ std::map<ReleaseId, Findings> find_hindrances(ClusterReader& reader, const Ranch
   std::vector<const AssessedRelease*> wanted;
   io::Strings charts;
   for (const auto& each : releases) {
-    const bool has_failed =
-        each.assessment.state == State::failed && rancher.settings.pin_for(each.id()) != nullptr;
-    if (each.assessment.state == State::current ||
+    const bool has_failed = each.assessment.state == ReleaseState::failed &&
+                            rancher.settings.pin_for(each.id()) != nullptr;
+    if (each.assessment.state == ReleaseState::current ||
         (!has_failed && rancher.forecast(*each.target(), each.release) != Forecast::will_fix))
       continue;
     wanted.push_back(&each);

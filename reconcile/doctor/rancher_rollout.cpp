@@ -1,4 +1,4 @@
-#include "reconcile/doctor/rancher_rollout.hpp"
+#include "reconcile/doctor/rancher.hpp"
 
 #include <fmt/core.h>
 

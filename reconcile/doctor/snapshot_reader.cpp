@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "reconcile/doctor/checks/cluster.hpp"
 #include "reconcile/doctor/checks/object.hpp"
 #include "reconcile/doctor/checks/pods.hpp"
-#include "reconcile/doctor/checks/storage.hpp"
 #include "reconcile/doctor/checks/workloads.hpp"
 
 namespace reconcile {

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "reconcile/doctor/admission.hpp"
-#include "reconcile/plan/outdated.hpp"
+#include "reconcile/plan/survey.hpp"
 #include "reconcile/rancher/harvester.hpp"
 
 namespace reconcile {

@@ -106,7 +106,7 @@ ObjectKey Route::key_of(const io::Value& object, const std::string& release_name
 }
 
 bool is_namespace_of_a_release(const Route& route, std::string_view live) {
-  return route.is_for("v1", "namespaces") && !owner_of(io::parse_json(live)).empty();
+  return route.is_for("v1", "namespaces") && !release_of_object(io::parse_json(live)).empty();
 }
 
 } // namespace reconcile

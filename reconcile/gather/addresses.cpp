@@ -1,4 +1,4 @@
-#include "reconcile/gather/addresses.hpp"
+#include "reconcile/gather/inspect.hpp"
 
 #include <algorithm>
 

@@ -6,22 +6,20 @@
 #include <functional>
 
 #include "chartcache/base/parallel.hpp"
-#include "reconcile/doctor/rancher_rollout.hpp"
+#include "reconcile/doctor/rancher.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/gather/permissions.hpp"
 #include "reconcile/gather/rehearse.hpp"
-#include "reconcile/gather/second_rendering.hpp"
 #include "reconcile/helm/mark.hpp"
 #include "reconcile/kube/lease.hpp"
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/kube/settling.hpp"
 #include "reconcile/model/manifest_writer.hpp"
-#include "reconcile/plan/grown_claims.hpp"
-#include "reconcile/plan/numbers.hpp"
 #include "reconcile/plan/owners.hpp"
-#include "reconcile/plan/recreation.hpp"
 #include "reconcile/plan/steps.hpp"
+#include "reconcile/plan/value_checks.hpp"
+#include "reconcile/plan/write_guards.hpp"
 #include "reconcile/rancher/fleet_settings.hpp"
 #include "reconcile/rancher/operations.hpp"
 #include "reconcile/rancher/system_charts.hpp"
@@ -68,7 +66,7 @@ void look_at_kept_settings(ReleaseFacts& facts, Activity& activity, ClusterReade
 
 Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   Activity activity;
-  if (!facts.change.line && (facts.upgrades() || facts.assessment.state == State::current))
+  if (!facts.change.line && (facts.upgrades() || facts.assessment.state == ReleaseState::current))
     if_permitted("whether the workloads are ready", facts.findings,
                  [&] { activity.unready_workloads = find_unready_workloads(facts, services); });
   if (!facts.denied_permissions.empty()) return activity;
@@ -125,9 +123,9 @@ class Drafter {
       return;
     }
     steps_ = steps_for(facts_, services_.policy);
-    const State state = facts_.assessment.state;
-    if (facts_.stays() && state != State::current &&
-        (state != State::failed || !facts_.change.clears_the_way))
+    const ReleaseState state = facts_.assessment.state;
+    if (facts_.stays() && state != ReleaseState::current &&
+        (state != ReleaseState::failed || !facts_.change.clears_the_way))
       return;
     if (input_.chart != nullptr || (facts_.change.line && facts_.upgrades())) {
       inspect_upgrade();
@@ -139,7 +137,7 @@ class Drafter {
       });
     } else if (facts_.uninstalls()) {
       inspect(Revision{.hooks = facts_.release.last_attempt()->hooks});
-    } else if (state == State::current && !facts_.release.also_deployed.empty()) {
+    } else if (state == ReleaseState::current && !facts_.release.also_deployed.empty()) {
       inspect(*facts_.release.newest());
     } else {
       inspect_records_and_hooks();
@@ -158,10 +156,11 @@ class Drafter {
     for (const auto& revision : facts_.release.revisions)
       services_.cluster.objects.read_ahead(
           parse_manifest(revision.manifest, facts_.id().ns).objects, facts_.id().ns);
-    rehearse(steps_, facts_, input_, services_);
+    plan_and_rehearse();
     inspect_planned_revision();
     if (keep_numbers_exact()) {
-      rehearse(steps_, facts_, input_, services_);
+      steps_.clear(); // Their rehearsal had other values.
+      plan_and_rehearse();
       inspect_planned_revision();
     }
     // What Helm is shown does not change what it renders, but it may have stopped before that.

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <functional>
 
-#include "reconcile/gather/addresses.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/dependents.hpp"
@@ -202,7 +201,7 @@ Inspection begin_inspection(const ReleaseFacts& facts, const Revision& wanted,
       inspection.mask.add_objects(objects_of(inspection.manifests[revision.number].hooks));
     }
   }
-  inspection.writers = real.recent_writers();
+  inspection.applied = real.applied_revisions();
   inspection.wanted_number = wanted.number;
   inspection.values = wanted.values;
   inspection.chart_defaults = wanted.chart_defaults;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "reconcile/gather/rehearse.hpp"
 #include "reconcile/helm/cluster.hpp"
+#include "reconcile/kube/reader.hpp"
 #include "reconcile/plan/facts.hpp"
 
 namespace reconcile {
@@ -26,5 +28,14 @@ void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster);
 
 // Whether all that the guards have judged is still as it was.
 bool is_as_inspected(const ReleaseFacts& facts, Cluster& cluster);
+
+// Corrects a rehearsal's refusals of Services. A dry run does not find that a cluster IP is taken,
+// nor that an earlier write frees a node port.
+void check_addresses(const Inspection& inspection, Rehearsal& rehearsal, ClusterReader& reader);
+
+// If an upgrade changes a Secret for no reason that we can see, rehearses it once more. A value
+// that then differs again is one that the chart makes up.
+void render_secrets_again(ReleaseFacts& facts, const Steps& steps, const HelmInput& input,
+                          const Services& services);
 
 } // namespace reconcile

@@ -5,13 +5,12 @@
 
 #include "reconcile/doctor/checks/releases.hpp"
 #include "reconcile/doctor/other_releases.hpp"
-#include "reconcile/doctor/rancher_hindrances.hpp"
+#include "reconcile/doctor/rancher.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/gather/queue.hpp"
-#include "reconcile/plan/before_upgrade.hpp"
-#include "reconcile/plan/condition.hpp"
-#include "reconcile/plan/outdated.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/steps.hpp"
+#include "reconcile/plan/survey.hpp"
 #include "reconcile/plan/undo.hpp"
 #include "reconcile/rancher/settings.hpp"
 #include "reconcile/targets/select.hpp"
@@ -34,7 +33,7 @@ struct Assessed {
 // Fleet's copy of a system chart is not Rancher's to upgrade.
 bool is_left_out(const Target& target, const Release& release) {
   return target.if_installed &&
-         (release.newest() == nullptr || release.newest()->status == Status::uninstalled ||
+         (release.newest() == nullptr || release.newest()->status == RevisionStatus::uninstalled ||
           owner_in(release).kind == Owner::Kind::fleet);
 }
 
@@ -42,7 +41,8 @@ bool is_left_out(const Target& target, const Release& release) {
 Controllers controllers_of(const Target& target, const Release& release, ControllerReader& reader,
                            const Policy& policy) {
   const bool is_deployed = release.newest() == release.deployed() && release.also_deployed.empty();
-  const bool is_at_rest = !policy.reapply && classify(target, release).state == State::current;
+  const bool is_at_rest =
+      !policy.reapply && classify(target, release).state == ReleaseState::current;
   return is_deployed && (is_at_rest || rancher::manages(release.id))
              ? Controllers{owner_in(release)}
              : reader.read(release);
@@ -51,7 +51,7 @@ Controllers controllers_of(const Target& target, const Release& release, Control
 // One namespace's account cannot see the controllers, which run elsewhere.
 void note_unknown_writer(const Release& release, const Controllers& controllers,
                          const Policy& policy, Findings& findings) {
-  if (!controllers.is_complete && !policy.scope.empty() && condition_of(release).is_stuck())
+  if (!controllers.is_complete && !policy.scope.empty() && health_of(release).is_stuck())
     append(findings, with_subject(release.id.text(), {unknown_controller(Severity::warning)}));
 }
 
@@ -164,7 +164,8 @@ bool are_all_current(const std::vector<Target>& targets, const Services& service
   try_reading([&] {
     are_current = std::ranges::all_of(targets, [&](const Target& target) {
       return services.policy.covers(target.id) &&
-             classify(target, services.cluster.history.read(target.id)).state == State::current;
+             classify(target, services.cluster.history.read(target.id)).state ==
+                 ReleaseState::current;
     });
   });
   return are_current;

@@ -7,7 +7,7 @@
 #include "reconcile/gather/charts.hpp"
 #include "reconcile/gather/services.hpp"
 #include "reconcile/helm/mark.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/plan.hpp"
 #include "reconcile/plan/survey.hpp"
 

@@ -5,7 +5,7 @@
 #include "reconcile/doctor/checks/releases.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/helm/removed_apis.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/repair.hpp"
@@ -32,13 +32,13 @@ Plan plan_in_turn(Change change, Release release, const Controllers& controllers
                   const Services& services) {
   if (change.verb != Verb::uninstall) do_not_wait_for_uninstall(change);
   ReleaseFacts facts{assess(std::move(change), std::move(release), controllers, services.policy)};
-  if (!controllers.is_complete && condition_of(facts.release).is_stuck())
+  if (!controllers.is_complete && health_of(facts.release).is_stuck())
     facts.findings.push_back(unknown_controller(Severity::warning));
   return plan_with({std::move(facts)}, {}, {}, services);
 }
 
 bool may_be_in_helms_way(const Release& release, const ServedApis& apis) {
-  return condition_of(release).blocks_upgrade ||
+  return health_of(release).blocks_upgrade ||
          (has_attempts(release) &&
           (apis.rewritten.contains(release.base()->number) || !release.open_copies.empty() ||
            !next_hooks_of(release.without_copies(), {}).empty()));
@@ -52,7 +52,7 @@ bool clears_the_way(const Step& step) {
 Plan plan_of_nothing(const Release& release, const Services& services) {
   const Revision goal = has_attempts(release) ? *release.last_good() : Revision();
   Plan plan{{{{{release, {.goal = goal}, classify(goal, release)}}}}};
-  if (condition_of(release).state != State::failed) return plan;
+  if (health_of(release).state != ReleaseState::failed) return plan;
   const Owner owner = ControllerReader(services.cluster.api).read(release).owner;
   if (owner.minds_failed_release()) plan.findings = {failed_release_warning(release, owner)};
   return plan;
@@ -71,7 +71,7 @@ Prepared prepare_unlock(const ReleaseId& id, const Services& services) {
   Change change = repairing(repair, release, controllers.owner, services.policy);
   change.asks_owner = false; // It would deploy, and that is for the caller to do.
   Plan plan = plan_in_turn(change, release, controllers, services);
-  if (!condition_of(release).blocks_upgrade &&
+  if (!health_of(release).blocks_upgrade &&
       std::ranges::none_of(plan.releases.front().steps, clears_the_way))
     return {plan_of_nothing(release, services)};
   return {.plan = std::move(plan), .mark = Mark::of_new_run(change.target_set, false)};

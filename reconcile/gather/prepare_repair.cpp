@@ -69,7 +69,7 @@ std::set<ReleaseId> find_named(const io::Strings& operands, std::optional<Strate
       throw Error(Fault::not_found,
                   "there is no release " + operand +
                       (scope.empty() ? "" : " in namespace " + scope),
-                  advice.text(services.write_command));
+                  advice.text(services.print_command));
     }
   }
   return ids;
@@ -81,13 +81,13 @@ std::set<ReleaseId> find_interrupted(const Services& services, Findings& finding
   Findings failed;
   ControllerReader controllers(services.cluster.api);
   services.cluster.history.for_each(services.policy.scope, [&](const Release& release) {
-    const Condition condition = condition_of(release);
+    const HistoryHealth condition = health_of(release);
     if (condition.blocks_upgrade && !condition.by_default) {
       findings.push_back(
           stuck_finding_for_other(release, controllers.read(release), services.policy));
     } else if (condition.blocks_upgrade || !release.open_copies.empty()) {
       ids.insert(release.id);
-    } else if (condition.state == State::failed) {
+    } else if (condition.state == ReleaseState::failed) {
       // Helm could upgrade it, so it is repaired only if it is named. But some owners will not.
       if (const Controllers found = controllers.read(release);
           found.owner.minds_failed_release() || !values_lost_by_rancher(release).empty())

@@ -55,8 +55,8 @@ class Player {
   }
 
  private:
-  static Status status_set_by(const Step& step) {
-    return step.action == Action::mark_failed ? Status::failed : Status::superseded;
+  static RevisionStatus status_set_by(const Step& step) {
+    return step.action == Action::mark_failed ? RevisionStatus::failed : RevisionStatus::superseded;
   }
 
   Rehearsal play_helm(const Step& step) {
@@ -158,7 +158,7 @@ std::optional<Revision> planned_revision(const Steps& steps, const ReleaseFacts&
     planned.number = std::max(planned.number, step.copy.number + 1);
   Revision base = *facts.release.last_good();
   base.number = planned.number - 1;
-  base.status = facts.change.installs ? Status::uninstalled : Status::deployed;
+  base.status = facts.change.installs ? RevisionStatus::uninstalled : RevisionStatus::deployed;
   const io::Value record =
       services.helm().render(HelmCall::of(*upgrade, facts.id(), services.policy.timeout), base,
                              input, services.cluster.api);

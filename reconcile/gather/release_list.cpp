@@ -3,7 +3,7 @@
 #include <map>
 
 #include "reconcile/plan/advice.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/writer.hpp"
 
 namespace reconcile {
@@ -13,7 +13,7 @@ std::map<ReleaseId, ListedRelease> list_deployed(History history, const std::str
                                                  const Policy& policy) {
   std::map<ReleaseId, ListedRelease> listed;
   history.for_each_deployed(ns, [&](const Release& release) {
-    if (condition_of(release).state == State::current)
+    if (health_of(release).state == ReleaseState::current)
       listed[release.id] = describe_for_list(release, {owner_in(release)}, policy);
   });
   return listed;
@@ -24,7 +24,7 @@ std::map<ReleaseId, ListedRelease> list_deployed(History history, const std::str
 ListedRelease describe_for_list(const Release& release, const Controllers& controllers,
                                 const Policy& policy) {
   const Revision& newest = *release.newest();
-  const Condition condition = condition_of(release, controllers.owner);
+  const HistoryHealth condition = health_of(release, controllers.owner);
   ListedRelease listed{
       .summary = {.id = release.id,
                   .assessment = {condition.state, condition.reason},
@@ -37,7 +37,7 @@ ListedRelease describe_for_list(const Release& release, const Controllers& contr
       .version = newest.version,
       .is_stuck = condition.is_stuck(),
       .since = newest.since()};
-  if (condition.state == State::pending || condition.state == State::uninstalling)
+  if (condition.state == ReleaseState::pending || condition.state == ReleaseState::uninstalling)
     listed.writer = judge_writer(release, controllers, policy);
   const bool must_wait = listed.writer && listed.writer->state == WriterVerdict::State::alive;
   if (listed.is_stuck && !must_wait) {
@@ -71,7 +71,7 @@ std::vector<ListedRelease> list_releases(ClusterReader& reader, History& history
     }
     const Release release = history.read(id, revisions);
     if (release.newest() == nullptr) continue; // It was deleted just now.
-    const bool is_stuck = condition_of(release).is_stuck();
+    const bool is_stuck = health_of(release).is_stuck();
     listed.push_back(describe_for_list(
         release, is_stuck ? controllers.read(release) : Controllers{owner_in(release)}, policy));
   }

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
-#include "reconcile/rancher/apps.hpp"
+#include "reconcile/rancher/catalog.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 #include "reconcile/rancher/upgrade_jobs.hpp"
 

@@ -1,7 +1,6 @@
-#include "reconcile/gather/second_rendering.hpp"
-
 #include "reconcile/gather/inspect.hpp"
-#include "reconcile/plan/regenerated_secrets.hpp"
+
+#include "reconcile/plan/data_guards.hpp"
 
 namespace reconcile {
 

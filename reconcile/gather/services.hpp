@@ -23,11 +23,11 @@ struct Services {
   ChartFetcher fetch;
   Policy policy;
   io::Progress& progress;
-  CommandWriter write_command;
+  CommandPrinter print_command;
 
   // The same over another connection, for another thread.
   Services on(Cluster& other) const {
-    return {other, helm, fetch, policy, progress, write_command};
+    return {other, helm, fetch, policy, progress, print_command};
   }
 };
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "reconcile/helm/history.hpp"
-#include "reconcile/helm/history_writer.hpp"
+#include "reconcile/helm/history_editor.hpp"
 #include "reconcile/kube/objects.hpp"
 
 namespace reconcile {
@@ -18,7 +18,7 @@ struct Cluster {
   std::unique_ptr<Api> client;
   Api& api;
   History history;
-  HistoryWriter records;
+  HistoryEditor records;
   LiveObjects objects;
 };
 

@@ -25,7 +25,7 @@ constexpr std::size_t max_attempts_size = io::mebibytes(4);
 constexpr std::size_t newest_attempts_kept = 5;
 
 bool is_attempt(const Revision& revision) {
-  return revision.status == Status::failed || is_pending(revision.status);
+  return revision.status == RevisionStatus::failed || is_pending(revision.status);
 }
 
 // Whether one of `kept` has everything that it may have left in the cluster.
@@ -190,7 +190,7 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
   int attempts = 0;
   std::size_t size = 0;
   for (const auto& summary : std::views::reverse(summaries)) {
-    if (reached_deployed && summary.status != Status::deployed) continue;
+    if (reached_deployed && summary.status != RevisionStatus::deployed) continue;
     if (is_attempt(summary) && (++attempts > max_attempts_read || size > max_attempts_size)) {
       ++release.skipped_attempts;
       continue;
@@ -201,9 +201,9 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
       continue;
     size += revision->manifest.size();
     if (!reached_deployed) {
-      reached_deployed = revision->status == Status::deployed;
+      reached_deployed = revision->status == RevisionStatus::deployed;
       release.revisions.push_back(std::move(*revision));
-    } else if (revision->status == Status::deployed && revision->damage.empty()) {
+    } else if (revision->status == RevisionStatus::deployed && revision->damage.empty()) {
       release.also_deployed.push_back(std::move(*revision));
     }
   }

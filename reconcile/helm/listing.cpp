@@ -36,7 +36,7 @@ io::Error malformed(int line, const std::string& problem) {
 }
 
 bool is_status(const std::string& word) {
-  return word == "unknown" || status_named(word) != Status::unknown;
+  return word == "unknown" || status_named(word) != RevisionStatus::unknown;
 }
 
 // A chart's name may hold dashes and digits too, so the version is the first tail that is one.

@@ -91,9 +91,11 @@ Revision summarise_record(const io::Value& object) {
   const io::Value& labels = metadata["labels"];
   const auto number = std::clamp<std::int64_t>(labels["version"].integer(), 0, INT_MAX / 2);
   const CopyState copy = copy_state_of(static_cast<int>(number), labels);
-  const Status status = status_named(labels["status"].text());
+  const RevisionStatus status = status_named(labels["status"].text());
   return {.number = static_cast<int>(number),
-          .status = copy != CopyState::none && status == Status::deployed ? Status::failed : status,
+          .status = copy != CopyState::none && status == RevisionStatus::deployed
+                        ? RevisionStatus::failed
+                        : status,
           // Helm's own modifiedAt label is stale, and by the clock of whoever ran it.
           .created = io::parse_time(metadata["creationTimestamp"].text()),
           .written = time_of_last_write(metadata),
@@ -140,7 +142,7 @@ std::string encode_payload(const io::Value& payload, Storage storage) {
   return storage == Storage::secret ? io::encode_base64(text) : text;
 }
 
-io::Value with_status(io::Value object, Storage storage, Status status,
+io::Value with_status(io::Value object, Storage storage, RevisionStatus status,
                       const std::string& description) {
   io::Value payload = parse_payload(unpack(object, storage));
   payload.edit("info").edit("status") = name_of(status);

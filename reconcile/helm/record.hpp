@@ -31,7 +31,7 @@ void read_payload(const io::Value& payload, Revision& revision);
 std::string encode_payload(const io::Value& payload, Storage storage);
 
 // The same object with a new status, in both places where Helm looks: payload and label.
-io::Value with_status(io::Value object, Storage storage, Status status,
+io::Value with_status(io::Value object, Storage storage, RevisionStatus status,
                       const std::string& description);
 
 // A new record with the same chart, values and labels.

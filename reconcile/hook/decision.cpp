@@ -33,16 +33,16 @@ HookDecision decide(const Survey& survey, bool grace_is_over,
   for (auto release = survey.releases.rbegin(); release != survey.releases.rend(); ++release) {
     const AssessedRelease& assessed = *release;
     const ReleaseId& id = release->id();
-    if (assessed.assessment.state == State::current) continue;
+    if (assessed.assessment.state == ReleaseState::current) continue;
     decision.passes = false;
-    if (assessed.assessment.state == State::pending && !assessed.writer.is_gone()) {
+    if (assessed.assessment.state == ReleaseState::pending && !assessed.writer.is_gone()) {
       busy_with = fmt::format("{} to end or grow stale: {}", id.name, assessed.writer.reason);
       continue;
     }
     refuse_to_loop(assessed, acted_on.count(id));
     const Forecast forecast = survey.rancher.forecast(*assessed.target(), assessed.release);
     const bool never =
-        forecast == Forecast::never || assessed.assessment.state == State::other_app_version;
+        forecast == Forecast::never || assessed.assessment.state == ReleaseState::other_app_version;
     const bool is_needed = id.name.ends_with("-crd") &&
                            decision.due.contains({id.ns, id.name.substr(0, id.name.size() - 4)});
     if (never || forecast == Forecast::held_up || grace_is_over || is_needed) {

@@ -22,14 +22,14 @@ std::vector<const AssessedRelease*> awaited_in(const Survey& survey) {
   for (const char* name : {"fleet", "fleet-crd", "rancher-webhook"}) {
     const auto found =
         std::ranges::find(survey.releases, rancher::chart_named(name)->id(), &AssessedRelease::id);
-    if (found != survey.releases.end() && found->assessment.state != State::current)
+    if (found != survey.releases.end() && found->assessment.state != ReleaseState::current)
       awaited.push_back(&*found);
   }
   return awaited;
 }
 
 bool is_pending_at_another_version(const AssessedRelease& assessed) {
-  return assessed.assessment.state == State::pending &&
+  return assessed.assessment.state == ReleaseState::pending &&
          order_of(*assessed.release.newest(), *assessed.target()) != chartcache::Order::same;
 }
 

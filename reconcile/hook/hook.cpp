@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
-#include "reconcile/doctor/rancher_rollout.hpp"
+#include "reconcile/doctor/rancher.hpp"
 #include "reconcile/hook/decision.hpp"
 #include "reconcile/hook/harvester_rollback.hpp"
 #include "reconcile/rancher/system_charts.hpp"
@@ -162,7 +162,7 @@ class HookRun {
       const Fix fix =
           survey.forced_apply ? way_past_release_file(*survey.forced_apply) : blocker->fix;
       throw Error(blocker->fault, blocker->subject + ": " + blocker->message,
-                  fix.text(services_.write_command));
+                  fix.text(services_.print_command));
     }
     for (const auto& finding : prepared.plan.findings) {
       services_.progress.say(
@@ -212,7 +212,7 @@ class HookRun {
       throw Error(
           Fault::busy,
           fmt::format("gave up after {}, waiting for {}", io::format_duration(limit), awaited),
-          if_too_late.text(services_.write_command));
+          if_too_late.text(services_.print_command));
     }
     const io::Duration pause =
         std::min(left, std::clamp(since_start_.elapsed() / 20, shortest_pause, longest_pause));

@@ -27,7 +27,7 @@ bool Fix::has_command() const {
       lines_, [](const Line& line) { return std::holds_alternative<Command>(line); });
 }
 
-std::string Fix::text(const CommandWriter& write) const {
+std::string Fix::text(const CommandPrinter& write) const {
   io::Strings texts;
   for (const auto& line : lines_) {
     const auto* command = std::get_if<Command>(&line);

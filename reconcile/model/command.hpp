@@ -31,7 +31,7 @@ Command own_command(io::Strings arguments);
 // Our own, with this run's flags.
 Command next_command(io::Strings arguments);
 
-using CommandWriter = std::function<std::string(const Command&)>;
+using CommandPrinter = std::function<std::string(const Command&)>;
 
 // Advice and commands, a line each.
 class Fix {
@@ -50,7 +50,7 @@ class Fix {
   // The first of its commands that runs this program; null if there is none.
   const Command* first_own_command() const;
   // Each command is indented.
-  std::string text(const CommandWriter& write) const;
+  std::string text(const CommandPrinter& write) const;
 
   friend Fix operator+(Fix a, const Fix& b);
   friend bool operator==(const Fix&, const Fix&) = default;

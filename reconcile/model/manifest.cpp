@@ -199,7 +199,7 @@ bool has_crd_of(const ObjectKey& key, const Objects& objects) {
   });
 }
 
-std::string owner_of(const io::Value& live) {
+std::string release_of_object(const io::Value& live) {
   const io::Value& annotations = live["metadata"]["annotations"];
   const std::string& release = annotations["meta.helm.sh/release-name"].text();
   const std::string& manager = live["metadata"]["labels"]["app.kubernetes.io/managed-by"].text();

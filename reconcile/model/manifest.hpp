@@ -86,7 +86,7 @@ const io::Value& object_in(const Objects& objects, const ObjectKey& key);
 bool has_crd_of(const ObjectKey& key, const Objects& objects);
 
 // The release that Helm takes a live object to belong to, as NAMESPACE/NAME; empty for none.
-std::string owner_of(const io::Value& live);
+std::string release_of_object(const io::Value& live);
 
 inline bool is_terminating(const io::Value& live) {
   return live["metadata"].has("deletionTimestamp");

@@ -10,19 +10,19 @@ namespace reconcile {
 namespace {
 
 struct StatusName {
-  Status status;
+  RevisionStatus status;
   std::string_view name;
 };
 
 constexpr std::array<StatusName, 8> status_names{{
-    {Status::deployed, "deployed"},
-    {Status::superseded, "superseded"},
-    {Status::failed, "failed"},
-    {Status::pending_install, "pending-install"},
-    {Status::pending_upgrade, "pending-upgrade"},
-    {Status::pending_rollback, "pending-rollback"},
-    {Status::uninstalling, "uninstalling"},
-    {Status::uninstalled, "uninstalled"},
+    {RevisionStatus::deployed, "deployed"},
+    {RevisionStatus::superseded, "superseded"},
+    {RevisionStatus::failed, "failed"},
+    {RevisionStatus::pending_install, "pending-install"},
+    {RevisionStatus::pending_upgrade, "pending-upgrade"},
+    {RevisionStatus::pending_rollback, "pending-rollback"},
+    {RevisionStatus::uninstalling, "uninstalling"},
+    {RevisionStatus::uninstalled, "uninstalled"},
 }};
 
 bool is_dns_label(std::string_view label) {
@@ -33,7 +33,7 @@ bool is_dns_label(std::string_view label) {
 
 // Helm's words, when it installs over an uninstalled release.
 bool was_uninstalled(const Revision& revision) {
-  return revision.status == Status::uninstalled ||
+  return revision.status == RevisionStatus::uninstalled ||
          revision.description == "superseded by new release";
 }
 
@@ -49,19 +49,19 @@ std::string record_name(const std::string& release, int revision) {
   return "sh.helm.release.v1." + release + ".v" + std::to_string(revision);
 }
 
-std::string_view name_of(Status status) {
+std::string_view name_of(RevisionStatus status) {
   const auto* found = std::ranges::find(status_names, status, &StatusName::status);
   return found == status_names.end() ? "unknown" : found->name;
 }
 
-Status status_named(std::string_view name) {
+RevisionStatus status_named(std::string_view name) {
   const auto* found = std::ranges::find(status_names, name, &StatusName::name);
-  return found == status_names.end() ? Status::unknown : found->status;
+  return found == status_names.end() ? RevisionStatus::unknown : found->status;
 }
 
-bool is_pending(Status status) {
-  return status == Status::pending_install || status == Status::pending_upgrade ||
-         status == Status::pending_rollback;
+bool is_pending(RevisionStatus status) {
+  return status == RevisionStatus::pending_install || status == RevisionStatus::pending_upgrade ||
+         status == RevisionStatus::pending_rollback;
 }
 
 // A failed rollback supersedes any revision, so only its description tells whether one worked.
@@ -72,8 +72,8 @@ bool was_deployed(const Revision& revision) {
   const bool helm_failed = words.size() > 2 && words[1].starts_with('"') && words[2] == "failed:";
   const bool unfinished = text == "Preparing upgrade" || text == "Initial install underway" ||
                           helm_failed || is_working_copy(revision) || was_failed_by_us(revision);
-  return revision.status == Status::deployed ||
-         (revision.status == Status::superseded && !unfinished);
+  return revision.status == RevisionStatus::deployed ||
+         (revision.status == RevisionStatus::superseded && !unfinished);
 }
 
 std::string Revision::hooks_text() const {
@@ -88,7 +88,7 @@ bool have_same_content(const Revision& a, const Revision& b) {
 }
 
 bool is_back_at(const Revision& revision, const Revision& goal) {
-  return revision.status == Status::deployed &&
+  return revision.status == RevisionStatus::deployed &&
          revision.description == "Rollback to " + std::to_string(goal.number);
 }
 
@@ -101,7 +101,7 @@ const std::string& Release::objects_ns() const {
 const Revision* Release::newest() const { return revisions.empty() ? nullptr : &revisions.back(); }
 
 const Revision* Release::deployed() const {
-  const bool has_one = !revisions.empty() && revisions.front().status == Status::deployed;
+  const bool has_one = !revisions.empty() && revisions.front().status == RevisionStatus::deployed;
   return has_one ? &revisions.front() : nullptr;
 }
 
@@ -132,7 +132,7 @@ Release Release::without_copies() const {
   return real;
 }
 
-std::vector<int> Release::recent_writers() const {
+std::vector<int> Release::applied_revisions() const {
   std::vector<int> numbers;
   for (const auto& revision : std::views::reverse(revisions)) {
     if (is_working_copy(revision)) continue;
@@ -151,7 +151,8 @@ std::optional<io::Duration> Release::age() const {
 }
 
 Release or_empty_history(Release release) {
-  if (release.revisions.empty()) release.revisions.push_back({.status = Status::uninstalled});
+  if (release.revisions.empty())
+    release.revisions.push_back({.status = RevisionStatus::uninstalled});
   return release;
 }
 

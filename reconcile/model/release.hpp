@@ -28,7 +28,7 @@ bool is_namespace_name(std::string_view name);
 std::string record_name(const std::string& release, int revision);
 
 // Helm's own statuses.
-enum class Status {
+enum class RevisionStatus {
   deployed,
   superseded,
   failed,
@@ -40,9 +40,9 @@ enum class Status {
   unknown,
 };
 
-std::string_view name_of(Status status);
-Status status_named(std::string_view name);
-bool is_pending(Status status);
+std::string_view name_of(RevisionStatus status);
+RevisionStatus status_named(std::string_view name);
+bool is_pending(RevisionStatus status);
 
 // Versions 0.2.0 and 0.3.0 stored a working copy where we now show Helm another manifest.
 enum class CopyState {
@@ -59,7 +59,7 @@ struct StoredHook {
 // One record of Helm's history.
 struct Revision {
   int number = 0;
-  Status status = Status::unknown;
+  RevisionStatus status = RevisionStatus::unknown;
   std::optional<io::Time> created; // By the API server's clock.
   std::optional<io::Time>
       written; // When its payload last changed. Helm writes it before each hook.
@@ -87,7 +87,7 @@ struct Revision {
   std::string hooks_text() const;
   // When Helm began the work that its status tells of. An uninstall reuses the newest record.
   std::optional<io::Time> since() const {
-    return status == Status::uninstalling ? written : created;
+    return status == RevisionStatus::uninstalling ? written : created;
   }
 };
 
@@ -151,7 +151,7 @@ struct Release {
   // Without its working copies, open or closed.
   Release without_copies() const;
   // The revisions that have written since the last sure success, and that one.
-  std::vector<int> recent_writers() const;
+  std::vector<int> applied_revisions() const;
   // The newest revision's age, if that is known.
   std::optional<io::Duration> age() const;
 };

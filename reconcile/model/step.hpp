@@ -53,7 +53,7 @@ RunPhase phase_of(Action action);
 // Where a copy of a record differs from the original.
 struct RecordCopy {
   int number = 0;
-  Status status = Status::unknown;
+  RevisionStatus status = RevisionStatus::unknown;
   std::string manifest;
   std::string description;
   CopyState state = CopyState::none;

@@ -13,12 +13,12 @@ namespace {
 
 // Flux unlocks a pending release and retries a failed one. It fixes nothing else.
 bool is_left_to_flux(const Release& release, const Owner& owner) {
-  const Status status = release.newest()->status;
+  const RevisionStatus status = release.newest()->status;
   return owner.kind == Owner::Kind::flux && owner.flux.is_watched &&
-         (is_pending(status) || status == Status::failed);
+         (is_pending(status) || status == RevisionStatus::failed);
 }
 
-Command repair_by(Strategy strategy, const Condition& condition, const ReleaseId& id,
+Command repair_by(Strategy strategy, const HistoryHealth& condition, const ReleaseId& id,
                   const io::Strings& flags) {
   Command command = own_command({"repair", id.text()});
   if (strategy != condition.by_default)
@@ -74,7 +74,7 @@ Fix all_ways_out(const Release& release, const Owner& owner, const WriterVerdict
   const Revision& good = *release.last_good();
   // A controller deploys the new version again by itself.
   if (owner.kind != Owner::Kind::none ||
-      condition_of(release).ways_out != std::vector{Strategy::rollback} || is_rollback(attempt))
+      health_of(release).ways_out != std::vector{Strategy::rollback} || is_rollback(attempt))
     return fix;
   const auto may_have_failed = [&](const StoredHook& hook) {
     return hook.phase == "Failed" || (hook.phase == "Running" && !writer.last_hook_has_succeeded);
@@ -131,7 +131,7 @@ Finding failure_finding(const Release& release, const Owner& owner) {
   return {.id = "helm-failed",
           .message = fmt::format(
               "Revision {} {}, and {}.{}", newest.number,
-              newest.status == Status::failed ? "has failed" : "is superseded",
+              newest.status == RevisionStatus::failed ? "has failed" : "is superseded",
               release.deployed() == nullptr && !release.is_from_listing
                   ? "none is deployed"
                   : "some of its changes may still be active",
@@ -165,16 +165,16 @@ Finding damage_finding(const Release& release, const Revision& revision) {
 
 Finding describe_condition(const Release& release, const Owner& owner, const WriterVerdict& writer,
                            const std::optional<Command>& own) {
-  const Condition condition = condition_of(release, owner);
+  const HistoryHealth condition = health_of(release, owner);
   const Revision& newest = *release.newest();
-  if (condition.state == State::corrupt || condition.state == State::too_large)
+  if (condition.state == ReleaseState::corrupt || condition.state == ReleaseState::too_large)
     return damage_finding(release, newest);
   if (condition.ways_out.empty()) return damage_finding(release, *release.last_good());
-  if (condition.state == State::failed) return failure_finding(release, owner);
+  if (condition.state == ReleaseState::failed) return failure_finding(release, owner);
   const std::string since = fmt::format("Revision {} has been {}{}. ", newest.number,
                                         name_of(newest.status), for_how_long(release));
   return with_writer(
-      condition.state == State::pending
+      condition.state == ReleaseState::pending
           ? Finding{.id = "helm-pending", .message = since + why_pending_blocks(owner)}
           : Finding{.id = "helm-uninstalling",
                     .message = since + "Helm can neither upgrade nor install this release."},
@@ -206,7 +206,7 @@ Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flag
             wake_flux(release, owner)};
   if (release.has_objects_elsewhere() && !is_pending(release.newest()->status))
     return way_through_flux(owner);
-  const Condition condition = condition_of(release, owner);
+  const HistoryHealth condition = health_of(release, owner);
   Fix fix;
   for (const Strategy strategy : condition.ways_out) {
     Command command = repair_by(strategy, condition, release.id, flags);
@@ -230,7 +230,7 @@ Fix way_to_keep_new_images(const Release& release, const io::Strings& flags) {
 }
 
 std::optional<Command> best_way_out(const Release& release, const Owner& owner) {
-  const Condition condition = condition_of(release, owner);
+  const HistoryHealth condition = health_of(release, owner);
   if (condition.ways_out.empty()) return std::nullopt;
   if (release.has_objects_elsewhere() && !is_left_to_flux(release, owner) && !condition.by_default)
     return std::nullopt;

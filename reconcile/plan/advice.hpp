@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "reconcile/model/finding.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/writer.hpp"
 
 // A release's condition in words, with the commands that lead out of it.

@@ -1,13 +1,14 @@
 #include "reconcile/plan/assess.hpp"
 #include "reconcile/helm/mark.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 
 namespace reconcile {
 namespace {
 
 Verb verb_for(const Target& target, const Release& release, const Policy& policy) {
-  const State state = classify(target, release).state;
-  const bool has_version = state == State::current || state == State::other_app_version;
+  const ReleaseState state = classify(target, release).state;
+  const bool has_version =
+      state == ReleaseState::current || state == ReleaseState::other_app_version;
   if (!can_build_on(release) || (has_version && !policy.reapply)) return Verb::none;
   // What is deployed already meets the minimum, and the minimum itself would be a downgrade.
   const Revision* deployed = release.deployed();
@@ -25,7 +26,7 @@ const Revision* AssessedRelease::rollback_to() const {
 }
 
 bool AssessedRelease::changes_records() const {
-  return !stays() || (assessment.state == State::current && !change.apis.rewritten.empty());
+  return !stays() || (assessment.state == ReleaseState::current && !change.apis.rewritten.empty());
 }
 
 std::string AssessedRelease::hook_event_of(Action action) const {
@@ -33,7 +34,7 @@ std::string AssessedRelease::hook_event_of(Action action) const {
   return change.installs ? "install" : std::string(name_of(action));
 }
 
-Assessment AssessedRelease::compare_with_goal(const Release& history) const {
+TargetComparison AssessedRelease::compare_with_goal(const Release& history) const {
   return std::visit([&](const auto& goal) { return classify(goal, history); }, change.goal);
 }
 
@@ -75,7 +76,8 @@ ReleaseSummary summarise(const AssessedRelease& assessed) {
   return {.id = release.id,
           .assessment = assessed.assessment,
           .revision = number == 0 ? std::nullopt : std::optional(number),
-          .status = release.newest() == nullptr ? Status::unknown : release.newest()->status,
+          .status =
+              release.newest() == nullptr ? RevisionStatus::unknown : release.newest()->status,
           .age = release.age(),
           .deployed = release.deployed() == nullptr ? "" : release.deployed()->version,
           .target = goal,

@@ -17,7 +17,7 @@ namespace reconcile {
 struct AssessedRelease {
   Release release;
   Change change;
-  Assessment assessment;
+  TargetComparison assessment;
   Owner owner;
   WriterVerdict writer;
   bool is_out_of_helms_reach = false; // It should change, and Helm would make a second copy of it.
@@ -42,7 +42,7 @@ struct AssessedRelease {
   std::string hook_event_of(Action action) const;
 
   // What that history is to the goal.
-  Assessment compare_with_goal(const Release& history) const;
+  TargetComparison compare_with_goal(const Release& history) const;
 };
 
 AssessedRelease assess(Change change, Release release, const Controllers& controllers,
@@ -55,9 +55,9 @@ AssessedRelease assess(Target target, Release release, const Controllers& contro
 // One row of a report.
 struct ReleaseSummary {
   ReleaseId id;
-  Assessment assessment;
+  TargetComparison assessment;
   std::optional<int> revision; // The newest. The status and the age are its own.
-  Status status = Status::unknown;
+  RevisionStatus status = RevisionStatus::unknown;
   std::optional<io::Duration> age;
   std::string deployed; // The version; empty for none.
   std::string target;

@@ -1,9 +1,8 @@
-#include "reconcile/plan/before_upgrade.hpp"
+#include "reconcile/plan/survey.hpp"
 
 #include <fmt/core.h>
 
 #include "reconcile/plan/advice.hpp"
-#include "reconcile/plan/obstacles.hpp"
 #include "reconcile/plan/value_checks.hpp"
 #include "reconcile/rancher/harvester.hpp"
 
@@ -79,7 +78,7 @@ Survey survey_before_upgrade(std::vector<AssessedRelease> releases, RancherView 
     if (auto finding = check_named_candidate(*each.target(), survey.rancher))
       survey.findings.push_back(std::move(*finding));
     append(survey.findings, check_stored_values(each));
-    if (each.assessment.state != State::current) survey.work_to_do = true;
+    if (each.assessment.state != ReleaseState::current) survey.work_to_do = true;
   }
   return survey;
 }

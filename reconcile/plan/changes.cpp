@@ -5,7 +5,6 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/deletions.hpp"
-#include "reconcile/plan/diff.hpp"
 #include "reconcile/plan/fields.hpp"
 #include "reconcile/plan/recovery.hpp"
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "reconcile/model/manifest.hpp"
+#include "reconcile/model/mask.hpp"
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/facts.hpp"
 #include "reconcile/plan/policy.hpp"
@@ -43,5 +44,10 @@ Transition transition_of(const ReleaseFacts& facts, const Inspection& inspection
                          const Steps& steps);
 
 Changes summarise_changes(const ReleaseFacts& facts, const Steps& steps, const Policy& policy);
+
+// A unified diff in which every changed field has a line, even if its text is masked. `stored` is
+// the manifest that Helm compares with, and `wanted` the new one.
+std::string diff_objects(const ReleaseId& id, const Transition& transition, const Objects& stored,
+                         const Objects& wanted, const Mask& mask, bool shows_free_text);
 
 } // namespace reconcile

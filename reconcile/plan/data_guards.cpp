@@ -54,7 +54,7 @@ class DeletionGuard {
     if (deletion.route != Route::dropped) return std::nullopt;
     const LiveObject& live = inspection_.live.objects.at(deletion.key);
     const auto wanted = wanted_by.find(uid_of(live));
-    const std::string other = wanted == wanted_by.end() ? live.owner() : wanted->second.text();
+    const std::string other = wanted == wanted_by.end() ? live.release() : wanted->second.text();
     if (other.empty() || other == inspection_.id.text()) return std::nullopt;
     return Finding{.id = "object-moved",
                    .message = fmt::format("{} moves to the release {}, but the {} of this release "

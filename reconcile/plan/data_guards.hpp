@@ -4,6 +4,7 @@
 
 #include "reconcile/model/step.hpp"
 #include "reconcile/plan/effect.hpp"
+#include "reconcile/plan/policy.hpp"
 
 // The guards against losing data.
 namespace reconcile {
@@ -22,5 +23,13 @@ Command kubectl_for(const ObjectKey& key, const Inspection& inspection, const st
                     const io::Strings& rest = {});
 // The same, for the command that stops Helm from deleting it.
 Command keep_command(const ObjectKey& key, const Inspection& inspection);
+
+// The guard against giving up a load balancer's address, which DNS and firewalls know.
+Findings guard_addresses(const Effect& effect, const Policy& policy);
+
+// Whether a value changes, and only a second rendering can tell if the chart makes it up.
+bool may_regenerate_secrets(const Effect& effect);
+
+Findings guard_secrets(const Effect& effect, const Policy& policy);
 
 } // namespace reconcile

@@ -35,7 +35,7 @@ struct LiveObject {
   // Of a CRD: the fields that the wanted schema lacks, and how many objects have each.
   std::map<std::string, std::size_t> pruned_fields;
 
-  std::string owner() const { return owner_of(object); }
+  std::string release() const { return release_of_object(object); }
 };
 
 // What the cluster holds of a release.
@@ -54,7 +54,7 @@ struct Inspection {
   Mask mask;
   Manifest wanted;
   std::map<int, Manifest> manifests; // Of each revision that is no working copy.
-  std::vector<int> writers;          // The revisions whose fields the live objects may hold.
+  std::vector<int> applied;          // The revisions whose fields the live objects may hold.
   LiveState live;
   Objects removed_apis;         // In the stored manifest that Helm has to read.
   Objects unknown_kinds;        // In `wanted`.

@@ -1,4 +1,4 @@
-#include "reconcile/plan/grown_claims.hpp"
+#include "reconcile/plan/write_guards.hpp"
 
 #include "reconcile/explain/refusal.hpp"
 #include <fmt/core.h>

@@ -9,7 +9,6 @@
 #include "chartcache/chart/constraint.hpp"
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/advice.hpp"
-#include "reconcile/plan/grown_claims.hpp"
 #include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/recovery.hpp"
 #include "reconcile/plan/write_guards.hpp"
@@ -164,7 +163,8 @@ Findings guard_release(const ReleaseFacts& facts, const Steps& steps, const Clus
     // For a pending revision, its own finding says so.
     if (facts.activity->rancher_operations.empty() &&
         facts.writer.state == WriterVerdict::State::alive &&
-        facts.assessment.state != State::pending && facts.assessment.state != State::uninstalling)
+        facts.assessment.state != ReleaseState::pending &&
+        facts.assessment.state != ReleaseState::uninstalling)
       findings.push_back({.id = "helm-failed",
                           .message = fmt::format("Another program is changing this release: {}.",
                                                  facts.writer.reason),

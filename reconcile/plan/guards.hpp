@@ -17,4 +17,9 @@ Findings guard_against_rancher_operations(const ReleaseId& id, const io::Strings
 // For a plan that changes something.
 Findings guard_cluster(const ClusterFacts& cluster, const Policy& policy);
 
+// After a Helm step: the blockers for each live object that is not as the new revision has it.
+// `recorded` are the objects of that revision, and `live` those of them that exist.
+Findings verify_objects(const Inspection& inspection, const Step& step, const Objects& recorded,
+                        const Objects& live);
+
 } // namespace reconcile

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "reconcile/kube/readiness.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 
 namespace reconcile {
 namespace {
@@ -19,7 +19,7 @@ void add_hooks_at(const std::string& action, const Manifest& manifest, std::vect
 bool is_task(const ObjectKey& key) { return key.kind == "Job" || key.kind == "Pod"; }
 
 bool is_made_by_hook(const io::Value& live) {
-  return !hook_settings_of(live).events.empty() && owner_of(live).empty();
+  return !hook_settings_of(live).events.empty() && release_of_object(live).empty();
 }
 
 // A chart may give each run another name, and keep the Jobs that have succeeded as a log.
@@ -35,7 +35,7 @@ bool is_in_the_way(const Hook& hook, const io::Value& live, bool is_to_run, bool
 bool has_failed_on(const Revision& revision, const ObjectKey& key) {
   const std::string name = '"' + key.name + '"';
   const std::string& error = revision.description;
-  return revision.status == Status::failed &&
+  return revision.status == RevisionStatus::failed &&
          (io::contains(error, name + " already exists") ||
           (io::contains(error, name + " is invalid") && io::contains(error, "field is immutable")));
 }
@@ -59,7 +59,7 @@ std::vector<Hook> next_hooks_of(const Release& release, const IsClusterWide& is_
     return io::contains(each.hooks_text(), "hook-delete-policy");
   };
   if (std::ranges::none_of(release.revisions, has_policy)) return hooks;
-  const std::vector<int> writers = release.recent_writers();
+  const std::vector<int> writers = release.applied_revisions();
   for (const auto& revision : std::views::reverse(release.revisions)) {
     if (std::ranges::count(writers, revision.number) == 0) continue;
     const Manifest manifest = parse_manifest(revision.hooks_text(), release.id.ns, is_cluster_wide);

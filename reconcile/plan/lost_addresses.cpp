@@ -1,4 +1,4 @@
-#include "reconcile/plan/lost_addresses.hpp"
+#include "reconcile/plan/data_guards.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "reconcile/plan/numbers.hpp"
+#include "reconcile/plan/value_checks.hpp"
 
 #include <algorithm>
 #include <array>

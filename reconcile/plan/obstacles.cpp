@@ -1,4 +1,4 @@
-#include "reconcile/plan/obstacles.hpp"
+#include "reconcile/plan/survey.hpp"
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@ using chartcache::Version;
 // For a release whose newest revision is pending, failed or uninstalling.
 Finding stuck(const AssessedRelease& assessed) {
   const Release& release = assessed.release;
-  const bool is_pending = assessed.assessment.state == State::pending;
+  const bool is_pending = assessed.assessment.state == ReleaseState::pending;
   // An upgrade would first mark the revision as failed.
   const bool may_go_on =
       !is_pending || !assessed.upgrades() || !assessed.owner.uninstalls_failed_release();
@@ -61,7 +61,8 @@ std::optional<Finding> hidden_prerelease(const Target& target, const Release& re
     return std::nullopt;
   // After a failed revision Rancher sees no deployed one, and compares nothing.
   const auto is_skipped = rancher.accepts(target.id, *version);
-  if (release.newest()->status == Status::failed || is_skipped == false) return std::nullopt;
+  if (release.newest()->status == RevisionStatus::failed || is_skipped == false)
+    return std::nullopt;
   const auto is_seen = rancher.sees_candidates_of(target.id);
   if (!is_skipped.has_value() && is_seen == true) return std::nullopt;
   const bool certain = is_skipped.has_value() || is_seen.has_value();
@@ -120,19 +121,19 @@ std::optional<Finding> by_state(const AssessedRelease& assessed, const Policy& p
   const Release& release = assessed.release;
   const auto& [state, reason] = assessed.assessment;
   switch (state) {
-    case State::missing:
+    case ReleaseState::missing:
       if (!assessed.stays()) break; // The user has chosen a way out.
       return missing(release, reason);
-    case State::other_app_version: return other_app_version(reason, policy);
-    case State::uninstalling:
-    case State::too_large:
-    case State::corrupt:
-    case State::pending:
-    case State::failed: return stuck(assessed);
-    case State::current:
-    case State::behind:
-    case State::ahead:
-    case State::unordered: break;
+    case ReleaseState::other_app_version: return other_app_version(reason, policy);
+    case ReleaseState::uninstalling:
+    case ReleaseState::too_large:
+    case ReleaseState::corrupt:
+    case ReleaseState::pending:
+    case ReleaseState::failed: return stuck(assessed);
+    case ReleaseState::current:
+    case ReleaseState::behind:
+    case ReleaseState::ahead:
+    case ReleaseState::unordered: break;
   }
   return std::nullopt;
 }

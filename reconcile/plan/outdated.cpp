@@ -1,4 +1,4 @@
-#include "reconcile/plan/outdated.hpp"
+#include "reconcile/plan/survey.hpp"
 
 #include <fmt/core.h>
 

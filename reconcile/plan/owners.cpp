@@ -57,8 +57,8 @@ std::optional<Finding> why_fleet_cannot_sync(const Owner& owner, bool fleet_is_s
 }
 
 bool owner_has_work(const ReleaseFacts& facts) {
-  const bool is_sound =
-      facts.assessment.state == State::current || facts.assessment.state == State::failed;
+  const bool is_sound = facts.assessment.state == ReleaseState::current ||
+                        facts.assessment.state == ReleaseState::failed;
   return facts.changes_records() ||
          (is_sound && facts.owner.bundle && !facts.owner.bundle->problem.empty());
 }
@@ -82,7 +82,7 @@ Findings guard_fleet(const ReleaseFacts& facts, bool fleet_is_stuck) {
 Findings guard_helm_controller(const ReleaseFacts& facts) {
   const Owner& owner = facts.owner;
   const bool ends_failed = facts.change.verb == Verb::unlock ||
-                           (facts.stays() && facts.assessment.state == State::failed);
+                           (facts.stays() && facts.assessment.state == ReleaseState::failed);
   Findings findings;
   if (owner.uninstalls_failed_release() && facts.change.verb == Verb::unlock) {
     findings.push_back(

@@ -1,4 +1,4 @@
-#include "reconcile/plan/ownership.hpp"
+#include "reconcile/plan/write_guards.hpp"
 
 #include <fmt/core.h>
 
@@ -76,7 +76,7 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
   for (const auto& [key, object] : facts.manifest_of(step).objects) {
     const io::Value& live = inspection.live.object(key);
     if (live.is_null()) continue;
-    const std::string owner = owner_of(live);
+    const std::string owner = release_of_object(live);
     // A person may have replaced one of the release's objects, which takes Helm's labels away.
     const bool is_own = owner == facts.id().text() || (owner.empty() && was_deployed(good) &&
                                                        inspection.objects_of(good).contains(key));
@@ -93,7 +93,7 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
       findings.push_back(refuse_held_crd(key, live.holders, facts.id()));
   }
   for (const auto& hook : facts.hooks_of(step)) {
-    const std::string owner = owner_of(inspection.live.object(hook.key));
+    const std::string owner = release_of_object(inspection.live.object(hook.key));
     if (!owner.empty() && owner != facts.id().text())
       findings.push_back(refuse_hook(hook.key, owner));
   }
@@ -103,7 +103,7 @@ Findings guard_ownership(const ReleaseFacts& facts, const Inspection& inspection
 Findings guard_overwritten(const Rehearsal& rehearsal, const ReleaseId& id) {
   Findings findings;
   for (const auto& [key, live] : rehearsal.overwritten) {
-    const std::string owner = owner_of(live);
+    const std::string owner = release_of_object(live);
     if (owner.empty() || owner == id.text() ||
         without_bookkeeping(live) == without_bookkeeping(rehearsal.prepared.at(key)))
       continue;

@@ -5,12 +5,9 @@
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/guards.hpp"
 #include "reconcile/plan/hooks.hpp"
-#include "reconcile/plan/lost_addresses.hpp"
-#include "reconcile/plan/obstacles.hpp"
 #include "reconcile/plan/pruned_fields.hpp"
-#include "reconcile/plan/recreation.hpp"
-#include "reconcile/plan/regenerated_secrets.hpp"
-#include "reconcile/plan/script_steps.hpp"
+#include "reconcile/plan/steps.hpp"
+#include "reconcile/plan/survey.hpp"
 #include "reconcile/plan/unused_claims.hpp"
 #include "reconcile/plan/value_checks.hpp"
 #include "reconcile/plan/value_names.hpp"
@@ -33,7 +30,7 @@ bool is_dead_webhook(const ReleasePlan& release) {
 }
 
 Findings check_idle_workloads(const ReleaseFacts& facts) {
-  if (!facts.stays() || facts.assessment.state != State::current || !facts.activity ||
+  if (!facts.stays() || facts.assessment.state != ReleaseState::current || !facts.activity ||
       facts.activity->unready_workloads.empty())
     return {};
   return {{.id = "workload-not-ready",
@@ -114,7 +111,7 @@ bool Plan::has_steps() const {
 bool Plan::changes_something() const {
   return std::ranges::any_of(releases, [](const ReleasePlan& each) {
     if (!each.facts.change.line || !each.facts.upgrades() ||
-        each.facts.assessment.state != State::current)
+        each.facts.assessment.state != ReleaseState::current)
       return !each.steps.empty();
     return !each.changes.added.empty() || !each.changes.changed.empty() ||
            !have_same_content(*each.facts.goal_revision(), *each.facts.release.newest());

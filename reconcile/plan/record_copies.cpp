@@ -19,13 +19,13 @@ int last_kept_revision(const Release& release) {
 }
 
 Step stored_again(const Revision& revision, int number) {
-  const bool is_deployed = revision.status == Status::deployed;
+  const bool is_deployed = revision.status == RevisionStatus::deployed;
   return {
       Action::copy_record,
       fmt::format("Store revision {} again, with APIs that the cluster serves", revision.number),
       revision.number,
       {},
-      {number, is_deployed ? Status::deployed : Status::failed, revision.manifest,
+      {number, is_deployed ? RevisionStatus::deployed : RevisionStatus::failed, revision.manifest,
        fmt::format("Revision {} with served APIs, {}", revision.number,
                    is_deployed ? "rewritten by helm-reconcile" : failed_by_us),
        CopyState::none, revision.hooks}};
@@ -38,7 +38,8 @@ Step close_copy(int number, const Release& release) {
           .description = fmt::format("Make the working copy {} a true copy of revision {}", number,
                                      good.number),
           .revision = good.number,
-          .copy = {number, was_deployed(good) ? Status::superseded : Status::failed, good.manifest,
+          .copy = {number, was_deployed(good) ? RevisionStatus::superseded : RevisionStatus::failed,
+                   good.manifest,
                    fmt::format("Copy of revision {}, made by helm-reconcile", good.number),
                    CopyState::closed, good.hooks}};
 }
@@ -87,7 +88,7 @@ Steps rewrite_base(const Release& release, const ServedApis& apis) {
   const Revision& base = *real.base();
   if (!apis.rewritten.contains(base.number)) return {};
   const int new_base = next_revision(release);
-  if (base.status != Status::deployed) return {stored_again(base, new_base)};
+  if (base.status != RevisionStatus::deployed) return {stored_again(base, new_base)};
   // The next upgrade must still see what the attempts since then have left in the cluster.
   Steps steps;
   int next = new_base + 1;

@@ -61,7 +61,8 @@ Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspecti
   std::erase_if(compared, [&](const auto& entry) {
     const ObjectKey& key = entry.first;
     const io::Value& live = inspection.live.object(key);
-    return !wanted.contains(key) && !live.is_null() && owner_of(live) != facts.id().text() &&
+    return !wanted.contains(key) && !live.is_null() &&
+           release_of_object(live) != facts.id().text() &&
            !(was_deployed(good) && inspection.objects_of(good).contains(key));
   });
   compared.merge(orphans_of(facts, inspection, policy).removable);
@@ -76,7 +77,7 @@ Objects objects_to_compare(const ReleaseFacts& facts, const Inspection& inspecti
     if (facts.rolls_back() && inspection.live.objects.contains(entry.first)) compared.insert(entry);
   }
   if (apply_method_for(facts) == ApplyMethod::server_side) return compared;
-  return with_leftover_fields(std::move(compared), inspection.writers, inspection);
+  return with_leftover_fields(std::move(compared), inspection.applied, inspection);
 }
 
 Objects with_leftover_fields(Objects compared, const std::vector<int>& others,
@@ -104,7 +105,7 @@ Orphans orphans_of(const ReleaseFacts& facts, const Inspection& inspection, cons
     for (const auto& [key, object] : manifest.objects) {
       const io::Value& live = inspection.live.object(key);
       if (compared.contains(key) || inspection.wanted.objects.contains(key) ||
-          owner_of(live) != facts.id().text() || is_kept(live) || is_terminating(live))
+          release_of_object(live) != facts.id().text() || is_kept(live) || is_terminating(live))
         continue;
       (must_stay(key, inspection, policy) ? orphans.spared : orphans.removable)[key] = object;
     }

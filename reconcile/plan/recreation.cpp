@@ -1,4 +1,4 @@
-#include "reconcile/plan/recreation.hpp"
+#include "reconcile/plan/write_guards.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "reconcile/plan/regenerated_secrets.hpp"
+#include "reconcile/plan/data_guards.hpp"
 
 #include <algorithm>
 #include <map>

@@ -8,7 +8,7 @@
 #include "reconcile/kube/readiness.hpp"
 #include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/changes.hpp"
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/hooks.hpp"
 #include "reconcile/plan/migration.hpp"
 #include "reconcile/plan/owners.hpp"
@@ -123,10 +123,10 @@ void guard_repair(const Repair& repair, const ReleaseFacts& facts, const Policy&
 }
 
 Verb verb_of_repair(const Repair& repair, const Release& release) {
-  const State state = condition_of(release).state;
-  const Status status = release.newest()->status;
-  if (state == State::corrupt || state == State::too_large || status == Status::deployed ||
-      !release.last_good()->damage.empty() ||
+  const ReleaseState state = health_of(release).state;
+  const RevisionStatus status = release.newest()->status;
+  if (state == ReleaseState::corrupt || state == ReleaseState::too_large ||
+      status == RevisionStatus::deployed || !release.last_good()->damage.empty() ||
       (repair.strategy && !why_unfit(*repair.strategy, release).empty()))
     return Verb::none;
   switch (repair.strategy.value_or(Strategy::unlock)) {
@@ -138,8 +138,8 @@ Verb verb_of_repair(const Repair& repair, const Release& release) {
   }
   const bool has_wrong_records =
       repair.apis.rewritten.contains(release.base()->number) || !release.open_copies.empty();
-  return is_pending(status) || (state == State::failed && has_wrong_records) ? Verb::unlock
-                                                                             : Verb::none;
+  return is_pending(status) || (state == ReleaseState::failed && has_wrong_records) ? Verb::unlock
+                                                                                    : Verb::none;
 }
 
 } // namespace
@@ -147,9 +147,9 @@ Verb verb_of_repair(const Repair& repair, const Release& release) {
 std::optional<Strategy> strategy_for(const Repair& repair, const Release& release,
                                      const Owner& owner) {
   if (repair.strategy) return repair.strategy;
-  const Condition condition = condition_of(release, owner);
+  const HistoryHealth condition = health_of(release, owner);
   // Helm cannot upgrade from a manifest with a removed API.
-  if (!condition.by_default && condition.state == State::failed &&
+  if (!condition.by_default && condition.state == ReleaseState::failed &&
       repair.apis.rewritten.contains(release.base()->number))
     return Strategy::rollback;
   return condition.by_default;

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "reconcile/plan/condition.hpp"
 #include "reconcile/plan/facts.hpp"
+#include "reconcile/plan/health.hpp"
 #include "reconcile/plan/policy.hpp"
 
 namespace reconcile {

@@ -1,4 +1,4 @@
-#include "reconcile/plan/script_steps.hpp"
+#include "reconcile/plan/steps.hpp"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -6,7 +6,6 @@
 
 #include "reconcile/model/manifest_writer.hpp"
 #include "reconcile/plan/recovery.hpp"
-#include "reconcile/plan/steps.hpp"
 
 namespace reconcile {
 namespace {
@@ -54,7 +53,7 @@ Steps by_helm_alone(const Steps& steps, const ReleaseFacts& facts, const Policy&
     rollback.method = method_of(base);
     // A rehearsal leaves the attempt in the cluster, so the upgrade's must undo it as well.
     rollback.copy = {
-        facts.release.newest()->number + 1, Status::deployed,
+        facts.release.newest()->number + 1, RevisionStatus::deployed,
         with_objects(base.manifest, undone_by_rollback(real, inspection), facts.id().ns)};
     orphans = without(orphans, rollback.objects);
   }
@@ -79,7 +78,7 @@ Findings warn_of_script_limits(const ReleaseFacts& facts, const Steps& steps) {
   const Objects undone = has_step(steps, Action::rollback) ? undone_by_rollback(real, inspection)
                                                            : inspection.objects_of(*real.base());
   io::Strings objects;
-  for (const auto& [key, object] : with_leftover_fields(undone, inspection.writers, inspection)) {
+  for (const auto& [key, object] : with_leftover_fields(undone, inspection.applied, inspection)) {
     if (object != object_in(undone, key)) objects.push_back(key.text());
   }
   if (objects.empty()) return {};

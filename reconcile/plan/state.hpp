@@ -8,7 +8,7 @@
 namespace reconcile {
 
 // That of a release's newest revision, which is the one that Helm, Rancher and Harvester go by.
-enum class State {
+enum class ReleaseState {
   current,
   behind,
   ahead,
@@ -22,15 +22,15 @@ enum class State {
   missing
 };
 
-std::string_view name_of(State state);
+std::string_view name_of(ReleaseState state);
 
-struct Assessment {
-  State state = State::missing;
+struct TargetComparison {
+  ReleaseState state = ReleaseState::missing;
   std::string reason;
 };
 
-Assessment classify(const Target& target, const Release& release);
-Assessment classify(const Revision& goal, const Release& release);
+TargetComparison classify(const Target& target, const Release& release);
+TargetComparison classify(const Revision& goal, const Release& release);
 
 // Whether Helm can upgrade it or roll it back, once it is not pending.
 bool can_build_on(const Release& release);

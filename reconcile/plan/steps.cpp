@@ -9,7 +9,6 @@
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/plan/record_copies.hpp"
 #include "reconcile/plan/recovery.hpp"
-#include "reconcile/plan/script_steps.hpp"
 #include "reconcile/rancher/system_charts.hpp"
 
 namespace reconcile {
@@ -23,7 +22,7 @@ class Recipe {
         activity_(facts.activity.value_or(Activity())) {}
 
   Steps write() {
-    const bool is_current = facts_.assessment.state == State::current;
+    const bool is_current = facts_.assessment.state == ReleaseState::current;
     if (facts_.upgrades() && facts_.target() != nullptr && !facts_.chart) return {};
     const bool may_change = !facts_.stays() || is_current;
     add_hook_removal();
@@ -185,7 +184,7 @@ class Recipe {
     }
     if (!facts_.chart || !facts_.upgrades()) return;
     const Revision& good = *real_.last_good();
-    const bool is_known = !real_.is_from_listing || good.status == Status::deployed;
+    const bool is_known = !real_.is_from_listing || good.status == RevisionStatus::deployed;
     add_first(
         {{Action::pull, fmt::format("Use the chart from {} (SHA-256 {}, verified)",
                                     facts_.chart->source, facts_.chart->sha256.substr(0, 12))},

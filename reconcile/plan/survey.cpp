@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "reconcile/plan/obstacles.hpp"
 #include "reconcile/plan/value_checks.hpp"
 
 namespace reconcile {
@@ -68,7 +67,7 @@ Survey make_survey(std::vector<AssessedRelease> releases, RancherView rancher,
   Findings stop_apply;
   for (const auto& each : survey.releases) {
     const Target& target = *each.target();
-    const bool is_current = each.assessment.state == State::current;
+    const bool is_current = each.assessment.state == ReleaseState::current;
     const Findings obstacles = obstacles_of(each, survey.rancher, policy);
     const Findings mismatch = survey.rancher.compare_with_pin(
         target, each.release, each.upgrades() && !policy.ignore_rancher);

@@ -14,7 +14,7 @@ namespace {
 
 // An undo that failed or was cut short made a copy of the goal, and is ours to finish.
 bool is_unfinished_undo(const Revision& revision, const Revision& goal) {
-  return revision.status != Status::deployed && revision.version == goal.version &&
+  return revision.status != RevisionStatus::deployed && revision.version == goal.version &&
          revision.manifest == goal.manifest && revision.values == goal.values;
 }
 
@@ -38,9 +38,9 @@ std::vector<MarkedWork> changes_in(const std::map<ReleaseId, std::vector<Revisio
   for (const auto& [id, revisions] : marked) {
     for (const auto& revision : revisions) {
       if (const auto mark = Mark::on(revision.number, revision.labels)) {
-        const bool worked =
-            revision.status == Status::deployed ||
-            (revision.status == Status::superseded && !was_retried(revision.number, revisions));
+        const bool worked = revision.status == RevisionStatus::deployed ||
+                            (revision.status == RevisionStatus::superseded &&
+                             !was_retried(revision.number, revisions));
         changes.push_back({{id, *mark, revision.created.value_or(io::Time())}, true, worked});
       }
       if (const auto repair = RepairMark::in(revision.labels)) {

@@ -8,7 +8,6 @@
 #include "chartcache/base/unicode.hpp"
 #include "chartcache/base/yaml.hpp"
 #include "reconcile/plan/migration.hpp"
-#include "reconcile/plan/numbers.hpp"
 
 namespace reconcile {
 namespace {
@@ -101,7 +100,7 @@ Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding) {
 }
 
 Findings check_stored_values(const AssessedRelease& assessed) {
-  if (assessed.assessment.state != State::current || !assessed.stays()) return {};
+  if (assessed.assessment.state != ReleaseState::current || !assessed.stays()) return {};
   const Revision& base = *assessed.release.newest();
   const Findings pinned = check_pins(old_pins(base.values, base.chart_defaults, base.app_version));
   return with_subject(assessed.id().text(), pinned.empty() ? check_inherited_image(base) : pinned);

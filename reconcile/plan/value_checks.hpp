@@ -1,5 +1,7 @@
 #pragma once
 
+#include "reconcile/model/finding.hpp"
+#include "reconcile/model/manifest.hpp"
 #include "reconcile/plan/facts.hpp"
 
 namespace reconcile {
@@ -12,5 +14,13 @@ Findings check_stored_values(const AssessedRelease& assessed);
 
 // The `upgrade` that tries other values, or installs the release, where that is a remedy.
 Fix way_to_change_values(const ReleaseFacts& facts, const Finding& finding);
+
+// The whole numbers among `values` that are intact in the objects `before`, and not in `after`,
+// which were rendered from a file. Each is an argument for --set.
+io::Strings altered_numbers(const io::Value& values, const Objects& before, const Objects& after);
+
+// A blocker if one is altered that is not among the `exact` ones, which Helm gets with --set.
+Findings guard_numbers(const io::Value& values, const Objects& before, const Objects& after,
+                       const io::Strings& exact);
 
 } // namespace reconcile

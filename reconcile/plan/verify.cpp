@@ -1,11 +1,11 @@
-#include "reconcile/plan/verify.hpp"
+#include "reconcile/plan/guards.hpp"
 
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/fields.hpp"
-#include "reconcile/plan/ownership.hpp"
+#include "reconcile/plan/write_guards.hpp"
 
 namespace reconcile {
 namespace {
@@ -19,7 +19,7 @@ std::optional<std::string> difference_of(const ObjectKey& key, const io::Value& 
   if (!step.rehearsal || !step.rehearsal->stored.contains(key) ||
       has_crd_of(key, step.rehearsal->stored) || inspection.recreated.contains(key))
     return std::nullopt;
-  for (const int number : inspection.writers) {
+  for (const int number : inspection.applied) {
     const io::Value& earlier = object_in(inspection.manifests.at(number).objects, key);
     if (earlier.is_null()) continue;
     if (const auto field = unchanged_field(earlier, wanted, step.rehearsal->stored.at(key), live))

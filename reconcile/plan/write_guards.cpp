@@ -10,11 +10,8 @@
 #include "reconcile/helm/removed_apis.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/data_guards.hpp"
-#include "reconcile/plan/doubts.hpp"
 #include "reconcile/plan/fields.hpp"
-#include "reconcile/plan/ownership.hpp"
 #include "reconcile/plan/recovery.hpp"
-#include "reconcile/plan/recreation.hpp"
 
 namespace reconcile {
 namespace {

@@ -27,7 +27,7 @@ bool is_ours(const Revision& revision) {
 // Fleet's agent retries without end, and may keep only the last two records.
 bool revisions_keep_appearing(const Release& release, const Owner& owner) {
   const auto is_recent_try = [&](const Revision& each) {
-    return each.status != Status::deployed && !is_ours(each) && each.created &&
+    return each.status != RevisionStatus::deployed && !is_ours(each) && each.created &&
            release.seen_at - *each.created < loop_window;
   };
   const auto recent = std::ranges::count_if(release.revisions, is_recent_try);
@@ -46,9 +46,10 @@ bool is_written_under(const Lease& lease, const Release& release) {
   const int number = lease.helm->revision;
   const bool is_marked = Mark::on(number, newest.labels).has_value();
   // With --atomic, a failed upgrade is followed by a rollback.
-  if (newest.number == number + 1) return newest.status == Status::pending_rollback;
-  return newest.number == number && (is_marked || newest.status == Status::pending_rollback ||
-                                     newest.status == Status::uninstalling);
+  if (newest.number == number + 1) return newest.status == RevisionStatus::pending_rollback;
+  return newest.number == number &&
+         (is_marked || newest.status == RevisionStatus::pending_rollback ||
+          newest.status == RevisionStatus::uninstalling);
 }
 
 std::string why_alive(const Release& release, const Controllers& controllers) {
@@ -63,8 +64,8 @@ std::string why_alive(const Release& release, const Controllers& controllers) {
 
 // A person may have started a rollback or an uninstall, whichever controller manages the release.
 bool may_be_from_controller(const Revision& revision) {
-  return revision.status != Status::pending_rollback && revision.status != Status::uninstalling &&
-         !is_ours(revision);
+  return revision.status != RevisionStatus::pending_rollback &&
+         revision.status != RevisionStatus::uninstalling && !is_ours(revision);
 }
 
 std::string why_dead(const Release& release, const Controllers& controllers) {
@@ -72,7 +73,7 @@ std::string why_dead(const Release& release, const Controllers& controllers) {
   if (const Lease& lease = controllers.lease;
       lease.helm && is_written_under(lease, release) && release.seen_at >= lease.helm->until)
     return "helm-reconcile ran it, and that run has ended";
-  if (newest.status == Status::uninstalling) {
+  if (newest.status == RevisionStatus::uninstalling) {
     if (was_failed_by_us(newest)) return "an earlier run saw it fail";
     return controllers.hook.has_failed ? "its delete hook has failed" : "";
   }

@@ -1,4 +1,4 @@
-#include "reconcile/rancher/apps.hpp"
+#include "reconcile/rancher/catalog.hpp"
 
 #include <climits>
 #include <cstdint>

@@ -46,17 +46,17 @@ std::vector<io::Value> helm_charts_nearby(ClusterReader& reader, const ReleaseId
 }
 
 // Each action of a HelmRelease can have a timeout of its own.
-std::optional<io::Duration> flux_timeout(const io::Value& spec, Status status) {
+std::optional<io::Duration> flux_timeout(const io::Value& spec, RevisionStatus status) {
   const char* action = "upgrade";
-  if (status == Status::pending_install) action = "install";
-  if (status == Status::pending_rollback) action = "rollback";
-  if (status == Status::uninstalling) action = "uninstall";
+  if (status == RevisionStatus::pending_install) action = "install";
+  if (status == RevisionStatus::pending_rollback) action = "rollback";
+  if (status == RevisionStatus::uninstalling) action = "uninstall";
   const auto own = io::try_parse_duration(spec[action]["timeout"].text());
   return own ? own : io::try_parse_duration(spec["timeout"].text());
 }
 
 // No controller if the HelmRelease is gone: its labels stay in the release.
-Owner read_flux_owner(ClusterReader& reader, Owner owner, Status status) {
+Owner read_flux_owner(ClusterReader& reader, Owner owner, RevisionStatus status) {
   const io::Strings versions = reader.versions_of("helm.toolkit.fluxcd.io");
   if (versions.empty() || !is_namespace_name(owner.ns) || owner.name.empty()) return {};
   const auto object = reader.get({versions.front(), "helmreleases", owner.ns}, owner.name);
@@ -88,8 +88,8 @@ Controllers ControllerReader::read(const Release& release) {
         [&](const RancherOperation& each) { return each.may_concern(release.id); });
   });
   found.is_complete = has_owner && has_operations;
-  if (const Status status = release.newest()->status;
-      is_pending(status) || status == Status::uninstalling) {
+  if (const RevisionStatus status = release.newest()->status;
+      is_pending(status) || status == RevisionStatus::uninstalling) {
     try_reading([&] { found.hook = read_last_hook(reader_, release); });
     found.lease = find_lease(reader_, release.id).second;
   }

@@ -25,12 +25,12 @@ bool is_satisfied(const rancher::Settings& settings, const Pin& pin, const Versi
 }
 
 std::optional<Version> version_if_deployed(const Revision* revision) {
-  const bool is_deployed = revision != nullptr && revision->status == Status::deployed;
+  const bool is_deployed = revision != nullptr && revision->status == RevisionStatus::deployed;
   return is_deployed ? Version::try_parse(revision->version) : std::nullopt;
 }
 
 bool has_failed(const Release& release) {
-  return release.newest() != nullptr && release.newest()->status == Status::failed;
+  return release.newest() != nullptr && release.newest()->status == RevisionStatus::failed;
 }
 
 std::string which_is_wrong(const Version& target, const Pin& pin, bool is_from_release_file) {

@@ -1,4 +1,4 @@
-#include "reconcile/rancher/index.hpp"
+#include "reconcile/rancher/catalog.hpp"
 
 #include "chartcache/base/base64.hpp"
 #include "chartcache/base/gzip.hpp"

@@ -67,8 +67,8 @@ struct Owner {
     return uninstalls_failed_release() || may_be_helm_controller;
   }
   // Helm upgrades over either.
-  Status status_of_abandoned() const {
-    return may_uninstall_failed_release() ? Status::superseded : Status::failed;
+  RevisionStatus status_of_abandoned() const {
+    return may_uninstall_failed_release() ? RevisionStatus::superseded : RevisionStatus::failed;
   }
   // Whether its next try would be anything but a plain upgrade.
   bool minds_failed_release() const {

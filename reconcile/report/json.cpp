@@ -63,7 +63,7 @@ Value releases_json(const Plan& plan, bool with_diffs) {
   return list;
 }
 
-Value findings_json(const Findings& findings, const CommandWriter& write) {
+Value findings_json(const Findings& findings, const CommandPrinter& write) {
   Value list = Value::list();
   for (const auto& finding : findings) {
     list.append(Value::map({{"id", finding.id.name()},

@@ -14,7 +14,7 @@ io::Value state_json(const ReleaseSummary& release);
 io::Value states_json(const std::vector<ReleaseSummary>& releases);
 // The same, with the steps and their changes.
 io::Value releases_json(const Plan& plan, bool with_diffs);
-io::Value findings_json(const Findings& findings, const CommandWriter& write);
+io::Value findings_json(const Findings& findings, const CommandPrinter& write);
 io::Value checks_json(const std::vector<Check>& checks);
 io::Value error_json(const io::Error& error);
 

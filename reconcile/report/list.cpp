@@ -34,19 +34,20 @@ std::string writer_of(const ListedRelease& release) {
   return release.writer->state == WriterVerdict::State::alive ? "alive" : "unknown";
 }
 
-std::string next_of(const ListRow& row, const ContextCommandWriter& write) {
+std::string next_of(const ListRow& row, const ContextCommandPrinter& write) {
   const auto& next = row.release->next;
   return next ? write(row.list->context, *next) : "";
 }
 
 // Helm's own word, unless the record cannot be read.
 std::string_view status_of(const ReleaseSummary& release) {
-  const State state = release.assessment.state;
-  return state == State::corrupt || state == State::too_large ? name_of(state)
-                                                              : name_of(release.status);
+  const ReleaseState state = release.assessment.state;
+  return state == ReleaseState::corrupt || state == ReleaseState::too_large
+             ? name_of(state)
+             : name_of(release.status);
 }
 
-io::Strings cells_of(const ListRow& row, const ContextCommandWriter& write) {
+io::Strings cells_of(const ListRow& row, const ContextCommandPrinter& write) {
   const ListedRelease& release = *row.release;
   const ReleaseSummary& summary = release.summary;
   return {row.list->context,
@@ -89,7 +90,7 @@ std::string failure_of(const io::Error& error) {
 }
 
 std::string list_text(const std::vector<ReleaseList>& lists, bool with_contexts,
-                      const ContextCommandWriter& write) {
+                      const ContextCommandPrinter& write) {
   std::vector<io::Strings> rows{{"CONTEXT", "NAMESPACE", "NAME", "VERSION", "STATE", "SINCE",
                                  "CONTROLLER", "WRITER", "NEXT"}};
   for (const auto& list : lists) {
@@ -104,7 +105,7 @@ std::string list_text(const std::vector<ReleaseList>& lists, bool with_contexts,
   return rows.size() == 1 ? "" : table(rows);
 }
 
-io::Value list_json(const std::vector<ReleaseList>& lists, const ContextCommandWriter& write) {
+io::Value list_json(const std::vector<ReleaseList>& lists, const ContextCommandPrinter& write) {
   using io::Value;
   Value releases = Value::list();
   for (const auto& row : rows_of(lists)) {

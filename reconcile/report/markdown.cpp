@@ -1,11 +1,10 @@
-#include "reconcile/report/markdown.hpp"
+#include "reconcile/report/text.hpp"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "chartcache/base/unicode.hpp"
-#include "reconcile/report/text.hpp"
 
 namespace reconcile {
 namespace {
@@ -86,7 +85,8 @@ std::string counts_of(const Plan& plan) {
           : fmt::format(" The changes of {} are not known yet.", io::counted(unknown, "release")));
 }
 
-std::string findings_of_severity(Severity severity, Findings findings, const CommandWriter& write) {
+std::string findings_of_severity(Severity severity, Findings findings,
+                                 const CommandPrinter& write) {
   std::erase_if(findings, [&](const Finding& each) { return each.severity != severity; });
   return findings_text(findings, write);
 }
@@ -94,7 +94,7 @@ std::string findings_of_severity(Severity severity, Findings findings, const Com
 } // namespace
 
 std::string plan_markdown(const Plan& plan, const std::string& cluster,
-                          const CommandWriter& write) {
+                          const CommandPrinter& write) {
   std::string deletions;
   std::string images;
   std::string restarts;

@@ -1,11 +1,10 @@
-#include "reconcile/report/screen.hpp"
+#include "reconcile/report/text.hpp"
 
 #include <algorithm>
 #include <tuple>
 
 #include "reconcile/rancher/harvester.hpp"
 #include "reconcile/report/layout.hpp"
-#include "reconcile/report/text.hpp"
 
 namespace reconcile {
 namespace {
@@ -53,7 +52,7 @@ std::vector<Findings> by_weight(Findings findings) {
   return groups;
 }
 
-std::string verdict_text(const Verdict& verdict, const CommandWriter& write) {
+std::string verdict_text(const Verdict& verdict, const CommandPrinter& write) {
   return paragraph("", verdict.text, "") +
          (verdict.next ? "Next: " + write(*verdict.next) + "\n" : "");
 }
@@ -61,7 +60,7 @@ std::string verdict_text(const Verdict& verdict, const CommandWriter& write) {
 } // namespace
 
 std::string screen_text(const std::string& top, Findings findings, const Verdict& verdict,
-                        const CommandWriter& write, bool in_full) {
+                        const CommandPrinter& write, bool in_full) {
   Findings causes;
   Findings notes;
   Findings others;
@@ -87,7 +86,7 @@ std::string screen_text(const std::string& top, Findings findings, const Verdict
   }
 }
 
-io::Value verdict_json(const Verdict& verdict, const CommandWriter& write) {
+io::Value verdict_json(const Verdict& verdict, const CommandPrinter& write) {
   return io::Value::map({{"kind", name_of(verdict.kind)},
                          {"message", verdict.text},
                          {"next", verdict.next ? io::Value(write(*verdict.next)) : io::Value()}});

@@ -19,7 +19,7 @@ std::string comment(const std::string& text) { return "# " + io::printable_line(
 
 std::string line(const io::Strings& words) { return shell_command(words) + "\n"; }
 
-std::string expectation(const ReleaseId& id, int number, Status status,
+std::string expectation(const ReleaseId& id, int number, RevisionStatus status,
                         const std::string& version) {
   return line(
       {"expect", id.ns, id.name, fmt::format("{} {} {}", number, name_of(status), version)});
@@ -42,9 +42,9 @@ std::string get_chart(const ReleaseId& id, const ChartFacts& chart, const Script
 std::string resource_name(const ObjectKey& key) { return key.resource() + "/" + key.name; }
 
 // Spells one release's steps, keeping count of the revisions that they make.
-class ReleaseWriter {
+class ReleaseScript {
  public:
-  ReleaseWriter(const ReleasePlan& release, Mark mark, const ScriptSetting& setting)
+  ReleaseScript(const ReleasePlan& release, Mark mark, const ScriptSetting& setting)
       : release_(release), id_(release.id()), base_(*release.facts.release.base()),
         setting_(setting), mark_(std::move(mark)) {
     mark_.revision = release.facts.release.newest()->number;
@@ -161,7 +161,7 @@ class ReleaseWriter {
 
   std::string verify() const {
     const ReleaseFacts& facts = release_.facts;
-    std::string text = expectation(id_, mark_.revision, Status::deployed,
+    std::string text = expectation(id_, mark_.revision, RevisionStatus::deployed,
                                    facts.chart ? facts.chart->metadata.version : base_.version);
     if (has_values_) text += line({"expect_values", id_.ns, id_.name});
     if (!facts.inspection || !setting_.wait) return text;
@@ -262,7 +262,7 @@ std::string write_script(const Plan& plan, const ScriptSetting& setting) {
           preconditions(plan, setting);
   for (std::size_t i = 0; i < plan.releases.size(); ++i) {
     if (!plan.releases[i].steps.empty())
-      text += ReleaseWriter(plan.releases[i], setting.marks[i], setting).write();
+      text += ReleaseScript(plan.releases[i], setting.marks[i], setting).write();
   }
   // Quoting keeps them from the shell, but not from the terminal that shows the script.
   if (io::printable(text) != text) {

@@ -16,10 +16,12 @@ namespace {
 constexpr std::size_t changed_objects_named = 4;
 
 std::string state_text(const ReleaseSummary& release) {
-  const State state = release.assessment.state;
-  std::string text(state == State::pending ? name_of(release.status) : name_of(state));
-  if (state == State::pending && release.age) text += " for " + io::format_age(*release.age);
-  if (state != State::pending && state != State::failed && state != State::corrupt) return text;
+  const ReleaseState state = release.assessment.state;
+  std::string text(state == ReleaseState::pending ? name_of(release.status) : name_of(state));
+  if (state == ReleaseState::pending && release.age) text += " for " + io::format_age(*release.age);
+  if (state != ReleaseState::pending && state != ReleaseState::failed &&
+      state != ReleaseState::corrupt)
+    return text;
   return fmt::format("{} (revision {})", text, release.revision.value_or(0));
 }
 
@@ -66,7 +68,7 @@ std::string heading_of(const Finding& finding, const std::string& about) {
 }
 
 std::string finding_text(const Finding& finding, const io::Strings& subjects,
-                         const CommandWriter& write) {
+                         const CommandPrinter& write) {
   std::string text = heading_of(finding, io::join(subjects, ", "));
   text += paragraph("  ", capitalised(finding.message), "  ");
   if (!finding.evidence.empty()) text += paragraph("  | ", finding.evidence, "  | ");
@@ -188,7 +190,7 @@ std::string diff_text(const Plan& plan) {
   return text;
 }
 
-std::string findings_text(Findings findings, const CommandWriter& write) {
+std::string findings_text(Findings findings, const CommandPrinter& write) {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   io::Strings parts;
   auto groups = grouped_by_content(std::move(findings));
@@ -203,7 +205,7 @@ std::string findings_text(Findings findings, const CommandWriter& write) {
   return blocks(parts);
 }
 
-std::string findings_text_gravest_last(Findings findings, const CommandWriter& write,
+std::string findings_text_gravest_last(Findings findings, const CommandPrinter& write,
                                        bool in_full) {
   std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
   std::string notes;

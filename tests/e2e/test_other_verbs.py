@@ -58,7 +58,7 @@ uninstall app --cascade orphan
 ! uninstall app --timeout soon
 """.strip().splitlines()
 
-ROLLBACKS = f"""
+ROLLBACKS = """
 ! rollback app
 = helm install app app-1.0.0.tgz --set one=1
 ! rollback app

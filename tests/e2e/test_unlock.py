@@ -4,7 +4,6 @@ import pytest
 
 from attempts import HELD, die_in_hook
 from harness.charts import annotated, app, hook_job
-from harness.tenant import install_plugin
 from harness.user import finish
 from ways import NOW
 

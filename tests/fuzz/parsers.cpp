@@ -77,8 +77,8 @@ void record(std::string_view input) {
   const Revision before = decode_record(object, Storage::config_map);
   if (!before.damage.empty()) return;
   const Revision after = decode_record(
-      with_status(object, Storage::config_map, Status::failed, "x"), Storage::config_map);
-  require(after.status == Status::failed && after.manifest == before.manifest &&
+      with_status(object, Storage::config_map, RevisionStatus::failed, "x"), Storage::config_map);
+  require(after.status == RevisionStatus::failed && after.manifest == before.manifest &&
               io::to_json(after.values) == io::to_json(before.values),
           "marking a record changes nothing else");
   Mask(Release{.revisions = {before}})(before.manifest);

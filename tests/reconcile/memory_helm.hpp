@@ -103,9 +103,9 @@ class MemoryHelm final : public Helm {
                                       const std::string& description) const {
     const auto before = history();
     for (const auto& revision : before) {
-      if (ending.status == "deployed" && revision.status == Status::deployed)
-        HistoryWriter(cluster_, Storage::secret)
-            .set_status({"ns", "app"}, revision, Status::superseded, {});
+      if (ending.status == "deployed" && revision.status == RevisionStatus::deployed)
+        HistoryEditor(cluster_, Storage::secret)
+            .set_status({"ns", "app"}, revision, RevisionStatus::superseded, {});
     }
     if (!ending.status.empty())
       record(before.back().number + 1, ending.status, version, labels, description);

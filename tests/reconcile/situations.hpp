@@ -92,7 +92,7 @@ struct Situation {
     const Revision* to = facts.rollback_to();
     inspection.wanted = {objects_of_version(to != nullptr ? to->version : "3")};
     const Release real = release.without_copies();
-    inspection.writers = real.recent_writers();
+    inspection.applied = real.applied_revisions();
     for (const auto* revisions : {&real.revisions, &real.also_deployed}) {
       for (const auto& revision : *revisions) {
         const std::string version = revision.version == "?" ? "0" : revision.version;

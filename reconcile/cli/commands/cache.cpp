@@ -48,7 +48,7 @@ Result list(const ChartCache& cache) {
   return result;
 }
 
-Result verify(const ChartCache& cache, const CommandWriter& write) {
+Result verify(const ChartCache& cache, const CommandPrinter& write) {
   Result result;
   Value charts = Value::list();
   std::vector<io::Path> files = cache.damaged_files();
@@ -113,7 +113,7 @@ Result run_cache(Context& context) {
     throw io::Error(io::Fault::usage, "--all and --older-than are for `cache prune`");
   }
   return action == "list" ? list(context.cache())
-                          : verify(context.cache(), context.command_writer());
+                          : verify(context.cache(), context.command_printer());
 }
 
 } // namespace

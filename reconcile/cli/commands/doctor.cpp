@@ -8,7 +8,6 @@
 #include "reconcile/gather/prepare.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/report/json.hpp"
-#include "reconcile/report/screen.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -53,7 +52,7 @@ Result run_doctor(Context& context) {
       std::ranges::count(diagnosis.findings, FindingId("check-not-run"), &Finding::id) == 0;
   const std::string origin = diagnosis.report ? diagnosis.report->targets.origin : "";
   const Verdict verdict = verdict_of(diagnosis, context.policy().scope, next_command({"doctor"}));
-  const CommandWriter write = context.command_writer();
+  const CommandPrinter write = context.command_printer();
   const std::string top = blocks({heading_text(view.description, origin),
                                   options.verbose ? checks_text(diagnosis.checks) : ""});
   return {.text = screen_text(top, diagnosis.findings, verdict, write, options.verbose),

@@ -19,7 +19,7 @@
 namespace reconcile {
 namespace {
 
-std::string no_known_cause(const CommandWriter& write) {
+std::string no_known_cause(const CommandPrinter& write) {
   const Fix advice{"No known cause shows in this text. A timeout alone does not show the cause. "
                    "Look at the cluster:",
                    own_command({"doctor"})};
@@ -84,7 +84,7 @@ std::string files_text(const std::string& label, io::Strings files) {
 }
 
 std::string explanations_text(const std::vector<Explanation>& explanations, bool names_files,
-                              const CommandWriter& write) {
+                              const CommandPrinter& write) {
   io::Strings parts;
   for (const auto& [finding, files] : explanations)
     parts.push_back(findings_text({finding}, write) +
@@ -93,7 +93,7 @@ std::string explanations_text(const std::vector<Explanation>& explanations, bool
 }
 
 io::Value explanations_json(const std::vector<Explanation>& explanations,
-                            const CommandWriter& write) {
+                            const CommandPrinter& write) {
   io::Value list = io::Value::list();
   for (const auto& [finding, files] : explanations) {
     io::Value names = io::Value::list();
@@ -115,7 +115,7 @@ Result run_explain(Context& context) {
     reading.read(input);
   }
   const auto explanations = reading.explainer.explanations();
-  const CommandWriter write = context.command_writer();
+  const CommandPrinter write = context.command_printer();
   Result result;
   result.text = explanations_text(explanations, reading.names_files || inputs.size() > 1, write);
   result.json.append("findings", explanations_json(explanations, write));

@@ -20,7 +20,7 @@ Result run_hook(Context& context) {
 
   Result result{
       .text = states_text(states) + (outcome.error ? "" : "Every release is at its target.\n"),
-      .diagnostics = findings_text(outcome.findings, context.command_writer()),
+      .diagnostics = findings_text(outcome.findings, context.command_printer()),
       .json = report_json(context, {context.cluster().api.connection().description(), origin},
                           states_json(states), outcome.findings),
       .error = outcome.error,

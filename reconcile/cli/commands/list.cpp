@@ -69,20 +69,20 @@ Result run_list(Context& context) {
   std::vector<ReleaseList> lists =
       options.all_contexts ? read_all_contexts(context, result) : read_one_cluster(context);
   const Findings limits = options.from_dump.empty() ? Findings() : context.view().limits;
-  result.diagnostics += findings_text(limits, context.command_writer());
+  result.diagnostics += findings_text(limits, context.command_printer());
 
   for (auto& list : lists) {
     if (options.stuck) std::erase_if(list.releases, std::not_fn(&ListedRelease::is_stuck));
     if (std::ranges::any_of(list.releases, &ListedRelease::is_stuck)) result.work_to_do = true;
   }
 
-  const ContextCommandWriter write = [&](const std::string& name, const Command& command) {
-    return (options.all_contexts ? context.command_writer(name)
-                                 : context.command_writer())(command);
+  const ContextCommandPrinter write = [&](const std::string& name, const Command& command) {
+    return (options.all_contexts ? context.command_printer(name)
+                                 : context.command_printer())(command);
   };
   if (context.format() == Format::json) {
     result.json = list_json(lists, write);
-    result.json.append("findings", findings_json(limits, context.command_writer()));
+    result.json.append("findings", findings_json(limits, context.command_printer()));
   } else if (context.format() == Format::prometheus) {
     result.text = list_metrics(lists);
   } else {

@@ -59,7 +59,7 @@ Result run_plan(Context& context) {
   if (context.format() == Format::script) {
     // Standard output may be on its way to a shell: it gets a whole script or nothing.
     result.diagnostics = blocks({diff_text(prepared.plan),
-                                 findings_text(prepared.plan.findings, context.command_writer())});
+                                 findings_text(prepared.plan.findings, context.command_printer())});
     result.text =
         result.error ? "" : write_script(prepared.plan, script_setting(context, prepared, live));
   }

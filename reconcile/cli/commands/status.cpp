@@ -5,7 +5,6 @@
 #include "reconcile/cli/plan_flow.hpp"
 #include "reconcile/report/layout.hpp"
 #include "reconcile/report/list.hpp"
-#include "reconcile/report/screen.hpp"
 #include "reconcile/report/text.hpp"
 
 namespace reconcile {
@@ -61,7 +60,7 @@ StatusReport status_of_one(Context& context) {
   return status_of(targets, context.view(), is_live ? &context.cluster().api : nullptr, context);
 }
 
-io::Value status_json(const StatusReport& report, const CommandWriter& write) {
+io::Value status_json(const StatusReport& report, const CommandPrinter& write) {
   return io::Value::map({{"cluster", text_or_null(report.heading.cluster)},
                          {"targetsFrom", text_or_null(report.heading.targets)},
                          {"releases", states_json(report.survey.summaries())},
@@ -82,7 +81,7 @@ StatusReport status_of_context(Cluster& cluster, Context& context) {
   }
 }
 
-io::Strings row_of(const std::string& name, const Verdict& verdict, const CommandWriter& write) {
+io::Strings row_of(const std::string& name, const Verdict& verdict, const CommandPrinter& write) {
   return {name, std::string(name_of(verdict.kind)),
           verdict.cause ? std::string(verdict.cause->id.name()) : "-",
           verdict.next ? write(*verdict.next) : "-"};
@@ -100,7 +99,7 @@ Result status_of_all_contexts(Context& context) {
   std::vector<io::Strings> rows{{"CONTEXT", "VERDICT", "CAUSE", "NEXT"}};
   io::Value contexts = io::Value::list();
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const CommandWriter write = context.command_writer(names[i]);
+    const CommandPrinter write = context.command_printer(names[i]);
     const auto& error = errors[i];
     rows.push_back(
         error ? io::Strings{names[i], failure_of(*error), "-", write(next_command({"status"}))}
@@ -122,7 +121,7 @@ Result run_status(Context& context) {
   if (context.options().all_contexts) return status_of_all_contexts(context);
   const StatusReport report = status_of_one(context);
   const Survey& survey = report.survey;
-  const CommandWriter write = context.command_writer();
+  const CommandPrinter write = context.command_printer();
   // Against outdated targets, the table would call the releases current.
   const std::string top = blocks({heading_text(report.heading.cluster, report.heading.targets),
                                   survey.is_outdated() ? "" : states_text(survey.summaries())});

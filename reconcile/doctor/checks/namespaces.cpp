@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/namespaces.hpp"
+#include "reconcile/doctor/checks/cluster.hpp"
 
 #include <fmt/core.h>
 #include <re2/re2.h>

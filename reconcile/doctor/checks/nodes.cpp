@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/nodes.hpp"
+#include "reconcile/doctor/checks/cluster.hpp"
 
 #include "reconcile/doctor/checks/object.hpp"
 

@@ -6,9 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "reconcile/doctor/checks/nodes.hpp"
+#include "reconcile/doctor/checks/cluster.hpp"
 #include "reconcile/doctor/checks/object.hpp"
-#include "reconcile/doctor/checks/storage.hpp"
 #include "reconcile/model/excerpt.hpp"
 
 namespace reconcile {

@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/rancher_index.hpp"
+#include "reconcile/doctor/checks/harvester.hpp"
 
 #include <fmt/core.h>
 

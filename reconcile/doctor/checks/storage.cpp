@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/storage.hpp"
+#include "reconcile/doctor/checks/cluster.hpp"
 
 #include <fmt/core.h>
 

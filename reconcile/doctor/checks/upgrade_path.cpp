@@ -1,4 +1,4 @@
-#include "reconcile/doctor/checks/upgrade_path.hpp"
+#include "reconcile/doctor/checks/harvester.hpp"
 
 #include <compare>
 #include <optional>

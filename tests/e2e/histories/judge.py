@@ -176,7 +176,9 @@ def may_stay(state: State, live: Json, made: Json) -> bool:
 def judge(case: Case) -> list[Problem]:
     checks = [exit_code, lost_data, other_release, false_record]
     if case.code == 0:
-        checks += [unlisted_deletion, unfinished, *[wrong_object, leftover] * case.has_deployed]
+        # As in Helm, `install --replace` compares with no earlier revision.
+        checks += [unlisted_deletion, unfinished, *[wrong_object] * case.has_deployed,
+                   *[leftover] * (case.has_deployed and case.verb != "install")]
     return list(dict.fromkeys(Problem(check.__name__.replace("_", "-"), detail)
                               for check in checks for detail in check(case)))
 

@@ -11,7 +11,7 @@ TEST(NextCommand, KeepsAnAddressWholeButForItsCredentials) {
            {"https://host.test/@team/charts", "https://host.test/@team/charts"},
            {"git+https://me@host.test/a?x#chart@1.0", "'git+https://host.test/a#chart@1.0'"},
            {"file:///home/me@corp/a?b", "'file:///home/me@corp/a?b'"}}) {
-    EXPECT_EQ(write_command(next_command({"apply"}), {.program = "hr", .repos = {given}}, {}),
+    EXPECT_EQ(print_command(next_command({"apply"}), {.program = "hr", .repos = {given}}, {}),
               "hr apply --repo " + repeated);
   }
 }
@@ -27,7 +27,7 @@ TEST(NextCommand, NamesTheContextInEachProgramsOwnWay) {
            {own_command({"explain"}), "./hr explain"},
            {next_command({"apply"}), "./hr apply --target a/b=1 --kube-context 'a b'"},
            {next_command({"undo"}), "./hr undo --kube-context 'a b'"}}) {
-    EXPECT_EQ(write_command(command, options, {}), text);
+    EXPECT_EQ(print_command(command, options, {}), text);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "reconcile/doctor/rancher_hindrances.hpp"
+#include "reconcile/doctor/rancher.hpp"
 
 #include <gtest/gtest.h>
 

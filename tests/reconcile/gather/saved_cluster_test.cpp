@@ -131,7 +131,7 @@ TEST(Dumps, AnAppStandsInForARelease) {
   const Release release = saved->history().read(ReleaseId{"a", "web"});
   ASSERT_EQ(release.revisions.size(), 1);
   EXPECT_EQ(release.newest()->number, 1000000);
-  EXPECT_EQ(release.newest()->status, Status::pending_upgrade);
+  EXPECT_EQ(release.newest()->status, RevisionStatus::pending_upgrade);
   EXPECT_EQ(release.age(), std::chrono::hours(1));
   EXPECT_TRUE(release.is_from_listing);
 

@@ -10,7 +10,7 @@
 
 #include "chartcache/base/base64.hpp"
 #include "chartcache/base/yaml.hpp"
-#include "reconcile/plan/diff.hpp"
+#include "reconcile/plan/changes.hpp"
 
 namespace reconcile {
 namespace {

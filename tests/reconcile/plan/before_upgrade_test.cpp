@@ -1,4 +1,4 @@
-#include "reconcile/plan/before_upgrade.hpp"
+#include "reconcile/plan/survey.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 
 #include "reconcile/plan/hooks.hpp"
 #include "tests/reconcile/situations.hpp"
@@ -7,7 +7,7 @@
 namespace reconcile {
 namespace {
 
-TEST(Condition, OfEachHistory) {
+TEST(HistoryHealth, OfEachHistory) {
   // The state, "blocks" if Helm cannot upgrade it, and the ways out.
   const std::map<std::string, std::string> rows{
       {"", "missing"},
@@ -24,7 +24,7 @@ TEST(Condition, OfEachHistory) {
       {"1:deployed:1 2:failed:?", "corrupt blocks"},
       {"1:deployed:? 2:pending-upgrade:2", "pending blocks"}};
   for (const auto& [history, expected] : rows) {
-    const Condition condition = condition_of(release_with(history));
+    const HistoryHealth condition = health_of(release_with(history));
     io::Strings words{std::string(name_of(condition.state))};
     if (condition.blocks_upgrade) words.emplace_back("blocks");
     for (const Strategy way : condition.ways_out) words.emplace_back(name_of(way));

@@ -1,9 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "chartcache/base/yaml.hpp"
-#include "reconcile/plan/lost_addresses.hpp"
+#include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/pruned_fields.hpp"
-#include "reconcile/plan/regenerated_secrets.hpp"
 #include "reconcile/plan/unused_claims.hpp"
 #include "reconcile/plan/value_names.hpp"
 #include "tests/reconcile/situations.hpp"

@@ -1,4 +1,4 @@
-#include "reconcile/plan/diff.hpp"
+#include "reconcile/plan/changes.hpp"
 
 #include <gtest/gtest.h>
 

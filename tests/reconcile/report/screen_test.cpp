@@ -1,4 +1,4 @@
-#include "reconcile/report/screen.hpp"
+#include "reconcile/report/text.hpp"
 
 #include <gtest/gtest.h>
 

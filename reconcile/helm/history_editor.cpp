@@ -1,17 +1,18 @@
-#include "reconcile/helm/history_writer.hpp"
+#include "reconcile/helm/history_editor.hpp"
 
 #include <functional>
 
 namespace reconcile {
 
-std::optional<Revision> HistoryWriter::set_status(const ReleaseId& id, const Revision& revision,
-                                                  Status status, const std::string& description) {
+std::optional<Revision> HistoryEditor::set_status(const ReleaseId& id, const Revision& revision,
+                                                  RevisionStatus status,
+                                                  const std::string& description) {
   return update(id, revision, [&](io::Value record) {
     return with_status(std::move(record), storage_, status, description);
   });
 }
 
-std::optional<Revision> HistoryWriter::add_labels(const ReleaseId& id, const Revision& revision,
+std::optional<Revision> HistoryEditor::add_labels(const ReleaseId& id, const Revision& revision,
                                                   const io::Value& labels) {
   return update(id, revision, [&](io::Value record) {
     for (const auto& [key, value] : labels.members()) {
@@ -21,7 +22,7 @@ std::optional<Revision> HistoryWriter::add_labels(const ReleaseId& id, const Rev
   });
 }
 
-std::optional<Revision> HistoryWriter::copy_record(const ReleaseId& id, int original,
+std::optional<Revision> HistoryEditor::copy_record(const ReleaseId& id, int original,
                                                    const RecordCopy& copy) {
   const Resource records = records_in(storage_, id.ns);
   const auto found = api_.get(records, record_name(id.name, original));
@@ -33,7 +34,7 @@ std::optional<Revision> HistoryWriter::copy_record(const ReleaseId& id, int orig
   return written ? std::optional(decode_record(*written, storage_)) : std::nullopt;
 }
 
-std::optional<Revision> HistoryWriter::close_copy(const ReleaseId& id, const Revision& open,
+std::optional<Revision> HistoryEditor::close_copy(const ReleaseId& id, const Revision& open,
                                                   int original, const RecordCopy& copy) {
   const auto found = api_.get(records_in(storage_, id.ns), record_name(id.name, original));
   if (!found) return std::nullopt;
@@ -44,14 +45,14 @@ std::optional<Revision> HistoryWriter::close_copy(const ReleaseId& id, const Rev
   });
 }
 
-bool HistoryWriter::remove(const ReleaseId& id, const Revision& revision) {
+bool HistoryEditor::remove(const ReleaseId& id, const Revision& revision) {
   const std::string path = records_in(storage_, id.ns).path(record_name(id.name, revision.number));
   io::Value options;
   options.edit("preconditions").edit("resourceVersion") = revision.resource_version;
   return api_.write("DELETE", path, options, path, std::mem_fn(&io::Value::is_null)).has_value();
 }
 
-bool HistoryWriter::forget(const ReleaseId& id, const Revision& revision) {
+bool HistoryEditor::forget(const ReleaseId& id, const Revision& revision) {
   const Resource records = records_in(storage_, id.ns);
   const auto found = api_.get(records, record_name(id.name, revision.number));
   if (!found) return false;
@@ -62,7 +63,7 @@ bool HistoryWriter::forget(const ReleaseId& id, const Revision& revision) {
          remove(id, revision);
 }
 
-std::optional<Revision> HistoryWriter::update(const ReleaseId& id, const Revision& revision,
+std::optional<Revision> HistoryEditor::update(const ReleaseId& id, const Revision& revision,
                                               const std::function<io::Value(io::Value)>& change) {
   const std::string path = records_in(storage_, id.ns).path(record_name(id.name, revision.number));
   const auto before = api_.get(records_in(storage_, id.ns), record_name(id.name, revision.number));

@@ -29,17 +29,17 @@ constexpr std::string_view name_of(Strategy strategy) {
 }
 
 // What a release's history says of it, whatever version is wanted. Every command goes by this.
-struct Condition {
-  State state = State::missing; // `current` for any deployed version.
+struct HistoryHealth {
+  ReleaseState state = ReleaseState::missing; // `current` for any deployed version.
   std::string reason;
   bool blocks_upgrade = false;        // `helm upgrade --install` fails on it.
   std::vector<Strategy> ways_out;     // Those worth printing, the best first.
   std::optional<Strategy> by_default; // What `repair` does if it is given no strategy.
 
-  bool is_stuck() const { return blocks_upgrade || state == State::failed; }
+  bool is_stuck() const { return blocks_upgrade || state == ReleaseState::failed; }
 };
 
-Condition condition_of(const Release& release, const Owner& owner = {});
+HistoryHealth health_of(const Release& release, const Owner& owner = {});
 
 // Why this strategy is not for this release; empty if it is.
 std::string why_unfit(Strategy strategy, const Release& release);

@@ -10,13 +10,13 @@
 namespace reconcile {
 
 // The changes to Helm's records that Helm itself cannot make.
-class HistoryWriter {
+class HistoryEditor {
  public:
-  HistoryWriter(Api& api, Storage storage) : api_(api), storage_(storage) {}
+  HistoryEditor(Api& api, Storage storage) : api_(api), storage_(storage) {}
 
   // These return the changed revision; nothing if another has changed it since it was read.
-  std::optional<Revision> set_status(const ReleaseId& id, const Revision& revision, Status status,
-                                     const std::string& description);
+  std::optional<Revision> set_status(const ReleaseId& id, const Revision& revision,
+                                     RevisionStatus status, const std::string& description);
   std::optional<Revision> add_labels(const ReleaseId& id, const Revision& revision,
                                      const io::Value& labels);
 

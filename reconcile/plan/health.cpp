@@ -1,4 +1,4 @@
-#include "reconcile/plan/condition.hpp"
+#include "reconcile/plan/health.hpp"
 
 #include <algorithm>
 
@@ -11,8 +11,8 @@
 namespace reconcile {
 namespace {
 
-Condition unreadable(const Revision& revision) {
-  return {revision.is_too_large ? State::too_large : State::corrupt,
+HistoryHealth unreadable(const Revision& revision) {
+  return {revision.is_too_large ? ReleaseState::too_large : ReleaseState::corrupt,
           fmt::format("revision {} cannot be read: {}", revision.number, revision.damage),
           !revision.is_too_large};
 }
@@ -40,9 +40,10 @@ bool needs_repair(const Release& release, const Owner& owner) {
          (owner.bundle && is_field_conflict(owner.bundle->problem));
 }
 
-Condition after_attempt(const Release& release, const Owner& owner, std::string reason) {
+HistoryHealth after_attempt(const Release& release, const Owner& owner, std::string reason) {
   const bool pending = is_pending(release.newest()->status);
-  Condition condition{pending ? State::pending : State::failed, std::move(reason), pending};
+  HistoryHealth condition{pending ? ReleaseState::pending : ReleaseState::failed, std::move(reason),
+                          pending};
   if (!release.last_good()->damage.empty()) return condition;
   condition.ways_out = ways_past_attempt(release, owner);
   if (release.has_objects_elsewhere()) {
@@ -55,31 +56,32 @@ Condition after_attempt(const Release& release, const Owner& owner, std::string 
 
 } // namespace
 
-Condition condition_of(const Release& release, const Owner& owner) {
+HistoryHealth health_of(const Release& release, const Owner& owner) {
   const Revision* newest = release.newest();
-  if (newest == nullptr || (newest->number == 0 && newest->status == Status::uninstalled))
-    return {State::missing, "there is no such release"};
+  if (newest == nullptr || (newest->number == 0 && newest->status == RevisionStatus::uninstalled))
+    return {ReleaseState::missing, "there is no such release"};
   if (!newest->damage.empty()) return unreadable(*newest);
   const std::string reason = fmt::format("revision {} ({}) is {}", newest->number, newest->version,
                                          name_of(newest->status));
   switch (newest->status) {
-    case Status::deployed: return {State::current, reason};
-    case Status::pending_install:
-    case Status::pending_upgrade:
-    case Status::pending_rollback:
-    case Status::failed:
-    case Status::superseded: return after_attempt(release, owner, reason);
-    case Status::uninstalling:
-      return {State::uninstalling, reason, true, {Strategy::uninstall, Strategy::rollback}};
-    case Status::uninstalled:
-      return {State::missing, reason, false, {Strategy::rollback, Strategy::forget}};
-    case Status::unknown: break;
+    case RevisionStatus::deployed: return {ReleaseState::current, reason};
+    case RevisionStatus::pending_install:
+    case RevisionStatus::pending_upgrade:
+    case RevisionStatus::pending_rollback:
+    case RevisionStatus::failed:
+    case RevisionStatus::superseded: return after_attempt(release, owner, reason);
+    case RevisionStatus::uninstalling:
+      return {ReleaseState::uninstalling, reason, true, {Strategy::uninstall, Strategy::rollback}};
+    case RevisionStatus::uninstalled:
+      return {ReleaseState::missing, reason, false, {Strategy::rollback, Strategy::forget}};
+    case RevisionStatus::unknown: break;
   }
-  return {State::corrupt, fmt::format("revision {} has no known status", newest->number), true};
+  return {ReleaseState::corrupt, fmt::format("revision {} has no known status", newest->number),
+          true};
 }
 
 std::string why_unfit(Strategy strategy, const Release& release) {
-  const bool is_uninstalling = release.newest()->status == Status::uninstalling;
+  const bool is_uninstalling = release.newest()->status == RevisionStatus::uninstalling;
   if (strategy == Strategy::uninstall && !is_uninstalling)
     return "`uninstall` only finishes an uninstall that Helm has begun.";
   if (strategy == Strategy::forget && (is_uninstalling || release.was_ever_deployed()))
@@ -88,8 +90,8 @@ std::string why_unfit(Strategy strategy, const Release& release) {
 }
 
 bool is_removed(const Release& release) {
-  const Status status = release.newest()->status;
-  return status == Status::uninstalling || status == Status::uninstalled;
+  const RevisionStatus status = release.newest()->status;
+  return status == RevisionStatus::uninstalling || status == RevisionStatus::uninstalled;
 }
 
 std::string unfinished_action(const Release& release, const Revision& revision) {
@@ -99,7 +101,7 @@ std::string unfinished_action(const Release& release, const Revision& revision) 
   });
   const Revision& first =
       is_rollback(revision) && origin != release.revisions.end() ? *origin : revision;
-  if (first.number == 1 || first.status == Status::pending_install || is_removed(release))
+  if (first.number == 1 || first.status == RevisionStatus::pending_install || is_removed(release))
     return "install";
   return is_rollback(first) ? "rollback" : "upgrade";
 }
