@@ -23,7 +23,8 @@ def test_the_plugin_stays_in_the_contexts_own_namespace_if_it_is_named(both):
         for number in 1, 2:
             helm("reconcile", "upgrade", "-i", "app", both.file_of(app(number)), "-n", namespace)
     helm("reconcile", "undo", "-n", "apps", "--only", "app", "--yes", "--no-wait")
-    assert (both.image(), both.image("app", "harvester-system")) == ("example.test/app:v1.0.0", "example.test/app:v2.0.0")
+    assert (both.image(), both.image("app", "harvester-system")) == (
+        "example.test/app:v1.0.0", "example.test/app:v2.0.0")
     assert "harvester-system" in helm("reconcile", "undo", "--dry-run", "-o", "json").out
 
 
@@ -57,7 +58,8 @@ def test_a_rollback_over_a_migration_of_the_same_chart(both, has_hook):
 def test_an_empty_dry_run_is_refused(both):
     both.install(app(1))
     before = both.snapshot()
-    for words in (("upgrade", "app", both.file_of(app(2)), "-n", "apps"), ("repair", "app", "--yes"), ("undo", "--yes")):
+    for words in (("upgrade", "app", both.file_of(app(2)), "-n", "apps"), ("repair", "app", "--yes"),
+                  ("undo", "--yes")):
         assert "--dry-run: the value is empty" in both.run(*words, "--dry-run=", code=1).words
     assert both.snapshot() == before
 
