@@ -12,18 +12,15 @@
 #include "chartcache/base/owned.hpp"
 
 namespace io {
-namespace {
-
-// It outlives the loop for as long as another thread may write to it.
-struct Mailbox {
-  std::mutex mutex;
-  std::vector<std::function<void()>> posted;
-  Descriptor bell{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-};
-
-} // namespace
 
 struct EventLoop::State {
+  // It outlives the loop for as long as another thread may write to it.
+  struct Mailbox {
+    std::mutex mutex;
+    std::vector<std::function<void()>> posted;
+    Descriptor bell{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  };
+
   std::shared_ptr<Mailbox> mailbox = std::make_shared<Mailbox>();
   Owned<event_base, event_base_free> base{event_base_new()};
   Owned<event, event_free> bell;
@@ -59,7 +56,7 @@ std::function<void(std::function<void()>)> EventLoop::poster() const {
 }
 
 void EventLoop::run_posted() {
-  Mailbox& mailbox = *state_->mailbox;
+  State::Mailbox& mailbox = *state_->mailbox;
   std::vector<std::function<void()>> posted;
   {
     const std::scoped_lock guard(mailbox.mutex);

@@ -42,6 +42,13 @@ double random_fraction() {
   return std::uniform_real_distribution<>()(device);
 }
 
+std::optional<Duration> delay_after(int failures, const HttpRequest& request,
+                                    const HttpResponse& response) {
+  if (!request.retry) return std::nullopt;
+  return retry_delay(failures, response.retry_after(), random_fraction(),
+                     response.status == 429 ? request.tries_when_overloaded : 4);
+}
+
 } // namespace
 
 std::string HttpResponse::header(const std::string& name) const {
@@ -94,10 +101,7 @@ HttpResponse HttpClient::send_with_retries(HttpRequest& request) {
 
     const bool worth_retrying =
         failure ? transient && request.method == "GET" : is_temporary(request, response.status);
-    const auto delay = request.retry && worth_retrying
-                           ? retry_delay(failures, response.retry_after(), random_fraction(),
-                                         response.status == 429 ? request.tries_when_overloaded : 4)
-                           : std::nullopt;
+    const auto delay = worth_retrying ? delay_after(failures, request, response) : std::nullopt;
     if (!failure) request.first_byte_timeout.reset();
     if (request.first_byte_timeout)
       *request.first_byte_timeout -= watch.elapsed() + delay.value_or(0ms);

@@ -710,7 +710,7 @@ signatures:
     fix:
       - If a CRD was deleted, install it again. Otherwise `repair` corrects the stored manifest of the release that you name.
       - $ helm-reconcile repair {release_id}
-      - &find_release "{!release}The text does not name the release. This finds it, and prints the command for it:\n$ helm-reconcile doctor"
+      - &find_release "{!release}The text does not name the release. This finds it, and prints the command for it:\n$ helm-reconcile doctor --verbose"
 
   - <<: *short_cause
     id: api-removed

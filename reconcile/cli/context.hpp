@@ -44,10 +44,7 @@ class Context {
   io::Strings context_names() const;
   ClusterView view();
   ChosenHelm chosen_helm() const;
-  // Only for a command that takes one.
-  const HelmLine& helm_line() const {
-    return options_.helm_line.value();
-  } // NOLINT(bugprone-unchecked-optional-access)
+  HelmLine helm_line() const { return options_.helm_line.value_or(HelmLine()); }
   const Helm& helm();
   AskHelm helm_without_cluster() const;
   Findings check_for_helm() const;

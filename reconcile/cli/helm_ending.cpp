@@ -33,7 +33,7 @@ std::optional<Finding> take_cause(Findings& findings) {
 Result ending_of(const RunResult& outcome, const ReleaseId& id, const CommandPrinter& write) {
   Findings findings = outcome.findings;
   if (!outcome.error ||
-      (outcome.helm->succeeded() && outcome.error->fault() != io::Fault::failed)) {
+      (outcome.helm && outcome.helm->succeeded() && outcome.error->fault() != io::Fault::failed)) {
     if (outcome.error) {
       findings.push_back({.id = "check-not-run",
                           .severity = Severity::warning,

@@ -51,6 +51,33 @@ bool is_written_before(const ObjectKey& first, const ObjectKey& second,
   return reads_after(first) > reads_after(second);
 }
 
+struct Holders {
+  std::optional<RejectedWrite> refusal; // If one keeps a needed address.
+  bool is_any_freed = false;
+};
+
+Holders look_at_holders(const ObjectKey& key, const std::set<std::string>& needed,
+                        const Objects& services, const Inspection& inspection,
+                        const Rehearsal& rehearsal) {
+  Holders holders;
+  for (const auto& [other, live] : services) {
+    for (const auto& address : addresses_of(live)) {
+      if (!needed.contains(address)) continue;
+      const io::Value& after = object_in(rehearsal.stored, other);
+      if (!after.is_null() && !addresses_of(after).contains(address) &&
+          (inspection.recreated.contains(other) || is_written_before(other, key, rehearsal))) {
+        holders.is_any_freed = true;
+      } else {
+        holders.refusal = {.key = key,
+                           .status = 422,
+                           .message = "the " + address + " is already allocated",
+                           .address_holder = other};
+      }
+    }
+  }
+  return holders;
+}
+
 } // namespace
 
 void check_addresses(const Inspection& inspection, Rehearsal& rehearsal, ClusterReader& reader) {
@@ -62,23 +89,8 @@ void check_addresses(const Inspection& inspection, Rehearsal& rehearsal, Cluster
     if (needed.empty()) continue;
     if (!services) services = live_services(inspection, reader);
 
-    std::optional<RejectedWrite> refusal;
-    std::size_t freed = 0;
-    for (const auto& [other, live] : *services) {
-      for (const auto& address : addresses_of(live)) {
-        if (!needed.contains(address)) continue;
-        const io::Value& after = object_in(rehearsal.stored, other);
-        const bool is_freed =
-            !after.is_null() && !addresses_of(after).contains(address) &&
-            (inspection.recreated.contains(other) || is_written_before(other, key, rehearsal));
-        freed += is_freed ? 1 : 0;
-        if (!is_freed)
-          refusal = {.key = key,
-                     .status = 422,
-                     .message = "the " + address + " is already allocated",
-                     .address_holder = other};
-      }
-    }
+    const auto [refusal, is_any_freed] =
+        look_at_holders(key, needed, *services, inspection, rehearsal);
     const auto known =
         std::ranges::find_if(rehearsal.rejected, [&, &own = key](const RejectedWrite& write) {
           return write.key == own && io::contains(write.message, "is already allocated");
@@ -87,7 +99,7 @@ void check_addresses(const Inspection& inspection, Rehearsal& rehearsal, Cluster
       if (refusal) rehearsal.rejected.push_back(*refusal);
     } else if (refusal) {
       known->address_holder = refusal->address_holder;
-    } else if (freed > 0) {
+    } else if (is_any_freed) {
       rehearsal.rejected.erase(known);
     }
   }

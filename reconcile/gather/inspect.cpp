@@ -274,7 +274,7 @@ void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {
     try_hooks(facts, step, rehearsal, cluster);
     if (facts.inspection && step.is_rehearsed() && &step == last_helm_step(steps))
       check_addresses(*facts.inspection, rehearsal, cluster.api);
-    if (rehearsal.rejected_record) name_webhook(*rehearsal.rejected_record);
+    if (auto& record = rehearsal.rejected_record; record) name_webhook(*record);
     for (auto& write : rehearsal.rejected) {
       name_webhook(write);
       // The advice may be to delete it.

@@ -38,6 +38,18 @@ void add_for_hook(std::vector<Permission>& needed, const Hook& hook, const Resou
     add(needed, {"list", "watch"}, resource);
 }
 
+void add_for_owner(std::vector<Permission>& needed, const ReleaseFacts& facts) {
+  if (facts.owner.has_helm_chart() && !facts.owner.is_held)
+    add(needed, {"patch"}, helm_charts_in(facts.owner.ns), facts.owner.name);
+  if (facts.owner.job.state == HelmJob::State::waiting ||
+      facts.owner.job.state == HelmJob::State::held)
+    add(needed, {"patch"}, jobs_in(facts.owner.ns), facts.owner.job.name);
+  if (should_ask_owner(facts))
+    add(needed, {"patch"},
+        facts.owner.kind == Owner::Kind::fleet ? bundles_in(facts.owner.ns) : cluster_repos(),
+        facts.owner.name);
+}
+
 std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   const HelmVersion helm = facts.helm;
   const std::string& ns = facts.id().ns;
@@ -54,15 +66,7 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   if (facts.uninstalls() || facts.change.verb == Verb::forget ||
       has_step(put_away_copies(facts.release), Action::remove_copy))
     add(needed, {"delete"}, records_in(cluster.history.storage(), ns));
-  if (facts.owner.has_helm_chart() && !facts.owner.is_held)
-    add(needed, {"patch"}, helm_charts_in(facts.owner.ns), facts.owner.name);
-  if (facts.owner.job.state == HelmJob::State::waiting ||
-      facts.owner.job.state == HelmJob::State::held)
-    add(needed, {"patch"}, jobs_in(facts.owner.ns), facts.owner.job.name);
-  if (should_ask_owner(facts))
-    add(needed, {"patch"},
-        facts.owner.kind == Owner::Kind::fleet ? bundles_in(facts.owner.ns) : cluster_repos(),
-        facts.owner.name);
+  add_for_owner(needed, facts);
   if (!facts.inspection) return needed;
   const Inspection& inspection = *facts.inspection;
   const Objects& wanted = inspection.wanted.objects;

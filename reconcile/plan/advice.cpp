@@ -69,7 +69,7 @@ std::string time_of_day(io::Time now, io::Duration later) {
 // With the way forward too, where going back would run old images over new data.
 Fix all_ways_out(const Release& release, const Owner& owner, const WriterVerdict& writer,
                  const io::Strings& flags = {}) {
-  const Fix fix = ways_out(release, owner, flags);
+  Fix fix = ways_out(release, owner, flags);
   const Revision& attempt = *release.last_attempt();
   const Revision& good = *release.last_good();
   // A controller deploys the new version again by itself.
@@ -219,6 +219,7 @@ Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flag
 }
 
 Fix way_to_keep_new_images(const Release& release, const io::Strings& flags) {
+  if (is_rollback(*release.last_attempt())) return {}; // To finish that would go back too.
   Command command = own_command({"repair", release.id.text(), "--strategy", "finish"});
   const bool has_hooks =
       !parse_manifest(release.last_attempt()->hooks_text(), "").hook_objects_at("upgrade").empty();
@@ -248,7 +249,7 @@ Command wake_flux(const Release& release, const Owner& owner) {
 }
 
 Fix way_through_flux(const Owner& owner) {
-  const Fix advice("Only the program that installed it can deploy it.");
+  Fix advice("Only the program that installed it can deploy it.");
   if (owner.kind != Owner::Kind::flux || owner.name.empty()) return advice;
   return advice + Fix{"See that Flux runs, and resume its HelmRelease:",
                       kubectl_command({"-n", owner.ns, "patch",

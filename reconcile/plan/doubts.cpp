@@ -5,7 +5,9 @@
 namespace reconcile {
 namespace {
 
-const ObjectKey any_crd{.kind = "CustomResourceDefinition", .group = "apiextensions.k8s.io"};
+ObjectKey any_crd() {
+  return {.kind = "CustomResourceDefinition", .group = "apiextensions.k8s.io"};
+}
 
 // A kind that sets limits for others, and words of the refusals that come from it.
 constexpr auto limiting_kinds = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -66,7 +68,7 @@ bool may_change(const io::Value& runner, const ObjectKey& key, const Objects& re
 }
 
 Objects with_hooks(const ReleaseFacts& facts, const Step& step) {
-  Objects objects = facts.inspection->wanted.objects;
+  Objects objects = facts.manifest_of(step).objects;
   for (const auto& hook : facts.hooks_of(step)) objects.emplace(hook.key, hook.object);
   return objects;
 }
@@ -75,14 +77,14 @@ std::optional<std::string> hook_that_may_lift(const RejectedWrite& write, const 
                                               const Step& step) {
   const Objects release = with_hooks(facts, step);
   const bool is_of_hook =
-      !write.is_deletion && !facts.inspection->wanted.objects.contains(write.key);
+      !write.is_deletion && !facts.manifest_of(step).objects.contains(write.key);
   const std::string event = "pre-" + facts.hook_event_of(step.action);
   for (const auto& hook : facts.hooks_of(step)) {
     const bool may_be_first =
         is_of_hook ? hook.key != write.key : std::ranges::count(hook.events, event) > 0;
     if (!may_be_first || (hook.key.kind != "Job" && hook.key.kind != "Pod")) continue;
     if (may_change(hook.object, write.key, release) ||
-        (write.key.is_custom() && may_change(hook.object, any_crd, release)))
+        (write.key.is_custom() && may_change(hook.object, any_crd(), release)))
       return "the hook " + hook.key.text();
   }
   return std::nullopt;
@@ -90,13 +92,15 @@ std::optional<std::string> hook_that_may_lift(const RejectedWrite& write, const 
 
 std::optional<std::string> write_that_may_lift(const RejectedWrite& write,
                                                const ReleaseFacts& facts, const Step& step) {
+  if (!facts.inspection || !step.rehearsal) return std::nullopt;
   const Inspection& inspection = *facts.inspection;
+  const Objects& written = step.rehearsal->stored;
   for (const auto& [key, object] : with_hooks(facts, step)) {
     const auto is_its_refusal = [&, &kind = key.kind](const auto& entry) {
       return entry.first == kind && io::contains(write.message, entry.second);
     };
     if (key == write.key || std::ranges::none_of(limiting_kinds, is_its_refusal)) continue;
-    const io::Value& stored = object_in(step.rehearsal->stored, key);
+    const io::Value& stored = object_in(written, key);
     const io::Value& live = inspection.live.object(key);
     const bool stays = !stored.is_null() && stored["spec"] == live["spec"] &&
                        stored["allowVolumeExpansion"] == live["allowVolumeExpansion"] &&
@@ -120,7 +124,7 @@ bool may_get_its_crd(const ObjectKey& hook, const ReleaseFacts& facts, const Ste
   const Objects release = with_hooks(facts, step);
   return std::ranges::any_of(release, [&](const auto& entry) {
     return (entry.first.runs_pods() || entry.first.kind == "Job") &&
-           may_change(entry.second, any_crd, release);
+           may_change(entry.second, any_crd(), release);
   });
 }
 

@@ -296,11 +296,7 @@ class WriteGuard {
         if (std::ranges::count(unchecked_, write.key.text()) == 0)
           unchecked_.push_back(write.key.text());
       } else {
-        Finding& finding = findings_.emplace_back(refuse_write(write, inspection_, policy_));
-        if (finding.id == "field-immutable")
-          finding.fix = way_past_immutable_field(write.key, recreatable, facts_);
-        const auto lifter = lacks_right(write) ? std::nullopt : what_may_lift(write, facts_, step);
-        if (lifter) finding = as_doubt(finding, write, *lifter);
+        findings_.push_back(refusal_of(write, step, recreatable));
       }
     }
   }
@@ -332,6 +328,15 @@ class WriteGuard {
   }
 
  private:
+  Finding refusal_of(const RejectedWrite& write, const Step& step,
+                     const Objects& recreatable) const {
+    Finding finding = refuse_write(write, inspection_, policy_);
+    if (finding.id == "field-immutable")
+      finding.fix = way_past_immutable_field(write.key, recreatable, facts_);
+    const auto lifter = lacks_right(write) ? std::nullopt : what_may_lift(write, facts_, step);
+    return lifter ? as_doubt(finding, write, *lifter) : finding;
+  }
+
   const ReleaseFacts& facts_;
   const Inspection& inspection_;
   const Prerequisites& earlier_;

@@ -104,7 +104,7 @@ def explain_helm(stage, *arguments):
 def follow(stage, finding):
     """Pastes the first command of a fix. After `doctor`, or when told to wait, pastes the `repair` that is printed."""
     command = commands_in(finding)[0]
-    is_doctor = command.endswith(" doctor")
+    is_doctor = " doctor" in command
     run = stage.user.call("sh", "-c", command + " --yes" * (not is_doctor), code=None)
     assert run.code in (0, 4), run.words
     if is_doctor or run.code == 4:
