@@ -50,18 +50,9 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
       return std::move(*exit);
     }
     if (policy.is_as_helm) errors.follow(helm);
-    if (helm.is_about_to_clean_up()) {
-      causes_interval_ = {};
-      look_for_causes(watched);
-      helm.go_on();
-    }
-    const bool can_stop = on_signal == OnSignal::forward;
-    if (!stopping && (running.elapsed() > deadline || (can_stop && io::stop_requested()))) {
-      services_.progress.say(fmt::format(
-          "{}: {}", id_.name, can_stop ? "asking Helm to stop" : "Helm has passed its timeout"));
-      if (can_stop) helm.ask_to_stop();
+    if (helm.is_about_to_clean_up()) look_before_clean_up(helm, watched);
+    if (!stopping && give_up_if_due(helm, on_signal, running.elapsed() > deadline))
       stopping.emplace();
-    }
     if (stopping && stopping->elapsed() > time_to_stop) {
       throw io::Error(io::Fault::failed,
                       fmt::format("Helm (process {}) has not ended", helm.process_id()),
@@ -73,6 +64,21 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
     if (should_fail_fast()) helm.ask_to_stop();
     since_look = {};
   }
+}
+
+void Waiter::look_before_clean_up(RunningHelm& helm, const Objects& watched) {
+  causes_interval_ = {};
+  look_for_causes(watched);
+  helm.go_on();
+}
+
+bool Waiter::give_up_if_due(RunningHelm& helm, OnSignal on_signal, bool is_late) {
+  const bool can_stop = on_signal == OnSignal::forward;
+  if (!is_late && !(can_stop && io::stop_requested())) return false;
+  services_.progress.say(fmt::format(
+      "{}: {}", id_.name, can_stop ? "asking Helm to stop" : "Helm has passed its timeout"));
+  if (can_stop) helm.ask_to_stop();
+  return true;
 }
 
 // True only once.
