@@ -2,7 +2,7 @@
 
 import pytest
 
-from attempts import CLAIMS, repair
+from attempts import CLAIMS, leave_pending, repair, time_out
 from harness.charts import IMAGE, app, claim, config_map, crd, deployment, hook_job, pack, thing
 from harness.tenant import install_plugin
 from ways import NOW, commands_in
@@ -31,8 +31,9 @@ def test_the_plugin_stays_in_the_contexts_own_namespace_if_it_is_named(both):
 def test_a_failed_attempts_secret_and_custom_object_stay(both):
     both.define(crd("Volume", "longhorn.io"))
     both.install(app(1))
-    both.abandon(app(2, claim("data"), thing("v1", "Secret", "key", stringData={"key": "the only one"}),
-                     thing("longhorn.io/v1", "Volume", "disk")), gently=True)
+    leave_pending(both, app(2, claim("data"), thing("v1", "Secret", "key", stringData={"key": "the only one"}),
+                            thing("longhorn.io/v1", "Volume", "disk")))
+    time_out(both, 2, "Upgrade")
     run = both.run("upgrade", "app", both.file_of(app(3)), "-n", "apps")
     assert run.err.count("[orphan-kept]") == 3 and "only2" not in both.config_maps()
     assert all(map(both.api.find, (f"{CLAIMS}/data", "/api/v1/namespaces/apps/secrets/key", VOLUME)))
