@@ -59,11 +59,15 @@ io::Exit Waiter::await_helm(RunningHelm& helm, OnSignal on_signal, const Objects
                       "It is left running, since killing it would leave a pending revision.");
     }
     if (stopping || since_look.elapsed() < look_interval) continue;
-    report(io::stop_requested() ? "Helm, which cannot be stopped safely in this step"
-                                : describe(look_for_causes(watched)));
-    if (should_fail_fast()) helm.ask_to_stop();
+    look_while_helm_waits(helm, watched);
     since_look = {};
   }
+}
+
+void Waiter::look_while_helm_waits(RunningHelm& helm, const Objects& watched) {
+  report(io::stop_requested() ? "Helm, which cannot be stopped safely in this step"
+                              : describe(look_for_causes(watched)));
+  if (should_fail_fast()) helm.ask_to_stop();
 }
 
 void Waiter::look_before_clean_up(RunningHelm& helm, const Objects& watched) {

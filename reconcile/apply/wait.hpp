@@ -58,6 +58,7 @@ class Waiter {
   Readiness look(const Objects& objects);
   Readiness look_for_causes(const Objects& objects);
   void note_causes(const std::vector<Unready>& unready, const Objects& objects);
+  void look_while_helm_waits(RunningHelm& helm, const Objects& watched);
   void look_before_clean_up(RunningHelm& helm, const Objects& watched);
   bool give_up_if_due(RunningHelm& helm, OnSignal on_signal, bool is_late);
   bool should_fail_fast();

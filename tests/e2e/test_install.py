@@ -144,7 +144,7 @@ def test_the_plugin_honours_the_flags_that_helm_takes_away(both, package):
     both.repository.publish(app(2))
     config = both.user.write("other", both.plane.config(name="right") | {"current-context": ""})
     both.user.env["KUBECONFIG"] = "/nowhere"
-    status = (tool(both.helm_name), "reconcile", "status", *APP_2, "-n", "default",
+    status = (tool(both.helm_name), "reconcile", "status", *APP_2, "-n", "apps",
               "--kubeconfig", config, "--kube-context", "right")
 
     assert "HTTP 403" in both.user.call(*status, "--kube-as-user", "guest", code=1).words
