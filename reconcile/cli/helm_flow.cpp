@@ -107,7 +107,10 @@ class HelmFlow {
 
   void announce(const Plan& plan) const {
     Findings warnings = plan.findings;
-    std::erase_if(warnings, [](const Finding& each) { return each.severity == Severity::note; });
+    // What the rehearsal could not try, Helm is about to try for real.
+    std::erase_if(warnings, [](const Finding& each) {
+      return each.severity == Severity::note || each.id == "check-not-run";
+    });
     const bool in_full = context_.options().verbose || services_.policy.with_diff;
     context_.console().print_error(blocks({in_full ? steps_text(plan) : "", diff_text(plan),
                                            findings_text(warnings, context_.command_printer())}));

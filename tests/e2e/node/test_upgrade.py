@@ -83,7 +83,9 @@ def test_aborting_the_job_leaves_nothing_pending(stage, job_image, stuck_upgrade
 
     finish(follow_the_manual(stage, "kubectl delete -k"))
 
-    assert stage.history("fleet") == "1:superseded 2:deployed 3:failed"
+    # Over a failed revision Rancher would drop the values, so the run goes back.
+    assert stage.history("fleet") == "1:superseded 2:superseded 3:failed 4:deployed"
+    assert stage.deployed("fleet") == (FLEET_RC, {"image": {"repository": "example.test/absent"}})
     assert "helm-reconcile" not in stage.api.names("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings")
 
 
