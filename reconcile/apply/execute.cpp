@@ -12,6 +12,7 @@
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/rancher/values.hpp"
+#include <thread>
 
 namespace reconcile {
 namespace {
@@ -109,18 +110,17 @@ class Run {
     const bool may_differ =
         is_prepared || release.waits_for_earlier || (release.facts.chart && outcome_.changed);
     if (!may_differ && release.facts.change.line) return; // It was planned just now.
-    const bool is_as_planned = io::during(release.id().text(), [&] {
-      // Then the first step gives way to the other writer.
-      if (!is_unchanged(release.facts.release, services_.cluster.history.read(release.id())))
-        return true;
-      return !may_differ && is_still_as_planned(release.facts);
+    // Where another writer has been at the history, the first step gives way to it.
+    const bool needs_new_plan = io::during(release.id().text(), [&] {
+      return is_unchanged(release.facts.release, services_.cluster.history.read(release.id())) &&
+             (may_differ || !is_still_as_planned(release.facts));
     });
     if (is_prepared) {
       ReleaseRun run(release, services_, leases_);
-      if (!is_as_planned) track(run, [&] { perform(run, RunPhase::preparation); });
+      if (needs_new_plan) track(run, [&] { perform(run, RunPhase::preparation); });
       leases_.take(release.id());
     }
-    if (!is_as_planned) io::during(release.id().text(), [&] { plan_anew(index); });
+    if (needs_new_plan) io::during(release.id().text(), [&] { plan_anew(index); });
   }
 
   bool is_still_as_planned(const ReleaseFacts& facts) const {
@@ -268,9 +268,9 @@ RunResult execute(Prepared& prepared, const Services& services, Leases& leases) 
     }
     if (!outcome.error) outcome.error = error;
   }
-  if (outcome.changed) {
+  const std::jthread giving_back([&] { leases.give_back(); });
+  if (outcome.changed)
     outcome.record = recorder.finish(prepared.plan, run.changed(), outcome.error.has_value());
-  }
   return outcome;
 }
 

@@ -23,7 +23,7 @@ struct RunResult {
 // Carries out a plan that has no blocker, under its releases' Leases, one release after the other.
 // Afterwards the plan's releases hold the state that was left.
 RunResult execute(Prepared& prepared, const Services& services);
-// For a caller that holds some of them already.
+// For a caller that holds some of them already. All are given back.
 RunResult execute(Prepared& prepared, const Services& services, Leases& leases);
 
 } // namespace reconcile

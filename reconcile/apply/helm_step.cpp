@@ -31,7 +31,7 @@ class HelmStep {
     Release now = io::during(exit.succeeded()
                                  ? "after Helm succeeded"
                                  : "after Helm failed (" + run_.mask(helm_error_text(exit)) + ")",
-                             [&] { return run_.services.cluster.history.read(run_.id()); });
+                             [&] { return read_history(); });
     if (has_lost && !is_unchanged(run_.seen, now)) {
       run_.has_changed = had_changed_;
       run_.yield_to_other_writer(std::move(now));
@@ -45,6 +45,13 @@ class HelmStep {
 
  private:
   bool goes_back_by_itself() const { return step_.line && step_.line->rolls_back_on_failure(); }
+
+  Release read_history() const {
+    Cluster& cluster = run_.services.cluster;
+    const auto once = cluster.api.read_once();
+    cluster.history.read_ahead(run_.id(), run_.seen.newest()->number + 1);
+    return cluster.history.read(run_.id());
+  }
 
   std::unique_ptr<RunningHelm> start() {
     HelmCall call = HelmCall::of(step_, run_.id(), policy_.timeout);

@@ -20,35 +20,36 @@ bool has_left_it_unfinished(const HelmRun& helm, History history) {
 
 } // namespace
 
-Leases::~Leases() {
-  for (const auto& [id, heartbeat] : heartbeats_) {
-    try {
-      if (heartbeat) give_back(LeaseId::of(id), heartbeat->stop());
-    } catch (const std::exception& error) {
-      services_.progress.trace(error.what()); // It lapses by itself.
-    }
+void Leases::ask_for(const ReleaseId& id) {
+  if (heartbeats_.contains(id) || asked_.contains(id)) return;
+  Cluster& cluster = services_.cluster;
+  // With only some of the rights, a Lease could be taken and then not be renewed.
+  if (services_.policy.is_as_helm && !denied_for_lease(id, cluster.rights).empty()) {
+    heartbeats_[id] = nullptr;
+    return;
   }
+  const auto take = [](std::unique_ptr<Heartbeat> heartbeat) {
+    if (!heartbeat->take()) return std::unique_ptr<Heartbeat>();
+    heartbeat->start();
+    return heartbeat;
+  };
+  asked_[id] =
+      std::async(std::launch::async, take,
+                 std::make_unique<Heartbeat>(cluster.api, LeaseId::of(id), our_identity()));
 }
 
-bool Leases::try_take(const ReleaseId& id) {
-  if (heartbeats_.contains(id)) return true;
-  Api& api = services_.cluster.api;
-  if (find_lease(api, id).second.is_held_by_another(api.now())) return false;
-  std::unique_ptr<Heartbeat> heartbeat;
-  // With only some of the rights, a Lease could be taken and then not be renewed.
-  if (!services_.policy.is_as_helm ||
-      PermissionCheck(services_.cluster).denied_for_lease(id).empty()) {
-    heartbeat = std::make_unique<Heartbeat>(api, LeaseId::of(id), our_identity());
-    if (!heartbeat->take()) return false;
-    heartbeat->start();
+void Leases::await_answer(const ReleaseId& id) {
+  if (auto asked = asked_.extract(id)) {
+    if (auto heartbeat = asked.mapped().get()) heartbeats_[asked.key()] = std::move(heartbeat);
   }
-  heartbeats_[id] = std::move(heartbeat);
-  return true;
 }
 
 void Leases::take(const ReleaseId& id) {
-  if (try_take(id)) return;
-  const Lease lease = find_lease(services_.cluster.api, id).second;
+  ignoring_errors([&] { await_answer(id); }); // Its namespace may have come only since.
+  ask_for(id);
+  await_answer(id);
+  if (heartbeats_.contains(id)) return;
+  const Lease lease = find_lease(services_.cluster.api, id);
   throw io::Error(io::Fault::busy,
                   fmt::format("another helm-reconcile is changing {}: {}", id.text(),
                               lease.holder.empty() ? "it has just finished" : lease.holder_text()),
@@ -84,8 +85,24 @@ void Leases::require_held(const ReleaseId& id) const {
   }
 }
 
-void Leases::give_back(const LeaseId& id, Api& api) const {
-  change_lease(api, id, [&](Lease& lease) {
+void Leases::ignoring_errors(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    services_.progress.trace(error.what());
+  }
+}
+
+// One that cannot be given back lapses by itself.
+void Leases::give_back() {
+  while (!asked_.empty()) ignoring_errors([&] { await_answer(asked_.begin()->first); });
+  for (const auto& held : std::exchange(heartbeats_, {})) {
+    if (held.second) ignoring_errors([&] { release(*held.second); });
+  }
+}
+
+void Leases::release(Heartbeat& heartbeat) const {
+  heartbeat.end_with([&](Lease& lease, Api& api) {
     const bool helm_may_run = lease.helm && api.now() < lease.helm->until;
     if (lease.holder != our_identity() || helm_may_run) return false;
     lease.holder.clear();

@@ -5,6 +5,7 @@
 
 #include "reconcile/gather/services.hpp"
 #include "reconcile/kube/heartbeat.hpp"
+#include <future>
 
 namespace reconcile {
 
@@ -12,14 +13,17 @@ namespace reconcile {
 class Leases {
  public:
   explicit Leases(const Services& services) : services_(services) {}
-  ~Leases();
+  ~Leases() { give_back(); }
   Leases(const Leases&) = delete;
   Leases& operator=(const Leases&) = delete;
 
-  // False if another run holds it. The user's own Helm line goes without one that it may not use.
-  bool try_take(const ReleaseId& id);
-  // Throws Fault::busy in that case.
+  // Begins to take it, in the background. The user's own Helm line goes without one that it may not
+  // use.
+  void ask_for(const ReleaseId& id);
+  // Waits for that. Throws Fault::busy if another run holds it.
   void take(const ReleaseId& id);
+  // All of them. It uses connections of its own.
+  void give_back();
 
   // Returns when a write is safe, and for that waits out an outage. Throws if the Lease is lost.
   void require_held(const ReleaseId& id) const;
@@ -32,9 +36,12 @@ class Leases {
   }
 
  private:
-  void give_back(const LeaseId& id, Api& api) const;
+  void await_answer(const ReleaseId& id);
+  void ignoring_errors(const std::function<void()>& work) const;
+  void release(Heartbeat& heartbeat) const;
 
   const Services& services_;
+  std::map<ReleaseId, std::future<std::unique_ptr<Heartbeat>>> asked_;
   std::map<ReleaseId, std::unique_ptr<Heartbeat>> heartbeats_; // Null where it goes without.
 };
 

@@ -38,9 +38,12 @@ void ReleaseRun::look_before(const Step& step) {
       throw io::Error(io::Fault::busy, "its owner has begun to work: " + reason,
                       "Try again when it has finished.");
   }
-  // Last of the looks, so that the least time passes between it and the write.
-  if (Release now = cluster.history.read(id()); !is_unchanged(seen, now))
-    yield_to_other_writer(std::move(now));
+  // Last of the looks, so that the least time passes between it and the write. Helm's gateway looks
+  // for itself.
+  if (!step.runs_helm() || !operations.empty()) {
+    if (Release now = cluster.history.read(id()); !is_unchanged(seen, now))
+      yield_to_other_writer(std::move(now));
+  }
   if (const Findings busy = guard_against_rancher_operations(id(), operations); !busy.empty())
     throw io::Error(io::Fault::busy, busy.front().message,
                     busy.front().fix.text(services.print_command));

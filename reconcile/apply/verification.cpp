@@ -28,7 +28,6 @@ Findings differences_from_record(ReleaseRun& run, const Inspection& inspection) 
 // Helm has succeeded with the user's own line. What we see now is a warning, unless none of a
 // workload's new pods works.
 void look_after_helm(ReleaseRun& run) {
-  if (run.facts.uninstalls()) return;
   const Revision& newest = *run.seen.newest();
   if (run.facts.inspection) {
     for (auto& difference : differences_from_record(run, *run.facts.inspection))

@@ -228,6 +228,7 @@ void Waiter::note_causes(const std::vector<Unready>& unready, const Objects& obj
 }
 
 Waiter::Readiness Waiter::look(const Objects& objects) {
+  const auto once = api_->read_once();
   try {
     auto unready = find_unready(objects_, objects, id_.ns);
     return unready.empty() ? find_unsettled(objects) : unready;

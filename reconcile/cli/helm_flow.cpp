@@ -21,36 +21,42 @@ class HelmFlow {
         inputs_(line, context.helm_without_cluster()) {}
 
   Result preview() {
-    outwait_dead_runs({id_}, services_);
-    auto prepared = prepare();
+    services_.cluster.rights.ask_ahead(id_.ns);
+    auto prepared = prepare(read_without_waiting(id_, services_));
     return prepared ? describe(prepared->plan) : let_helm_answer();
   }
 
-  Result attempt() {
+  Result attempt(Release release) {
     Leases leases(services_);
-    take_lease(leases);
-    auto prepared = prepare();
+    leases.ask_for(id_);
+    auto prepared = prepare(std::move(release));
     if (!prepared) return let_helm_answer();
-    if (Result refusal = describe(prepared->plan); refusal.error) {
+    if (deciding_blocker(prepared->plan.findings) != nullptr) {
+      Result refusal = describe(prepared->plan);
       refusal.text.clear();
       return refusal;
     }
+    name_inputs_in(prepared->plan);
     announce(prepared->plan);
     const Mask mask = prepared->plan.releases.front().facts.mask();
     return report(execute(*prepared, services_, leases), mask);
   }
 
  private:
-  std::optional<Prepared> prepare() const {
-    auto [release, apis] = read_for_helm(id_, services_);
-    auto change = change_of_(release, inputs_.line(), services_);
+  std::optional<Prepared> prepare(Release release) const {
+    return prepare_helm_line(std::move(release), std::bind_front(&HelmFlow::change_of, this),
+                             services_);
+  }
+
+  std::optional<Change> change_of(const Release& release) const {
+    const HelmLine& line = inputs_.line();
+    auto change = change_of_(release, line, services_);
     if (!change) return std::nullopt;
-    change->line = inputs_.line();
-    change->apis = std::move(apis);
-    change->runs_hooks = !inputs_.line().is_on("--no-hooks");
+    change->line = line;
+    change->runs_hooks = !line.is_on("--no-hooks");
     // Until the rehearsal has shown the new revision, these are all that can be masked.
-    if (!inputs_.line().chart.empty()) change->goal = Revision{.values = inputs_.given_values()};
-    return prepare_helm_line(std::move(*change), std::move(release), services_);
+    if (!line.chart.empty()) change->goal = Revision{.values = inputs_.given_values()};
+    return change;
   }
 
   // It has nothing to change, so its rehearsal gives the true answer.
@@ -68,13 +74,13 @@ class HelmFlow {
                   Fix{"Nothing was changed. See what there is:",
                       helm_command({"history", id_.name, "-n", id_.ns})}
                       .text(context_.command_printer()));
-    if (change_of_(read_for_helm(id_, services_).first, line, services_))
+    if (change_of(or_empty_history(services_.cluster.history.read(id_))))
       throw Error(Fault::busy, "another writer has changed " + id_.text());
     context_.console().print_verbatim(rehearsal.output);
     return {};
   }
 
-  Result describe(Plan& plan) const {
+  void name_inputs_in(Plan& plan) const {
     const ReleasePlan& release = plan.releases.front();
     // Without a manifest, Helm has not told us the values either.
     const bool can_mask = inputs_.are_values_known() || release.facts.inspection;
@@ -84,6 +90,11 @@ class HelmFlow {
               ? inputs_.with_given_names(finding.evidence)
               : "Helm's words may quote a value, so they are only on standard error.";
     }
+  }
+
+  Result describe(Plan& plan) const {
+    name_inputs_in(plan);
+    const ReleasePlan& release = plan.releases.front();
     Result result =
         describe_plan(context_, {context_.cluster().api.connection().description(), ""}, plan);
     const Step* step = last_helm_step(release.steps);
@@ -93,16 +104,6 @@ class HelmFlow {
           blocks({"Error: " + inputs_.with_given_names(error) + "\n", result.diagnostics});
     }
     return result;
-  }
-
-  // Before the rehearsal, so that of several pipelines only one rehearses.
-  void take_lease(Leases& leases) const {
-    try {
-      leases.take(id_);
-    } catch (const Error& error) {
-      // The plan says what a missing right or a missing namespace means.
-      if (error.fault() != Fault::access && error.fault() != Fault::not_found) throw;
-    }
   }
 
   void announce(const Plan& plan) const {
@@ -154,7 +155,7 @@ Result run_helm_line(Context& context, const std::string& release, const HelmLin
   Queue queue = queue_for(id, context, services);
   queue.join(); // Before the chart is fetched, which takes one run longer than another.
   HelmFlow flow(context, id, line, change_of, services);
-  return in_turn(queue, [&] { return flow.attempt(); });
+  return in_turn(queue, [&](Release found) { return flow.attempt(std::move(found)); });
 }
 
 Change deploying_chart(const Release& release, bool installs) {

@@ -174,12 +174,11 @@ Queue queue_for(const ReleaseId& id, const Context& context, const Services& ser
   return {id, is_given ? std::optional(services.policy.queue_timeout) : std::nullopt, services};
 }
 
-Result in_turn(Queue& queue, const std::function<Result()>& attempt) {
+Result in_turn(Queue& queue, const std::function<Result(Release)>& attempt) {
   for (bool changed = false;;) {
     Result result;
     try {
-      queue.await_turn();
-      result = attempt();
+      result = attempt(queue.await_turn());
     } catch (const Error& error) {
       result.error = error;
     }

@@ -38,7 +38,7 @@ Result carry_out_unasked(Context& context, const Heading& heading, Prepared prep
 
 Queue queue_for(const ReleaseId& id, const Context& context, const Services& services);
 // Waits for the release's other writers, and tries again for as long as a try meets one.
-Result in_turn(Queue& queue, const std::function<Result()>& attempt);
+Result in_turn(Queue& queue, const std::function<Result(Release)>& attempt);
 
 // All of `plan`, which `apply --dry-run` is too.
 Result run_plan(Context& context);

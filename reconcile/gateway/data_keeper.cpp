@@ -17,13 +17,6 @@ using io::Value;
 constexpr const char* retention_policy = "persistentVolumeClaimRetentionPolicy";
 constexpr io::Duration longest_wait_for_controller = std::chrono::seconds(30);
 
-// Of a claim, a volume, a namespace or a CRD.
-std::string path_of_data(const ObjectKey& key) {
-  return Resource{key.group.empty() ? "v1" : key.group + "/v1", io::lowercase(key.kind) + "s",
-                  key.ns}
-      .path(key.name);
-}
-
 bool is_claim(const Value& live) { return live["kind"].text() == "PersistentVolumeClaim"; }
 
 } // namespace
@@ -78,10 +71,11 @@ bool DataKeeper::must_stay(ObjectKey key, const std::string& path, const Value& 
 std::map<std::string, ObjectKey> DataKeeper::those_that_must_stay(const std::set<ObjectKey>& keys) {
   std::map<std::string, ObjectKey> staying;
   for (const auto& key : keys) {
-    const Reply reply = reader_.send("GET", path_of_data(key), {});
+    const Reply reply = reader_.send("GET", dependents_->path_of(key), {});
     if (reply.is_absent()) continue;
     reader_.require(reply);
-    if (must_stay(key, path_of_data(key), reply.body)) staying.emplace(path_of_data(key), key);
+    if (must_stay(key, dependents_->path_of(key), reply.body))
+      staying.emplace(dependents_->path_of(key), key);
   }
   return staying;
 }

@@ -100,8 +100,7 @@ class Keeper {
 
   // So that the next run need not wait for the Lease to lapse.
   void note_end(const io::Exit& exit) {
-    Api& api = heartbeat_.stop();
-    change_lease(api, plan_.limits.lease, [&](Lease& lease) {
+    heartbeat_.end_with([&](Lease& lease, const Api& api) {
       if (lease.holder != settings_["holder"].text()) return false;
       if (exit.succeeded()) lease.helm.reset();
       if (lease.helm) lease.helm->until = api.now();

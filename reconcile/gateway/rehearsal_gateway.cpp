@@ -32,12 +32,6 @@ bool sends_whole_object(const HelmRequest& request) {
   return request.http.method != "PATCH" || request.is_apply();
 }
 
-io::HttpRequest creation_of(const std::string& body) {
-  return {.method = "POST",
-          .headers = {"Accept: application/json", "Content-Type: application/json"},
-          .body = body};
-}
-
 } // namespace
 
 RehearsalGateway::RehearsalGateway(Api& api, RecordView records, ShownObjects shown)
@@ -199,12 +193,9 @@ io::HttpResponse RehearsalGateway::delete_object(const HelmRequest& request) {
 }
 
 void RehearsalGateway::start(DryRun dry_run) {
-  auto promise = std::make_shared<std::promise<io::HttpAttempt>>();
-  dry_run.attempt = promise->get_future();
   io::HttpRequest request = dry_run.request;
   request.lane = io::HttpRequest::Lane::background;
-  api_.start(dry_run.route.dry_run_target(), std::move(request),
-             [promise](io::HttpAttempt attempt) { promise->set_value(std::move(attempt)); });
+  dry_run.attempt = api_.send_soon(dry_run.route.dry_run_target(), std::move(request));
   dry_runs_.push_back(std::move(dry_run));
 }
 

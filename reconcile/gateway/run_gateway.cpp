@@ -104,7 +104,7 @@ std::optional<io::HttpResponse> RunGateway::take_last_read_of(const Route& route
 }
 
 const ShownRecords& RunGateway::shown_records(io::Duration max_age) {
-  if (records_ && since_records_.elapsed() <= max_age) return *records_;
+  if (records_ && since_records_.elapsed() < max_age) return *records_;
   const ApiRead all = plan_.records.read_of_all();
   const io::HttpAttempt attempt = descriptions_.read(all, max_age);
   const io::HttpResponse list =
@@ -117,7 +117,9 @@ const ShownRecords& RunGateway::shown_records(io::Duration max_age) {
 // False if the history is not the one that was planned for.
 bool RunGateway::begin_writing() {
   if (has_begun_writing_) return true;
-  const Revision& newest = shown_records(2s).newest();
+  // The server itself refuses a new record whose number is taken. An uninstall makes none.
+  const bool makes_record = plan_.limits.revision > plan_.limits.newest;
+  const Revision& newest = shown_records(makes_record ? 2s : 0s).newest();
   if (newest.number != plan_.limits.newest ||
       newest.resource_version != plan_.limits.newest_version)
     return false;

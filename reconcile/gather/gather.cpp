@@ -80,15 +80,17 @@ Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   return activity;
 }
 
-void look_at_lease(ReleaseFacts& facts, PermissionCheck& permissions, Api& api) {
-  const io::Strings denied = permissions.denied_for_lease(facts.id());
-  if (!facts.change.line) {
+void look_at_lease(ReleaseFacts& facts, const Services& services) {
+  Api& api = services.cluster.api;
+  const io::Strings denied = denied_for_lease(facts.id(), services.cluster.rights);
+  if (!services.policy.is_as_helm) {
     facts.denied_permissions.insert(facts.denied_permissions.end(), denied.begin(), denied.end());
   } else if (!denied.empty()) {
     facts.findings.push_back(no_lease_finding(facts.id()));
   }
-  if (const auto [id, lease] = find_lease(api, facts.id()); lease.is_held_by_another(api.now()))
-    facts.other_run = fmt::format("the Lease {} is held by {}", id.text(), lease.holder_text());
+  if (const Lease lease = find_lease(api, facts.id()); lease.is_held_by_another(api.now()))
+    facts.other_run = fmt::format("the Lease {} is held by {}", LeaseId::of(facts.id()).text(),
+                                  lease.holder_text());
 }
 
 // Only those that a guard of these releases asks for.
@@ -97,7 +99,7 @@ ClusterFacts gather_cluster_facts(const std::vector<ReleasePlan>& plans, const R
   ClusterFacts facts{.rancher = rancher};
   if (std::ranges::any_of(plans,
                           [](const ReleasePlan& each) { return each.facts.chart.has_value(); }))
-    facts.kubernetes_version = api.kubernetes_version();
+    facts.kubernetes_version = api.known_version();
   if (std::ranges::none_of(plans, &ReleasePlan::waits_for_rancher)) return facts;
   if (const auto denial = try_reading(
           [&] { facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version); }))
@@ -116,7 +118,18 @@ class Drafter {
   }
 
   void draft() {
-    const auto once = services_.cluster.api.read_once();
+    Cluster& cluster = services_.cluster;
+    const auto once = cluster.api.read_once();
+    if (!facts_.stays()) {
+      cluster.rights.ask_ahead(facts_.id().ns);
+      cluster.api.read_ahead(LeaseId::of(facts_.id()).path());
+    }
+    draft_steps();
+    if (!facts_.stays() || !steps_.empty()) look_at_lease(facts_, services_);
+  }
+
+ private:
+  void draft_steps() {
     // Only its records may change.
     if (facts_.release.has_objects_elsewhere()) {
       if (!facts_.is_out_of_helms_reach) steps_ = steps_for(facts_, services_.policy);
@@ -150,7 +163,6 @@ class Drafter {
     render_secrets_again(facts_, steps_, input_, services_);
   }
 
- private:
   // Only a rehearsal gives the new manifest.
   void inspect_upgrade() {
     for (const auto& revision : facts_.release.revisions)
@@ -248,7 +260,7 @@ class Drafter {
 
   void look_at_cluster() {
     Cluster& cluster = services_.cluster;
-    facts_.denied_permissions = PermissionCheck(cluster).denied_for(facts_);
+    facts_.denied_permissions = denied_permissions(facts_, cluster);
     if (facts_.inspection) inspect_objects(facts_, *facts_.inspection, cluster);
     if (facts_.inspection) look_at_hooks(*facts_.inspection);
 
@@ -301,13 +313,6 @@ std::vector<ReleasePlan> draft_plans(std::vector<ReleaseFacts> releases, const C
 Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const RancherView& rancher,
                const Services& services) {
   std::vector<ReleasePlan> plans = draft_plans(std::move(releases), charts, services);
-  PermissionCheck permissions(services.cluster);
-
-  for (auto& plan : plans) {
-    if (plan.facts.stays() && plan.steps.empty()) continue;
-
-    look_at_lease(plan.facts, permissions, services.cluster.api);
-  }
   const ClusterFacts cluster = gather_cluster_facts(plans, rancher, services.cluster.api);
   return make_plan(std::move(plans), cluster, services.policy);
 }

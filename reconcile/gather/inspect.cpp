@@ -89,8 +89,8 @@ class Inspector {
           instances ? dependents_.owned_by_any(*instances) : dependents_.owned_by(live.object);
     });
     if (!is_known) forbidden_.insert(ns);
-    if (const auto& denial = dependents_.unread_owner())
-      if_permitted("whether a deleted object owns a claim through another object", findings_,
+    if (const auto& denial = dependents_.unread())
+      if_permitted("whether a deleted object owns data through another object", findings_,
                    [&] { denial->raise(); });
   }
 

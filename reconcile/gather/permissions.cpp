@@ -98,27 +98,28 @@ std::vector<Permission> needed_by(const ReleaseFacts& facts, Cluster& cluster) {
   return needed;
 }
 
-} // namespace
-
-io::Strings PermissionCheck::denied_for(const ReleaseFacts& facts) {
-  return rights_.are_unlimited() ? io::Strings() : denied_among(needed_by(facts, cluster_));
-}
-
-io::Strings PermissionCheck::denied_for_lease(const ReleaseId& id) {
-  if (rights_.are_unlimited()) return {};
-  const LeaseId lease = LeaseId::of(id);
-  std::vector<Permission> needed;
-  add(needed, {"get", "create", "update", "delete"}, lease.resource(), lease.name);
-  return denied_among(needed);
-}
-
-io::Strings PermissionCheck::denied_among(const std::vector<Permission>& permissions) {
+io::Strings denied_among(const std::vector<Permission>& permissions, Rights& rights) {
   std::set<std::string> denied;
   for (const auto& permission : permissions) {
-    if (!denied.contains(permission.text()) && !rights_.allow(permission))
+    if (!denied.contains(permission.text()) && !rights.allow(permission))
       denied.insert(permission.text());
   }
   return {denied.begin(), denied.end()};
+}
+
+} // namespace
+
+io::Strings denied_permissions(const ReleaseFacts& facts, Cluster& cluster) {
+  if (cluster.rights.are_unlimited()) return {};
+  return denied_among(needed_by(facts, cluster), cluster.rights);
+}
+
+io::Strings denied_for_lease(const ReleaseId& id, Rights& rights) {
+  if (rights.are_unlimited()) return {};
+  const LeaseId lease = LeaseId::of(id);
+  std::vector<Permission> needed;
+  add(needed, {"get", "create", "update", "delete"}, lease.resource(), lease.name);
+  return denied_among(needed, rights);
 }
 
 Finding no_lease_finding(const ReleaseId& id) {

@@ -9,20 +9,9 @@
 
 namespace reconcile {
 
-// Asks the API server which of the rights that the work needs this account lacks.
-class PermissionCheck {
- public:
-  explicit PermissionCheck(Cluster& cluster) : cluster_(cluster), rights_(cluster.api) {}
-
-  io::Strings denied_for(const ReleaseFacts& facts);
-  io::Strings denied_for_lease(const ReleaseId& id);
-
- private:
-  io::Strings denied_among(const std::vector<Permission>& permissions);
-
-  Cluster& cluster_;
-  Rights rights_;
-};
+// Those of the rights that the work needs which this account lacks.
+io::Strings denied_permissions(const ReleaseFacts& facts, Cluster& cluster);
+io::Strings denied_for_lease(const ReleaseId& id, Rights& rights);
 
 // The warning for the user's own Helm line, which then goes on as plain Helm would.
 Finding no_lease_finding(const ReleaseId& id);

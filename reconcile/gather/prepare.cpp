@@ -303,6 +303,7 @@ Findings plan_again(Prepared& prepared, std::size_t index, const Services& servi
   facts.chart = release.facts.chart;
   facts.grown_claims = release.facts.grown_claims; // Its goal has them already.
   services.cluster.objects.forget_discovery();
+  services.cluster.rights.forget();
   release = std::move(draft_plans({std::move(facts)}, prepared.charts, services).front());
   return judge_again(prepared.plan, index, services.policy);
 }

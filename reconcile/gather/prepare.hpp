@@ -57,12 +57,12 @@ Prepared prepare_repair(const io::Strings& operands, std::optional<Strategy> str
                         const Services& services);
 
 // Clears only what would stop the next `helm upgrade --install`.
-Prepared prepare_unlock(const ReleaseId& id, const Services& services);
+Prepared prepare_unlock(Release release, const Services& services);
 
-// Reads a release for the user's own Helm line. One that does not exist has an empty history.
-std::pair<Release, ServedApis> read_for_helm(const ReleaseId& id, const Services& services);
-
-// `change` has the user's own Helm line.
-Prepared prepare_helm_line(Change change, Release release, const Services& services);
+// What the user's own Helm line does to a release. One that does not exist has an empty history.
+// Nothing where the history lacks what the line names.
+using ChangeOfRelease = std::function<std::optional<Change>(const Release&)>;
+std::optional<Prepared> prepare_helm_line(Release release, const ChangeOfRelease& change_of,
+                                          const Services& services);
 
 } // namespace reconcile

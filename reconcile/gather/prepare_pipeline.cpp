@@ -60,8 +60,7 @@ Plan plan_of_nothing(const Release& release, const Services& services) {
 
 } // namespace
 
-Prepared prepare_unlock(const ReleaseId& id, const Services& services) {
-  Release release = services.cluster.history.read(id);
+Prepared prepare_unlock(Release release, const Services& services) {
   release.also_deployed.clear(); // Helm upgrades from the newer one.
   Repair repair{.strategy = Strategy::unlock};
   if (has_attempts(release)) repair.apis = use_served_apis(release, services.cluster.objects);
@@ -77,18 +76,25 @@ Prepared prepare_unlock(const ReleaseId& id, const Services& services) {
   return {.plan = std::move(plan), .mark = Mark::of_new_run(change.target_set, false)};
 }
 
-std::pair<Release, ServedApis> read_for_helm(const ReleaseId& id, const Services& services) {
-  Release release = services.cluster.history.read(id);
+std::optional<Prepared> prepare_helm_line(Release release, const ChangeOfRelease& change_of,
+                                          const Services& services) {
+  Cluster& cluster = services.cluster;
+  auto once = cluster.api.read_once();
+  ControllerReader reader(cluster.api);
+  reader.read_ahead(release);
   ServedApis apis =
-      has_attempts(release) ? use_served_apis(release, services.cluster.objects) : ServedApis();
-  return {or_empty_history(std::move(release)), std::move(apis)};
-}
+      has_attempts(release) ? use_served_apis(release, cluster.objects) : ServedApis();
+  release = or_empty_history(std::move(release));
+  auto change = change_of(release);
+  if (!change) return std::nullopt;
+  change->apis = std::move(apis);
+  const Controllers controllers = reader.read(release);
+  once.reset();
 
-Prepared prepare_helm_line(Change change, Release release, const Services& services) {
-  const Controllers controllers = ControllerReader(services.cluster.api).read(release);
-  const Mark mark = Mark::of_new_run(change.target_set, true);
-  return {.plan = plan_in_turn(std::move(change), std::move(release), controllers, services),
-          .mark = mark};
+  const Mark mark = Mark::of_new_run(change->target_set, true);
+  return Prepared{.plan =
+                      plan_in_turn(std::move(*change), std::move(release), controllers, services),
+                  .mark = mark};
 }
 
 } // namespace reconcile

@@ -43,12 +43,34 @@ void outwait(std::map<LeaseId, Lease> leases, const Services& services) {
   }
 }
 
+// While the result lives, the Lease and the history are read side by side.
+std::shared_ptr<void> begin_look(const ReleaseId& id, Cluster& cluster) {
+  auto look = cluster.api.read_once();
+  cluster.api.read_ahead(LeaseId::of(id).path());
+  cluster.history.read_ahead(id);
+  return look;
+}
+
+Release read_after_dead_run(const ReleaseId& id, const Lease& lease, std::shared_ptr<void> look,
+                            const Services& services) {
+  if (!lease.holder.empty()) look.reset(); // This is a wait, in which the holder may still write.
+  outwait({{LeaseId::of(id), lease}}, services);
+  return services.cluster.history.read(id);
+}
+
 } // namespace
 
 void outwait_dead_runs(const std::vector<ReleaseId>& ids, const Services& services) {
   std::map<LeaseId, Lease> leases;
-  for (const auto& id : ids) leases.insert(find_lease(services.cluster.api, id));
+  for (const auto& id : ids) leases[LeaseId::of(id)] = find_lease(services.cluster.api, id);
   outwait(std::move(leases), services);
+}
+
+Release read_without_waiting(const ReleaseId& id, const Services& services) {
+  Cluster& cluster = services.cluster;
+  auto look = begin_look(id, cluster);
+  const Lease lease = find_lease(cluster.api, id);
+  return read_after_dead_run(id, lease, std::move(look), services);
 }
 
 void Queue::join() {
@@ -57,6 +79,7 @@ void Queue::join() {
   try {
     if (api.now() == io::Time()) {
       api.open_connections(connections_ahead);
+      services_.cluster.rights.ask_ahead(id_.ns);
       api.kubernetes_version(); // For its clock.
     }
     ticket_.emplace(api, id_);
@@ -66,13 +89,14 @@ void Queue::join() {
   }
 }
 
-void Queue::await_turn() {
+Release Queue::await_turn() {
   for (;;) {
+    std::shared_ptr<void> look = begin_look(id_, services_.cluster);
     const std::size_t ahead = count_runs_ahead();
     if (ahead < std::exchange(runs_ahead_, ahead)) deadline_.note_progress(waiting_.elapsed());
     if (ahead > 0) join();
-    std::string reason = who_is_writing();
-    if (reason.empty() && ahead == 0) return;
+    std::string reason = who_is_writing(std::move(look));
+    if (reason.empty() && ahead == 0) return std::move(release_);
     if (reason.empty()) reason = "an earlier run goes first";
     if (ahead > 0) reason += fmt::format("; this run is number {} in the queue", ahead + 1);
     if (pause(reason, 1s)) continue;
@@ -125,20 +149,18 @@ bool Queue::has_died(const Ticket& ticket) {
   return true;
 }
 
-std::string Queue::who_is_writing() {
+std::string Queue::who_is_writing(std::shared_ptr<void> look) {
   Api& api = services_.cluster.api;
-  const auto [lease_id, lease] = find_lease(api, id_);
+  const Lease lease = find_lease(api, id_);
   // Now the address is known to be right.
   api.wait_out_outages(services_.policy.longest_outage());
   // A Lease that we have watched until it lapsed has had its time.
   const bool was_watched = std::exchange(last_lease_, lease) == lease;
   if (lease.is_held_by_another(api.now()))
     return "another helm-reconcile holds it: " + lease.holder_text();
-  if (!was_watched) outwait({{lease_id, lease}}, services_);
-  const Release release = services_.cluster.history.read(id_);
-  return release.newest() != nullptr && is_pending(release.newest()->status)
-             ? who_left_it_pending(release)
-             : "";
+  release_ = read_after_dead_run(id_, was_watched ? Lease() : lease, std::move(look), services_);
+  const bool is_unfinished = release_.newest() != nullptr && is_pending(release_.newest()->status);
+  return is_unfinished ? who_left_it_pending(release_) : "";
 }
 
 std::string Queue::who_left_it_pending(const Release& release) {

@@ -14,6 +14,9 @@ namespace reconcile {
 // is renewed or has lapsed, so that a plan can tell the two apart.
 void outwait_dead_runs(const std::vector<ReleaseId>& ids, const Services& services);
 
+// For a dry run, which takes no place in the queue.
+Release read_without_waiting(const ReleaseId& id, const Services& services);
+
 // When a wait in the queue ends.
 class QueueDeadline {
  public:
@@ -43,9 +46,9 @@ class Queue {
 
   // Takes a place now. Otherwise a run takes one only when it has to wait.
   void join();
-  // Returns when no run is ahead, and no writer is or may be at work. Throws Fault::busy if the
-  // time is up first, or the place is lost.
-  void await_turn();
+  // Returns the release when no run is ahead, and no writer is or may be at work. Throws
+  // Fault::busy if the time is up first, or the place is lost.
+  Release await_turn();
   // For a try that has met another writer after all. False if the wait is over.
   bool pause(const std::string& reason);
 
@@ -57,7 +60,7 @@ class Queue {
 
   std::size_t count_runs_ahead();
   bool has_died(const Ticket& ticket);
-  std::string who_is_writing();
+  std::string who_is_writing(std::shared_ptr<void> look);
   std::string who_left_it_pending(const Release& release);
   bool pause(const std::string& reason, io::Duration longest);
 
@@ -71,6 +74,7 @@ class Queue {
   std::map<std::string, Sighting> sightings_;
   std::size_t runs_ahead_ = 0;
   Lease last_lease_;
+  Release release_;
   std::string announced_for_; // The resourceVersion of the pending record.
   std::string last_reason_;
 };

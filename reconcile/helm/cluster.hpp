@@ -6,6 +6,7 @@
 #include "reconcile/helm/history.hpp"
 #include "reconcile/helm/history_editor.hpp"
 #include "reconcile/kube/objects.hpp"
+#include "reconcile/kube/rights.hpp"
 
 namespace reconcile {
 
@@ -13,13 +14,14 @@ namespace reconcile {
 struct Cluster {
   Cluster(std::unique_ptr<Api> made, Storage storage)
       : client(std::move(made)), api(*client), history(api, storage), records(api, storage),
-        objects(api) {}
+        objects(api), rights(api) {}
 
   std::unique_ptr<Api> client;
   Api& api;
   History history;
   HistoryEditor records;
   LiveObjects objects;
+  Rights rights;
 };
 
 } // namespace reconcile

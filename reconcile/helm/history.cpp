@@ -14,6 +14,7 @@ namespace {
 
 // A record may take over a megabyte.
 constexpr int whole_records_per_page = 40;
+constexpr std::size_t records_side_by_side = 6;
 // More would make the request's address too long.
 constexpr std::size_t max_names_in_selector = 50;
 
@@ -63,6 +64,27 @@ void find_open_copies(Release& release, const std::vector<Revision>& summaries) 
   }
 }
 
+Selection summaries_with(const std::string& selector) {
+  return {.labels = "owner=helm" + (selector.empty() ? "" : "," + selector), .metadata_only = true};
+}
+
+Selection deployed_with(const std::string& selector) {
+  return {.labels = "owner=helm,status=deployed" + (selector.empty() ? "" : "," + selector),
+          .page_size = whole_records_per_page};
+}
+
+// The newest down to the deployed one, and any older one that also says that it is deployed.
+std::vector<int> numbers_to_read(const std::vector<Revision>& summaries) {
+  std::vector<int> numbers;
+  bool reached_deployed = false;
+  for (const auto& summary : std::views::reverse(summaries)) {
+    const bool is_deployed = summary.status == RevisionStatus::deployed;
+    if (is_deployed || !reached_deployed) numbers.push_back(summary.number);
+    reached_deployed = reached_deployed || is_deployed;
+  }
+  return numbers;
+}
+
 std::string way_to_records(const std::string& ns) {
   if (ns.empty()) return "To work in one namespace, add -n NAMESPACE.";
   return fmt::format("Use an account that has this right, such as one with the role `edit` in {}. "
@@ -73,6 +95,7 @@ std::string way_to_records(const std::string& ns) {
 } // namespace
 
 std::vector<Release> History::read(const std::vector<ReleaseId>& ids) {
+  if (ids.size() == 1) return {read(ids.front())};
   std::map<std::string, io::Strings> names_by_namespace;
   for (const auto& id : ids) names_by_namespace[id.ns].push_back(id.name);
   const std::vector<std::pair<std::string, io::Strings>> groups(names_by_namespace.begin(),
@@ -97,23 +120,39 @@ std::vector<Release> History::read_in(const std::string& ns, const io::Strings& 
   Summaries summaries = summarise(ns, named);
   Whole deployed;
   if (summaries.size() > 1) {
-    const Selection selection{.labels = "owner=helm,status=deployed" + (few ? "," + named : ""),
-                              .page_size = whole_records_per_page};
-    reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& object) {
-      const int number = summarise_record(object).number;
-      const auto id = release_of(object, number);
-      if (id && std::ranges::count(names, id->name) > 0)
-        deployed[{*id, number}] = decode_record(object, storage_);
+    list_deployed(ns, named, [&](const ReleaseId& id, int number, const io::Value& record) {
+      if (std::ranges::count(names, id.name) > 0)
+        deployed[{id, number}] = decode_record(record, storage_);
     });
   }
+
   std::vector<Release> releases;
   for (const auto& name : names)
     releases.push_back(read({ns, name}, summaries[{ns, name}], deployed));
   return releases;
 }
 
+void History::read_ahead(const ReleaseId& id) {
+  const Resource records = records_in(storage_, id.ns);
+  reader_.read_list_ahead(records, summaries_with("name=" + id.name));
+  if (id != last_id_) reader_.read_list_ahead(records, deployed_with("name=" + id.name));
+}
+
+void History::read_ahead(const ReleaseId& id, int number) {
+  reader_.read_ahead(records_in(storage_, id.ns).path(record_name(id.name, number)));
+}
+
 Release History::read(const ReleaseId& id) {
+  const auto once = reader_.read_once();
+  read_ahead(id);
   const std::vector<Revision> summaries = summarise(id.ns, "name=" + id.name)[id];
+  // Mostly the deployed record is all that is needed, and a list gives it without its number.
+  if (std::exchange(last_id_, id) != id) {
+    list_deployed(id.ns, "name=" + id.name,
+                  [&](const ReleaseId&, int number, const io::Value& record) {
+                    last_read_[{id, number}] = decode_record(record, storage_);
+                  });
+  }
   std::erase_if(last_read_, [&](const auto& known) {
     return known.first.first != id || std::ranges::count(summaries, known.second.resource_version,
                                                          &Revision::resource_version) == 0;
@@ -130,14 +169,13 @@ std::optional<Revision> History::read_revision(const ReleaseId& id, int number) 
 
 History::Summaries History::summarise(const std::string& ns, const std::string& selector) {
   Summaries summaries;
-  const Selection selection{.labels = "owner=helm" + (selector.empty() ? "" : "," + selector),
-                            .metadata_only = true};
   try {
-    reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& object) {
-      Revision revision = summarise_record(object);
-      if (const auto id = release_of(object, revision.number))
-        summaries[*id].push_back(std::move(revision));
-    });
+    reader_.for_each(records_in(storage_, ns), summaries_with(selector),
+                     [&](const io::Value& object) {
+                       Revision revision = summarise_record(object);
+                       if (const auto id = release_of(object, revision.number))
+                         summaries[*id].push_back(std::move(revision));
+                     });
   } catch (const Forbidden& error) {
     throw Forbidden(error.what(), way_to_records(ns));
   }
@@ -150,7 +188,7 @@ void History::for_each(const std::string& ns, const std::function<void(Release)>
   Summaries summaries = summarise(ns, "");
   std::erase_if(summaries, [](const auto& entry) { return !is_release_name(entry.first.name); });
   // Most releases are at rest, and one list has all that they need.
-  list_deployed(ns, [&](const ReleaseId& id, int number, const io::Value& record) {
+  list_deployed(ns, "", [&](const ReleaseId& id, int number, const io::Value& record) {
     const auto found = summaries.find(id);
     if (found == summaries.end()) return;
     Whole at_hand{{{id, number}, decode_record(record, storage_)}};
@@ -161,18 +199,16 @@ void History::for_each(const std::string& ns, const std::function<void(Release)>
 }
 
 void History::for_each_deployed(const std::string& ns, const std::function<void(Release)>& visit) {
-  list_deployed(ns, [&](const ReleaseId& id, int number, const io::Value& record) {
+  list_deployed(ns, "", [&](const ReleaseId& id, int number, const io::Value& record) {
     Whole at_hand{{{id, number}, decode_record(record, storage_)}};
     visit(read(id, {summarise_record(record)}, at_hand));
   });
 }
 
 void History::list_deployed(
-    const std::string& ns,
+    const std::string& ns, const std::string& selector,
     const std::function<void(const ReleaseId&, int, const io::Value&)>& visit) {
-  const Selection selection{.labels = "owner=helm,status=deployed",
-                            .page_size = whole_records_per_page};
-  reader_.for_each(records_in(storage_, ns), selection, [&](const io::Value& record) {
+  reader_.for_each(records_in(storage_, ns), deployed_with(selector), [&](const io::Value& record) {
     const int number = summarise_record(record).number;
     const auto id = release_of(record, number);
     if (id && is_release_name(id->name)) visit(*id, number, record);
@@ -185,6 +221,11 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
 }
 
 Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand) {
+  const auto once = reader_.read_once();
+  for (const int number : numbers_to_read(summaries) | std::views::take(records_side_by_side)) {
+    if (!at_hand.contains({id, number})) read_ahead(id, number);
+  }
+
   Release release{.id = id};
   bool reached_deployed = false;
   int attempts = 0;

@@ -25,6 +25,9 @@ class History {
   Release read(const ReleaseId& id);
   Release read(const ReleaseId& id, const std::vector<Revision>& summaries);
   std::optional<Revision> read_revision(const ReleaseId& id, int number);
+  // Within the reader's read_once(), these start what read(id) will ask for.
+  void read_ahead(const ReleaseId& id);
+  void read_ahead(const ReleaseId& id, int number);
 
   // The records that match a label selector, in one namespace or, for an empty one, in all.
   Summaries summarise(const std::string& ns, const std::string& selector);
@@ -41,14 +44,16 @@ class History {
   using Whole = std::map<std::pair<ReleaseId, int>, Revision>;
 
   // Calls `visit` with the release and the number of each record, and the record.
-  void list_deployed(const std::string& ns,
+  void list_deployed(const std::string& ns, const std::string& selector,
                      const std::function<void(const ReleaseId&, int, const io::Value&)>& visit);
   std::vector<Release> read_in(const std::string& ns, const io::Strings& names);
   Release read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand);
 
   ClusterReader& reader_;
   Storage storage_;
-  Whole last_read_; // By read(id). A record that is still the same needs no second request.
+  // By read(id). A record that is still the same needs no second request.
+  ReleaseId last_id_;
+  Whole last_read_;
 };
 
 } // namespace reconcile

@@ -14,14 +14,4 @@ std::vector<io::Value::Member> list_webhook_configurations(ClusterReader& reader
 // The webhook that the API server could not call, going by its error message.
 std::optional<WebhookEntry> find_failing_webhook(ClusterReader& reader, const std::string& message);
 
-struct Permission {
-  std::string verb;
-  Resource resource;
-  std::string name;
-
-  std::string text() const;
-};
-
-bool is_allowed(Api& api, const Permission& permission);
-
 } // namespace reconcile

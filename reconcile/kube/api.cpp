@@ -19,6 +19,19 @@ Reply reply_in(const io::HttpResponse& response) {
   return {response.status, io::parse_json(response.body)};
 }
 
+io::HttpRequest creation_of(const std::string& body) {
+  return {.method = "POST",
+          .headers = {"Accept: application/json", "Content-Type: application/json"},
+          .body = body};
+}
+
+std::future<io::HttpAttempt> Api::send_soon(const std::string& target, io::HttpRequest request) {
+  auto promise = std::make_shared<std::promise<io::HttpAttempt>>();
+  start(target, std::move(request),
+        [promise](io::HttpAttempt attempt) { promise->set_value(std::move(attempt)); });
+  return promise->get_future();
+}
+
 std::shared_ptr<Snapshot> Api::snapshot() {
   auto held = snapshot_.lock();
   if (!held) snapshot_ = held = std::make_shared<Snapshot>(*this);

@@ -9,6 +9,7 @@
 #include "chartcache/net/http_pool.hpp"
 #include "reconcile/kube/connection.hpp"
 #include "reconcile/kube/reader.hpp"
+#include <future>
 
 namespace reconcile {
 
@@ -23,6 +24,8 @@ struct Reply {
 };
 
 Reply reply_in(const io::HttpResponse& response);
+// A POST of this JSON.
+io::HttpRequest creation_of(const std::string& body);
 
 class Snapshot;
 
@@ -56,6 +59,7 @@ class Api : public ClusterReader {
   // One try of that, in the background.
   virtual void start(const std::string& target, io::HttpRequest request,
                      io::HttpPool::Done done) = 0;
+  std::future<io::HttpAttempt> send_soon(const std::string& target, io::HttpRequest request);
   // For an answer that is not JSON. It is tried once.
   virtual std::string read_raw(const std::string& path) = 0;
 

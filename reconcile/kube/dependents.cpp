@@ -1,5 +1,6 @@
 #include "reconcile/kube/dependents.hpp"
 
+#include "reconcile/model/data_kinds.hpp"
 #include <algorithm>
 
 namespace reconcile {
@@ -9,14 +10,30 @@ using io::Value;
 
 constexpr int max_owner_depth = 5;
 
+Resource built_in_resource(const std::string& group, const std::string& kind,
+                           const std::string& ns) {
+  return {group.empty() ? "v1" : group + "/v1", io::lowercase(kind) + "s", ns};
+}
+
 } // namespace
 
 std::set<ObjectKey> Dependents::owned_by(const Value& live) {
-  return owned_in(live["metadata"]["namespace"].text(), {live["metadata"]["uid"].text()});
+  const std::string& ns = live["metadata"]["namespace"].text();
+  const std::set<std::string> uids{live["metadata"]["uid"].text()};
+  std::set<ObjectKey> owned = owned_among(data_in(ns), uids);
+  // An operator makes its own object the owner of what it makes.
+  if (key_of(live).is_custom()) owned.merge(owned_among(custom_data_in(ns), uids));
+  return owned;
 }
 
 std::set<ObjectKey> Dependents::owned_by_any(const std::set<std::string>& uids) {
-  return uids.empty() ? std::set<ObjectKey>() : owned_in("", uids);
+  return uids.empty() ? std::set<ObjectKey>() : owned_among(data_in(""), uids);
+}
+
+std::string Dependents::path_of(const ObjectKey& key) const {
+  return custom_paths_.contains(key)
+             ? custom_paths_.at(key)
+             : built_in_resource(key.group, key.kind, key.ns).path(key.name);
 }
 
 std::map<ObjectKey, SetClaim> Dependents::claims_of(const Value& stateful_set,
@@ -40,9 +57,10 @@ std::map<ObjectKey, SetClaim> Dependents::claims_of(const Value& stateful_set,
   return claims;
 }
 
-std::set<ObjectKey> Dependents::owned_in(const std::string& ns, const std::set<std::string>& uids) {
+std::set<ObjectKey> Dependents::owned_among(const Objects& objects,
+                                            const std::set<std::string>& uids) {
   std::set<ObjectKey> owned;
-  for (const auto& [key, object] : data_in(ns)) {
+  for (const auto& [key, object] : objects) {
     if (is_under(object["metadata"], uids, max_owner_depth)) owned.insert(key);
   }
   return owned;
@@ -52,11 +70,12 @@ const Objects& Dependents::data_in(const std::string& ns) {
   if (data_.contains(ns)) return data_.at(ns);
   Objects found;
   const auto list = [&](const std::string& group, const std::string& kind) {
-    const Resource resource{group.empty() ? "v1" : group + "/v1", io::lowercase(kind) + "s", ns};
-    reader_.for_each(resource, {.metadata_only = ns.empty()}, [&](const Value& object) {
-      const Value& metadata = object["metadata"];
-      found[{kind, metadata["name"].text(), group, metadata["namespace"].text()}] = object;
-    });
+    reader_.for_each(built_in_resource(group, kind, ns), {.metadata_only = ns.empty()},
+                     [&](const Value& object) {
+                       const Value& metadata = object["metadata"];
+                       found[{kind, metadata["name"].text(), group, metadata["namespace"].text()}] =
+                           object;
+                     });
   };
   list("", "PersistentVolumeClaim");
   // Only a cluster-wide object can own one of these.
@@ -68,6 +87,41 @@ const Objects& Dependents::data_in(const std::string& ns) {
   return data_[ns] = std::move(found);
 }
 
+const Objects& Dependents::custom_data_in(const std::string& ns) {
+  if (custom_data_.contains(ns)) return custom_data_.at(ns);
+  Objects& found = custom_data_[ns];
+  const auto list = [&](ObjectKey key, const Value& group) {
+    const Value type = Value::map({{"apiVersion", group["preferredVersion"]["groupVersion"]}});
+    const auto resource = objects_.resource_of(key, type, ns);
+    if (!resource || resource->ns != ns) return;
+    reader_.for_each(*resource, {.metadata_only = true}, [&](const Value& object) {
+      key.name = object["metadata"]["name"].text();
+      key.ns = object["metadata"]["namespace"].text();
+      found[key] = object;
+      custom_paths_[key] = Resource{resource->api_version, resource->plural, key.ns}.path(key.name);
+    });
+  };
+  const Reply groups = reader_.send("GET", "/apis", {});
+  reader_.require(groups);
+  for (const auto& group : groups.body["groups"].items()) {
+    for (const auto& kind : custom_data_kinds()) {
+      if (kind.group == group["name"].text()) try_to_read(kind, [&] { list(kind, group); });
+    }
+  }
+  return found;
+}
+
+// A kind that may not be read, or whose webhook is down, must not hide the data of the others.
+void Dependents::try_to_read(const ObjectKey& kind, const std::function<void()>& read) {
+  try {
+    if (auto denial = try_reading(read)) unread_ = std::move(denial);
+  } catch (const io::Error& error) {
+    if (error.fault() != io::Fault::connection || !kind.is_custom()) throw;
+    reader_.kubernetes_version(); // Throws if the whole server is gone.
+    unread_ = try_reading([&] { throw NotCollected("the server cannot read a " + kind.kind); });
+  }
+}
+
 bool Dependents::is_under(const Value& metadata, const std::set<std::string>& uids, int depth) {
   return std::ranges::any_of(metadata["ownerReferences"].items(), [&](const Value& owner) {
     const std::string& owner_uid = owner["uid"].text();
@@ -75,12 +129,13 @@ bool Dependents::is_under(const Value& metadata, const std::set<std::string>& ui
     if (owner["kind"].text() == "Pod" || depth == 0) return false;
     if (uids.contains(owner_uid)) return true;
     if (!owners_.contains(owner_uid)) {
-      const ObjectKey key{.kind = owner["kind"].text(), .name = owner["name"].text()};
+      const std::string& api_version = owner["apiVersion"].text();
+      const ObjectKey key{
+          .kind = owner["kind"].text(),
+          .name = owner["name"].text(),
+          .group = io::contains(api_version, "/") ? io::split(api_version, '/').front() : ""};
       std::optional<Value> live;
-      // One owner that may not be read must not hide the claims of the others.
-      if (auto denial =
-              try_reading([&] { live = objects_.find(key, owner, metadata["namespace"].text()); }))
-        unread_owner_ = std::move(denial);
+      try_to_read(key, [&] { live = objects_.find(key, owner, metadata["namespace"].text()); });
       owners_[owner_uid] = live.value_or(Value())["metadata"];
     }
     return is_under(owners_.at(owner_uid), uids, depth - 1);

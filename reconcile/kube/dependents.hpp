@@ -22,7 +22,7 @@ struct SetClaim {
 // it returns have their namespace.
 class Dependents {
  public:
-  Dependents(ClusterReader& reader, LiveObjects& objects) : reader_(reader), objects_(objects) {}
+  Dependents(Api& reader, LiveObjects& objects) : reader_(reader), objects_(objects) {}
 
   // Those that `live` owns, directly or through other objects.
   std::set<ObjectKey> owned_by(const io::Value& live);
@@ -33,17 +33,24 @@ class Dependents {
   // The claims of one namespace. For an empty one, the metadata of each object with data anywhere.
   const Objects& data_in(const std::string& ns);
 
-  // Why an owner could not be read, if one could not. Then more may be owned than was found.
-  const std::optional<Denial>& unread_owner() const { return unread_owner_; }
+  // Where one of those is in the API.
+  std::string path_of(const ObjectKey& key) const;
+
+  // Why some objects could not be read, if that is so. Then more may be owned than was found.
+  const std::optional<Denial>& unread() const { return unread_; }
 
  private:
-  std::set<ObjectKey> owned_in(const std::string& ns, const std::set<std::string>& uids);
+  const Objects& custom_data_in(const std::string& ns);
+  std::set<ObjectKey> owned_among(const Objects& objects, const std::set<std::string>& uids);
+  void try_to_read(const ObjectKey& kind, const std::function<void()>& read);
   bool is_under(const io::Value& metadata, const std::set<std::string>& uids, int depth);
 
-  ClusterReader& reader_;
+  Api& reader_;
   LiveObjects& objects_;
   std::map<std::string, Objects> data_;
-  std::optional<Denial> unread_owner_;
+  std::map<std::string, Objects> custom_data_;
+  std::map<ObjectKey, std::string> custom_paths_;
+  std::optional<Denial> unread_;
   std::map<std::string, io::Value> owners_; // Their metadata, by UID.
 };
 

@@ -42,10 +42,16 @@ void Heartbeat::start() {
   thread_ = std::jthread([this](const std::stop_token& stop) { keep_renewing(stop); });
 }
 
-Api& Heartbeat::stop() {
+void Heartbeat::stop() {
   thread_ = {};
   is_working_ = false;
-  return *api_;
+  stored_.reset(); // Another process may renew it now.
+}
+
+void Heartbeat::end_with(const std::function<bool(Lease&, Api&)>& change) {
+  thread_ = {};
+  is_working_ = false;
+  change_lease(*api_, id_, [&](Lease& lease) { return change(lease, *api_); }, stored_);
 }
 
 io::Duration Heartbeat::time_to_write() const {
@@ -58,7 +64,8 @@ io::Duration Heartbeat::since_renewal() const { return since_boot() - renewed_at
 bool Heartbeat::renew(const std::function<bool(const Lease&)>& is_allowed) {
   const io::Duration began = since_boot();
   const std::chrono::seconds duration = lease_duration + allowance_for(last_renewal_);
-  const bool is_renewed = change_lease(*api_, id_, [&](Lease& lease) {
+  // Its read also gives the server's time.
+  stored_ = change_lease(*api_, id_, [&](Lease& lease) {
     if (!is_allowed(lease)) return false;
     if (std::exchange(lease.holder, holder_) != holder_) lease.acquired = api_->now();
     lease.duration = duration;
@@ -66,14 +73,14 @@ bool Heartbeat::renew(const std::function<bool(const Lease&)>& is_allowed) {
     if (helm_) lease.helm = {helm_->release, helm_->revision, lease.lapses};
     return true;
   });
-  if (is_renewed) {
+  if (stored_) {
     duration_ =
         std::min<io::Duration>(duration_, duration); // Never more than is true, at any moment.
     renewed_at_ = began;
     duration_ = duration;
     last_renewal_ = since_boot() - began;
   }
-  return is_working_ = is_renewed;
+  return is_working_ = stored_.has_value();
 }
 
 void Heartbeat::renew_if_ours() {

@@ -23,8 +23,9 @@ class Heartbeat {
   // Also after stop(). Then no write may start until it has renewed.
   void start();
   bool is_started() const { return thread_.joinable(); }
-  // Ends the renewals, and returns their connection for a last write.
-  Api& stop();
+  void stop();
+  // Stops, and makes a last change. `change` also gets a connection that is free.
+  void end_with(const std::function<bool(Lease&, Api&)>& change);
 
   // The time in which a write that starts now has to arrive. Zero if none may start.
   io::Duration time_to_write() const;
@@ -40,6 +41,7 @@ class Heartbeat {
   LeaseId id_;
   std::string holder_;
   std::optional<HelmRun> helm_;
+  std::optional<io::Value> stored_; // By the last renewal.
   std::atomic<io::Duration> renewed_at_;
   std::atomic<io::Duration> duration_{lease_duration};
   io::Duration last_renewal_{};          // How long it took.

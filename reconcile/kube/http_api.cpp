@@ -108,6 +108,10 @@ void HttpApi::list_ahead(const Resource& resource, const Selection& selection) {
   listed_ahead_.read_ahead(read_of_page(resource, selection, {}));
 }
 
+void HttpApi::read_list_ahead(const Resource& resource, const Selection& selection) {
+  if (const auto held = snapshot_.lock()) held->read_ahead(read_of_page(resource, selection, {}));
+}
+
 // Where the objects are large, it lowers the selection's page size until a page fits.
 io::HttpResponse HttpApi::read_page(const Resource& resource, Selection& selection,
                                     const std::string& token) {

@@ -22,6 +22,7 @@ class HttpApi final : public Api {
   bool for_each(const Resource& resource, const Selection& selection,
                 const Visitor& visit) override;
   void list_ahead(const Resource& resource, const Selection& selection) override;
+  void read_list_ahead(const Resource& resource, const Selection& selection) override;
   std::string kubernetes_version() override;
   std::string known_version() override {
     return version_.empty() ? kubernetes_version() : version_;

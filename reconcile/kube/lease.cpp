@@ -50,20 +50,19 @@ Value with_lease(Value object, const LeaseId& id, const Lease& lease) {
   return object;
 }
 
-// False after a conflict.
-bool store_lease(Api& api, const LeaseId& id, const Value& before, const Lease& lease) {
-  const std::string path = id.resource().path(id.name);
+// Nothing after a conflict.
+std::optional<Value> store_lease(Api& api, const LeaseId& id, const Value& before,
+                                 const Lease& lease) {
+  const std::string path = id.path();
   if (lease.holder.empty() && !lease.helm) {
     Value options;
     options.edit("preconditions").edit("resourceVersion") = before["metadata"]["resourceVersion"];
-    return api.write("DELETE", path, options, path, std::mem_fn(&Value::is_null)).has_value();
+    return api.write("DELETE", path, options, path, std::mem_fn(&Value::is_null));
   }
   const bool is_new = before.is_null();
-  return api
-      .write(is_new ? "POST" : "PUT", is_new ? id.resource().path() : path,
-             with_lease(before, id, lease), path,
-             [&](const Value& now) { return lease_in(now) == lease; })
-      .has_value();
+  return api.write(is_new ? "POST" : "PUT", is_new ? id.resource().path() : path,
+                   with_lease(before, id, lease), path,
+                   [&](const Value& now) { return lease_in(now) == lease; });
 }
 
 } // namespace
@@ -101,20 +100,25 @@ Lease read_lease(ClusterReader& reader, const LeaseId& id) {
   return lease_in(reader.get(id.resource(), id.name).value_or(Value()));
 }
 
-std::pair<LeaseId, Lease> find_lease(ClusterReader& reader, const ReleaseId& id) {
+Lease find_lease(ClusterReader& reader, const ReleaseId& id) {
   Lease lease;
   try_reading([&] { lease = read_lease(reader, LeaseId::of(id)); });
-  return {LeaseId::of(id), lease};
+  return lease;
 }
 
-bool change_lease(Api& api, const LeaseId& id, const std::function<bool(Lease&)>& change) {
+std::optional<Value> change_lease(Api& api, const LeaseId& id,
+                                  const std::function<bool(Lease&)>& change,
+                                  const std::optional<Value>& known) {
+  if (Lease lease = lease_in(known.value_or(Value())); known && change(lease)) {
+    if (auto stored = store_lease(api, id, *known, lease)) return stored;
+  }
   bool exists = false;
   for (int conflicts = 0; conflicts < max_lease_conflicts; ++conflicts) {
     const Value before = api.get(id.resource(), id.name).value_or(Value());
     exists = exists || !before.is_null();
     Lease lease = lease_in(before);
-    if (!change(lease)) return false;
-    if (store_lease(api, id, before, lease)) return true;
+    if (!change(lease)) return std::nullopt;
+    if (auto stored = store_lease(api, id, before, lease)) return stored;
   }
   if (!exists) throw io::Error(io::Fault::not_found, "there is no namespace " + id.ns);
   throw io::Error(io::Fault::busy, fmt::format("others keep writing the Lease {}", id.text()),

@@ -19,6 +19,7 @@ struct LeaseId {
   static LeaseId of(const ReleaseId& id) { return {id.ns, "helm-reconcile." + id.name}; }
 
   Resource resource() const { return {"coordination.k8s.io/v1", "leases", ns}; }
+  std::string path() const { return resource().path(name); }
   std::string text() const { return ns + "/" + name; }
   friend auto operator<=>(const LeaseId&, const LeaseId&) = default;
 };
@@ -58,10 +59,13 @@ const std::string& our_identity();
 Lease read_lease(ClusterReader& reader, const LeaseId& id);
 
 // One that may not be read has no holder.
-std::pair<LeaseId, Lease> find_lease(ClusterReader& reader, const ReleaseId& id);
+Lease find_lease(ClusterReader& reader, const ReleaseId& id);
 
 // Stores what `change` makes of the Lease, unless that returns false. A Lease with neither a holder
-// nor a Helm is deleted. After a conflict, `change` is called again.
-bool change_lease(Api& api, const LeaseId& id, const std::function<bool(Lease&)>& change);
+// nor a Helm is deleted. After a conflict, `change` is called again. Returns the stored object,
+// which as `known` spares a later call its first read.
+std::optional<io::Value> change_lease(Api& api, const LeaseId& id,
+                                      const std::function<bool(Lease&)>& change,
+                                      const std::optional<io::Value>& known = {});
 
 } // namespace reconcile

@@ -91,8 +91,9 @@ class ClusterReader {
   // For as long as the result lives, each thing is read from the server only once. That is for one
   // look at the cluster, and never for a wait.
   [[nodiscard]] virtual std::shared_ptr<void> read_once() { return nullptr; }
-  // Meanwhile this starts to read what will be asked for, side by side.
+  // Meanwhile these start to read what will be asked for, side by side.
   virtual void read_ahead(const std::string& /*path*/) {}
+  virtual void read_list_ahead(const Resource& /*resource*/, const Selection& /*selection*/) {}
 
   // Empty also if the cluster does not have the resource.
   std::vector<io::Value> list(const Resource& resource, const Selection& selection = {});

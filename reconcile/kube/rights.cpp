@@ -1,12 +1,30 @@
 #include "reconcile/kube/rights.hpp"
 
+#include "chartcache/base/json.hpp"
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace reconcile {
 
+namespace {
+
+Permission everything() { return {"*", {"*/*", "*"}}; }
+
+std::string group_of(const Resource& resource) {
+  const auto slash = resource.api_version.find('/');
+  return slash == std::string::npos ? "" : resource.api_version.substr(0, slash);
+}
+
+} // namespace
+
+std::string Permission::text() const {
+  const std::string group = group_of(resource);
+  return fmt::format("{} {}{}{}", verb, resource.plural, group.empty() ? "" : "." + group,
+                     resource.ns.empty() ? "" : " in " + resource.ns);
+}
+
 bool rules_allow(const io::Value& rules, const Permission& permission) {
-  const std::string& version = permission.resource.api_version;
-  const std::string group = io::contains(version, "/") ? version.substr(0, version.find('/')) : "";
+  const std::string group = group_of(permission.resource);
   const auto has = [](const io::Value& list, const std::string& word) {
     return std::ranges::count(list.items(), word, &io::Value::text) > 0;
   };
@@ -21,12 +39,19 @@ bool rules_allow(const io::Value& rules, const Permission& permission) {
   });
 }
 
-bool Rights::are_unlimited() { return ask({"*", {"*/*", "*"}}); }
+void Rights::ask_ahead(const std::string& ns) {
+  for (const auto& review : {review_of_access(everything()), review_of_rules(ns)}) {
+    if (!answers_.contains(review) && !started_.contains(review))
+      started_[review] = api_.send_soon(review.path, creation_of(review.body));
+  }
+}
+
+bool Rights::are_unlimited() { return ask(everything()); }
 
 bool Rights::allow(const Permission& permission) {
   // A review lists a namespace's rules together with the cluster's, so it serves only there.
   if (!permission.resource.ns.empty()) {
-    const io::Value& review = review_of(permission.resource.ns);
+    const io::Value& review = answer_to(review_of_rules(permission.resource.ns)).body["status"];
     if (rules_allow(review["resourceRules"], permission)) return true;
     // A cloud's own authorizer lists no rules.
     if (review["incomplete"].text() == "false") return false;
@@ -35,20 +60,39 @@ bool Rights::allow(const Permission& permission) {
          (!permission.name.empty() && ask(permission));
 }
 
-bool Rights::ask(const Permission& permission) {
-  const std::string question = permission.text() + " " + permission.name;
-  if (!answers_.contains(question)) answers_.emplace(question, is_allowed(api_, permission));
-  return answers_.at(question);
+Rights::Review Rights::review_of_access(const Permission& permission) {
+  io::Value review;
+  review.edit("spec").edit("resourceAttributes") = io::Value::map({
+      {"verb", permission.verb},
+      {"group", group_of(permission.resource)},
+      {"resource", permission.resource.plural},
+      {"namespace", permission.resource.ns},
+      {"name", permission.name},
+  });
+  return {"/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", io::to_json(review)};
 }
 
-const io::Value& Rights::review_of(const std::string& ns) {
-  if (!reviews_.contains(ns)) {
-    const Resource reviews{"authorization.k8s.io/v1", "selfsubjectrulesreviews"};
-    io::Value review;
-    review.edit("spec").edit("namespace") = ns;
-    reviews_.emplace(ns, api_.send("POST", reviews.path(), review).body["status"]);
+Rights::Review Rights::review_of_rules(const std::string& ns) {
+  io::Value review;
+  review.edit("spec").edit("namespace") = ns;
+  return {"/apis/authorization.k8s.io/v1/selfsubjectrulesreviews", io::to_json(review)};
+}
+
+bool Rights::ask(const Permission& permission) {
+  const Reply& reply = answer_to(review_of_access(permission));
+  api_.require(reply);
+  return reply.body["status"]["allowed"].is_true();
+}
+
+const Reply& Rights::answer_to(const Review& review) {
+  if (!answers_.contains(review)) {
+    auto started = started_.extract(review);
+    const io::HttpAttempt attempt = started ? started.mapped().get() : io::HttpAttempt();
+    answers_[review] = attempt.response.ok()
+                           ? reply_in(attempt.response)
+                           : api_.send("POST", review.path, io::parse_json(review.body));
   }
-  return reviews_.at(ns);
+  return answers_.at(review);
 }
 
 } // namespace reconcile

@@ -23,6 +23,14 @@ std::string selector_of(const Value& workload) {
   return io::join(terms, ",");
 }
 
+Resource pods_beside(const Value& workload) {
+  return {"v1", "pods", workload["metadata"]["namespace"].text()};
+}
+
+Selection running_pods_of(const Value& workload) {
+  return {.labels = selector_of(workload), .fields = "status.phase=Running"};
+}
+
 // A Job's pod may have the same labels.
 bool should_keep_running(const Value& pod) {
   return pod["spec"]["restartPolicy"].text() == "Always" &&
@@ -36,15 +44,18 @@ std::vector<Unready> Settling::look(ClusterReader& reader, LiveObjects& objects,
                                     const std::string& release_namespace) {
   std::vector<Unready> unsettled;
   if (time_ == io::Duration::zero()) return unsettled;
-  for (const auto& [key, object] : workloads) {
-    const auto live =
-        key.is_workload() ? objects.find(key, object, release_namespace) : std::nullopt;
-    if (!live || (*live)["spec"]["paused"].is_true()) continue;
+  const auto once = reader.read_once();
+  Objects watched = workloads;
+  std::erase_if(watched, [](const auto& each) { return !each.first.is_workload(); });
+  watched = objects.find_all(watched, release_namespace);
+  std::erase_if(watched, [](const auto& each) { return each.second["spec"]["paused"].is_true(); });
+  for (const auto& [key, live] : watched)
+    reader.read_list_ahead(pods_beside(live), running_pods_of(live));
+
+  for (const auto& [key, live] : watched) {
     std::optional<std::string> reason;
     bool has_settled_pod = false;
-    const Selection running{.labels = selector_of(*live), .fields = "status.phase=Running"};
-    for (const auto& pod :
-         reader.list({"v1", "pods", (*live)["metadata"]["namespace"].text()}, running)) {
+    for (const auto& pod : reader.list(pods_beside(live), running_pods_of(live))) {
       if (!should_keep_running(pod)) continue;
       bool has_settled = true;
       for (const auto& container : pod["status"]["containerStatuses"].items()) {
@@ -54,7 +65,7 @@ std::vector<Unready> Settling::look(ClusterReader& reader, LiveObjects& objects,
       }
       has_settled_pod = has_settled_pod || has_settled;
     }
-    if (reason) unsettled.push_back({key, *reason, *live, has_settled_pod});
+    if (reason) unsettled.push_back({key, *reason, live, has_settled_pod});
   }
   return unsettled;
 }

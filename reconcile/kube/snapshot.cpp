@@ -47,7 +47,7 @@ io::HttpAttempt Snapshot::read(const ApiRead& read, io::Duration max_age) {
 Snapshot::Answer& Snapshot::ask(const ApiRead& read, io::Duration max_age,
                                 io::HttpRequest::Lane lane) {
   if (const auto known = answers_.find(read);
-      known != answers_.end() && known->second->age.elapsed() <= max_age)
+      known != answers_.end() && known->second->age.elapsed() < max_age)
     return *known->second;
   const auto answer = std::make_shared<Answer>();
   io::HttpRequest request = request_for(read);

@@ -83,7 +83,7 @@ Fix all_ways_out(const Release& release, const Owner& owner, const WriterVerdict
       !finished_migrations(attempt, good, writer.last_hook_has_succeeded).empty() ||
       (attempt.hooks.empty() && has_newer_image(attempt, good));
   return is_worth_keeping && std::ranges::none_of(attempt.hooks, may_have_failed)
-             ? fix + way_to_keep_new_images(release, flags)
+             ? fix + way_to_finish(release, keeping_new_images, flags)
              : fix;
 }
 
@@ -218,16 +218,14 @@ Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flag
   return fix;
 }
 
-Fix way_to_keep_new_images(const Release& release, const io::Strings& flags) {
+Fix way_to_finish(const Release& release, const std::string& purpose, const io::Strings& flags) {
   if (is_rollback(*release.last_attempt())) return {}; // To finish that would go back too.
   Command command = own_command({"repair", release.id.text(), "--strategy", "finish"});
   const bool has_hooks =
       !parse_manifest(release.last_attempt()->hooks_text(), "").hook_objects_at("upgrade").empty();
   if (has_hooks) command.words.emplace_back("--skip-hooks");
   command.words.insert(command.words.end(), flags.begin(), flags.end());
-  return {has_hooks ? "To keep the new images instead, and run no further hook:"
-                    : "To keep the new images instead:",
-          command};
+  return {purpose + (has_hooks ? ", and run no further hook:" : ":"), command};
 }
 
 std::optional<Command> best_way_out(const Release& release, const Owner& owner) {

@@ -20,7 +20,9 @@ Finding stuck_finding_for_other(const Release& release, const Controllers& contr
 // Our `repair` with each strategy that fits, or the controller's own fix.
 Fix ways_out(const Release& release, const Owner& owner, const io::Strings& flags = {});
 // `repair --strategy finish`, for an unfinished upgrade.
-Fix way_to_keep_new_images(const Release& release, const io::Strings& flags = {});
+Fix way_to_finish(const Release& release, const std::string& purpose,
+                  const io::Strings& flags = {});
+constexpr const char* keeping_new_images = "To keep the new images instead";
 // The first of those commands.
 std::optional<Command> best_way_out(const Release& release, const Owner& owner);
 

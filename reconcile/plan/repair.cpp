@@ -89,7 +89,7 @@ Finding downgrade_finding(const ReleaseFacts& facts, const Revision& attempt, co
                           attempt.number, attempt.version, to.number, to.version),
           .evidence = io::printable_line(evidence),
           .fix = Fix(refuses ? "To go back anyway, add --allow-downgrade." : "") +
-                 way_to_keep_new_images(facts.release)};
+                 way_to_finish(facts.release, keeping_new_images)};
 }
 
 Findings guard_downgrade(const ReleaseFacts& facts, const Policy& policy) {

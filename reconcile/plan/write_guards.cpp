@@ -8,6 +8,7 @@
 #include "reconcile/explain/refusal.hpp"
 #include "reconcile/helm/helm.hpp"
 #include "reconcile/helm/removed_apis.hpp"
+#include "reconcile/plan/advice.hpp"
 #include "reconcile/plan/changes.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/fields.hpp"
@@ -41,7 +42,8 @@ bool is_unanswered(const RejectedWrite& write, const Step& step) {
          (lacks_right(write) && !step.line);
 }
 
-Fix way_past_stored_version(const RejectedWrite& write, const Inspection& inspection) {
+Fix way_past_stored_version(const RejectedWrite& write, const ReleaseFacts& facts,
+                            const Inspection& inspection) {
   const Value& crd = inspection.live.object(write.key);
   const Value& wanted = object_in(inspection.wanted.objects, write.key);
   for (const auto& version : crd["spec"]["versions"].items()) {
@@ -58,6 +60,14 @@ Fix way_past_stored_version(const RejectedWrite& write, const Inspection& inspec
         kubectl_for(write.key, inspection, "patch",
                     {"--subresource=status", "--type=merge", "-p",
                      R"({"status":{"storedVersions":[")" + name + "\"]}}"})};
+  }
+  if (facts.rolls_back()) {
+    const Revision& attempt = *facts.release.last_attempt();
+    const bool can_finish = !was_deployed(attempt) && facts.rollback_to()->number != attempt.number;
+    return Fix("Kubernetes cannot go back to before that version. Upgrade to a chart version whose "
+               "CRD still has it.") +
+           (can_finish ? way_to_finish(facts.release, "Or finish the upgrade that brought it")
+                       : Fix());
   }
   return "First upgrade to a chart version whose CRD has both the old and the new version, and "
          "stores the new one. Then run this command again.";
@@ -102,7 +112,7 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
   } else if (finding.id == "crd-stored-version") {
     finding.message =
         fmt::format("{} would lose a version in which its objects may be stored.", object);
-    finding.fix = way_past_stored_version(write, inspection);
+
   } else if (finding.id == "duplicate-list-key") {
     finding.message = fmt::format("{} has two entries with one name in a list, such as `env`. "
                                   "Helm cannot patch it.",
@@ -333,6 +343,8 @@ class WriteGuard {
     Finding finding = refuse_write(write, inspection_, policy_);
     if (finding.id == "field-immutable")
       finding.fix = way_past_immutable_field(write.key, recreatable, facts_);
+    if (finding.id == "crd-stored-version")
+      finding.fix = way_past_stored_version(write, facts_, inspection_);
     const auto lifter = lacks_right(write) ? std::nullopt : what_may_lift(write, facts_, step);
     return lifter ? as_doubt(finding, write, *lifter) : finding;
   }

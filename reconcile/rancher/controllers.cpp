@@ -77,7 +77,21 @@ Owner read_flux_owner(ClusterReader& reader, Owner owner, RevisionStatus status)
 
 } // namespace
 
+void ControllerReader::read_ahead(const Release& release) {
+  if (release.newest() == nullptr) return;
+  const Owner::Kind owner = owner_in(release).kind;
+  if (!operations_) read_operations_ahead(reader_);
+  if (owner == Owner::Kind::rancher) {
+    reader_.read_ahead(cluster_repos().path(ranchers_repository));
+  } else if (owner != Owner::Kind::flux && !helm_charts_ && !helm_charts_denial_) {
+    reader_.read_list_ahead(helm_charts_in(""), {});
+  }
+  if (is_pending(release.newest()->status)) reader_.read_ahead(LeaseId::of(release.id).path());
+}
+
 Controllers ControllerReader::read(const Release& release) {
+  const auto once = reader_.read_once();
+  read_ahead(release);
   Controllers found{owner_in(release)};
   if (release.newest() == nullptr) return found;
   const bool has_owner = !try_reading([&] { read_owner(release, found); });
@@ -91,7 +105,7 @@ Controllers ControllerReader::read(const Release& release) {
   if (const RevisionStatus status = release.newest()->status;
       is_pending(status) || status == RevisionStatus::uninstalling) {
     try_reading([&] { found.hook = read_last_hook(reader_, release); });
-    found.lease = find_lease(reader_, release.id).second;
+    found.lease = find_lease(reader_, release.id);
   }
   return found;
 }

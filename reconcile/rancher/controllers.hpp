@@ -36,6 +36,8 @@ class ControllerReader {
   explicit ControllerReader(ClusterReader& reader) : reader_(reader) {}
 
   Controllers read(const Release& release);
+  // Within the reader's read_once(), this starts most of that.
+  void read_ahead(const Release& release);
 
  private:
   void read_owner(const Release& release, Controllers& found);

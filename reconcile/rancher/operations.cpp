@@ -64,13 +64,16 @@ std::vector<HelmCommand> commands_in(const io::Value& operation) {
 
 Resource all_operations() { return {"catalog.cattle.io/v1", "operations"}; }
 
+Resource ranchers_pods() { return {"v1", "pods", std::string(rancher::system_namespace)}; }
+
 // `operations` keeps what was read before a failure.
 void collect_operations(ClusterReader& reader, std::vector<RancherOperation>& operations) {
-  reader.for_each({"v1", "pods", std::string(rancher::system_namespace)}, {},
-                  [&](const io::Value& pod) {
-                    if (pod["metadata"]["name"].text().starts_with("helm-operation-"))
-                      operations.push_back(operation_in(pod));
-                  });
+  const auto once = reader.read_once();
+  read_operations_ahead(reader);
+  reader.for_each(ranchers_pods(), {}, [&](const io::Value& pod) {
+    if (pod["metadata"]["name"].text().starts_with("helm-operation-"))
+      operations.push_back(operation_in(pod));
+  });
   if (operations.empty()) return;
   reader.for_each(all_operations(), {}, [&](const io::Value& object) {
     const auto found =
@@ -88,6 +91,11 @@ void collect_operations(ClusterReader& reader, std::vector<RancherOperation>& op
 }
 
 } // namespace
+
+void read_operations_ahead(ClusterReader& reader) {
+  reader.read_list_ahead(ranchers_pods(), {});
+  reader.read_list_ahead(all_operations(), {});
+}
 
 std::vector<RancherOperation> read_all_rancher_operations(ClusterReader& reader) {
   std::vector<RancherOperation> operations;

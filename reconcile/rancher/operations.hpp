@@ -26,6 +26,9 @@ struct RancherOperation {
   }
 };
 
+// Within the reader's read_once(), this starts the reads of the functions below.
+void read_operations_ahead(ClusterReader& reader);
+
 // The oldest first. Throws if that is forbidden on a cluster that has Rancher.
 std::vector<RancherOperation> read_all_rancher_operations(ClusterReader& reader);
 

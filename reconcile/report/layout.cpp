@@ -22,6 +22,22 @@ std::string with_last_cell(const std::string& opening, const std::string& cell) 
   return std::string(io::trim(opening)) + '\n' + paragraph("  ", cell, "  ");
 }
 
+// The words, but a flag stays with what follows it, so that both can be copied from one line.
+io::Strings pieces_of(const std::string& line) {
+  constexpr std::size_t longest = line_width - 8;
+  io::Strings pieces;
+  bool follows_flag = false;
+  for (const auto& word : io::words_of(line)) {
+    if (follows_flag && pieces.back().size() + word.size() < longest) {
+      pieces.back() += ' ' + word;
+    } else {
+      pieces.push_back(word);
+    }
+    follows_flag = word.starts_with("--") && !word.ends_with('.') && !word.ends_with(',');
+  }
+  return pieces;
+}
+
 } // namespace
 
 std::string table(const std::vector<io::Strings>& rows) {
@@ -57,7 +73,7 @@ std::string paragraph(std::string_view opening, std::string_view text, std::stri
     std::string line(std::exchange(opening, indent));
     bool has_words = false;
     for (const auto& word :
-         source_line.starts_with(' ') ? io::Strings{source_line} : io::words_of(source_line)) {
+         source_line.starts_with(' ') ? io::Strings{source_line} : pieces_of(source_line)) {
       if (has_words && line.size() + 1 + word.size() > line_width) {
         wrapped += std::exchange(line, std::string(indent)) + '\n';
       } else if (has_words) {

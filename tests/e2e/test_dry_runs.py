@@ -56,6 +56,16 @@ def test_a_dropped_stored_version(both):
     assert both.api.names("/apis/example.test/v2/namespaces/apps/widgets") == {"one"}
 
 
+def test_a_rollback_past_a_stored_version_leads_forward(both):
+    both.install(app(1, widgets("v1", storage="v1")))
+    both.abandon(app(2, widgets("v1", "v2", storage="v2")))
+    found = refused(both, "app", *NOW, command="repair")
+    both.user.call("sh", "-ec", commands_in(found["crd-stored-version"])[0] + " --yes --no-wait")
+    assert both.deployed()[0] == "2.0.0"
+    assert not commands_in(both.ask("rollback", "app", "1", "-n", "apps", "--dry-run", code=3)
+                           .finding("crd-stored-version"))
+
+
 def test_a_record_over_one_mebibyte(both):
     noise = base64.b64encode(random.Random(1).randbytes(900_000)).decode()
     both.install(app(1))

@@ -4,10 +4,11 @@ import os
 import pty
 import socket
 import tarfile
+import time
 
 import pytest
 
-from attempts import APPS, CLAIMS, assert_runs, install_with_helm3
+from attempts import APPS, CLAIMS, HELD, MIGRATE, assert_runs, install_with_helm3
 from harness.basics import AS_ROOT, PROGRAM, tool, wait_until
 from harness.charts import annotated, app, claim, config_map, pack
 from harness.gateway import held_helm
@@ -56,6 +57,18 @@ def test_a_short_timeout_does_not_bound_the_rehearsal(both):
     slow = both.user.write("slow", f'#!/bin/sh\ncase "$*" in {REHEARSAL}) sleep 2.5; esac\nexec helm "$@"\n', 0o755)
     both.run(*line(both, app(2), "--timeout", "1s", "--helm", slow))
     assert_runs(both, 2)
+
+
+def test_a_timeout_of_zero_is_no_limit(both):
+    both.install(app(1))
+    both.kubelet.hold(HELD)
+    run = both.user.start("upgrade", "app", both.file_of(app(2, MIGRATE)), "-n", "apps", "--timeout", "0",
+                          "--request-timeout", "1s")
+    both.await_stuck_pod(HELD)
+    time.sleep(2)
+    both.kubelet.release()
+    finish(run, 0)
+    assert both.deployed()[0] == "2.0.0"
 
 
 def test_an_overloaded_server(both, proxy):

@@ -10,9 +10,10 @@ from harness import troubles
 from harness.basics import wait_until
 from harness.charts import (Chart, annotated, app, claim, config_map, crd, deployment, hook_job, pack, stateful_set,
                             tar_gz, thing)
+from harness.proxy import calls
 from harness.stage import CRDS
 from harness.user import finish
-from ways import APP_3, NOW
+from ways import APP_3, NOW, paste
 
 SETS = "/apis/apps/v1/namespaces/apps/statefulsets"
 BROKEN = deployment("broken", HELD)
@@ -218,8 +219,87 @@ def test_an_owner_that_may_not_be_read_hides_no_other_claim(stage, tenant):
     stage.create(thing("other.test/v1", "Widget", "theirs"))
     for name, owner in (("a", stage.api.get("/apis/other.test/v1/namespaces/apps/widgets/theirs")),
                         ("b", stage.api.get("/api/v1/namespaces/apps/configmaps/owner"))):
-        stage.create(claim(name) | {"metadata": {"name": name, "ownerReferences": [
-            {key: (owner | owner["metadata"])[key] for key in ("apiVersion", "kind", "name", "uid")}]}})
+        stage.create(owned_by(claim(name), owner))
     plan = tenant.ask("upgrade", "app", stage.file_of(chart(2)), "-n", "apps", "--dry-run", code=3)
     assert "PersistentVolumeClaim b" in plan.finding("data-deletion")["message"]
     assert "through another object" in plan.words
+
+
+def owned_by(made, owner):
+    return made | {"metadata": made["metadata"] | {"ownerReferences": [
+        {key: (owner | owner["metadata"])[key] for key in ("apiVersion", "kind", "name", "uid")}]}}
+
+
+WIDGET, WIDGETS = thing("other.test/v1", "Widget", "one"), "/apis/other.test/v1/namespaces/apps/widgets"
+DATABASE = thing("postgresql.cnpg.io/v1", "Cluster", "db")
+DATABASES = "/apis/postgresql.cnpg.io/v1/namespaces/apps/clusters"
+
+
+def test_an_operators_object_that_owns_a_database(both):
+    both.define(crd("Widget", "other.test"))
+    both.define(crd("Cluster", "postgresql.cnpg.io"))
+    both.install(chart(1, WIDGET, thing("other.test/v1", "Widget", "childless")))
+    both.create(owned_by(DATABASE, both.api.get(f"{WIDGETS}/one")))
+    upgrade(both, chart(2, WIDGET))
+    found = upgrade(both, chart(3), "--dry-run", "-o", "json", code=3).finding("data-deletion")
+    assert "Cluster db" in found["message"]
+    paste(both, found)
+    upgrade(both, chart(3))
+    assert "ownerReferences" not in both.api.get(f"{DATABASES}/db")["metadata"] and not both.api.names(WIDGETS)
+
+
+def test_a_database_stays_that_an_operator_has_adopted_meanwhile(stage):
+    stage.define(crd("Widget", "other.test"))
+    stage.define(crd("Cluster", "postgresql.cnpg.io"))
+    stage.create(DATABASE)
+    stage.kubelet.hold(HELD)
+    run = stage.user.start("install", "app", stage.file_of(chart(1, WIDGET, BROKEN)), "-n", "apps",
+                           "--rollback-on-failure")
+    stage.await_stuck_pod(HELD)
+    stage.api.send("PATCH", f"{DATABASES}/db", owned_by(DATABASE, stage.api.get(f"{WIDGETS}/one")))
+    run.terminate()
+    assert "[data-kept]" in finish(run, 5).err and not stage.api.names(WIDGETS)
+    assert "ownerReferences" not in stage.api.get(f"{DATABASES}/db")["metadata"]
+
+
+def test_an_owner_that_the_server_cannot_read_stops_no_other_release(stage, proxy):
+    stage.define(crd("Widget", "other.test"))
+    stage.install(chart(1, config_map("dropped")))
+    stage.create(WIDGET)
+    stage.create(owned_by(claim("theirs"), stage.api.get(f"{WIDGETS}/one")))
+    rule = proxy.fail(calls("GET", "/widgets/one"), times=1000)
+    upgrade(stage, chart(2), "--kubeconfig", proxy.kubeconfig)
+    assert rule.spoilt and "dropped" not in stage.config_maps() and stage.api.names(CLAIMS) == {"theirs"}
+
+
+def test_a_new_namespace_stays_that_has_a_claim_on_an_old_volume(both):
+    name = f"new-{both.helm_name}"
+    troubles.volume(both, "old", hostPath={"path": "/old"}, persistentVolumeReclaimPolicy="Delete")
+    both.kubelet.hold(HELD)
+    inside = ON_OLD_VOLUME | {"metadata": {"name": "data", "namespace": name}}
+    namespaces = [thing("v1", "Namespace", each) for each in (name, f"{name}-empty")]
+    run = upgrade(both, chart(1, *namespaces, inside, BROKEN), "--atomic", "--timeout", "3s", code=5)
+    assert "[data-kept]" in run.err
+    assert both.api.get(f"/api/v1/namespaces/{name}")["status"]["phase"] == "Active"
+    assert both.api.names(f"/api/v1/namespaces/{name}/persistentvolumeclaims") == {"data"}
+    assert (both.api.find(f"/api/v1/namespaces/{name}-empty") or {"status": {}})["status"].get("phase") != "Active"
+    both.api.send("DELETE", f"/api/v1/namespaces/{name}")
+
+
+def test_a_deletion_that_the_gateway_could_not_judge_is_not_made_afterwards(both, proxy):
+    both.install(chart(1, config_map("dropped")))
+    rule = proxy.fail(lambda call: call.path.endswith("/persistentvolumeclaims") and len(both.records()) == 2,
+                      times=1000)
+    upgrade(both, chart(2), "--kubeconfig", proxy.kubeconfig, code=None)
+    assert rule.spoilt and "dropped" in both.config_maps()
+
+
+def test_an_uninstall_that_loses_the_race_plans_again(both):
+    both.install(chart(1))
+    helm = both.user.write("late-helm", f"""#!/bin/sh
+case "$*" in *--no-hooks* | *--help) ;;
+uninstall*) helm upgrade app {both.file_of(chart(2, claim("data")))} -n apps </dev/null >&2 ;; esac
+exec helm "$@"
+""", mode=0o755)
+    assert "[data-deletion]" in both.run("uninstall", "app", "-n", "apps", "--helm", helm, code=3).err
+    assert both.api.names(CLAIMS) == {"data"} and both.history() == "1:superseded 2:deployed"

@@ -111,14 +111,13 @@ def finished(stage):
 @pytest.mark.parametrize("then, strategy, number", [
     (killed, (), 1), (killed, FINISH, 2), (unlocked, FINISH, 2), (finished, (), 2),
 ], ids=["killed-rollback", "killed-finish", "unlocked-finish", "finished"])
-def test_a_copy_that_an_earlier_build_left(stage, then, strategy, number):
-    use_helm(stage, "helm3")
-    leave_an_earlier_builds_copy(stage)
-    then(stage)
-    repair(stage, *strategy)
-    assert_runs(stage, number)
-    assert_records_are_true(stage)
-    assert_a_bare_rollback_gives_what_it_names(stage)
+def test_a_copy_that_an_earlier_build_left(both, then, strategy, number):
+    leave_an_earlier_builds_copy(both)
+    then(both)
+    repair(both, *strategy)
+    assert_runs(both, number)
+    assert_records_are_true(both)
+    assert_a_bare_rollback_gives_what_it_names(both)
 
 
 @pytest.mark.parametrize("then, number", [(killed, 1), (finished, 2)], ids=["killed", "finished"])

@@ -58,7 +58,14 @@ class MemoryHelm final : public Helm {
   }
 
   std::unique_ptr<RunningHelm> start(const HelmCall& call, const HelmInput& input,
-                                     const RunLimits& /*limits*/, Api& /*api*/) const override {
+                                     const RunLimits& limits, Api& /*api*/) const override {
+    // As the gateway does.
+    if (history().back().resource_version != limits.newest_version) {
+      auto stopped = std::make_unique<Ended>();
+      stopped->exit = {.code = 1};
+      stopped->told.came_too_late = true;
+      return stopped;
+    }
     if (call.mark) return finish(upgrade, input.chart->metadata().version, call.mark->labels(), "");
     const auto to = History(cluster_, Storage::secret).read_revision(call.id, call.rollback_to);
     return finish(rollback, to.value_or(Revision()).version, "",
@@ -84,9 +91,10 @@ class MemoryHelm final : public Helm {
     std::optional<io::Exit> wait_for(io::Duration /*timeout*/) override { return exit; }
     void ask_to_stop() override {}
     int process_id() const override { return 0; }
-    GatewayReport report() const override { return {}; }
+    GatewayReport report() const override { return told; }
 
     io::Exit exit;
+    GatewayReport told;
   };
 
   static io::Value payload(int number, const std::string& status, const std::string& version,

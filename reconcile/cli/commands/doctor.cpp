@@ -28,8 +28,7 @@ std::optional<TargetReport> find_targets(Context& context, std::optional<TargetS
 // An account that may see pods, and no Secrets, still gets most of the checks.
 void require_something_to_examine(Context& context) {
   const auto denial = try_reading([&] { context.require_readable_scope(); });
-  if (denial &&
-      !is_allowed(context.cluster().api, {"list", {"v1", "pods", context.policy().scope}}))
+  if (denial && !context.cluster().rights.allow({"list", {"v1", "pods", context.policy().scope}}))
     denial->raise();
 }
 

@@ -12,12 +12,13 @@ Result run_unlock(Context& context) {
   const Heading heading{context.cluster().api.connection().description(), ""};
   const Command command = next_command({"unlock", id.text()});
   if (context.options().dry_run) {
-    outwait_dead_runs({id}, services);
-    return show_plan(context, heading, prepare_unlock(id, services).plan, command);
+    const Prepared prepared = prepare_unlock(read_without_waiting(id, services), services);
+    return show_plan(context, heading, prepared.plan, command);
   }
   Queue queue = queue_for(id, context, services);
-  return in_turn(queue, [&] {
-    return carry_out_unasked(context, heading, prepare_unlock(id, services), command);
+  return in_turn(queue, [&](Release release) {
+    return carry_out_unasked(context, heading, prepare_unlock(std::move(release), services),
+                             command);
   });
 }
 

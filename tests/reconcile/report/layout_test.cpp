@@ -5,6 +5,14 @@
 namespace reconcile {
 namespace {
 
+TEST(Paragraph, KeepsAFlagWithItsValue) {
+  const std::string wide(55, 'x');
+  EXPECT_EQ(paragraph("", wide + " add --allow-deletion pvc/data.", "  "),
+            wide + " add\n  --allow-deletion pvc/data.\n");
+  EXPECT_EQ(paragraph("", wide + " add --allow-downgrade. Then", "  "),
+            wide + " add --allow-downgrade.\n  Then\n");
+}
+
 TEST(WrappedTable, BreaksNoWordAtEightyColumns) {
   const std::string wide(56, 'x');
   const std::string indent(58, ' ');
@@ -16,4 +24,5 @@ TEST(WrappedTable, BreaksNoWordAtEightyColumns) {
 }
 
 } // namespace
+
 } // namespace reconcile
