@@ -12,6 +12,9 @@ namespace {
 using io::Error;
 using io::Fault;
 
+// With the first requests' own, enough for Helm's reads beside those of the objects.
+constexpr int connections_ahead = 13;
+
 // Standard output is Helm's, so all that we say goes to standard error.
 class HelmFlow {
  public:
@@ -21,7 +24,7 @@ class HelmFlow {
         inputs_(line, context.helm_without_cluster()) {}
 
   Result preview() {
-    services_.cluster.rights.ask_ahead(id_.ns);
+
     auto prepared = prepare(read_without_waiting(id_, services_));
     return prepared ? describe(prepared->plan) : let_helm_answer();
   }
@@ -151,6 +154,8 @@ Result run_helm_line(Context& context, const std::string& release, const HelmLin
   }
   const ReleaseId id = context.release_named(release);
   const Services services = context.services();
+  services.cluster.api.open_connections(connections_ahead);
+  services.cluster.rights.ask_ahead(id.ns);
   if (options.dry_run) return HelmFlow(context, id, line, change_of, services).preview();
   Queue queue = queue_for(id, context, services);
   queue.join(); // Before the chart is fetched, which takes one run longer than another.

@@ -36,7 +36,12 @@ Door::Door(Handler handler)
           return reply.send(status_answer(405, "MethodNotAllowed",
                                           "helm-reconcile does not pass on this request"));
         handler_({std::move(route), std::move(request), reply});
-      }) {}
+      }) {
+  try {
+    cache_.emplace();
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): Helm too does without a cache.
+  }
+}
 
 io::ProcessOptions Door::admit(io::ProcessOptions helm) const {
   helm.attachment =
@@ -47,8 +52,8 @@ io::ProcessOptions Door::admit(io::ProcessOptions helm) const {
           .as_kubeconfig();
   helm.arguments.insert(helm.arguments.end(),
                         {"--kubeconfig", io::ProcessOptions::attachment_path});
-  // Helm would keep a new cache on disk for each address.
-  helm.environment.variables["KUBECACHEDIR"] = "/dev/null";
+  // Helm keeps a cache for each address, and without one repeats its discovery for each object.
+  helm.environment.variables["KUBECACHEDIR"] = cache_ ? cache_->path() : "/dev/null";
   helm.environment.variables.erase("DISABLE_HTTP2");
   return helm;
 }

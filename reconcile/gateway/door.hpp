@@ -1,8 +1,10 @@
 #pragma once
 
 #include "chartcache/base/process.hpp"
+#include "chartcache/base/temporary_folder.hpp"
 #include "chartcache/net/loopback_server.hpp"
 #include "reconcile/gateway/route.hpp"
+#include <optional>
 
 namespace reconcile {
 
@@ -38,6 +40,7 @@ class Door {
 
  private:
   Handler handler_;
+  std::optional<io::TemporaryFolder> cache_;
   io::Stopwatch since_request_;
   io::EventLoop loop_;
   io::LoopbackServer server_;

@@ -15,8 +15,8 @@ constexpr std::size_t objects_ahead = 12;
 
 } // namespace
 
-ReadAhead::ReadAhead(Api& api, const std::vector<ApiRead>& rehearsed)
-    : snapshot_(api), reads_(rehearsed) {}
+ReadAhead::ReadAhead(Api& api, std::vector<ApiRead> rehearsed)
+    : snapshot_(api), reads_(std::move(rehearsed)) {}
 
 bool ReadAhead::answer(const ApiRead& read, const io::HttpPool::Done& done) {
   const auto found =

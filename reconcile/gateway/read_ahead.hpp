@@ -10,7 +10,7 @@ namespace reconcile {
 // objects ahead of it. A rehearsal waits for nothing, so no read of a wait is answered from here.
 class ReadAhead {
  public:
-  ReadAhead(Api& api, const std::vector<ApiRead>& rehearsed);
+  ReadAhead(Api& api, std::vector<ApiRead> rehearsed);
 
   // False if it is none of the reads that are still expected. Then `done` is not called.
   bool answer(const ApiRead& read, const io::HttpPool::Done& done);

@@ -14,9 +14,9 @@ void read_discovery_ahead(Snapshot& snapshot) {
   constexpr const char* in_one_answer =
       "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,"
       "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
-  snapshot.read_ahead({"/version"});
-  snapshot.read_ahead({"/api", in_one_answer});
-  snapshot.read_ahead({"/apis", in_one_answer});
+  snapshot.read_first({"/version"});
+  snapshot.read_first({"/api", in_one_answer});
+  snapshot.read_first({"/apis", in_one_answer});
 }
 
 // Helm 4 takes the fields of its own client-side writes over before it applies. A dry run has not.
@@ -40,7 +40,7 @@ RehearsalGateway::RehearsalGateway(Api& api, RecordView records, ShownObjects sh
   for (const auto& [path, object] : shown_) {
     if (key_of(object).is_crd()) shown_crds_.push_back(object);
   }
-  snapshot_->read_ahead(view_.read_of_all());
+  snapshot_->read_first(view_.read_of_all());
   read_discovery_ahead(*snapshot_);
 }
 
@@ -72,7 +72,8 @@ void RehearsalGateway::read(const HelmRequest& request) {
     }
     return request.reply.send(records_->answer(request));
   }
-  result_.reads.push_back(request.as_read());
+  if (!route.describes_api() || described_.insert(request.as_read()).second)
+    result_.reads.push_back(request.as_read());
   if (route.describes_api() && route.target.starts_with("/api") && !shown_crds_.empty())
     return request.reply.send(describe_with_crds(route));
   if (!route.name.empty() && shown_.contains(route.path()))
@@ -255,7 +256,7 @@ void RehearsalGateway::note_outcome(const DryRun& dry_run, const Reply& reply) {
       return;
     case DryRun::Of::object:
       if (is_rejected) break;
-      result_.stored[dry_run.key] = reply.body;
+      result_.stored[dry_run.key] = without_managers(reply.body);
       return;
   }
   constexpr std::string_view type = "Content-Type: ";

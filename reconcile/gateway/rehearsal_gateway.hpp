@@ -59,6 +59,7 @@ class RehearsalGateway {
   std::optional<ShownRecords> records_;
   std::optional<int> first_written_; // The revision whose record Helm has written first.
   std::set<std::string> migrated_;   // The paths of objects that go over to server-side apply.
+  std::set<ApiRead> described_;      // Helm asks for some of these again for each object.
   std::deque<DryRun> dry_runs_;
   Rehearsal result_;
   IdleWrites idle_writes_;

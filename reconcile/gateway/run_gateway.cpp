@@ -16,13 +16,14 @@ constexpr io::Duration no_limit = 24h * 7;
 constexpr io::Duration pause_after_failure = 250ms;
 constexpr int max_failed_reads = 40;
 
-std::vector<ApiRead> reads_of(std::vector<ApiRead> reads, bool of_descriptions) {
-  std::erase_if(reads, [&](const ApiRead& read) {
+std::vector<ApiRead> reads_of(const std::vector<ApiRead>& reads, bool of_descriptions) {
+  std::vector<ApiRead> chosen;
+  std::ranges::copy_if(reads, std::back_inserter(chosen), [&](const ApiRead& read) {
     const std::string path = read.target.substr(0, read.target.find('?'));
-    return route_of("GET", path, "").describes_api() != of_descriptions ||
-           path.starts_with("/openapi");
+    return route_of("GET", path, "").describes_api() == of_descriptions &&
+           !path.starts_with("/openapi");
   });
-  return reads;
+  return chosen;
 }
 
 io::HttpRequest without_time_limit(io::HttpRequest request) {
@@ -56,10 +57,10 @@ io::HttpResponse another_writer_came_first() {
 
 } // namespace
 
-RunGateway::RunGateway(Api& reader, Api& writer, RunPlan plan,
+RunGateway::RunGateway(Api& reader, Api& writer, const RunPlan& plan,
                        std::function<void()> before_clean_up)
-    : reader_(reader), writer_(writer), plan_(std::move(plan)), descriptions_(reader),
-      read_ahead_(reader, reads_of(plan_.limits.reads, false)),
+    : reader_(reader), writer_(writer), plan_(plan), idle_writes_(plan.idle_writes),
+      descriptions_(reader), read_ahead_(reader, reads_of(plan_.limits.reads, false)),
       data_(reader, writer, plan_.records.id.ns, plan_.limits.deletable),
       doubtful_(reader, plan_.limits.doubtful), before_clean_up_(std::move(before_clean_up)),
       next_revision_(plan_.limits.revision), door_([this](HelmRequest request) {
@@ -87,9 +88,9 @@ void RunGateway::answer(HelmRequest request) {
     return change_record(request, *revision);
   const auto live = take_last_read_of(request.route);
   if (live && request.is_apply() &&
-      plan_.idle_writes.has(request.route.target, request.http.body, live->body))
+      idle_writes_.has(request.route.target, request.http.body, live->body))
     return request.reply.send(*live);
-  if (may_change_admission(request.route)) plan_.idle_writes = {};
+  if (may_change_admission(request.route)) idle_writes_ = {};
   has_written_object_ = true;
   if (!request.route.name.empty()) read_ahead_.forget(request.route.path());
   kind == Route::Kind::write ? write_object(std::move(request)) : delete_object(request, live);
@@ -198,7 +199,7 @@ void RunGateway::change_record(const HelmRequest& request, int revision) {
   // Helm writes its record before each hook, and before it cleans up after a failure.
   if (method == "PUT") {
     read_ahead_.forget_all();
-    plan_.idle_writes = {};
+    idle_writes_ = {};
   }
   if (method == "POST" && next_revision_ > plan_.limits.revision) read_ahead_.end();
   if (method == "POST") read_ahead_.refresh();

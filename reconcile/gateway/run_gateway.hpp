@@ -13,7 +13,7 @@ class RunGateway {
  public:
   // Every write goes through `writer`. `before_clean_up` is called before a hook that has not
   // succeeded is deleted.
-  RunGateway(Api& reader, Api& writer, RunPlan plan, std::function<void()> before_clean_up);
+  RunGateway(Api& reader, Api& writer, const RunPlan& plan, std::function<void()> before_clean_up);
 
   Door& door() { return door_; }
   GatewayReport report() const { return {data_.kept(), has_refused_deletion_, came_too_late_}; }
@@ -46,8 +46,9 @@ class RunGateway {
 
   Api& reader_;
   Api& writer_;
-  RunPlan plan_;
-  Snapshot descriptions_; // Of the API, until Helm may have changed that.
+  const RunPlan& plan_;
+  IdleWrites idle_writes_; // Until something may have changed what the server makes of them.
+  Snapshot descriptions_;  // Of the API, until Helm may have changed that.
   ReadAhead read_ahead_;
   DataKeeper data_;
   DoubtfulWrites doubtful_;

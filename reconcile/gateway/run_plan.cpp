@@ -17,6 +17,22 @@ ShownRevision shown_from(const io::Value& value) {
   return shown;
 }
 
+// A line each, since there are several for each object, and a value takes much more memory.
+std::string reads_to_text(const std::vector<ApiRead>& reads) {
+  std::string text;
+  for (const auto& [target, accept] : reads) text += target + ' ' + accept + '\n';
+  return text;
+}
+
+std::vector<ApiRead> reads_from(const std::string& text) {
+  std::vector<ApiRead> reads;
+  for (const auto& line : io::split(text, '\n')) {
+    if (const auto space = line.find(' '); space != std::string::npos)
+      reads.push_back({line.substr(0, space), line.substr(space + 1)});
+  }
+  return reads;
+}
+
 } // namespace
 
 io::Value to_value(const RunPlan& plan) {
@@ -24,9 +40,7 @@ io::Value to_value(const RunPlan& plan) {
   io::Value deletable = io::Value::list();
   for (const auto& [kind, name, group, ns] : limits.deletable)
     deletable.append(io::Value::list_of({kind, name, group, ns}));
-  io::Value reads = io::Value::list();
-  for (const auto& [target, accept] : limits.reads)
-    reads.append(io::Value::list_of({target, accept}));
+
   io::Value doubtful = io::Value::list();
   for (const auto& [method, target, type, body] : limits.doubtful)
     doubtful.append(io::Value::list_of({method, target, type, body}));
@@ -45,7 +59,7 @@ io::Value to_value(const RunPlan& plan) {
        {"idleWrites", io::Value::list_of({idle.digests.begin(), idle.digests.end()})},
        {"doubtful", doubtful},
        {"needsWorkingPods", limits.needs_working_pods},
-       {"reads", reads}});
+       {"reads", reads_to_text(limits.reads)}});
 }
 
 RunPlan run_plan_from(const io::Value& value) {
@@ -59,8 +73,7 @@ RunPlan run_plan_from(const io::Value& value) {
   const auto part = [](const io::Value& list, std::size_t i) { return list.items().at(i).text(); };
   for (const auto& key : value["deletable"].items())
     plan.limits.deletable.insert({part(key, 0), part(key, 1), part(key, 2), part(key, 3)});
-  for (const auto& read : value["reads"].items())
-    plan.limits.reads.push_back({part(read, 0), part(read, 1)});
+  plan.limits.reads = reads_from(value["reads"].text());
   for (const auto& digest : value["idleWrites"].items())
     plan.idle_writes.digests.insert(digest.text());
   for (const auto& write : value["doubtful"].items())

@@ -206,8 +206,8 @@ class Drafter {
 
   // False if the steps have been rehearsed already.
   bool plan_and_rehearse() {
-    const Steps earlier = std::exchange(steps_, steps_for(facts_, services_.policy));
-    if (take_rehearsals(steps_, earlier)) return false;
+    Steps earlier = std::exchange(steps_, steps_for(facts_, services_.policy));
+    if (take_rehearsals(steps_, std::move(earlier))) return false;
     rehearse(steps_, facts_, input_, services_);
     return true;
   }

@@ -18,7 +18,6 @@ using namespace std::chrono_literals;
 // After an outage every Lease has lapsed, and a holder that lives needs a moment to renew it.
 constexpr io::Duration time_to_renew = 3s;
 constexpr io::Duration lease_poll_interval = 250ms;
-constexpr int connections_ahead = 4;
 
 bool may_be_of_dead_run(const Lease& lease, io::Time now) {
   return !lease.holder.empty() && lease.holder != our_identity() &&
@@ -77,11 +76,7 @@ void Queue::join() {
   if (ticket_ || !may_queue_) return;
   Api& api = services_.cluster.api;
   try {
-    if (api.now() == io::Time()) {
-      api.open_connections(connections_ahead);
-      services_.cluster.rights.ask_ahead(id_.ns);
-      api.kubernetes_version(); // For its clock.
-    }
+    if (api.now() == io::Time()) api.kubernetes_version(); // For its clock.
     ticket_.emplace(api, id_);
   } catch (const io::Error& error) {
     // The plan says what a missing right or a missing namespace means.

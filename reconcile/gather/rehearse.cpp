@@ -129,7 +129,7 @@ void rehearse(Steps& steps, const ReleaseFacts& facts, const HelmInput& input,
   for (auto& step : played_steps(steps)) step.rehearsal = player.play(step);
 }
 
-bool take_rehearsals(Steps& steps, const Steps& rehearsed) {
+bool take_rehearsals(Steps& steps, Steps rehearsed) {
   const auto essence = [](const Step& step) {
     return std::tie(step.action, step.revision, step.copy.number, step.copy.manifest, step.shown,
                     step.method);
@@ -140,7 +140,7 @@ bool take_rehearsals(Steps& steps, const Steps& rehearsed) {
       std::ranges::any_of(those, [](const Step& step) { return !step.rehearsal; }))
     return false;
   auto from = those.begin();
-  for (auto& step : these) step.rehearsal = (from++)->rehearsal;
+  for (auto& step : these) step.rehearsal = std::move((from++)->rehearsal);
   return true;
 }
 

@@ -28,6 +28,10 @@ void Snapshot::read_ahead(const ApiRead& read, io::Duration max_age) {
   ask(read, max_age, io::HttpRequest::Lane::background);
 }
 
+void Snapshot::read_first(const ApiRead& read) {
+  ask(read, io::Duration::max(), io::HttpRequest::Lane::usual);
+}
+
 void Snapshot::when_read(const ApiRead& read, io::HttpPool::Done done, io::Duration max_age) {
   Answer& answer = ask(read, max_age, io::HttpRequest::Lane::usual);
   const std::scoped_lock guard(answer.mutex);

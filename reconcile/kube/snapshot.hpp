@@ -25,6 +25,8 @@ class Snapshot {
 
   // Each asks again if it last did so more than `max_age` ago.
   void read_ahead(const ApiRead& read, io::Duration max_age = io::Duration::max());
+  // The same, before those that are read ahead.
+  void read_first(const ApiRead& read);
   // `done` may be called in another thread.
   void when_read(const ApiRead& read, io::HttpPool::Done done,
                  io::Duration max_age = io::Duration::max());

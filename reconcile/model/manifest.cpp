@@ -211,4 +211,9 @@ bool is_kept(const io::Value& object) {
   return object["metadata"]["annotations"]["helm.sh/resource-policy"].text() == "keep";
 }
 
+io::Value without_managers(io::Value live) {
+  if (live.has("metadata")) live.edit("metadata").erase("managedFields");
+  return live;
+}
+
 } // namespace reconcile

@@ -95,4 +95,7 @@ inline bool is_terminating(const io::Value& live) {
 // Whether helm.sh/resource-policy stops Helm from deleting it.
 bool is_kept(const io::Value& object);
 
+// Its managedFields take about half of the memory of a live object.
+io::Value without_managers(io::Value live);
+
 } // namespace reconcile

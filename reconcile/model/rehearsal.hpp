@@ -46,7 +46,7 @@ struct Rehearsal {
   std::optional<RejectedWrite> rejected_record;
   Objects stored_earlier;     // By the Helm steps before this one.
   Objects secrets_read;       // By Helm or by the chart, other than its records.
-  std::vector<ApiRead> reads; // In Helm's order, with repeats.
+  std::vector<ApiRead> reads; // In Helm's order. Those of objects have their repeats.
   io::Value record;           // What an upgrade would record; null if Helm stops.
   std::string output;         // What Helm prints for a rollback or an uninstall.
   std::string error;          // Why Helm stops. Then the objects above are only a part.

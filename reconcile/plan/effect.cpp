@@ -8,7 +8,7 @@ namespace {
 void add_live(Objects& objects, const Objects& named, const LiveState& live) {
   for (const auto& [key, unused] : named) {
     const io::Value& object = live.object(key);
-    if (!key.is_crd() && !object.is_null()) objects.try_emplace(key, object);
+    if (!key.is_crd() && !object.is_null()) objects.try_emplace(key, without_managers(object));
   }
 }
 

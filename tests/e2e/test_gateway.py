@@ -71,6 +71,13 @@ def test_a_timeout_of_zero_is_no_limit(both):
     assert both.deployed()[0] == "2.0.0"
 
 
+def test_helms_cache_is_removed_and_not_needed(both):
+    both.run(*line(both, app(1)))
+    assert not list((both.user.home / "tmp").iterdir()) and not (both.user.home / ".kube/cache/discovery").exists()
+    both.run(*line(both, app(2)), env={"TMPDIR": "/no/such/folder"})
+    assert_runs(both, 2)
+
+
 def test_an_overloaded_server(both, proxy):
     both.install(app(1))
     rules = [proxy.fail(choose, times=6, status=429) for choose in (
