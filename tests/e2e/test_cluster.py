@@ -122,6 +122,7 @@ def test_helm_stays_on_the_cluster_that_was_read(both):
     # Someone switches the context while the tool runs.
     helm = both.user.write("switching-helm", '#!/bin/sh\necho "{}" >config\nexec helm "$@"\n', 0o755)
     upgrade(both, "--helm", helm, "--kube-context", "test", KUBECONFIG=config, HELM_KUBECONTEXT="no")
+    assert config.read_text() == "{}\n"
 
 
 def test_releases_in_config_maps(both):
@@ -214,7 +215,7 @@ def test_a_server_in_trouble_is_not_a_missing_release(user, answer, complaint):
     with Server() as server:
         server.intercept = answer
         url = server.url if answer else f"http://127.0.0.1:{free_port()}"
-        run = user.run("status", *APP_2, "--request-timeout", "1s", code=1,
+        run = user.run("status", *APP_2, *["--request-timeout", "1s"] * complaint.endswith("1s"), code=1,
                        env={"HELM_KUBEAPISERVER": url, "HELM_KUBETOKEN": "secret"})
     assert complaint in run.words and "Next:" in run.err
     assert {request.headers["Authorization"] for request in server.requests} == ({None} if answer else set())

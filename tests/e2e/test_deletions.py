@@ -62,7 +62,7 @@ def test_a_renamed_stateful_set_that_takes_its_claims(both):
     paste(both, finding)
     wait_until(lambda: both.run("plan", *APP_2, code=None).code == 0, "the controller to let go")
     by_apply(both, *APP_2)
-    assert "data-old-0" in both.api.names(CLAIMS)
+    assert not both.api.get(f"{CLAIMS}/data-old-0")["metadata"].get("ownerReferences")
 
 
 def test_a_stateful_set_that_shrinks(stage):
@@ -154,6 +154,7 @@ def test_a_claim_that_a_dropped_object_owns_through_another(stage):
     by_apply(stage, *APP_2)
     wait_until(lambda: "between" not in stage.config_maps(), "the garbage collector")
     assert stage.api.names(CLAIMS) == {"held"}
+    assert not stage.api.get(f"{CLAIMS}/held")["metadata"].get("ownerReferences")
 
 
 @pytest.mark.parametrize("pending", [False, True])

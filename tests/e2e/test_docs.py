@@ -31,6 +31,7 @@ def resolves(page, link):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_relative_link_resolves(page):
     links = re.findall(r"\]\((?![a-z]+:)([^)\s]+)", prose(page))
+    assert links or page.name != "README.md"
     assert [link for link in links if not resolves(page, link)] == []
 
 

@@ -113,8 +113,8 @@ def test_a_healthy_cluster_gives_no_finding_to_the_read_only_role(stage):
         roleRef={"kind": "ClusterRole", "name": "helm-reconcile-read-only"}), namespace="harvester-system")
     flags = ("-f", stage.user.write("release.yaml", harvester.release_file()), *as_guest(stage))
 
-    run = wait_until(lambda: (r := examine(stage, *flags, code=None)).findings() == [] and r, "no finding", 10)
-    assert run.code == 0 and all(check["ran"] for check in run.json["checks"])
+    run = wait_until(lambda: (r := examine(stage, *flags, code=None)).findings() == [] and r, "no finding")
+    assert run.code == 0 and {check["ran"] for check in run.json["checks"]} == {True}
     shown = stage.run("doctor", "-v", *flags)
     assert "Nothing was found that blocks an upgrade." in shown.out
     assert {line.split()[0] for line in shown.err.splitlines()} == {"GET"}
@@ -137,6 +137,7 @@ def test_each_trouble_of_a_pod(stage):
                               "sandbox-failed", "probe-failed", "pod-not-ready"]
     assert "kubectl -n apps logs b -c main --previous" in run.finding("crash-loop")["fix"]
     assert "out of memory" in run.finding("crash-loop")["message"]
+    assert "example.test says" in run.finding("image-pull")["evidence"]
     assert "hunter2" not in run.out and "\x1b" not in run.finding("image-pull")["evidence"]
 
 

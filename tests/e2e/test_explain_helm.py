@@ -255,4 +255,5 @@ def test_where_helm_names_only_the_workload_the_next_command_finds_the_cause(bot
     both.kubelet.hold(":v2.0.0")
     run = explain_upgrade(both, app(2), *WAIT)
     assert run.findings() == ["workload-not-ready"] and " doctor" in run.out
+    both.await_stuck_pod(":v2.0.0")
     assert "image-pull" in both.ask("doctor", *APP_2).findings()

@@ -166,9 +166,11 @@ def test_ctrl_c_on_a_piped_script_leaves_no_pending_revision(both):
 def test_going_back_passes_the_crd_guard(stage):
     stage.install(app(1))
     stage.repository.publish(app(2, crd("Widget")))
-    process = start_stuck(stage, *APP_2, "--timeout", "5s", "--rollback-on-failure")
+    helm = stage.helm_that('helm "$@"; code=$?; until [ -e ~/go ]; do sleep 0.05; done; exit $code')
+    process = start_stuck(stage, *APP_2, "--timeout", "5s", "--rollback-on-failure", "--helm", helm)
     stage.await_crd("widgets.example.test")
     stage.create(thing("example.test/v1", "Widget", "precious"))
+    stage.user.write("go", "")
 
     assert "rollback would delete the CRD widgets.example.test" in finish(process, 5).words
     assert stage.ask("undo", "--yes", code=3).findings("blocker") == ["crd-deletion"]

@@ -43,7 +43,8 @@ def test_started_before_rancher_has_rolled_out(both, upgrade_server):
 
     run = finish(hook)
     assert (both.deployed("fleet")[0], both.deployed("rancher-webhook")[0]) == (FLEET, WEBHOOK)
-    assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z ", line) for line in (run.out + run.err).splitlines())
+    lines = (run.out + run.err).splitlines()
+    assert lines and all(re.match(r"\d{4}-\d\d-\d\dT[\d:]{8}Z ", line) for line in lines)
 
 
 def test_it_can_be_started_ahead_of_the_upgrade(stage, upgrade_server):
@@ -141,11 +142,15 @@ def test_a_webhook_has_the_grace_to_come_back(stage):
     assert stage.deployed("fleet")[0] == FLEET
 
 
-def test_a_young_pending_revision_is_waited_out(stage):
+def test_a_young_pending_revision_is_waited_out(stage, proxy):
     stage.install_candidates()
     stage.abandon(fleet(FLEET))
-    run = stage.run("hook", *INCIDENT, "--stale-after", "5s", "--grace", "0s")
-    assert "Waiting for the pending revision of fleet" in run.err
+    hook = stage.user.start("hook", *INCIDENT, "--stale-after", "10m", "--grace", "0s",
+                            "--kubeconfig", proxy.kubeconfig)
+    await_line(hook, "Waiting for the pending revision of fleet")
+    assert stage.history("fleet") == "1:deployed 2:pending-upgrade"
+    proxy.clock_ahead = timedelta(minutes=11)
+    finish(hook)
     assert stage.deployed("fleet") == (FLEET, {})
 
 
@@ -270,7 +275,8 @@ def test_the_drop_in_leaves_a_rollback_to_harvester(stage, harvester, proxy):
     proxy.clock_ahead = timedelta(minutes=5)
     script = harvester("v1.8.0", f"--kubeconfig {proxy.kubeconfig} --stale-after 0s")
     await_line(script, "Waiting for Harvester to roll back the pending revision of fleet")
-    assert stage.history("fleet") == "1:deployed 2:pending-upgrade" and not any(call.is_write for call in proxy.log)
+    assert stage.history("fleet") == "1:deployed 2:pending-upgrade"
+    assert proxy.log and not any(call.is_write for call in proxy.log)
 
     stage.user.write("minutes", "6")
 
@@ -292,11 +298,12 @@ def test_the_hook_outlasts_a_rollback_of_harvesters_that_fails(stage, harvester)
     stage.api.send("PATCH", "/api/v1/namespaces/cattle-fleet-system/configmaps/fleet-controller",
                    {"data": {"config": "apiServerURL: https://rancher.example.test"}})
     stage.user.write("minutes", "6")
-    slow = stage.helm_that('[ "$2" != fleet ] || sleep 6')  # Longer than the hook has once the waits have passed.
+    # Longer than the hook has once the waits have passed.
+    slow = stage.helm_that('[ "$2" != fleet ] || { sleep 6; : >~/slept; }')
 
     log = finish(harvester("v1.8.0", f"--helm {slow}"), code=1).err
 
-    assert "conflict" in log and "The upgrade is done" not in log
+    assert "conflict" in log and "The upgrade is done" not in log and (stage.user.home / "slept").exists()
     assert [stage.deployed(name)[0] for name in ("fleet-crd", "fleet", "rancher-webhook")] == [FLEET, FLEET, WEBHOOK]
     assert finish(run_script(stage, "v1.8.0")).err.endswith("The upgrade is done.\n")
 

@@ -69,7 +69,7 @@ def test_passing_troubles_are_retried(user, repository):
 ])
 def test_lasting_troubles_end_it(user, repository, trouble, tries, complaint):
     repository.intercept = trouble
-    run = user.run("fetch", *APP_2, "--request-timeout", "1s", code=1)
+    run = user.run("fetch", *APP_2, *["--request-timeout", "1s"] * complaint.endswith("1s"), code=1)
     assert complaint in run.words
     assert len(repository.requests) == tries
 
@@ -97,7 +97,8 @@ def test_a_password_in_the_url_is_used_and_never_shown(user, repository):
     url = repository.url.replace("//", "//me:s3cret%20pass@")
     run = user.ask("fetch", *APP_2, "--repo", url, "-v")
     assert {each.headers["Authorization"] for each in repository.requests} == {LOGIN}
-    assert "s3cret" not in run.words + "".join(p.read_text() for p in user.cache.glob("*/*.json"))
+    kept = "".join(p.read_text() for p in user.cache.glob("*/*.json"))
+    assert f":{repository.server_port}" in kept and "s3cret" not in run.words + kept
 
 
 def test_a_repository_from_helm_repo_add(user, authority):

@@ -139,7 +139,7 @@ def test_an_api_server_that_misbehaves(user, behave, complaint):
                                   "a\x1b[2Jb", "a\nb", "-a"])
 def test_syntax_in_a_name_or_a_version_is_refused_before_any_use(user, repository, text):
     sound = {"name": "app", "namespace": "apps", "chart": "app", "version": "2.0.0"}
-    for key in sound:
-        run = user.run("plan", "-o", "script", "-f", user.write("t.yaml", {"releases": [sound | {key: text}]}), code=1)
+    for key, command in itertools.product(sound, (["plan", "-o", "script"], ["fetch"])):
+        run = user.run(*command, "-f", user.write("t.yaml", {"releases": [sound | {key: text}]}), code=1)
         assert run.out == "" and "line 1" in run.words and "\x1b" not in run.err
     assert repository.requests == []

@@ -191,7 +191,8 @@ def test_an_object_that_is_deleted_while_helm_runs(stage, hold):
         exec helm "$@"
         """, mode=0o755)
     run = repair(stage, "--helm", helm, "--timeout", "2s", code=5)
-    assert is_going(stage, f"{APPS}/configmaps/common") and "ConfigMap common" in run.words
+    assert is_going(stage, f"{APPS}/configmaps/common")
+    assert "ConfigMap common" in run.finding("object-terminating")["message"]
 
 
 @pytest.mark.parametrize("helm, unready, command", [
@@ -203,7 +204,8 @@ def test_going_back_to_what_does_not_get_ready(stage, helm, unready, command):
     stage.install(pack("app", "1.0.0", [unattended_pod("idle") if unready == "Pod" else REPLICA_SET]))
     stage.repository.publish(empty := pack("app", "2.0.0", []))
     by_apply(stage, *APP_2) if command == "undo" else leave_pending(stage, empty)
-    assert "idle" in stage.run(command, "--yes", *NOW, "--timeout", "1s", code=5).words
+    error = stage.ask(command, "--yes", *NOW, "--timeout", "1s", code=5).json["error"]
+    assert f"{unready} idle" in error["message"]
     assert stage.deployed()[0] == "1.0.0"
 
 

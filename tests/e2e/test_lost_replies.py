@@ -38,9 +38,9 @@ def test_a_lease_that_we_renewed_is_still_ours(stage, proxy, apply):
 
 
 def test_a_lease_that_was_not_made_is_not_held(stage, proxy, apply):
-    proxy.fail(calls("POST", "/leases"))
+    rule = proxy.fail(calls("POST", "/leases"))
     assert "HTTP 500" in stage.run(*apply, code=1).words
-    assert stage.history() == "1:deployed"
+    assert rule.spoilt == 1 and stage.history() == "1:deployed"
 
 
 @pytest.mark.parametrize("path", ["/secrets", "/configmaps"])
