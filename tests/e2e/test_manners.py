@@ -31,7 +31,7 @@ def test_the_man_page_has_every_command_and_flag(user):
     assert shown.err == ""
     for command in commands_of(user):
         assert f"helm-reconcile {command}" in shown.out
-        assert set(flags_of(user, command)) <= set(re.findall(r"--[\w-]+", shown.out))
+        assert set() < set(flags_of(user, command)) <= set(re.findall(r"--[\w-]+", shown.out))
 
 
 def bash_offers(user, line):

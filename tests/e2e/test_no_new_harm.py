@@ -53,7 +53,7 @@ def test_a_rollback_over_a_migration_of_the_same_chart(both, has_hook):
     if has_hook:
         both.kubelet.release()
         both.user.call("sh", "-ec", ways[1] + " --yes")
-        assert both.image() == "example.test/app:4f2a9c1" and both.deployed()
+        assert both.image() == "example.test/app:4f2a9c1" and both.deployed()[1] == {"image": {"tag": "4f2a9c1"}}
 
 
 def test_an_empty_dry_run_is_refused(both):

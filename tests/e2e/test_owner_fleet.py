@@ -99,6 +99,7 @@ def test_a_bundle_that_failed_before_its_first_install_is_offered_a_sync_and_no_
     fleet = fleet_on(stage)
     assert fleet.deploy(bundled(1, kubeVersion="<1.0.0")) and not stage.records()
     commands = commands_in(stage.ask("doctor").finding("bundle-error"))
+    assert not any(" repair" in line for line in commands)
     stage.user.call("sh", "-ec", "\n".join(commands))
     assert fleet.syncs() > 0
 

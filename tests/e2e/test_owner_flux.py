@@ -88,6 +88,6 @@ def test_with_a_target_namespace_no_second_copy_is_made(both):
                   ("apply", "--yes", "--target", "cattle-system/app=3.0.0"),
                   ("upgrade", "app", both.file_of(fluxed(3)), "-n", "cattle-system")):
         assert "second copy" in both.run(*words, *NOW, code=3).words
-    assert "deployed, and ready" not in both.run("repair", "--yes", *NOW).words
+    assert ", and ready" not in both.run("repair", "--yes", *NOW).words
     assert [each["metadata"]["labels"]["status"] for each in both.api.items(records)] == ["deployed", "failed"]
     assert not both.api.items("/apis/apps/v1/namespaces/cattle-system/deployments")

@@ -95,9 +95,7 @@ def test_a_job_that_a_killed_run_has_left_held_is_seen_and_resumed(stage, proxy)
     process.communicate()
     assert rule.spoilt and is_held(stage) and stage.deployed()[0] == "1.0.0"
 
-    for namespace in ("kube-system", "apps"):  # Instead of waiting for the lock to expire.
-        stage.api.send("DELETE", f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases"
-                                 "?fieldSelector=metadata.name=helm-reconcile")
+    stage.drop_leases()
     paste_repair(stage, stage.ask("doctor").finding("job-held"))
     assert_it_upgrades(stage, controller)
 
@@ -208,7 +206,8 @@ def test_a_helm_chart_in_the_accounts_own_namespace_is_seen(both, tenant):
 
 def test_under_abort_unlock_names_the_way_past_a_failed_release(both):
     controller = stalled(both, config="abort")
-    assert both.run("unlock", "app", "-n", "apps", *NOW) and "to a person" in controller.turn()
+    both.run("unlock", "app", "-n", "apps", *NOW)
+    assert "to a person" in controller.turn()
     assert "Nothing to do" not in both.run("unlock", "app", "-n", "apps").words
     paste_repair(both, both.ask("unlock", "app", "-n", "apps").finding("owner-gave-up"))
     assert_it_upgrades(both, controller)

@@ -219,9 +219,9 @@ def test_unlock_cut_off_between_its_copies_forgets_no_attempt(both, proxy, copie
     both.abandon(app(2), gently=True)
     both.abandon(app(4))
     remove_api(both, 1)
-    proxy.fail(calls("POST", "/secrets"), copies_made + 1, 9, 403)
+    rule = proxy.fail(calls("POST", "/secrets"), copies_made + 1, 9, 403)
     repair(both, "app", "--strategy", "unlock", "--kubeconfig", proxy.kubeconfig, code=5)
-    assert len(both.records()) == 3 + copies_made and {"only2", "only4"} <= set(both.config_maps())
+    assert rule.spoilt and len(both.records()) == 3 + copies_made and {"only2", "only4"} <= set(both.config_maps())
 
     repair(both, "app", "--strategy", "unlock")
     both.repository.publish(app(3))

@@ -98,7 +98,7 @@ def test_nor_by_the_script_or_from_the_revisions_description(both):
     assert 'cannot patch "login"' in run.err and "cannot unmarshal number" in run.err
     assert_no_secret(run)
     assert "made-" in both.records()[-1]["info"]["description"]
-    doctor = both.ask("doctor", code=None)
+    doctor = both.ask("doctor")
     assert "cannot unmarshal number" in doctor.finding("helm-failed")["evidence"]
     assert_no_secret(doctor)
     assert_no_secret(both.ask("status", *APP_2))

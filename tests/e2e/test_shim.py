@@ -73,7 +73,7 @@ def test_each_spelling_is_guarded(stage, line):
     stage.install(app(2, claim("data")))
     run = stage.user.call(add_shim(stage.user), *line.split(), code=3)
     assert "data-deletion" in run.err and stage.api.names(CLAIMS) == {"data"}
-    assert not [each for each in commands_in(run.err) if "/shim/" in each]
+    assert commands_in(run.err) and not [each for each in commands_in(run.err) if "/shim/" in each]
 
 
 def test_helmfile_deploys_through_it(both):

@@ -11,7 +11,7 @@ import urllib.request
 
 import pytest
 
-from harness.basics import tool
+from harness.basics import tool, wait_until
 from harness.charts import FLEET, FLEET_RC, WEBHOOK, app, deployment, fleet
 from harness.harvester import fake_exec, run_rancher
 from harness.registry import registry
@@ -305,6 +305,8 @@ def test_the_catalog_of_the_ready_pod_with_the_newest_image(stage):
     older = deployment("rancher", "example.test/rancher:v2.9.3")["spec"]["template"]
     older["metadata"]["name"] = "started-later"
     stage.api.send("POST", "/api/v1/namespaces/cattle-system/pods", older)
+    wait_until(lambda: stage.api.get("/api/v1/namespaces/cattle-system/pods/started-later")["status"]["phase"]
+               == "Running", "the older pod")
     unready = deployment("rancher", "example.test/rancher:v2.12.0")["spec"]["template"]
     unready["metadata"] = {"name": "unready", "labels": {"app": "rancher", "unattended": "yes"}}
     stage.api.send("POST", "/api/v1/namespaces/cattle-system/pods", unready)

@@ -32,13 +32,17 @@ def test_a_container_that_keeps_crashing(both):
 
 
 def test_releases_settle_side_by_side(stage):
+    def is_upgraded():
+        looks.append(time.monotonic())
+        return stage.history("rancher-webhook").endswith("2:deployed")
+
+    looks = []
     stage.install_candidates()
     stage.kubelet.run("v0.12.0"), stage.kubelet.run("v0.7.0")
     process = stage.user.start("apply", "--yes", *INCIDENT, "--settle", "8s")
-    wait_until(lambda: stage.history("rancher-webhook").endswith("2:deployed"), "the last upgrade")
-    upgraded = time.monotonic()
+    wait_until(is_upgraded, "the last upgrade")
     said = finish(process).err
-    assert time.monotonic() - upgraded > 7
+    assert time.monotonic() - looks[-2] > 8  # The last look may have come late.
     assert said.index("rancher-webhook: Upgrade") < said.index("fleet: revision 2 is deployed")
 
 
@@ -74,10 +78,10 @@ def test_a_write_whose_reply_is_lost(stage, proxy, nth, status):
 def test_a_refusal_to_read_workloads_is_not_called_silence(stage, proxy):
     stage.install(app(1))
     stage.repository.publish(app(2))
-    proxy.fail(lambda call: not call.from_helm and call.path.endswith("/deployments/app") and
-               stage.history().endswith("2:deployed"), times=999, status=403)
+    rule = proxy.fail(lambda call: not call.from_helm and call.path.endswith("/deployments/app") and
+                      stage.history().endswith("2:deployed"), times=999, status=403)
     words = stage.run("apply", "--yes", *APP_2, "--kubeconfig", proxy.kubeconfig, "--timeout", "20s", code=5).words
-    assert "no permission" in words and "does not answer" not in words
+    assert rule.spoilt and "no permission" in words and "does not answer" not in words
 
 
 def test_the_wrong_app_version_has_one_meaning(stage):
@@ -161,7 +165,8 @@ def test_an_unbound_claim_is_named_and_can_be_skipped(both):
 
 def test_it_names_no_wait_that_helm_does_not_make(stage):
     run = stage.run("upgrade", "--install", "app", stage.file_of(app(1, claim("unbound"))), "-n", "apps",
-                    "--helm", stage.helm_that("sleep 2"))
+                    "--helm", stage.helm_that("sleep 2; touch slept"))
+    assert (stage.user.home / "slept").exists()
     assert "waiting for" not in run.err and "were not checked (--wait does that)" in run.err
 
 

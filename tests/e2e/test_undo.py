@@ -21,9 +21,9 @@ def undone(stage, *flags):
 def test_a_run_whose_helm_left_no_revision_deployed(both, proxy, reconcile):
     install_pair(both)
     # Helm has superseded revision 1 by then.
-    proxy.fail(calls("PUT", "app.v2"))
+    rule = proxy.fail(calls("PUT", "app.v2"))
     both.run("apply", "--yes", *PAIR, "--kubeconfig", proxy.kubeconfig, code=5)
-    assert both.history() == "1:superseded 2:failed"
+    assert rule.spoilt and both.history() == "1:superseded 2:failed"
     reconcile(both, *PAIR)
     assert undone(both) == ["app", "app-crd"]
     assert (both.deployed()[0], both.deployed("app-crd")[0]) == ("1.0.0", "1.0.0")

@@ -26,7 +26,7 @@ def test_with_nothing_in_the_way_it_writes_nothing(stage, tenant, proxy, state):
         stage.install(app(2)), stage.forge_status("app", 1, "deployed")
     assert tenant.ask(*UNLOCK).json["changed"] is False
     stage.run(*UNLOCK, "--kubeconfig", proxy.kubeconfig, "--helm", "/no/helm/is/needed")
-    assert [call.path for call in proxy.log if call.method != "GET"] == []
+    assert proxy.log and [call.path for call in proxy.log if call.method != "GET"] == []
     deploy(tenant, app(3))
 
 
@@ -71,7 +71,11 @@ def test_only_a_person_can_choose(stage, tenant, status, choice):
 
 
 def test_bad_input_changes_nothing(stage, tenant):
+    stage.install(app(1))
+    stage.forge_status("app", 1, "pending-install")
+    before = stage.snapshot()
     for arguments, says in ((("other/app", "-n", "apps"), "other"), (("app", "-n", "cattle-system"), "cattle-system"),
                             (("App",), "not a release's name"), (("app", "--kube-context", "nowhere"), "nowhere")):
-        run = tenant.run("unlock", *arguments, code=1)
+        run = tenant.run("unlock", *arguments, *NOW, code=1)
         assert says in run.err and "Next:" in run.err
+    assert stage.snapshot() == before

@@ -63,8 +63,9 @@ def pending_rollback(stage):
 
 def pending_rollback_to_a_failure(stage):
     stage.kubelet.hold("abandoned0")
-    helm = stage.user.spawn(["helm", "rollback", "app", "1", "--wait", "-n", "apps"])
     stage.api.send("DELETE", "/api/v1/namespaces/apps/pods")
+    stage.await_stuck_pod("abandoned0")  # Or Helm would find nothing to wait for.
+    helm = stage.user.spawn(["helm", "rollback", "app", "1", "--wait", "-n", "apps"])
     wait_until(lambda: "pending-rollback" in stage.history(), "the rollback")
     helm.kill(), helm.communicate()
 

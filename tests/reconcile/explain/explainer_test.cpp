@@ -290,7 +290,7 @@ TEST(Explain, ARefusalHasTheIdThatAPlanGivesIt) {
        R"(secrets "a" is forbidden: unable to create new content in namespace b because it is being terminated)",
        "create: failed to create: etcdserver: request is too large"}) {
     EXPECT_EQ(ids_in({"Error: UPGRADE FAILED: " + error}),
-              refusal_id(error).value_or(FindingId("helm-error")).name())
+              refusal_id(error).value_or(FindingId("check-not-run")).name())
         << error;
   }
 }

@@ -49,14 +49,14 @@ TEST(HookDecision, StepsInOnlyWhereRancherWillNotOrHasHadItsTime) {
     {{done, candidate, older}, false, 15min, "act on fleet"},
     {{older, candidate, done}, false, 15min, "act on fleet fleet-crd"},
     {{done, pending, done}, false, 15min, "act on fleet"},
-    {{candidate, pending, done}, true, 2h, "wait for the pending revision of fleet"},
+    {{candidate, pending, done}, true, 2h, "wait for the pending revision of fleet to end or grow stale"},
   };
   // clang-format on
   for (const auto& row : rows) {
     const Policy policy{.stale_after = row.stale_after};
     const std::string text =
         text_of(decide(survey_of(row.histories, policy), row.grace_is_over, {}));
-    EXPECT_TRUE(text.starts_with(row.decision)) << text << ", not " << row.decision;
+    EXPECT_EQ(text.substr(0, text.find(':')), row.decision); // Without the writer's reason.
   }
 }
 
