@@ -32,7 +32,9 @@ class HelmStep {
                                  ? "after Helm succeeded"
                                  : "after Helm failed (" + run_.mask(helm_error_text(exit)) + ")",
                              [&] { return read_history(); });
-    if (has_lost && !is_unchanged(run_.seen, now)) {
+    if ((has_lost || (report_.has_written_nothing && !exit.succeeded())) &&
+        !is_unchanged(run_.seen, now)) {
+      run_.helm_exit.reset();
       run_.has_changed = had_changed_;
       run_.yield_to_other_writer(std::move(now));
     }
@@ -49,7 +51,8 @@ class HelmStep {
   Release read_history() const {
     Cluster& cluster = run_.services.cluster;
     const auto once = cluster.api.read_once();
-    cluster.history.read_ahead(run_.id(), run_.seen.newest()->number + 1);
+    if (step_.action != Action::uninstall)
+      cluster.history.read_ahead(run_.id(), run_.seen.newest()->number + 1);
     return cluster.history.read(run_.id());
   }
 

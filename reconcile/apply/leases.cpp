@@ -18,6 +18,13 @@ bool has_left_it_unfinished(const HelmRun& helm, History history) {
                                 revisions.back().status == RevisionStatus::uninstalling);
 }
 
+io::Error held_by_another(const ReleaseId& id, const Lease& lease) {
+  return {io::Fault::busy,
+          fmt::format("another helm-reconcile is changing {}: {}", id.text(),
+                      lease.holder.empty() ? "it has just finished" : lease.holder_text()),
+          "Run the command again when it has finished."};
+}
+
 } // namespace
 
 void Leases::ask_for(const ReleaseId& id) {
@@ -39,21 +46,25 @@ void Leases::ask_for(const ReleaseId& id) {
 }
 
 void Leases::await_answer(const ReleaseId& id) {
-  if (auto asked = asked_.extract(id)) {
-    if (auto heartbeat = asked.mapped().get()) heartbeats_[asked.key()] = std::move(heartbeat);
-  }
+  auto asked = asked_.extract(id);
+  if (!asked) return;
+  auto heartbeat = asked.mapped().get();
+  if (!heartbeat)
+    throw held_by_another(asked.key(), find_lease(services_.cluster.api, asked.key()));
+  heartbeats_[asked.key()] = std::move(heartbeat);
 }
 
 void Leases::take(const ReleaseId& id) {
   ignoring_errors([&] { await_answer(id); }); // Its namespace may have come only since.
   ask_for(id);
   await_answer(id);
-  if (heartbeats_.contains(id)) return;
-  const Lease lease = find_lease(services_.cluster.api, id);
-  throw io::Error(io::Fault::busy,
-                  fmt::format("another helm-reconcile is changing {}: {}", id.text(),
-                              lease.holder.empty() ? "it has just finished" : lease.holder_text()),
-                  "Run the command again when it has finished.");
+  Cluster& cluster = services_.cluster;
+  const LeaseId lease_id = LeaseId::of(id);
+  if (heartbeats_.at(id) || !cluster.rights.allow({"get", lease_id.resource(), lease_id.name}))
+    return;
+  if (const Lease lease = read_lease(cluster.api, lease_id);
+      lease.is_held_by_another(cluster.api.now()))
+    throw held_by_another(id, lease);
 }
 
 void Leases::leave_to_keeper(const ReleaseId& id) const {

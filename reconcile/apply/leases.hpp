@@ -21,8 +21,10 @@ class Leases {
   // use.
   void ask_for(const ReleaseId& id);
   // Waits for that. Throws Fault::busy if another run holds it.
+  void await_answer(const ReleaseId& id);
+  // Both.
   void take(const ReleaseId& id);
-  // All of them. It uses connections of its own.
+  // All of them. For those that are held, it uses connections of its own.
   void give_back();
 
   // Returns when a write is safe, and for that waits out an outage. Throws if the Lease is lost.
@@ -36,7 +38,6 @@ class Leases {
   }
 
  private:
-  void await_answer(const ReleaseId& id);
   void ignoring_errors(const std::function<void()>& work) const;
   void release(Heartbeat& heartbeat) const;
 

@@ -33,6 +33,7 @@ class HelmFlow {
     Leases leases(services_);
     leases.ask_for(id_);
     auto prepared = prepare(std::move(release));
+    await_lease(leases);
     if (!prepared) return let_helm_answer();
     if (deciding_blocker(prepared->plan.findings) != nullptr) {
       Result refusal = describe(prepared->plan);
@@ -107,6 +108,16 @@ class HelmFlow {
           blocks({"Error: " + inputs_.with_given_names(error) + "\n", result.diagnostics});
     }
     return result;
+  }
+
+  // What was rehearsed beside another run tells nothing.
+  void await_lease(Leases& leases) const {
+    try {
+      leases.await_answer(id_);
+    } catch (const Error& error) {
+      // The plan says what a missing right or a missing namespace means.
+      if (error.fault() != Fault::access && error.fault() != Fault::not_found) throw;
+    }
   }
 
   void announce(const Plan& plan) const {

@@ -59,10 +59,13 @@ bool DataKeeper::is_bound_to_old_volume(const Value& claim) {
          (*volume)["spec"]["persistentVolumeReclaimPolicy"].text() != "Retain";
 }
 
-bool DataKeeper::must_stay(ObjectKey key, const std::string& path, const Value& live) {
+bool DataKeeper::is_planned(ObjectKey key) const {
   if (key.ns == ns_) key.ns.clear();
-  if (!key.holds_data() || deletable_.contains(key) || (key.is_crd() && is_terminating(live)))
-    return false;
+  return deletable_.contains(key);
+}
+
+bool DataKeeper::must_stay(const ObjectKey& key, const std::string& path, const Value& live) {
+  if (!key.holds_data() || is_planned(key) || (key.is_crd() && is_terminating(live))) return false;
   if (!is_old(path, live)) return is_claim(live) && is_bound_to_old_volume(live);
   return !key.is_crd() || objects_.instances_of(live) != std::set<std::string>();
 }
@@ -71,6 +74,7 @@ bool DataKeeper::must_stay(ObjectKey key, const std::string& path, const Value& 
 std::map<std::string, ObjectKey> DataKeeper::those_that_must_stay(const std::set<ObjectKey>& keys) {
   std::map<std::string, ObjectKey> staying;
   for (const auto& key : keys) {
+    if (is_planned(key)) continue;
     const Reply reply = reader_.send("GET", dependents_->path_of(key), {});
     if (reply.is_absent()) continue;
     reader_.require(reply);
@@ -82,7 +86,7 @@ std::map<std::string, ObjectKey> DataKeeper::those_that_must_stay(const std::set
 
 // A new namespace may have a claim on an old volume.
 bool DataKeeper::has_what_must_stay(const ObjectKey& key) {
-  if (key.kind != "Namespace" || !key.group.empty() || deletable_.contains(key)) return false;
+  if (key.kind != "Namespace" || !key.group.empty() || is_planned(key)) return false;
   std::set<ObjectKey> claims;
   for (const auto& [claim, unused] : dependents_->data_in(key.name)) claims.insert(claim);
   return !those_that_must_stay(claims).empty();
@@ -102,6 +106,10 @@ bool DataKeeper::allow_deletion(const HelmRequest& request, const Value& live) {
   std::set<ObjectKey> owned;
   // The plan has said so, if this account cannot know.
   try_reading([&] { owned = dependents_->owned_by(live); });
+  // No plan has judged what Helm deletes after a failure.
+  if (const auto& failure = dependents_->failure();
+      failure && !is_planned(key) && hook_settings_of(live).events.empty())
+    throw io::Error(*failure);
   const SetClaims claims =
       deletes_its_claims ? dependents_->claims_of(live, route.resource.ns) : SetClaims();
   const auto staying = those_that_must_stay(data_deleted_with(live, std::move(owned), claims));

@@ -32,7 +32,8 @@ class DataKeeper {
  private:
   bool is_old(const std::string& path, const io::Value& live) const;
   bool is_bound_to_old_volume(const io::Value& claim);
-  bool must_stay(ObjectKey key, const std::string& path, const io::Value& live);
+  bool is_planned(ObjectKey key) const;
+  bool must_stay(const ObjectKey& key, const std::string& path, const io::Value& live);
   std::map<std::string, ObjectKey> those_that_must_stay(const std::set<ObjectKey>& keys);
   bool has_what_must_stay(const ObjectKey& key);
   void retain_claims(const Route& route, const io::Value& stateful_set);

@@ -82,6 +82,7 @@ class Keeper {
       std::ofstream(settings_["report"].text())
           << io::to_json(io::Value::map({{"kept", io::Value::list_of(report.kept_data)},
                                          {"refused", report.has_refused_deletion},
+                                         {"idle", report.has_written_nothing},
                                          {"late", report.came_too_late}}));
     }
     return exit;
@@ -100,6 +101,7 @@ class Keeper {
 
   // So that the next run need not wait for the Lease to lapse.
   void note_end(const io::Exit& exit) {
+    if (!exit.succeeded()) heartbeat_.stop(); // So that it reads the server's time anew.
     heartbeat_.end_with([&](Lease& lease, const Api& api) {
       if (lease.holder != settings_["holder"].text()) return false;
       if (exit.succeeded()) lease.helm.reset();
@@ -134,6 +136,7 @@ class KeptHelm final : public RunningHelm {
     const std::string text = io::read_text(report_.path());
     const io::Value told = text.empty() ? io::Value() : io::parse_json(text);
     GatewayReport report{.has_refused_deletion = told["refused"].is_true(),
+                         .has_written_nothing = told["idle"].is_true(),
                          .came_too_late = told["late"].is_true()};
     for (const auto& sentence : told["kept"].items()) report.kept_data.push_back(sentence.text());
     return report;

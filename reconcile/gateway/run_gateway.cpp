@@ -137,7 +137,8 @@ void RunGateway::read(const HelmRequest& request) {
         last_read_ = {request.route.target, attempt.response};
         request.reply.send(shown(request.route, std::move(attempt.response)));
       });
-  if (request.route.describes_api() && !has_written_object_)
+  // Helm 4 asks before each wait. No object adds to the core group.
+  if (request.route.describes_api() && (!has_written_object_ || request.route.target == "/api"))
     return descriptions_.when_read(request.as_read(), done);
   if (!read_ahead_.answer(request.as_read(), done)) pass_on(request);
 }

@@ -16,7 +16,9 @@ class RunGateway {
   RunGateway(Api& reader, Api& writer, const RunPlan& plan, std::function<void()> before_clean_up);
 
   Door& door() { return door_; }
-  GatewayReport report() const { return {data_.kept(), has_refused_deletion_, came_too_late_}; }
+  GatewayReport report() const {
+    return {data_.kept(), has_refused_deletion_, !has_begun_writing_, came_too_late_};
+  }
 
  private:
   using Answered = std::function<void(io::HttpResponse)>;

@@ -20,7 +20,7 @@ ShownRevision shown_from(const io::Value& value) {
 // A line each, since there are several for each object, and a value takes much more memory.
 std::string reads_to_text(const std::vector<ApiRead>& reads) {
   std::string text;
-  for (const auto& [target, accept] : reads) text += target + ' ' + accept + '\n';
+  for (const auto& read : reads) text += read.target + ' ' + read.accept + '\n';
   return text;
 }
 

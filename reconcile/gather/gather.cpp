@@ -80,7 +80,7 @@ Activity look_at_activity(ReleaseFacts& facts, const Services& services) {
   return activity;
 }
 
-void look_at_lease(ReleaseFacts& facts, const Services& services) {
+void look_at_lease(ReleaseFacts& facts, io::Time asked_at, const Services& services) {
   Api& api = services.cluster.api;
   const io::Strings denied = denied_for_lease(facts.id(), services.cluster.rights);
   if (!services.policy.is_as_helm) {
@@ -88,7 +88,7 @@ void look_at_lease(ReleaseFacts& facts, const Services& services) {
   } else if (!denied.empty()) {
     facts.findings.push_back(no_lease_finding(facts.id()));
   }
-  if (const Lease lease = find_lease(api, facts.id()); lease.is_held_by_another(api.now()))
+  if (const Lease lease = find_lease(api, facts.id()); lease.is_held_by_another(asked_at))
     facts.other_run = fmt::format("the Lease {} is held by {}", LeaseId::of(facts.id()).text(),
                                   lease.holder_text());
 }
@@ -99,7 +99,7 @@ ClusterFacts gather_cluster_facts(const std::vector<ReleasePlan>& plans, const R
   ClusterFacts facts{.rancher = rancher};
   if (std::ranges::any_of(plans,
                           [](const ReleasePlan& each) { return each.facts.chart.has_value(); }))
-    facts.kubernetes_version = api.known_version();
+    facts.kubernetes_version = api.kubernetes_version();
   if (std::ranges::none_of(plans, &ReleasePlan::waits_for_rancher)) return facts;
   if (const auto denial = try_reading(
           [&] { facts.rancher_unready = why_rancher_is_unready(api, rancher.targets_version); }))
@@ -120,12 +120,13 @@ class Drafter {
   void draft() {
     Cluster& cluster = services_.cluster;
     const auto once = cluster.api.read_once();
+    const io::Time began = std::max(cluster.api.now(), facts_.release.seen_at);
     if (!facts_.stays()) {
       cluster.rights.ask_ahead(facts_.id().ns);
       cluster.api.read_ahead(LeaseId::of(facts_.id()).path());
     }
     draft_steps();
-    if (!facts_.stays() || !steps_.empty()) look_at_lease(facts_, services_);
+    if (!facts_.stays() || !steps_.empty()) look_at_lease(facts_, began, services_);
   }
 
  private:
@@ -159,7 +160,7 @@ class Drafter {
     plan_and_rehearse();
     go_around_grown_claims();
     plan_recreation();
-    complete_rehearsals(facts_, steps_, services_.cluster);
+    complete_rehearsals(facts_, steps_, services_);
     render_secrets_again(facts_, steps_, input_, services_);
   }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <functional>
 
+#include "chartcache/base/parallel.hpp"
 #include "reconcile/gather/gather.hpp"
 #include "reconcile/kube/admission.hpp"
 #include "reconcile/kube/dependents.hpp"
@@ -19,6 +20,8 @@ namespace reconcile {
 namespace {
 
 using io::Value;
+
+constexpr std::size_t hooks_at_once = 8;
 
 Objects objects_of(const std::vector<Hook>& hooks) {
   Objects objects;
@@ -46,6 +49,8 @@ class Inspector {
       // A script's rollback deletes what only an attempt has.
       if (facts_.change.is_by_helm_alone) may_go.merge(Objects(manifest.objects));
     }
+    cluster_.objects.read_ahead(may_go, facts_.id().ns);
+    if (!may_go.empty()) dependents_.read_ahead(facts_.id().ns);
     LiveState live;
     for (const auto& [key, object] : without(inspection.wanted.objects, may_go))
       look_up(live, key, object);
@@ -167,16 +172,29 @@ Objects unserved(Objects objects, const ReleaseId& id, LiveObjects& cluster) {
 }
 
 void try_hooks(const ReleaseFacts& facts, const Step& step, Rehearsal& rehearsal,
-               Cluster& cluster) {
+               const Services& services) {
+  if (!facts.inspection) return;
+  struct Trial {
+    Hook hook;
+    Resource resource;
+    bool exists = false;
+    std::optional<Reply> refusal;
+  };
+  std::vector<Trial> trials;
   const Objects removed = left_hooks_of(facts).in_the_way;
   for (auto& hook : facts.hooks_of(step)) {
     hook.deleted_before = hook.deleted_before || removed.contains(hook.key);
-    const auto resource = cluster.objects.resource_of(hook.key, hook.object, facts.id().ns);
-    if (!resource || !facts.inspection) continue;
-    if (const auto reply = dry_run_hook(cluster.api, *resource, hook,
-                                        facts.inspection->live.objects.contains(hook.key),
-                                        step.method == ApplyMethod::server_side))
-      rehearsal.rejected.push_back({hook.key, reply->status, reply->message()});
+    if (const auto resource =
+            services.cluster.objects.resource_of(hook.key, hook.object, facts.id().ns))
+      trials.push_back({hook, *resource, facts.inspection->live.objects.contains(hook.key)});
+  }
+  io::in_parallel(trials.size(), hooks_at_once, [&](std::size_t i) {
+    auto& [hook, resource, exists, refusal] = trials[i];
+    refusal = dry_run_hook(*services.cluster.api.sibling(services.policy.request_timeout), resource,
+                           hook, exists, step.method == ApplyMethod::server_side);
+  });
+  for (const auto& [hook, resource, exists, refusal] : trials) {
+    if (refusal) rehearsal.rejected.push_back({hook.key, refusal->status, refusal->message()});
   }
 }
 
@@ -247,7 +265,8 @@ void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& clust
       unserved(objects_of(hooks_to_run(facts, inspection)), facts.id(), cluster.objects));
 }
 
-void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {
+void complete_rehearsals(ReleaseFacts& facts, Steps& steps, const Services& services) {
+  Cluster& cluster = services.cluster;
   Inspector inspector(facts, facts.findings, cluster);
   bool may_list_webhooks = true;
   const auto name_webhook = [&](RejectedWrite& write) {
@@ -271,7 +290,7 @@ void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster) {
           facts.inspection->live.objects.try_emplace(key, LiveObject{object}).second)
         inspector.look_under(facts.inspection->live, key);
     }
-    try_hooks(facts, step, rehearsal, cluster);
+    try_hooks(facts, step, rehearsal, services);
     if (facts.inspection && step.is_rehearsed() && &step == last_helm_step(steps))
       check_addresses(*facts.inspection, rehearsal, cluster.api);
     if (auto& record = rehearsal.rejected_record; record) name_webhook(*record);

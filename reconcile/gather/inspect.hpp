@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reconcile/gather/rehearse.hpp"
+#include "reconcile/gather/services.hpp"
 #include "reconcile/helm/cluster.hpp"
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/plan/facts.hpp"
@@ -24,7 +25,7 @@ std::optional<Inspection> begin_inspection_of_hooks(const ReleaseFacts& facts,
 void inspect_objects(ReleaseFacts& facts, Inspection& inspection, Cluster& cluster);
 
 // Adds to the rehearsals what they cannot show: the hooks, and the webhook behind a refusal.
-void complete_rehearsals(ReleaseFacts& facts, Steps& steps, Cluster& cluster);
+void complete_rehearsals(ReleaseFacts& facts, Steps& steps, const Services& services);
 
 // Whether all that the guards have judged is still as it was.
 bool is_as_inspected(const ReleaseFacts& facts, Cluster& cluster);

@@ -82,6 +82,7 @@ std::optional<Prepared> prepare_helm_line(Release release, const ChangeOfRelease
   auto once = cluster.api.read_once();
   ControllerReader reader(cluster.api);
   reader.read_ahead(release);
+  if (!cluster.rights.are_unlimited()) reader.read_discovery_ahead();
   ServedApis apis =
       has_attempts(release) ? use_served_apis(release, cluster.objects) : ServedApis();
   release = or_empty_history(std::move(release));

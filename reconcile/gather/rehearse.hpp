@@ -11,7 +11,7 @@ namespace reconcile {
 void rehearse(Steps& steps, const ReleaseFacts& facts, const HelmInput& input,
               const Services& services);
 
-// Copies the rehearsals of `rehearsed` to `steps`, if they are true of those too.
+// Moves the rehearsals of `rehearsed` to `steps`, if they are true of those too.
 bool take_rehearsals(Steps& steps, Steps rehearsed);
 
 // The revision that the upgrade among these rehearsed steps would record. Nothing where the chart

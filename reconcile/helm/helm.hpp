@@ -16,6 +16,7 @@ namespace reconcile {
 struct GatewayReport {
   io::Strings kept_data; // A sentence for each piece that Helm tried to delete.
   bool has_refused_deletion = false;
+  bool has_written_nothing = false;
   bool came_too_late = false; // Another writer had changed the history, so nothing was written.
 };
 

@@ -73,18 +73,6 @@ Selection deployed_with(const std::string& selector) {
           .page_size = whole_records_per_page};
 }
 
-// The newest down to the deployed one, and any older one that also says that it is deployed.
-std::vector<int> numbers_to_read(const std::vector<Revision>& summaries) {
-  std::vector<int> numbers;
-  bool reached_deployed = false;
-  for (const auto& summary : std::views::reverse(summaries)) {
-    const bool is_deployed = summary.status == RevisionStatus::deployed;
-    if (is_deployed || !reached_deployed) numbers.push_back(summary.number);
-    reached_deployed = reached_deployed || is_deployed;
-  }
-  return numbers;
-}
-
 std::string way_to_records(const std::string& ns) {
   if (ns.empty()) return "To work in one namespace, add -n NAMESPACE.";
   return fmt::format("Use an account that has this right, such as one with the role `edit` in {}. "
@@ -220,11 +208,18 @@ Release History::read(const ReleaseId& id, const std::vector<Revision>& summarie
   return read(id, summaries, none);
 }
 
+void History::read_newest_ahead(const ReleaseId& id, const std::vector<Revision>& summaries,
+                                const Whole& at_hand) {
+  for (const auto& summary :
+       std::views::reverse(summaries) | std::views::take(records_side_by_side)) {
+    if (!at_hand.contains({id, summary.number})) read_ahead(id, summary.number);
+    if (summary.status == RevisionStatus::deployed) return;
+  }
+}
+
 Release History::read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand) {
   const auto once = reader_.read_once();
-  for (const int number : numbers_to_read(summaries) | std::views::take(records_side_by_side)) {
-    if (!at_hand.contains({id, number})) read_ahead(id, number);
-  }
+  read_newest_ahead(id, summaries, at_hand);
 
   Release release{.id = id};
   bool reached_deployed = false;

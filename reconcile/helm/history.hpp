@@ -48,6 +48,8 @@ class History {
                      const std::function<void(const ReleaseId&, int, const io::Value&)>& visit);
   std::vector<Release> read_in(const std::string& ns, const io::Strings& names);
   Release read(const ReleaseId& id, const std::vector<Revision>& summaries, Whole& at_hand);
+  void read_newest_ahead(const ReleaseId& id, const std::vector<Revision>& summaries,
+                         const Whole& at_hand);
 
   ClusterReader& reader_;
   Storage storage_;

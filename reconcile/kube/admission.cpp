@@ -1,7 +1,5 @@
 #include "reconcile/kube/admission.hpp"
 
-#include <fmt/core.h>
-
 namespace reconcile {
 
 std::vector<io::Value::Member> list_webhook_configurations(ClusterReader& reader) {

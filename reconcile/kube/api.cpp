@@ -39,7 +39,7 @@ std::shared_ptr<Snapshot> Api::snapshot() {
 }
 
 void Api::read_ahead(const std::string& path) {
-  if (const auto held = snapshot_.lock()) held->read_ahead({path});
+  if (const auto held = snapshot_.lock()) held->read_ahead({.target = path, .is_small = true});
 }
 
 void Api::open_connections(int count) {

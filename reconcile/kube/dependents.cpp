@@ -30,6 +30,10 @@ std::set<ObjectKey> Dependents::owned_by_any(const std::set<std::string>& uids) 
   return uids.empty() ? std::set<ObjectKey>() : owned_among(data_in(""), uids);
 }
 
+void Dependents::read_ahead(const std::string& ns) {
+  reader_.read_list_ahead(built_in_resource("", "PersistentVolumeClaim", ns), {});
+}
+
 std::string Dependents::path_of(const ObjectKey& key) const {
   return custom_paths_.contains(key)
              ? custom_paths_.at(key)
@@ -89,26 +93,37 @@ const Objects& Dependents::data_in(const std::string& ns) {
 
 const Objects& Dependents::custom_data_in(const std::string& ns) {
   if (custom_data_.contains(ns)) return custom_data_.at(ns);
-  Objects& found = custom_data_[ns];
-  const auto list = [&](ObjectKey key, const Value& group) {
-    const Value type = Value::map({{"apiVersion", group["preferredVersion"]["groupVersion"]}});
-    const auto resource = objects_.resource_of(key, type, ns);
-    if (!resource || resource->ns != ns) return;
-    reader_.for_each(*resource, {.metadata_only = true}, [&](const Value& object) {
+  Objects found;
+  const auto list = [&](ObjectKey key, const Resource& resource) {
+    reader_.for_each(resource, {.metadata_only = true}, [&](const Value& object) {
       key.name = object["metadata"]["name"].text();
       key.ns = object["metadata"]["namespace"].text();
       found[key] = object;
-      custom_paths_[key] = Resource{resource->api_version, resource->plural, key.ns}.path(key.name);
+      custom_paths_[key] = Resource{resource.api_version, resource.plural, key.ns}.path(key.name);
     });
   };
   const Reply groups = reader_.send("GET", "/apis", {});
   reader_.require(groups);
   for (const auto& group : groups.body["groups"].items()) {
     for (const auto& kind : custom_data_kinds()) {
-      if (kind.group == group["name"].text()) try_to_read(kind, [&] { list(kind, group); });
+      if (kind.group != group["name"].text()) continue;
+      try_to_read(kind, [&] {
+        const auto resource = resource_in(group, kind, ns);
+        if (resource && resource->ns == ns) list(kind, *resource);
+      });
     }
   }
-  return found;
+  return custom_data_[ns] = std::move(found);
+}
+
+std::optional<Resource> Dependents::resource_in(const Value& group, const ObjectKey& kind,
+                                                const std::string& ns) {
+  for (const auto& version : group["versions"].items()) {
+    if (auto resource =
+            objects_.resource_of(kind, Value::map({{"apiVersion", version["groupVersion"]}}), ns))
+      return resource;
+  }
+  return std::nullopt;
 }
 
 // A kind that may not be read, or whose webhook is down, must not hide the data of the others.
@@ -117,7 +132,7 @@ void Dependents::try_to_read(const ObjectKey& kind, const std::function<void()>&
     if (auto denial = try_reading(read)) unread_ = std::move(denial);
   } catch (const io::Error& error) {
     if (error.fault() != io::Fault::connection || !kind.is_custom()) throw;
-    reader_.kubernetes_version(); // Throws if the whole server is gone.
+    failure_ = error;
     unread_ = try_reading([&] { throw NotCollected("the server cannot read a " + kind.kind); });
   }
 }
@@ -129,11 +144,8 @@ bool Dependents::is_under(const Value& metadata, const std::set<std::string>& ui
     if (owner["kind"].text() == "Pod" || depth == 0) return false;
     if (uids.contains(owner_uid)) return true;
     if (!owners_.contains(owner_uid)) {
-      const std::string& api_version = owner["apiVersion"].text();
-      const ObjectKey key{
-          .kind = owner["kind"].text(),
-          .name = owner["name"].text(),
-          .group = io::contains(api_version, "/") ? io::split(api_version, '/').front() : ""};
+      ObjectKey key = key_of(owner);
+      key.name = owner["name"].text();
       std::optional<Value> live;
       try_to_read(key, [&] { live = objects_.find(key, owner, metadata["namespace"].text()); });
       owners_[owner_uid] = live.value_or(Value())["metadata"];

@@ -33,15 +33,22 @@ class Dependents {
   // The claims of one namespace. For an empty one, the metadata of each object with data anywhere.
   const Objects& data_in(const std::string& ns);
 
+  // Within the reader's read_once(), this starts to read that for one namespace.
+  void read_ahead(const std::string& ns);
+
   // Where one of those is in the API.
   std::string path_of(const ObjectKey& key) const;
 
   // Why some objects could not be read, if that is so. Then more may be owned than was found.
   const std::optional<Denial>& unread() const { return unread_; }
+  // Where that was the fault of the server, and no lack of a right.
+  const std::optional<io::Error>& failure() const { return failure_; }
 
  private:
   const Objects& custom_data_in(const std::string& ns);
   std::set<ObjectKey> owned_among(const Objects& objects, const std::set<std::string>& uids);
+  std::optional<Resource> resource_in(const io::Value& group, const ObjectKey& kind,
+                                      const std::string& ns);
   void try_to_read(const ObjectKey& kind, const std::function<void()>& read);
   bool is_under(const io::Value& metadata, const std::set<std::string>& uids, int depth);
 
@@ -51,6 +58,7 @@ class Dependents {
   std::map<std::string, Objects> custom_data_;
   std::map<ObjectKey, std::string> custom_paths_;
   std::optional<Denial> unread_;
+  std::optional<io::Error> failure_;
   std::map<std::string, io::Value> owners_; // Their metadata, by UID.
 };
 

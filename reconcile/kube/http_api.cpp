@@ -34,6 +34,7 @@ ApiRead read_of_page(const Resource& resource, const Selection& selection,
                            parameter("labelSelector", selection.labels),
                            parameter("fieldSelector", selection.fields),
                            parameter("continue", token))};
+  read.is_small = true;
   if (selection.metadata_only) read.accept = metadata_list_type + ("," + read.accept);
   return read;
 }
@@ -184,7 +185,8 @@ std::optional<io::HttpResponse> HttpApi::from_snapshot(const io::HttpRequest& re
   if (request.method != "GET" || request.headers.empty() ||
       !request.headers.front().starts_with(accept))
     return std::nullopt;
-  const ApiRead read{path, request.headers.front().substr(accept.size())};
+  const ApiRead read{path, request.headers.front().substr(accept.size()),
+                     request.size_limit <= max_answer_size};
   const auto held = snapshot_.lock();
   Snapshot* snapshot = listed_ahead_.has(read) ? &listed_ahead_ : held.get();
   if (snapshot == nullptr) return std::nullopt;

@@ -43,9 +43,6 @@ class HttpApi final : public Api {
   std::string read_raw(const std::string& path) override;
 
  private:
-  // Several reads run side by side, and each holds one answer. One object takes a few MiB at most.
-  static constexpr std::size_t max_answer_size = io::mebibytes(16);
-
   HttpApi(const HttpApi& other, io::Duration stall_timeout, std::shared_ptr<io::HttpPool> pool);
 
   // `visit` gets a list's items one by one, and the reply then lacks them.
@@ -68,7 +65,7 @@ class HttpApi final : public Api {
   Credentials::Peer peer_; // Of the last request.
   io::Time clock_;
   std::string version_;
-  Snapshot listed_ahead_{*this, max_answer_size};
+  Snapshot listed_ahead_{*this};
   bool uninterruptible_ = false;
   io::Duration longest_outage_{};
 };

@@ -39,7 +39,18 @@ bool rules_allow(const io::Value& rules, const Permission& permission) {
   });
 }
 
+void Rights::forget() {
+  started_.clear();
+  answers_.clear();
+  age_ = {};
+}
+
+void Rights::forget_if_old() {
+  if (age_.elapsed() > std::chrono::minutes(1)) forget();
+}
+
 void Rights::ask_ahead(const std::string& ns) {
+  forget_if_old();
   for (const auto& review : {review_of_access(everything()), review_of_rules(ns)}) {
     if (!answers_.contains(review) && !started_.contains(review))
       started_[review] = api_.send_soon(review.path, creation_of(review.body));
@@ -79,12 +90,14 @@ Rights::Review Rights::review_of_rules(const std::string& ns) {
 }
 
 bool Rights::ask(const Permission& permission) {
-  const Reply& reply = answer_to(review_of_access(permission));
+  const Reply reply = answer_to(review_of_access(permission));
+  if (!reply.ok()) forget();
   api_.require(reply);
   return reply.body["status"]["allowed"].is_true();
 }
 
 const Reply& Rights::answer_to(const Review& review) {
+  forget_if_old();
   if (!answers_.contains(review)) {
     auto started = started_.extract(review);
     const io::HttpAttempt attempt = started ? started.mapped().get() : io::HttpAttempt();

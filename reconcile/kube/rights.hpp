@@ -19,7 +19,7 @@ struct Permission {
 bool rules_allow(const io::Value& rules, const Permission& permission);
 
 // What this account may do. That takes one request for each namespace, and one for each
-// cluster-wide kind and verb. The answers are kept.
+// cluster-wide kind and verb. The answers are kept for a minute.
 class Rights {
  public:
   explicit Rights(Api& api) : api_(api) {}
@@ -28,7 +28,7 @@ class Rights {
   void ask_ahead(const std::string& ns);
   bool are_unlimited();
   bool allow(const Permission& permission);
-  void forget() { answers_.clear(); }
+  void forget();
 
  private:
   struct Review {
@@ -40,12 +40,14 @@ class Rights {
 
   static Review review_of_access(const Permission& permission);
   static Review review_of_rules(const std::string& ns);
+  void forget_if_old();
   bool ask(const Permission& permission);
   const Reply& answer_to(const Review& review);
 
   Api& api_;
   std::map<Review, std::future<io::HttpAttempt>> started_;
   std::map<Review, Reply> answers_;
+  io::Stopwatch age_;
 };
 
 } // namespace reconcile

@@ -12,6 +12,9 @@ namespace reconcile {
 constexpr const char* metadata_list_type =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
+// Several reads run side by side, and each holds one answer. One object takes a few MiB at most.
+constexpr std::size_t max_answer_size = io::mebibytes(16);
+
 io::HttpRequest request_for(const ApiRead& read);
 
 // Whether the server has answered the question, and a second try would tell no more.
@@ -20,8 +23,7 @@ bool is_final(const io::HttpAttempt& attempt);
 // Answers of the API server, read side by side and kept. It is for one thread.
 class Snapshot {
  public:
-  explicit Snapshot(Api& api, std::optional<std::size_t> size_limit = {})
-      : api_(api), size_limit_(size_limit) {}
+  explicit Snapshot(Api& api) : api_(api) {}
 
   // Each asks again if it last did so more than `max_age` ago.
   void read_ahead(const ApiRead& read, io::Duration max_age = io::Duration::max());
@@ -41,7 +43,7 @@ class Snapshot {
   Answer& ask(const ApiRead& read, io::Duration max_age, io::HttpRequest::Lane lane);
 
   Api& api_;
-  std::optional<std::size_t> size_limit_; // Of one answer.
+
   std::map<ApiRead, std::shared_ptr<Answer>> answers_;
 };
 

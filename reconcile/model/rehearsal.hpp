@@ -7,6 +7,7 @@
 #include "reconcile/model/finding_id.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/webhook.hpp"
+#include <tuple>
 
 namespace reconcile {
 
@@ -14,7 +15,12 @@ struct ApiRead {
   std::string target; // The path and the query.
   std::string accept = "application/json";
 
-  friend auto operator<=>(const ApiRead&, const ApiRead&) = default;
+  bool is_small = false; // One object or one page of ours. Helm reads a whole list at once.
+
+  friend auto operator<=>(const ApiRead& a, const ApiRead& b) {
+    return std::tie(a.target, a.accept) <=> std::tie(b.target, b.accept);
+  }
+  friend bool operator==(const ApiRead& a, const ApiRead& b) { return (a <=> b) == 0; }
 };
 
 // One of Helm's, so that it can be tried again.

@@ -89,6 +89,11 @@ void ControllerReader::read_ahead(const Release& release) {
   if (is_pending(release.newest()->status)) reader_.read_ahead(LeaseId::of(release.id).path());
 }
 
+void ControllerReader::read_discovery_ahead() {
+  reader_.read_ahead(Resource{helm_charts_in("").api_version}.path());
+  for (const std::string group : rancher::api_groups) reader_.read_ahead("/apis/" + group);
+}
+
 Controllers ControllerReader::read(const Release& release) {
   const auto once = reader_.read_once();
   read_ahead(release);

@@ -38,6 +38,8 @@ class ControllerReader {
   Controllers read(const Release& release);
   // Within the reader's read_once(), this starts most of that.
   void read_ahead(const Release& release);
+  // And this what follows where those reads are forbidden: whether the controllers exist at all.
+  void read_discovery_ahead();
 
  private:
   void read_owner(const Release& release, Controllers& found);

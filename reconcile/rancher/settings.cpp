@@ -2,6 +2,7 @@
 
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/kube/reader.hpp"
+#include <algorithm>
 
 namespace reconcile::rancher {
 namespace {
@@ -53,8 +54,8 @@ Settings settings_in(const Value& settings) {
 bool may_be_installed(ClusterReader& reader) {
   bool may_be = true;
   try_reading([&] {
-    may_be = !reader.versions_of("management.cattle.io").empty() ||
-             !reader.versions_of("catalog.cattle.io").empty();
+    may_be = std::ranges::any_of(
+        api_groups, [&](const char* group) { return !reader.versions_of(group).empty(); });
   });
   return may_be;
 }

@@ -7,8 +7,12 @@
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/model/target.hpp"
 #include "reconcile/rancher/system_charts.hpp"
+#include <array>
 
 namespace reconcile::rancher {
+
+// A cluster that serves neither has no Rancher.
+inline constexpr std::array api_groups{"management.cattle.io", "catalog.cattle.io"};
 
 // The version that a running Rancher wants for one of its system charts.
 struct Pin {

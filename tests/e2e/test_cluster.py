@@ -178,7 +178,7 @@ def test_a_list_that_starts_again_gives_no_object_twice(stage, proxy):
     pages = iter([(200, [record], "next"), (410, [], ""), (200, [record], "")])
 
     def answer(request):
-        if "name%20in" not in request.path or not (page := next(pages, None)):
+        if not request.path.split("&continue")[0].endswith("helm%2Cname%3Dapp") or not (page := next(pages, None)):
             return proxy.relay(request)
         return request.answer(page[0], json.dumps(
             {"kind": "SecretList", "metadata": {"continue": page[2]}, "items": page[1]}).encode())
@@ -186,7 +186,8 @@ def test_a_list_that_starts_again_gives_no_object_twice(stage, proxy):
     proxy.intercept = answer
     assert stage.ask("status", *APP_2, "--kubeconfig", proxy.kubeconfig).states() == {"app": "behind"}
     assert next(pages, None) is None
-    assert [call.path for call in proxy.log].count(stage.record_path("app", 1)) == 1
+    # The list of deployed records has given it. A second revision 1 would be fetched by its name.
+    assert stage.record_path("app", 1) not in [call.path for call in proxy.log]
 
 
 @pytest.mark.parametrize("token, complaint", [

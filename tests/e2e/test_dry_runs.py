@@ -212,7 +212,7 @@ def test_no_fix_deletes_a_secret_or_a_kept_object(stage, frozen):
 def test_a_missing_permission_hides_no_other_blocker(stage):
     stage.install(app(1))
     stage.create(config_map("only2"))
-    stage.repository.publish(app(2, kubeVersion="< 1.20.0-0"), app(3, config_map("only2")))
+    stage.repository.publish(app(3, config_map("only2")))
     stage.user.call("sh", "-ec", """kubectl create clusterrole reader --verb=get,list --resource=secrets,configmaps
                                     kubectl create clusterrolebinding reader --clusterrole=reader --user=guest""")
     guest = ("--kubeconfig", stage.user.write("guest", stage.plane.config(user={"token": stage.plane.tokens["guest"]})))

@@ -54,16 +54,17 @@ def test_many_objects_need_few_open_files(both):
 
 def test_a_short_timeout_does_not_bound_the_rehearsal(both):
     both.install(app(1))
-    slow = both.user.write("slow", f'#!/bin/sh\ncase "$*" in {REHEARSAL}) sleep 2.5; esac\nexec helm "$@"\n', 0o755)
+    slow = both.user.write(
+        "slow", f'#!/bin/sh\ncase "$*" in {REHEARSAL}) sleep 2.5; : >slept; esac\nexec helm "$@"\n', 0o755)
     both.run(*line(both, app(2), "--timeout", "1s", "--helm", slow))
+    assert (both.user.home / "slept").exists()
     assert_runs(both, 2)
 
 
 def test_a_timeout_of_zero_is_no_limit(both):
     both.install(app(1))
     both.kubelet.hold(HELD)
-    run = both.user.start("upgrade", "app", both.file_of(app(2, MIGRATE)), "-n", "apps", "--timeout", "0",
-                          "--request-timeout", "1s")
+    run = both.user.start("upgrade", "app", both.file_of(app(2, MIGRATE)), "-n", "apps", "--timeout", "0")
     both.await_stuck_pod(HELD)
     time.sleep(2)
     both.kubelet.release()
@@ -169,8 +170,8 @@ def test_only_an_apply_that_changes_nothing_is_left_out(stage, proxy):
 def test_objects_are_validated_as_by_helm(both, made):
     """Although the rehearsal mostly turns Helm's own validation off."""
     words = line(both, pack("app", "1.0.0", [made]))
-    is_refused = both.run(*words, "--dry-run", code=None).code == 3
-    assert is_refused == (both.user.call("helm", *words, code=None).code != 0)
+    code = both.run(*words, "--dry-run", code=None).code
+    assert code == (0 if both.user.call("helm", *words, code=None).code == 0 else 3)
 
 
 def test_a_rehearsal_that_ignores_sigterm_is_killed(stage):

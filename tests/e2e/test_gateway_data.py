@@ -272,6 +272,21 @@ def test_an_owner_that_the_server_cannot_read_stops_no_other_release(stage, prox
     assert rule.spoilt and "dropped" not in stage.config_maps() and stage.api.names(CLAIMS) == {"theirs"}
 
 
+def test_no_clean_up_deletes_what_may_own_old_data_through_an_unreadable_object(stage, proxy):
+    stage.define(crd("Widget", "other.test"))
+    stage.create(WIDGET)
+    stage.create(owned_by(claim("data"), stage.api.get(f"{WIDGETS}/one")))
+    stage.kubelet.hold(HELD)
+    run = stage.user.start("install", "app", stage.file_of(chart(1, BROKEN)), "-n", "apps", "--rollback-on-failure",
+                           "--kubeconfig", proxy.kubeconfig)
+    stage.await_stuck_pod(HELD)
+    stage.api.send("PATCH", f"{WIDGETS}/one", owned_by(WIDGET, stage.api.get(f"{APPS}/configmaps/common")))
+    rule = proxy.fail(calls("GET", "/widgets/one"), times=1000)
+    run.terminate()
+    finish(run, 5)
+    assert rule.spoilt and "common" in stage.config_maps() and stage.api.names(CLAIMS) == {"data"}
+
+
 def test_a_new_namespace_stays_that_has_a_claim_on_an_old_volume(both):
     name = f"new-{both.helm_name}"
     troubles.volume(both, "old", hostPath={"path": "/old"}, persistentVolumeReclaimPolicy="Delete")

@@ -72,6 +72,8 @@ def test_without_leases_it_warns_once_and_prints_a_rule_that_works(stage):
                              .partition("delete]")[0] + "delete]")
     role = f"/apis/{RBAC}/namespaces/apps/roles/deploy"
     stage.api.send("PATCH", role, {"rules": stage.api.get(role)["rules"] + printed})
+    wait_until(lambda: stage.user.call(tool("kubectl"), "auth", "can-i", "delete", "leases", "-n", OURS, *guest,
+                                       code=None).code == 0, "the rule")
     assert "Warning:" not in twins(stage, app(2), *guest).err
 
 

@@ -59,16 +59,16 @@ def test_while_helm_rehearses(both, proxy):
     both.install(app(1))
     both.repository.publish(app(2))
 
-    def hold_the_first_write(request):
-        if "dryRun=" not in request.path:
+    def hold_helms_discovery(request):
+        if "APIGroupDiscoveryList" not in request.headers.get("Accept", ""):
             return proxy.relay(request)
         held.append(request)
         return True
 
     held = []
-    proxy.intercept = hold_the_first_write
+    proxy.intercept = hold_helms_discovery
     process = both.user.start("apply", "--yes", *APP_2, "--kubeconfig", proxy.kubeconfig, "-o", "json")
-    wait_until(lambda: held, "the rehearsal")
+    wait_until(lambda: held and children_of(process.pid), "the rehearsal")
     [helm] = children_of(process.pid)
     process.send_signal(signal.SIGTERM)
     assert_only_stopped(process)
