@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <deque>
-#include <span>
-#include <utility>
-
 #include <fmt/core.h>
+#include <span>
+#include <thread>
+#include <utility>
 
 #include "chartcache/base/signals.hpp"
 #include "reconcile/apply/steps.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/owners.hpp"
 #include "reconcile/rancher/values.hpp"
-#include <thread>
 
 namespace reconcile {
 namespace {

@@ -1,13 +1,13 @@
-#include "reconcile/apply/steps.hpp"
+#include <algorithm>
+#include <fmt/core.h>
 
 #include "chartcache/base/signals.hpp"
+#include "reconcile/apply/steps.hpp"
 #include "reconcile/explain/refusal.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/data_guards.hpp"
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/write_guards.hpp"
-#include <algorithm>
-#include <fmt/core.h>
 
 namespace reconcile {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <future>
 #include <map>
 #include <memory>
 
 #include "reconcile/gather/services.hpp"
 #include "reconcile/kube/heartbeat.hpp"
-#include <future>
 
 namespace reconcile {
 

@@ -1,9 +1,9 @@
-#include "reconcile/apply/steps.hpp"
+#include <fmt/core.h>
 
+#include "reconcile/apply/steps.hpp"
 #include "reconcile/gather/inspect.hpp"
 #include "reconcile/plan/deletions.hpp"
 #include "reconcile/plan/guards.hpp"
-#include <fmt/core.h>
 
 namespace reconcile {
 namespace {

@@ -24,7 +24,6 @@ class HelmFlow {
         inputs_(line, context.helm_without_cluster()) {}
 
   Result preview() {
-
     auto prepared = prepare(read_without_waiting(id_, services_));
     return prepared ? describe(prepared->plan) : let_helm_answer();
   }

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <optional>
+
 #include "chartcache/base/process.hpp"
 #include "chartcache/base/temporary_folder.hpp"
 #include "chartcache/net/loopback_server.hpp"
 #include "reconcile/gateway/route.hpp"
-#include <optional>
 
 namespace reconcile {
 

@@ -40,7 +40,6 @@ io::Value to_value(const RunPlan& plan) {
   io::Value deletable = io::Value::list();
   for (const auto& [kind, name, group, ns] : limits.deletable)
     deletable.append(io::Value::list_of({kind, name, group, ns}));
-
   io::Value doubtful = io::Value::list();
   for (const auto& [method, target, type, body] : limits.doubtful)
     doubtful.append(io::Value::list_of({method, target, type, body}));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,7 +10,6 @@
 #include "chartcache/net/http_pool.hpp"
 #include "reconcile/kube/connection.hpp"
 #include "reconcile/kube/reader.hpp"
-#include <future>
 
 namespace reconcile {
 

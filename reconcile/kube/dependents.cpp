@@ -1,7 +1,8 @@
 #include "reconcile/kube/dependents.hpp"
 
-#include "reconcile/model/data_kinds.hpp"
 #include <algorithm>
+
+#include "reconcile/model/data_kinds.hpp"
 
 namespace reconcile {
 namespace {
@@ -93,37 +94,51 @@ const Objects& Dependents::data_in(const std::string& ns) {
 
 const Objects& Dependents::custom_data_in(const std::string& ns) {
   if (custom_data_.contains(ns)) return custom_data_.at(ns);
+  const auto once = reader_.read_once();
+  const Selection names{.metadata_only = true};
+  const auto kinds = served_data_kinds(ns);
+  for (const auto& [kind, resource] : kinds) reader_.read_list_ahead(resource, names);
+
   Objects found;
-  const auto list = [&](ObjectKey key, const Resource& resource) {
-    reader_.for_each(resource, {.metadata_only = true}, [&](const Value& object) {
-      key.name = object["metadata"]["name"].text();
-      key.ns = object["metadata"]["namespace"].text();
+  for (const auto& served : kinds) {
+    ObjectKey key = served.first;
+    Resource place = served.second;
+    const auto take = [&](const Value& object) {
+      const Value& metadata = object["metadata"];
+      key.name = metadata["name"].text();
+      key.ns = place.ns = metadata["namespace"].text();
       found[key] = object;
-      custom_paths_[key] = Resource{resource.api_version, resource.plural, key.ns}.path(key.name);
-    });
-  };
-  const Reply groups = reader_.send("GET", "/apis", {});
-  reader_.require(groups);
-  for (const auto& group : groups.body["groups"].items()) {
-    for (const auto& kind : custom_data_kinds()) {
-      if (kind.group != group["name"].text()) continue;
-      try_to_read(kind, [&] {
-        const auto resource = resource_in(group, kind, ns);
-        if (resource && resource->ns == ns) list(kind, *resource);
-      });
-    }
+      custom_paths_[key] = place.path(key.name);
+      owners_[metadata["uid"].text()] = metadata;
+    };
+    try_to_read(served.first, [&] { reader_.for_each(served.second, names, take); });
   }
   return custom_data_[ns] = std::move(found);
 }
 
-std::optional<Resource> Dependents::resource_in(const Value& group, const ObjectKey& kind,
-                                                const std::string& ns) {
-  for (const auto& version : group["versions"].items()) {
-    if (auto resource =
-            objects_.resource_of(kind, Value::map({{"apiVersion", version["groupVersion"]}}), ns))
-      return resource;
+// Those of the listed custom kinds that an object in `ns` can own.
+std::map<ObjectKey, Resource> Dependents::served_data_kinds(const std::string& ns) {
+  const Reply groups = reader_.send("GET", "/apis", {});
+  reader_.require(groups);
+  std::vector<std::pair<ObjectKey, std::string>> candidates; // The preferred version first.
+  for (const auto& group : groups.body["groups"].items()) {
+    for (const auto& kind : custom_data_kinds()) {
+      if (kind.group != group["name"].text()) continue;
+      for (const auto& version : group["versions"].items())
+        candidates.emplace_back(kind, version["groupVersion"].text());
+    }
   }
-  return std::nullopt;
+  for (const auto& [kind, version] : candidates) reader_.read_ahead(Resource{version}.path());
+
+  std::map<ObjectKey, Resource> served;
+  for (const auto& each : candidates) {
+    try_to_read(each.first, [&] {
+      const auto resource =
+          objects_.resource_of(each.first, Value::map({{"apiVersion", each.second}}), ns);
+      if (resource && resource->ns == ns) served.emplace(each.first, *resource);
+    });
+  }
+  return served;
 }
 
 // A kind that may not be read, or whose webhook is down, must not hide the data of the others.

@@ -47,8 +47,7 @@ class Dependents {
  private:
   const Objects& custom_data_in(const std::string& ns);
   std::set<ObjectKey> owned_among(const Objects& objects, const std::set<std::string>& uids);
-  std::optional<Resource> resource_in(const io::Value& group, const ObjectKey& kind,
-                                      const std::string& ns);
+  std::map<ObjectKey, Resource> served_data_kinds(const std::string& ns);
   void try_to_read(const ObjectKey& kind, const std::function<void()>& read);
   bool is_under(const io::Value& metadata, const std::set<std::string>& uids, int depth);
 

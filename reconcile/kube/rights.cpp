@@ -1,11 +1,11 @@
 #include "reconcile/kube/rights.hpp"
 
-#include "chartcache/base/json.hpp"
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace reconcile {
+#include "chartcache/base/json.hpp"
 
+namespace reconcile {
 namespace {
 
 Permission everything() { return {"*", {"*/*", "*"}}; }

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "reconcile/kube/api.hpp"
 #include <future>
 #include <map>
 #include <string>
+
+#include "reconcile/kube/api.hpp"
 
 namespace reconcile {
 

@@ -13,7 +13,6 @@ struct Snapshot::Answer {
 };
 
 io::HttpRequest request_for(const ApiRead& read) {
-
   return {.headers = {"Accept: " + read.accept},
           .size_limit = read.is_small ? max_answer_size : io::mebibytes(512),
           .accept_compression = true};
@@ -56,7 +55,6 @@ Snapshot::Answer& Snapshot::ask(const ApiRead& read, io::Duration max_age,
   const auto answer = std::make_shared<Answer>();
   io::HttpRequest request = request_for(read);
   request.lane = lane;
-
   api_.start(read.target, std::move(request), [answer](io::HttpAttempt attempt) {
     const std::scoped_lock guard(answer->mutex);
     for (const auto& done : std::exchange(answer->waiting, {})) done(attempt);

@@ -43,7 +43,6 @@ class Snapshot {
   Answer& ask(const ApiRead& read, io::Duration max_age, io::HttpRequest::Lane lane);
 
   Api& api_;
-
   std::map<ApiRead, std::shared_ptr<Answer>> answers_;
 };
 

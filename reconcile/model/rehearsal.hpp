@@ -2,19 +2,18 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "reconcile/model/finding_id.hpp"
 #include "reconcile/model/manifest.hpp"
 #include "reconcile/model/webhook.hpp"
-#include <tuple>
 
 namespace reconcile {
 
 struct ApiRead {
   std::string target; // The path and the query.
   std::string accept = "application/json";
-
   bool is_small = false; // One object or one page of ours. Helm reads a whole list at once.
 
   friend auto operator<=>(const ApiRead& a, const ApiRead& b) {

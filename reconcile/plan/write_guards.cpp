@@ -112,7 +112,6 @@ Finding refuse_write(const RejectedWrite& write, const Inspection& inspection,
   } else if (finding.id == "crd-stored-version") {
     finding.message =
         fmt::format("{} would lose a version in which its objects may be stored.", object);
-
   } else if (finding.id == "duplicate-list-key") {
     finding.message = fmt::format("{} has two entries with one name in a list, such as `env`. "
                                   "Helm cannot patch it.",

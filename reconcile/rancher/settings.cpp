@@ -1,8 +1,9 @@
 #include "reconcile/rancher/settings.hpp"
 
+#include <algorithm>
+
 #include "chartcache/base/unicode.hpp"
 #include "reconcile/kube/reader.hpp"
-#include <algorithm>
 
 namespace reconcile::rancher {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -7,7 +8,6 @@
 #include "reconcile/kube/reader.hpp"
 #include "reconcile/model/target.hpp"
 #include "reconcile/rancher/system_charts.hpp"
-#include <array>
 
 namespace reconcile::rancher {
 
