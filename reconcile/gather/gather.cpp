@@ -108,6 +108,20 @@ ClusterFacts gather_cluster_facts(const std::vector<ReleasePlan>& plans, const R
   return facts;
 }
 
+// A rehearsal beside another writer meets objects that its own history does not explain.
+void require_true_refusal(const Plan& plan, History& history) {
+  const Finding* blocker = deciding_blocker(plan.findings);
+  if (blocker == nullptr || !io::is_refusal(blocker->fault)) return;
+  for (const auto& release : plan.releases) {
+    if (last_helm_step(release.steps) != nullptr &&
+        !is_unchanged(release.facts.release, history.read(release.id())))
+      throw io::Error(
+          io::Fault::busy,
+          fmt::format("another writer has changed {} during its rehearsal", release.id().text()),
+          "Nothing was changed. Run the command again.");
+  }
+}
+
 // Gathers the facts of one release. They decide its steps, whose rehearsal gives further facts.
 class Drafter {
  public:
@@ -315,7 +329,9 @@ Plan plan_with(std::vector<ReleaseFacts> releases, const Charts& charts, const R
                const Services& services) {
   std::vector<ReleasePlan> plans = draft_plans(std::move(releases), charts, services);
   const ClusterFacts cluster = gather_cluster_facts(plans, rancher, services.cluster.api);
-  return make_plan(std::move(plans), cluster, services.policy);
+  Plan plan = make_plan(std::move(plans), cluster, services.policy);
+  require_true_refusal(plan, services.cluster.history);
+  return plan;
 }
 
 bool if_permitted(const std::string& what, Findings& findings, const std::function<void()>& look) {

@@ -73,7 +73,7 @@ class HookRun {
     try {
       return look_and_act();
     } catch (const Error& error) {
-      if (error.fault() != Fault::connection) throw;
+      if (!may_end_by_itself(error.fault())) throw;
       return next_try_after(error);
     }
   }

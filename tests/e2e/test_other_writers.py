@@ -140,3 +140,29 @@ def test_rancher_goes_first(stage):
     stage.kubelet.release()
     wait_until(lambda: stage.run("plan", *targets, code=None).code == 0, "Rancher")
     assert "is at v2.10.1, and the release file is for v2.11.0" in stage.run("plan", *INCIDENT, code=4).words
+
+
+@pytest.mark.parametrize("both", ["helm3"], indirect=True)
+@pytest.mark.parametrize("command", ["upgrade", "apply", "hook"])
+def test_a_deployment_during_the_rehearsal_is_no_reason_to_refuse(both, proxy, command):
+    """Helm 3 has seen that only2 does not exist, and its dry run then finds that it does."""
+    both.install(app(1))
+    both.repository.publish(app(2))
+
+    def deploy_first(request):
+        if "/configmaps?" in request.path and request.command == "POST" and len(both.records()) == 1:
+            both.install(app(2))
+        return proxy.relay(request)
+
+    proxy.intercept = deploy_first
+    if command == "upgrade":
+        both.run("upgrade", "app", both.file_of(app(2)), "-n", "apps", "--kubeconfig", proxy.kubeconfig)
+        assert both.history() == "1:superseded 2:superseded 3:deployed"
+    elif command == "hook":
+        both.run("hook", *APP_2, "--ignore-rancher", "--grace", "0s", "--kubeconfig", proxy.kubeconfig)
+        assert both.history() == "1:superseded 2:deployed"
+    else:
+        both.run("apply", "--yes", *APP_2, "--kubeconfig", proxy.kubeconfig, code=4)
+        both.run("apply", "--yes", *APP_2, "--settle", "0s")
+        assert both.history() == "1:superseded 2:deployed"
+    assert any(call.status == 409 and "dryRun" in call.query and "configmaps" in call.path for call in proxy.log)
