@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "chartcache/base/json.hpp"
+#include "reconcile/gateway/keeper.hpp"
 #include "reconcile/kube/readiness.hpp"
 
 namespace reconcile {
@@ -125,6 +126,8 @@ bool RunGateway::begin_writing() {
       newest.resource_version != plan_.limits.newest_version)
     return false;
   data_.begin();
+  // As for Helm's own reads. Or an outage would refuse a deletion, and leave its object behind.
+  reader_.wait_out_outages(longest_keeper_pause);
   return has_begun_writing_ = true;
 }
 

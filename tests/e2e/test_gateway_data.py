@@ -309,6 +309,14 @@ def test_a_deletion_that_the_gateway_could_not_judge_is_not_made_afterwards(both
     assert rule.spoilt and "dropped" in both.config_maps()
 
 
+def test_a_deletion_waits_for_a_server_that_is_down(both, proxy):
+    both.install(chart(1, config_map("dropped")))
+    rule = proxy.fail(lambda call: call.path.endswith("/persistentvolumeclaims") and len(both.records()) == 2,
+                      times=5, status=502)
+    upgrade(both, chart(2), "--kubeconfig", proxy.kubeconfig)
+    assert rule.spoilt == 5 and "dropped" not in both.config_maps()
+
+
 def test_an_uninstall_that_loses_the_race_plans_again(both):
     both.install(chart(1))
     helm = both.user.write("late-helm", f"""#!/bin/sh
