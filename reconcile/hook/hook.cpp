@@ -73,7 +73,7 @@ class HookRun {
     try {
       return look_and_act();
     } catch (const Error& error) {
-      if (!may_end_by_itself(error.fault())) throw;
+      if (error.fault() != Fault::connection) throw;
       return next_try_after(error);
     }
   }
@@ -149,7 +149,13 @@ class HookRun {
   std::string act(const HookDecision& decision, const Survey& survey) {
     TargetSet due = targets_;
     due.keep_only(decision.due);
-    Prepared prepared = prepare_upgrade(due, services_);
+    Prepared prepared;
+    try {
+      prepared = prepare_upgrade(due, services_);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::busy) throw;
+      return next_try_after(error);
+    }
     const Finding* blocker = deciding_blocker(prepared.plan.findings);
     const bool webhook_may_return = may_be_restarting_webhook(blocker);
     if (blocker != nullptr) {
