@@ -55,7 +55,6 @@ void Leases::await_answer(const ReleaseId& id) {
 }
 
 void Leases::take(const ReleaseId& id) {
-  ignoring_errors([&] { await_answer(id); }); // Its namespace may have come only since.
   ask_for(id);
   await_answer(id);
   Cluster& cluster = services_.cluster;

@@ -75,11 +75,11 @@ std::map<std::string, ObjectKey> DataKeeper::those_that_must_stay(const std::set
   std::map<std::string, ObjectKey> staying;
   for (const auto& key : keys) {
     if (is_planned(key)) continue;
-    const Reply reply = reader_.send("GET", dependents_->path_of(key), {});
+    const std::string path = dependents_->path_of(key);
+    const Reply reply = reader_.send("GET", path, {});
     if (reply.is_absent()) continue;
     reader_.require(reply);
-    if (must_stay(key, dependents_->path_of(key), reply.body))
-      staying.emplace(dependents_->path_of(key), key);
+    if (must_stay(key, path, reply.body)) staying.emplace(path, key);
   }
   return staying;
 }
